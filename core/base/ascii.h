@@ -1,0 +1,69 @@
+/* ASCII character classes: like <ctype.h>, but inline, safe for any char and blind to locales. */
+#pragma once
+
+#include "core/base/slice.h"
+
+static inline bool ascii_is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline bool ascii_is_upper(char c) {
+    return c >= 'A' && c <= 'Z';
+}
+
+static inline bool ascii_is_lower(char c) {
+    return c >= 'a' && c <= 'z';
+}
+
+static inline bool ascii_is_letter(char c) {
+    return ascii_is_lower(c) || ascii_is_upper(c);
+}
+
+static inline bool ascii_is_word(char c) {
+    return ascii_is_letter(c) || ascii_is_digit(c) || c == '_';
+}
+
+static inline bool ascii_is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool ascii_is_control(char c) {
+    return (unsigned char)c < ' ' || c == '\x7f';
+}
+
+static inline bool ascii_is_one_of(char c, const char *set) {
+    return c != '\0' && strchr(set, c) != NULL;
+}
+
+static inline char ascii_lower(char c) {
+    return (char)(ascii_is_upper(c) ? c + ('a' - 'A') : c);
+}
+
+static inline char ascii_upper(char c) {
+    return (char)(ascii_is_lower(c) ? c - ('a' - 'A') : c);
+}
+
+/* The value of a hexadecimal digit, or -1. */
+static inline int ascii_hex_value(char c) {
+    if (ascii_is_digit(c))
+        return c - '0';
+    c = ascii_lower(c);
+    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static inline bool ascii_equal_caseless(struct slice a, struct slice b) {
+    if (a.size != b.size)
+        return false;
+    for (size_t i = 0; i < a.size; i++)
+        if (ascii_lower(a.bytes[i]) != ascii_lower(b.bytes[i]))
+            return false;
+    return true;
+}
+
+static inline struct slice ascii_trim(struct slice text) {
+    while (text.size > 0 && ascii_is_space(text.bytes[0]))
+        text = slice_after(text, 1);
+    while (text.size > 0 && ascii_is_space(text.bytes[text.size - 1]))
+        text.size--;
+    return text;
+}

@@ -1,0 +1,49 @@
+#include "core/base/buffer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+
+static const char padding[PADDING];
+const struct slice empty_slice = {padding, 0};
+
+void buffer_grow(struct buffer *buffer, size_t more) {
+    buffer->capacity = size_max(buffer->size + more + 64, buffer->capacity + buffer->capacity / 2);
+    buffer->bytes = memory_resize(buffer->bytes, buffer->capacity + PADDING);
+}
+
+void buffer_release(struct buffer *buffer) {
+    free(buffer->bytes);
+    *buffer = (struct buffer){0};
+}
+
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) {
+    va_list measuring;
+    va_copy(measuring, arguments);
+    int size = vsnprintf(NULL, 0, format, measuring);
+    va_end(measuring);
+    if (size < 0)
+        memory_exhausted();
+    vsnprintf(buffer_reserve(buffer, (size_t)size + 1), (size_t)size + 1, format, arguments);
+    buffer->size += (size_t)size;
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
+}
+
+void buffer_repeat(struct buffer *buffer, struct slice bytes, size_t times) {
+    for (size_t i = 0; i < times; i++)
+        buffer_append(buffer, bytes);
+}
+
+void buffer_drop_front(struct buffer *buffer, size_t size) {
+    if (size == 0)
+        return;
+    buffer->size -= size;
+    memmove(buffer->bytes, buffer->bytes + size, buffer->size);
+}

@@ -1,0 +1,69 @@
+/* A growable run of bytes, always padded. A zeroed buffer is empty and ready. Growth moves the
+ * bytes, so slices of a buffer last until its next change. One thread at a time. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "core/base/slice.h"
+
+struct buffer {
+    char *bytes;
+    size_t size;
+    size_t capacity;
+};
+
+/* No bytes, but padded. */
+extern const struct slice empty_slice;
+
+void buffer_grow(struct buffer *buffer, size_t more);
+void buffer_release(struct buffer *buffer);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+void buffer_repeat(struct buffer *buffer, struct slice bytes, size_t times);
+void buffer_drop_front(struct buffer *buffer, size_t size);
+
+/* Makes room for `more` bytes and returns where they go. The caller adds to `size`. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t more) {
+    if (more >= buffer->capacity - buffer->size)
+        buffer_grow(buffer, more);
+    return buffer->bytes + buffer->size;
+}
+
+static inline void buffer_write(struct buffer *buffer, const void *bytes, size_t size) {
+    memcpy(buffer_reserve(buffer, size), bytes, size);
+    buffer->size += size;
+}
+
+static inline void buffer_append(struct buffer *buffer, struct slice bytes) {
+    buffer_write(buffer, bytes.bytes, bytes.size);
+}
+
+/* Copies a padded slice to padded memory. A short one takes one fixed-size move and no call. */
+static inline void copy_padded(char *to, struct slice padded) {
+    enum { SHORT = 32 };
+    if (padded.size <= SHORT)
+        memcpy(to, padded.bytes, SHORT);
+    else
+        memcpy(to, padded.bytes, padded.size);
+}
+
+static inline void buffer_append_padded(struct buffer *buffer, struct slice padded) {
+    copy_padded(buffer_reserve(buffer, padded.size), padded);
+    buffer->size += padded.size;
+}
+
+static inline void buffer_push(struct buffer *buffer, char byte) {
+    *buffer_reserve(buffer, 1) = byte;
+    buffer->size++;
+}
+
+static inline struct slice buffer_slice(const struct buffer *buffer) {
+    return buffer->bytes ? (struct slice){buffer->bytes, buffer->size} : empty_slice;
+}
+
+/* The contents with a NUL after them. */
+static inline const char *buffer_string(struct buffer *buffer) {
+    *buffer_reserve(buffer, 1) = '\0';
+    return buffer->bytes;
+}

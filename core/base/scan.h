@@ -1,0 +1,55 @@
+/* Searches that take 64 bytes at a step. Every text given to them must be padded.
+ *
+ * The algorithms are written once, in scan_kernels.h, and compiled for each instruction set.
+ * `scan` holds the best set that this processor runs. Safe from any thread. */
+#pragma once
+
+#include "core/base/needles.h"
+
+struct line_span {
+    uint32_t begin;
+    uint32_t end;   /* where the terminator is */
+    uint32_t index; /* how many lines of the block precede it */
+};
+
+/* A walk over the terminated lines of a block. Set the first three members and zero the rest. */
+struct line_scan {
+    struct slice block;
+    char terminator;
+    const struct needles *needles; /* if not NULL, only lines that hold one are wanted */
+    size_t at;
+    uint32_t line_begin;
+    uint32_t lines; /* passed so far, wanted or not */
+    bool wanted;    /* the current line is known to hold a needle */
+};
+
+enum { SCAN_SPANS = 512 };
+
+struct scan_kernels {
+    const char *name;
+
+    /* Finds the next wanted lines and returns how many; zero at the block's end. */
+    size_t (*lines)(struct line_scan *walk, struct line_span spans[SCAN_SPANS]);
+
+    bool (*contains)(struct slice text, const struct needles *needles);
+
+    /* The run of non-blanks that has `index` others before it; empty if there is none.
+     * Blanks are space, tab and LF. */
+    struct slice (*word)(struct slice text, size_t index);
+
+    /* The offset of the `byte` that has `index` others before it; text.size if there is none. */
+    size_t (*nth_byte)(struct slice text, char byte, size_t index);
+
+    bool (*is_ascii)(struct slice text);
+
+    /* Marks are what quoting cares about: `"`, `\` and the bytes below space. first_mark gives
+     * text.size if there is none. marks writes every offset, then text.size, and needs room for
+     * text.size + 64 of them. */
+    size_t (*first_mark)(struct slice text);
+    void (*marks)(struct slice text, uint32_t *offsets);
+};
+
+extern struct scan_kernels scan;
+
+/* Every set that this processor runs, the portable one first and the best last, then NULL. */
+const struct scan_kernels *scan_variant(size_t index);

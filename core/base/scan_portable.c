@@ -1,0 +1,39 @@
+/* The scan kernels in plain C, eight bytes to a word. */
+#include <endian.h>
+
+#include "core/base/scan.h"
+
+#define KERNELS scan_portable
+#define KERNELS_NAME "portable"
+#define TARGET
+
+static const uint64_t each_byte = 0x0101010101010101;
+static const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+
+/* Which of 64 bytes, once `set` is or-ed in and `flipped` xor-ed, are below `limit` (1 to 128). */
+static inline uint64_t compare(const char *bytes, uint8_t set, uint8_t flipped, unsigned limit) {
+    const uint64_t gather_top_bits = 0x0002040810204081;
+    uint64_t mask = 0;
+    for (size_t at = 0; at < 64; at += 8) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, sizeof word);
+        word = (le64toh(word) | set * each_byte) ^ flipped * each_byte;
+        uint64_t below = ~(((word & low_bits) + (0x80 - limit) * each_byte) | word | low_bits);
+        mask |= (below * gather_top_bits >> 56) << at;
+    }
+    return mask;
+}
+
+static inline uint64_t equal_mask(const char *bytes, char byte) {
+    return compare(bytes, 0, (uint8_t)byte, 1);
+}
+
+static inline uint64_t folded_mask(const char *bytes, char byte) {
+    return compare(bytes, 0x20, (uint8_t)byte, 1);
+}
+
+static inline uint64_t below_mask(const char *bytes, unsigned limit) {
+    return compare(bytes, 0, 0, limit);
+}
+
+#include "core/base/scan_kernels.h"

@@ -1,0 +1,81 @@
+/* A borrowed run of bytes. A slice owns nothing and is not NUL-terminated. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct slice {
+    const char *bytes; /* never NULL, so that it can always go to memcpy */
+    size_t size;
+};
+
+/* Vector scans read whole registers, so buffers, arenas and spines keep this many readable bytes
+ * after whatever they hand out. A slice of such memory is called padded. */
+enum { PADDING = 128 };
+
+#define SLICE(literal) ((struct slice){"" literal, sizeof(literal) - 1})
+#define SLICE_ARGS(slice) (int)(slice).size, (slice).bytes /* for "%.*s" */
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+
+static inline size_t size_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t size_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static inline struct slice slice_of(const char *string) {
+    return (struct slice){string, strlen(string)};
+}
+
+static inline struct slice slice_between(const char *begin, const char *end) {
+    return (struct slice){begin, (size_t)(end - begin)};
+}
+
+static inline const char *slice_end(struct slice slice) {
+    return slice.bytes + slice.size;
+}
+
+static inline struct slice slice_first(struct slice slice, size_t size) {
+    return (struct slice){slice.bytes, size_min(size, slice.size)};
+}
+
+static inline struct slice slice_after(struct slice slice, size_t skipped) {
+    skipped = size_min(skipped, slice.size);
+    return (struct slice){slice.bytes + skipped, slice.size - skipped};
+}
+
+static inline bool slice_equal(struct slice a, struct slice b) {
+    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
+/* Orders by unsigned bytes, a prefix first. */
+static inline int slice_compare(struct slice a, struct slice b) {
+    int order = memcmp(a.bytes, b.bytes, size_min(a.size, b.size));
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool slice_starts(struct slice slice, struct slice prefix) {
+    return slice_equal(slice_first(slice, prefix.size), prefix);
+}
+
+static inline bool slice_ends(struct slice slice, struct slice suffix) {
+    return slice.size >= suffix.size &&
+           slice_equal(slice_after(slice, slice.size - suffix.size), suffix);
+}
+
+static inline bool slice_has(struct slice slice, char byte) {
+    return memchr(slice.bytes, byte, slice.size) != NULL;
+}
+
+/* Removes `prefix` from the front if it is there. */
+static inline bool slice_take(struct slice *slice, struct slice prefix) {
+    bool found = slice_starts(*slice, prefix);
+    if (found)
+        *slice = slice_after(*slice, prefix.size);
+    return found;
+}

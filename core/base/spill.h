@@ -1,0 +1,40 @@
+/* A temporary file that has no name from birth, so nothing is left however the process ends. One
+ * file holds any number of extents, so spilling takes one descriptor.
+ *
+ * The first failure sticks: later calls do nothing, and the owner checks spill_error before it
+ * trusts what it has read. Any thread may use extents of its own. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "core/base/slice.h"
+
+struct spill {
+    const char *directory; /* borrowed */
+    pthread_mutex_t lock;
+    int descriptor; /* opened by the first reservation */
+    uint64_t size;
+    atomic_int error;
+};
+
+struct extent {
+    uint64_t offset;
+    uint64_t size;
+};
+
+void spill_init(struct spill *spill, const char *directory);
+void spill_release(struct spill *spill);
+
+/* Room that is not written takes no disk. */
+struct extent spill_reserve(struct spill *spill, uint64_t size);
+void spill_write(struct spill *spill, uint64_t offset, struct slice bytes);
+bool spill_read(struct spill *spill, uint64_t offset, char *bytes, size_t size);
+
+/* Gives an extent's disk space back, where the file system can. */
+void spill_discard(struct spill *spill, struct extent extent);
+
+/* The errno of the first failure, or zero. */
+static inline int spill_error(struct spill *spill) {
+    return spill->error;
+}

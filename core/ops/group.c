@@ -1,0 +1,270 @@
+#include "core/ops/group.h"
+
+#include <stdlib.h>
+
+#include "core/base/hash.h"
+#include "core/base/memory.h"
+#include "core/base/table.h"
+#include "core/ops/sorter.h"
+#include "core/ops/strategies.h"
+#include "core/stream/stored.h"
+
+enum { CACHE_LINE = 64 };
+
+struct group_stage {
+    struct stage stage;
+    struct grouping grouping;
+    enum group_mode mode;
+};
+
+struct groups {
+    struct table states;
+    struct table tallies;
+    struct arena heap;
+    char apart[CACHE_LINE];
+};
+
+struct grouper {
+    const struct group_stage *stage;
+    struct pool *pool;
+    size_t lane_memory;
+    struct groups *lanes;
+    struct spill spill;
+    struct sorter *parts;
+    struct sorter *rows;
+    struct batch scratch;
+};
+
+struct group {
+    struct grouper *grouper;
+    bool more;        /* `part` is the next one not yet used */
+    struct item part;
+    struct buffer key;
+    struct buffer tally_key;
+};
+
+static void **look_up(struct table *table, struct batch *batch, const struct slice *keys,
+                      size_t count) {
+    uint64_t *hashes = ARENA_ARRAY(&batch->arena, uint64_t, count);
+    void **values = ARENA_ARRAY(&batch->arena, void *, count);
+    hash_each(keys, count, hashes);
+    table_look_up_each(table, keys, hashes, count, true, values);
+    return values;
+}
+
+void **groups_states(struct groups *groups, struct batch *batch, const struct slice *keys,
+                     size_t count) {
+    return look_up(&groups->states, batch, keys, count);
+}
+
+void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys, size_t count) {
+    void **counts = look_up(&groups->tallies, batch, keys, count);
+    for (size_t i = 0; i < count; i++)
+        ++*(uint64_t *)counts[i];
+}
+
+struct arena *groups_heap(struct groups *groups) {
+    return &groups->heap;
+}
+
+static void *group_open(const struct stage *base, struct run *run) {
+    const struct group_stage *stage = (const struct group_stage *)base;
+    size_t lanes = pool_parallelism(run->pool);
+    struct grouper *grouper = memory_zeroed(1, sizeof *grouper);
+    grouper->stage = stage;
+    grouper->pool = run->pool;
+    /* Half is for the tables, which may double their slots once after they were found to fit. */
+    grouper->lane_memory = run->memory_share / 3 / lanes;
+    grouper->lanes = memory_zeroed(lanes, sizeof *grouper->lanes);
+    for (size_t i = 0; i < lanes; i++) {
+        table_init(&grouper->lanes[i].states, stage->grouping.state_size);
+        table_init(&grouper->lanes[i].tallies, sizeof(uint64_t));
+    }
+    spill_init(&grouper->spill, run->spill_directory);
+    struct sorter_options options = {run->pool,       lanes,       run->memory_share / 2,
+                                     &grouper->spill, ALL_RECORDS, false};
+    grouper->parts = sorter_create(options);
+    options.lanes = 1;
+    if (stage->mode != GROUP_TO_STATES)
+        options.limit = size_min(stage->grouping.limit, base->demand);
+    grouper->rows = sorter_create(options);
+    return grouper;
+}
+
+static void release_groups(struct groups *groups) {
+    table_release(&groups->states);
+    table_release(&groups->tallies);
+    arena_release(&groups->heap);
+}
+
+static void group_close(void *shared) {
+    struct grouper *grouper = shared;
+    for (size_t i = 0; i < pool_parallelism(grouper->pool); i++)
+        release_groups(&grouper->lanes[i]);
+    if (grouper->parts)
+        sorter_destroy(grouper->parts);
+    sorter_destroy(grouper->rows);
+    spill_release(&grouper->spill);
+    batch_release(&grouper->scratch);
+    free(grouper->lanes);
+    free(grouper);
+}
+
+static void add_part(struct sorter *sorter, size_t lane, struct slice key, struct buffer *packed) {
+    struct item item = {key, 0, record_of(key, NO_ORIGIN)};
+    record_set_extra(&item.record, buffer_slice(packed));
+    sorter_add(sorter, lane, &item);
+    packed->size = 0;
+}
+
+static void pack_lane(void *shared, size_t lane) {
+    struct grouper *grouper = shared;
+    const struct grouping *grouping = &grouper->stage->grouping;
+    struct groups *groups = &grouper->lanes[lane];
+    void *local = closure_open(&grouping->closure);
+    struct buffer packed = {0};
+    size_t cursor = 0;
+    for (void *state; (state = table_next(&groups->states, &cursor));) {
+        grouping->pack(local, state, false, &packed);
+        add_part(grouper->parts, lane, table_key(&groups->states, state), &packed);
+    }
+    cursor = 0;
+    for (const uint64_t *count; (count = table_next(&groups->tallies, &cursor));) {
+        varint_append(&packed, *count);
+        add_part(grouper->parts, lane, table_key(&groups->tallies, count), &packed);
+    }
+    buffer_release(&packed);
+    closure_close(&grouping->closure, local);
+    release_groups(groups);
+}
+
+static enum flow group_accept(struct sink *sink, struct batch *batch) {
+    struct grouper *grouper = sink->shared;
+    struct groups *groups = &grouper->lanes[sink->lane];
+    if (grouper->stage->mode == GROUP_FROM_STATES) {
+        for (size_t i = 0; i < batch->count; i++) {
+            const struct record *part = &batch->records[i];
+            sorter_add(grouper->parts, sink->lane,
+                       &(struct item){record_text(part), sequence_of(batch, i), *part});
+        }
+    } else {
+        grouper->stage->grouping.fold(sink_local(sink), batch, groups);
+        batch_settle(batch);
+    }
+    batch_keep_range(batch, 0, 0);
+    size_t held = table_footprint(&groups->states) + table_footprint(&groups->tallies) +
+                  groups->heap.footprint;
+    if (held > grouper->lane_memory)
+        pack_lane(grouper, sink->lane);
+    spill_is_sound(&grouper->spill, sink->stage, batch);
+    return FLOW_CONTINUE;
+}
+
+static void next_part(struct group *group) {
+    group->more = sorter_next(group->grouper->parts, &group->part);
+}
+
+static void remember_key(struct buffer *copy, const struct group *group) {
+    copy->size = 0;
+    buffer_append_padded(copy, group->part.key);
+}
+
+static bool part_has_key(const struct group *group, const struct buffer *key) {
+    return group->more && slice_equal(group->part.key, buffer_slice(key));
+}
+
+bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count) {
+    if (!group->more || !slice_starts(group->part.key, buffer_slice(&group->key)))
+        return false;
+    remember_key(&group->tally_key, group);
+    for (*count = 0; part_has_key(group, &group->tally_key); next_part(group)) {
+        const char *packed = group->part.record.extra;
+        *count += varint_get(&packed);
+    }
+    *rest = slice_after(buffer_slice(&group->tally_key), group->key.size);
+    return true;
+}
+
+bool group_wants(const struct group *group, struct slice order) {
+    return sorter_admits(group->grouper->rows, 0, order);
+}
+
+void group_emit(struct group *group, struct slice order, const struct record *row) {
+    sorter_add(group->grouper->rows, 0, &(struct item){order, 0, *row});
+}
+
+/* Combines the parts that have the key in `group`, and emits what the mode calls for. */
+static void reduce_group(struct group *group, void *local) {
+    struct grouper *grouper = group->grouper;
+    const struct grouping *grouping = &grouper->stage->grouping;
+    struct batch *scratch = &grouper->scratch;
+    bool exports = grouper->stage->mode == GROUP_TO_STATES;
+    batch_reset(scratch);
+    void *state = arena_zeroed(&scratch->arena, grouping->state_size);
+    for (; part_has_key(group, &group->key); next_part(group))
+        grouping->combine(local, state, record_extra(&group->part.record), &scratch->arena);
+    if (exports) {
+        grouping->pack(local, state, true, &scratch->bytes);
+        add_part(grouper->rows, 0, buffer_slice(&group->key), &scratch->bytes);
+    } else {
+        grouping->finish(local, buffer_slice(&group->key), state, group, scratch);
+    }
+    struct slice rest;
+    for (uint64_t count; group_next_tally(group, &rest, &count);) {
+        if (!exports)
+            continue;
+        varint_append(&scratch->bytes, count);
+        add_part(grouper->rows, 0, buffer_slice(&group->tally_key), &scratch->bytes);
+    }
+}
+
+static void reduce(struct grouper *grouper) {
+    const struct grouping *grouping = &grouper->stage->grouping;
+    void *local = closure_open(&grouping->closure);
+    struct group group = {.grouper = grouper};
+    next_part(&group);
+    if (!group.more && grouping->keyless)
+        reduce_group(&group, local);
+    while (group.more && !batch_failed(&grouper->scratch)) {
+        remember_key(&group.key, &group);
+        reduce_group(&group, local);
+    }
+    buffer_release(&group.key);
+    buffer_release(&group.tally_key);
+    closure_close(&grouping->closure, local);
+}
+
+static struct spliterator *group_finish(void *shared) {
+    enum { WORTH_A_THREAD = 4 << 10 };
+    struct grouper *grouper = shared;
+    size_t lanes = pool_parallelism(grouper->pool);
+    if (grouper->lanes[0].states.count + grouper->lanes[0].tallies.count >= WORTH_A_THREAD)
+        pool_for_each(grouper->pool, lanes, pack_lane, grouper);
+    else
+        for (size_t lane = 0; lane < lanes; lane++)
+            pack_lane(grouper, lane);
+    sorter_finish(grouper->parts);
+    reduce(grouper);
+    sorter_destroy(grouper->parts);
+    grouper->parts = NULL;
+    if (batch_failed(&grouper->scratch))
+        return note_source(&grouper->scratch.notes[grouper->scratch.note_count - 1]);
+    sorter_finish(grouper->rows);
+    return sorter_source(grouper->rows, &grouper->stage->stage);
+}
+
+struct stage *group_stage(struct pipeline *pipeline, struct grouping grouping, enum group_mode mode) {
+    static const struct sink_type worker = {.accept = group_accept};
+    static const struct stage_type type = {.kind = STAGE_BARRIER,
+                                           .strategy = "a hash table for each worker, combined at the end",
+                                           .spills = true,
+                                           .worker = &worker,
+                                           .open = group_open,
+                                           .finish = group_finish,
+                                           .close = group_close};
+    struct group_stage *stage = pipeline_append(pipeline, &type, sizeof *stage,
+                                                CLEARS_CONTENT | SETS(ORDERED), grouping.closure);
+    stage->grouping = grouping;
+    stage->mode = mode;
+    return &stage->stage;
+}

@@ -1,0 +1,62 @@
+/* The barrier behind `count by`, `top` and `stats`.
+ *
+ * Each worker folds records into its own table of states. A table is packed into a sorter when it
+ * outgrows its memory, and at the end; in the sorter's order, the parts of each group meet and are
+ * combined. So one path serves one thread or many, in memory or on disk, and states from elsewhere.
+ *
+ * What would make a state grow without bound goes into tallies instead: counts under keys that
+ * start with their group's key. They come back in key order, just after the group. So no group's
+ * key may be the start of another's. */
+#pragma once
+
+#include "core/ops/ops.h"
+
+/* A worker's tables, as `fold` sees them. */
+struct groups;
+
+/* The state of each key, zeroed at first; the array is in the batch's arena. */
+void **groups_states(struct groups *groups, struct batch *batch, const struct slice *keys,
+                     size_t count);
+void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys, size_t count);
+
+/* Memory that lasts as long as the states. */
+struct arena *groups_heap(struct groups *groups);
+
+/* One combined group, as `finish` sees it. */
+struct group;
+
+/* The next tally, without the group's key. `*rest` lasts until the next call. */
+bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count);
+
+/* Rows leave in the order of their padded keys. group_wants is false for one that would not be
+ * reached. */
+bool group_wants(const struct group *group, struct slice order);
+void group_emit(struct group *group, struct slice order, const struct record *row);
+
+struct grouping {
+    struct closure closure;
+    size_t state_size; /* a multiple of eight */
+    bool keyless;      /* there is one group, with the empty key, even if there is no record */
+    uint64_t limit;    /* of the rows, or ALL_RECORDS */
+
+    void (*fold)(void *local, struct batch *batch, struct groups *groups);
+
+    /* If `whole`, the state has all of its group, and is packed the same however that was cut. */
+    void (*pack)(void *local, void *state, bool whole, struct buffer *packed);
+
+    /* Adds a packed state to `state`. Whole ones come in their order of arrival. */
+    void (*combine)(void *local, void *state, struct slice packed, struct arena *heap);
+
+    /* `scratch` is an empty batch, for its arena and for a fatal note. */
+    void (*finish)(void *local, struct slice key, void *state, struct group *group,
+                   struct batch *scratch);
+};
+
+/* A state travels as a record whose text is the key and whose extra bytes are the rest. */
+enum group_mode {
+    GROUP_WHOLE,
+    GROUP_TO_STATES,   /* yields states and tallies, in key order, and no rows */
+    GROUP_FROM_STATES, /* takes those, and no records */
+};
+
+struct stage *group_stage(struct pipeline *pipeline, struct grouping grouping, enum group_mode mode);

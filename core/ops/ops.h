@@ -1,0 +1,83 @@
+/* The operations. Each call appends one stage to a pipeline.
+ *
+ * Callbacks work on a whole batch, with the `local` of their stage's closure. They may raise notes
+ * at the position of the record in hand, and may stop at a fatal one. What they make goes into the
+ * batch's arena. */
+#pragma once
+
+#include "core/stream/sink.h"
+
+enum until { UNTIL_END = -1, UNTIL_FALSE, UNTIL_TRUE };
+
+/* Sets holds[i] for each record, up to the first whose verdict is `until`. Returns the index of
+ * that record, or the batch's count. */
+typedef size_t predicate_fn(void *local, struct batch *batch, bool *holds, enum until until);
+
+/* Changes the records. */
+typedef void mapper_fn(void *local, struct batch *batch);
+
+/* Sets keys[i], padded, for each record. Keys are compared as bytes. */
+typedef void keyer_fn(void *local, struct batch *batch, struct slice *keys);
+
+struct predicate {
+    struct closure closure;
+    predicate_fn *test;
+};
+
+struct mapper {
+    struct closure closure;
+    mapper_fn *apply;
+};
+
+/* A zeroed keyer makes each record's text its key. */
+struct keyer {
+    struct closure closure;
+    keyer_fn *keys;
+};
+
+struct stage *filter_stage(struct pipeline *pipeline, struct predicate predicate);
+
+/* A filter that also keeps the neighbours of each record that passes. */
+struct stage *context_stage(struct pipeline *pipeline, struct predicate predicate, uint64_t before,
+                            uint64_t after);
+
+/* One record for each. */
+struct stage *map_stage(struct pipeline *pipeline, struct mapper mapper);
+
+/* Any number for each, through `struct rewrite`. */
+struct stage *flatmap_stage(struct pipeline *pipeline, struct mapper mapper);
+
+/* Leaves each record's text as it is. */
+struct stage *peek_stage(struct pipeline *pipeline, struct mapper mapper);
+
+/* A flatmap that sees every batch in order, with one `local`. `end` appends what it held back. */
+struct stage *sequential_stage(struct pipeline *pipeline, struct mapper mapper, mapper_fn *end);
+
+struct stage *unordered_stage(struct pipeline *pipeline);
+
+struct stage *limit_stage(struct pipeline *pipeline, uint64_t count);
+struct stage *skip_stage(struct pipeline *pipeline, uint64_t count);
+struct stage *last_stage(struct pipeline *pipeline, uint64_t count);
+
+struct stage *takewhile_stage(struct pipeline *pipeline, struct predicate predicate);
+struct stage *dropwhile_stage(struct pipeline *pipeline, struct predicate predicate);
+
+/* Joins each record that fails `starts` to the one before it, with LF, within one input. */
+struct stage *gather_stage(struct pipeline *pipeline, struct predicate starts);
+
+/* Keeps the first record of each key. */
+struct stage *distinct_stage(struct pipeline *pipeline, struct keyer keyer);
+
+/* Stable, and ascending by key. */
+struct stage *sorted_stage(struct pipeline *pipeline, struct keyer keyer);
+
+/* Yields one record, whose text is the number of records; `finish` may then change it. */
+struct stage *count_stage(struct pipeline *pipeline, struct mapper finish);
+
+/* The terminal that stops at the first record whose verdict is `sought`, and calls `found`. */
+struct stage *match_stage(struct pipeline *pipeline, struct predicate predicate, bool sought,
+                          void (*found)(void *context, const struct record *record), void *context);
+
+/* Chooses each stage's strategy from the flags, and removes the stages that cannot matter. The
+ * pipeline must be complete. */
+void optimize(struct pipeline *pipeline);

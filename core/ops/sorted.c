@@ -1,0 +1,77 @@
+/* sorted: a barrier around a sorter. */
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+#include "core/ops/sorter.h"
+#include "core/ops/strategies.h"
+
+struct sorting {
+    const struct stage *stage;
+    struct spill spill;
+    struct sorter *sorter;
+};
+
+static void *sorted_open(const struct stage *stage, struct run *run) {
+    struct sorting *sorting = memory_allocate(sizeof *sorting);
+    sorting->stage = stage;
+    spill_init(&sorting->spill, run->spill_directory);
+    sorting->sorter = sorter_create((struct sorter_options){
+        .pool = run->pool,
+        .lanes = pool_parallelism(run->pool),
+        .memory = run->memory_share,
+        .spill = &sorting->spill,
+        .limit = stage->demand,
+        .unique = ((const struct keyed_stage *)stage)->unique,
+    });
+    return sorting;
+}
+
+static enum flow sorted_begin(struct sink *sink, uint64_t size) {
+    struct sorting *sorting = sink->shared;
+    if (size != UNKNOWN_SIZE)
+        sorter_expect(sorting->sorter, sink->lane, size / pool_parallelism(sink->run->pool));
+    return FLOW_CONTINUE;
+}
+
+static enum flow sorted_accept(struct sink *sink, struct batch *batch) {
+    struct sorting *sorting = sink->shared;
+    const struct slice *keys = key_each(sink, batch);
+    for (size_t i = 0; i < batch->count; i++)
+        sorter_add(sorting->sorter, sink->lane,
+                   &(struct item){keys[i], sequence_of(batch, i), batch->records[i]});
+    batch_keep_range(batch, 0, 0);
+    spill_is_sound(&sorting->spill, sink->stage, batch);
+    return FLOW_CONTINUE;
+}
+
+static struct spliterator *sorted_finish(void *shared) {
+    struct sorting *sorting = shared;
+    sorter_finish(sorting->sorter);
+    return sorter_source(sorting->sorter, sorting->stage);
+}
+
+static void sorted_close(void *shared) {
+    struct sorting *sorting = shared;
+    sorter_destroy(sorting->sorter);
+    spill_release(&sorting->spill);
+    free(sorting);
+}
+
+static const struct sink_type sorted_sink = {.begin = sorted_begin, .accept = sorted_accept};
+
+#define SORTING_STRATEGY(description) \
+    {.kind = STAGE_BARRIER, .strategy = (description), .spills = true, .worker = &sorted_sink, \
+     .open = sorted_open, .finish = sorted_finish, .close = sorted_close}
+
+const struct stage_type sorted_type =
+    SORTING_STRATEGY("collect into spined buffers, sort with fork/join");
+const struct stage_type sorted_bounded_type =
+    SORTING_STRATEGY("each worker keeps only the records that can be reached");
+
+struct stage *sorted_stage(struct pipeline *pipeline, struct keyer keyer) {
+    flags_t flags = SETS(ORDERED) | (keyer.keys ? CLEARS(SORTED) : SETS(SORTED));
+    struct keyed_stage *stage =
+        pipeline_append(pipeline, &sorted_type, sizeof *stage, flags, keyer.closure);
+    stage->keys = keyer.keys;
+    return &stage->stage;
+}

@@ -1,0 +1,106 @@
+/* A batch: some records in order, the memory they borrow, and the notes raised along the way.
+ *
+ * Stages change a batch in place and hand it on, so it belongs to one thread at a time. Whatever
+ * must outlive it is copied. A zeroed batch is ready. */
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/base/buffer.h"
+#include "core/stream/record.h"
+
+/* How many records a source aims to put in a batch: enough to spread the cost of a hand-off, few
+ * enough to stay in a core's own cache. */
+enum { BATCH_RECORDS = 4096 };
+
+enum {
+    NOTE_ERROR,     /* the text says what went wrong */
+    NOTE_ABANDONED, /* nobody is reading the output any more */
+    NOTE_FIRST_FREE /* the callbacks' own kinds start here */
+};
+
+/* Something to tell the user: an error, trouble, a line for stderr. A note keeps its place among
+ * the records, and is dropped with them if a later stage stops short of it. That is why reading
+ * ahead never changes what a run reports. */
+struct note {
+    size_t position; /* how many of the batch's records come before it */
+    int kind;
+    bool fatal; /* the stream ends here, and nothing held back is emitted */
+    uint64_t origin;
+    struct slice text;   /* lives as long as the batch */
+    const void *subject; /* the callbacks' own; outlives the run */
+};
+
+struct batch {
+    struct record *records;
+    size_t count;
+    size_t capacity;
+
+    struct note *notes;
+    size_t note_count;
+    size_t note_capacity;
+    size_t settled; /* the notes before this index are in order of position */
+
+    uint64_t number; /* its place among the batches of its source */
+    bool flush;      /* the input has paused: hold nothing back that could go */
+    void *handover;  /* from a stage's worker sink to its ordered sink */
+
+    struct buffer block; /* the input that the records were cut from */
+    struct buffer bytes; /* for a terminal to render into */
+    struct arena arena;  /* everything else that lives as long as the batch */
+};
+
+/* Empties the batch and keeps its memory. */
+void batch_reset(struct batch *batch);
+void batch_release(struct batch *batch);
+
+/* Makes room for `more` records and returns where they go. The caller adds to `count`. */
+struct record *batch_reserve(struct batch *batch, size_t more);
+
+static inline void batch_append(struct batch *batch, struct record record) {
+    if (batch->count == batch->capacity)
+        batch_reserve(batch, 1);
+    batch->records[batch->count++] = record;
+}
+
+struct record record_copy(struct arena *arena, const struct record *record);
+
+/* Raises a note. Between one batch_settle and the next, positions must not decrease. */
+void batch_note(struct batch *batch, struct note note);
+
+/* Raises a fatal NOTE_ERROR. */
+void batch_fail(struct batch *batch, size_t position, uint64_t origin, const char *format, ...)
+    PRINTF_LIKE(4);
+
+/* Puts new notes in their places, and drops whatever follows a fatal one. Call it after a callback
+ * and before looking at `count`. The calls below need a settled batch. */
+void batch_settle(struct batch *batch);
+
+bool batch_failed(const struct batch *batch);
+
+/* Keeps the first `count` records, and the notes raised before record `reached` was looked at. */
+void batch_truncate(struct batch *batch, size_t count, size_t reached);
+
+/* Keeps record i if keep[i]. */
+void batch_keep(struct batch *batch, const bool *keep);
+
+/* Drops the records before `begin` and from `end` on. */
+void batch_keep_range(struct batch *batch, size_t begin, size_t end);
+
+/* Replaces a batch's records, each by any number of new ones, and keeps the notes in place:
+ *
+ *     struct rewrite rewrite = rewrite_begin(batch);
+ *     for (struct record *old; (old = rewrite_next(&rewrite));)
+ *         batch_append(batch, ...);
+ *
+ * Notes may be raised meanwhile at position batch->count. */
+struct rewrite {
+    struct batch *batch;
+    struct record *records; /* the old ones */
+    size_t count;
+    size_t next;
+    struct note *notes; /* the old ones still to be put back */
+    size_t note_count;
+};
+
+struct rewrite rewrite_begin(struct batch *batch);
+struct record *rewrite_next(struct rewrite *rewrite);

@@ -1,0 +1,60 @@
+#include "core/stream/sink.h"
+
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+
+struct sink *sink_wrap(struct sink model) {
+    struct sink *sink = memory_zeroed(1, size_max(model.type->size, sizeof *sink));
+    *sink = model;
+    return sink;
+}
+
+void *sink_local(struct sink *sink) {
+    if (!sink->local)
+        sink->local = closure_open(&sink->stage->closure);
+    return sink->local;
+}
+
+enum flow sink_begin(struct sink *sink, uint64_t source_size) {
+    enum flow flow = FLOW_CONTINUE;
+    for (; sink && flow == FLOW_CONTINUE; sink = sink->downstream) {
+        bool sized = flags_have(sink->stage->incoming, SIZED);
+        if (sink->type->begin)
+            flow = sink->type->begin(sink, sized ? source_size : UNKNOWN_SIZE);
+    }
+    return flow;
+}
+
+enum flow sink_accept(struct sink *sink, struct batch *batch) {
+    enum flow flow = FLOW_CONTINUE;
+    for (; sink; sink = sink->downstream) {
+        sink->received += batch->count;
+        flow = sink->type->accept ? sink->type->accept(sink, batch) : FLOW_CONTINUE;
+        batch_settle(batch);
+    }
+    return flow;
+}
+
+void sink_destroy(struct sink *sink) {
+    while (sink) {
+        struct sink *downstream = sink->downstream;
+        if (sink->type->release)
+            sink->type->release(sink);
+        if (sink->local)
+            closure_close(&sink->stage->closure, sink->local);
+        if (sink->counts && sink->run->received)
+            sink->run->received[sink->stage->index] += sink->received;
+        free(sink);
+        sink = downstream;
+    }
+}
+
+bool sink_within_budget(const struct sink *sink, struct batch *batch, size_t held) {
+    if (held <= sink->run->memory)
+        return true;
+    batch_fail(batch, batch->count, NO_ORIGIN,
+               "'%s' needs more than the memory budget of %zu bytes, and cannot spill",
+               sink->stage->label, sink->run->memory);
+    return false;
+}

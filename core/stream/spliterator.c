@@ -1,0 +1,85 @@
+#include "core/stream/spliterator.h"
+
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+
+void *spliterator_create(const struct spliterator_type *type, size_t size,
+                         unsigned characteristics) {
+    struct spliterator *source = memory_zeroed(1, size);
+    source->type = type;
+    source->characteristics = characteristics;
+    pthread_mutex_init(&source->lock, NULL);
+    return source;
+}
+
+void spliterator_destroy(struct spliterator *source) {
+    if (source->type->release)
+        source->type->release(source);
+    pthread_mutex_destroy(&source->lock);
+    free(source);
+}
+
+static enum pull claim_next(struct spliterator *source, struct lane *lane) {
+    if (source->ended)
+        return PULL_END;
+    if (source->paused)
+        return PULL_LATER;
+    enum pull pull = source->type->claim(source, lane);
+    if (pull == PULL_END) {
+        source->ended = true;
+        return PULL_END;
+    }
+    source->paused = lane->batch->flush = pull == PULL_LATER;
+    source->streak = source->paused ? 0 : source->streak + 1;
+    lane->batch->number = source->next_number++;
+    return PULL_READY;
+}
+
+enum pull spliterator_advance(struct spliterator *source, struct lane *lane) {
+    if (source->characteristics & SOURCE_CONCURRENT)
+        return source->type->claim(source, lane);
+    batch_reset(lane->batch);
+    pthread_mutex_lock(&source->lock);
+    enum pull pull = claim_next(source, lane);
+    pthread_mutex_unlock(&source->lock);
+    if (pull == PULL_READY && !lane->batch->flush && source->type->load)
+        source->type->load(source, lane);
+    batch_settle(lane->batch);
+    return pull;
+}
+
+void spliterator_wait(struct spliterator *source) {
+    if (source->type->wait)
+        source->type->wait(source);
+    pthread_mutex_lock(&source->lock);
+    source->paused = false;
+    pthread_mutex_unlock(&source->lock);
+}
+
+void spliterator_cancel(struct spliterator *source) {
+    source->ended = true;
+    if (source->type->cancel)
+        source->type->cancel(source);
+}
+
+void spliterator_for_each(struct spliterator *source, bool (*visit)(void *, struct batch *),
+                          void *context) {
+    struct lane lane = {.batch = memory_zeroed(1, sizeof *lane.batch)};
+    for (enum pull pull; (pull = spliterator_advance(source, &lane)) != PULL_END;) {
+        if (pull == PULL_LATER)
+            spliterator_wait(source);
+        else if (!visit(context, lane.batch))
+            break;
+    }
+    batch_release(lane.batch);
+    free(lane.batch);
+}
+
+uint64_t spliterator_estimate(const struct spliterator *source) {
+    return source->type->estimate ? source->type->estimate(source) : UNKNOWN_SIZE;
+}
+
+struct spliterator *spliterator_split(struct spliterator *source) {
+    return source->type->split ? source->type->split(source) : NULL;
+}

@@ -1,0 +1,85 @@
+/* A source of batches that many threads can draw from.
+ *
+ * Advancing has two steps. `claim` splits the next batch's worth off the front, under the source's
+ * lock, and does as little as it can. `load` then makes the records, in parallel. Neither blocks
+ * on input: a source that has nothing yet says PULL_LATER, and one thread waits for it. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "core/stream/batch.h"
+
+#define UNKNOWN_SIZE UINT64_MAX
+
+enum pull { PULL_READY, PULL_LATER, PULL_END };
+
+enum characteristic {
+    SOURCE_ORDERED = 1 << 0,
+    SOURCE_DISTINCT = 1 << 1,
+    SOURCE_SORTED = 1 << 2,
+    SOURCE_SIZED = 1 << 3,      /* the estimate is the exact number of records */
+    SOURCE_SUBSIZED = 1 << 4,   /* and so is that of every part split off */
+    SOURCE_CONCURRENT = 1 << 5, /* `claim` does its own locking, numbering and flushing */
+};
+
+/* One thread's place in an evaluation. A source may exchange the batch for another. */
+struct lane {
+    size_t index;
+    struct batch *batch;
+    struct {
+        void *owner;
+        uint64_t begin, end, ticket;
+    } claim; /* from `claim` to `load` */
+};
+
+struct spliterator;
+
+struct spliterator_type {
+    enum pull (*claim)(struct spliterator *source, struct lane *lane);
+
+    /* The rest may be NULL. */
+    void (*load)(struct spliterator *source, struct lane *lane);
+    uint64_t (*estimate)(const struct spliterator *source);
+    struct spliterator *(*split)(struct spliterator *source);
+    void (*wait)(struct spliterator *source);
+    void (*cancel)(struct spliterator *source); /* must end a `wait`, present or future */
+    void (*release)(struct spliterator *source);
+};
+
+/* The first member of every source. */
+struct spliterator {
+    const struct spliterator_type *type;
+    unsigned characteristics;
+    pthread_mutex_t lock;
+    uint64_t next_number;
+    bool paused;          /* said PULL_LATER, and is left alone until it has been waited for */
+    atomic_size_t streak; /* batches claimed since the last pause */
+    atomic_bool ended;
+};
+
+/* Allocates a zeroed source of `size` bytes. */
+void *spliterator_create(const struct spliterator_type *type, size_t size,
+                         unsigned characteristics);
+void spliterator_destroy(struct spliterator *source);
+
+/* Leaves the next batch in `lane`. Batches are numbered from zero. Before it first says
+ * PULL_LATER, a source gives an empty batch marked `flush`. */
+enum pull spliterator_advance(struct spliterator *source, struct lane *lane);
+
+/* Blocks until advancing is worth another try. One thread only. */
+void spliterator_wait(struct spliterator *source);
+
+/* Ends the source early, from any thread. */
+void spliterator_cancel(struct spliterator *source);
+
+/* Gives each remaining batch to `visit`, on this thread, until that returns false. */
+void spliterator_for_each(struct spliterator *source, bool (*visit)(void *, struct batch *),
+                          void *context);
+
+/* About how many records remain, or UNKNOWN_SIZE. Not while another thread advances. */
+uint64_t spliterator_estimate(const struct spliterator *source);
+
+/* Moves about the first half into a new source; NULL if it cannot. The part borrows from `source`
+ * and must be destroyed first. Not while another thread advances. */
+struct spliterator *spliterator_split(struct spliterator *source);

@@ -1,0 +1,22 @@
+/* Dates on the wall clock, and their way to and from instants. Shared by the instant_*.c files. */
+#pragma once
+
+#include "cli/formats/instant.h"
+
+enum { SECONDS_PER_DAY = 86400, NO_YEAR = -1 };
+
+struct civil {
+    int year; /* or NO_YEAR */
+    int month, day, hour, minute, second;
+    uint32_t nanos;
+    bool has_offset;
+    int32_t offset;
+};
+
+/* False if there is no such date or time of day. */
+bool civil_to_instant(struct civil civil, struct calendar *calendar, struct instant *instant);
+struct civil civil_in_utc(int64_t seconds);
+
+/* Each of these removes what it reads from the front of `text`, and is false if it is not there. */
+bool civil_take_offset(struct slice *text, int32_t *offset); /* +02:00, -0700, +02 */
+bool civil_take_fraction(struct slice *text, uint32_t *nanos);

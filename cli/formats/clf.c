@@ -1,0 +1,70 @@
+#include "cli/formats/clf.h"
+
+#include "cli/formats/json.h"
+#include "cli/formats/quoted.h"
+
+static inline void add_part(struct field_writer *fields, struct slice name, struct slice part, bool escaped) {
+    if (!wanted_has(fields->wanted, name))
+        return;
+    if (slice_equal(part, SLICE("-")))
+        fields_store(fields, (struct field){name, SLICE("null"), SPELLED_JSON});
+    else
+        fields_store(fields, (struct field){name, escaped ? json_unescape(part, fields->arena) : part, SPELLED_TEXT});
+}
+
+static bool is_digits(struct slice text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (!ascii_is_digit(text.bytes[i]))
+            return false;
+    return text.size > 0;
+}
+
+/* A path may hold spaces, and HTTP/0.9 has no protocol. What is no request gives no fields. */
+static void add_request(struct field_writer *fields, struct slice request) {
+    struct slice method = take_until(&request, ' ');
+    if (request.size == 0 || method.size == 0 || !ascii_is_letter(method.bytes[0]))
+        return;
+    const char *space = memrchr(request.bytes, ' ', request.size);
+    struct slice protocol = space ? slice_between(space + 1, slice_end(request)) : empty_slice;
+    bool has_protocol = slice_starts(protocol, SLICE("HTTP/"));
+    add_part(fields, SLICE("method"), method, false);
+    add_part(fields, SLICE("path"), has_protocol ? slice_between(request.bytes, space) : request, true);
+    if (has_protocol)
+        add_part(fields, SLICE("protocol"), protocol, false);
+}
+
+bool clf_read(struct slice text, struct field_writer *fields) {
+    struct slice ip = take_until(&text, ' ');
+    take_until(&text, ' ');
+    struct slice user = take_until(&text, '[');
+    struct slice time = take_until(&text, ']');
+    struct slice request;
+    if (!slice_ends(user, SLICE(" ")) || !slice_take(&text, SLICE(" ")) || !quoted_take(&text, &request) ||
+        !slice_take(&text, SLICE(" ")))
+        return false;
+    struct slice status = take_until(&text, ' ');
+    struct slice bytes = take_until(&text, ' ');
+    if (slice_equal(bytes, SLICE("-")))
+        bytes = SLICE("0");
+    if (!is_digits(status) || !is_digits(bytes))
+        return false;
+
+    add_part(fields, SLICE("ip"), ip, false);
+    add_part(fields, SLICE("user"), slice_first(user, user.size - 1), false);
+    add_part(fields, SLICE("time"), time, false);
+    add_request(fields, request);
+    fields_add(fields, SLICE("status"), SPELLED_NUMBER, status);
+    fields_add(fields, SLICE("bytes"), SPELLED_NUMBER, bytes);
+    struct slice part;
+    if (!slice_starts(text, SLICE("\"")))
+        return true;
+    if (!quoted_take(&text, &part))
+        return false;
+    add_part(fields, SLICE("referer"), part, true);
+    if (!slice_take(&text, SLICE(" ")) || !slice_starts(text, SLICE("\"")))
+        return true;
+    if (!quoted_take(&text, &part))
+        return false;
+    add_part(fields, SLICE("agent"), part, true);
+    return true;
+}

@@ -1,0 +1,11 @@
+/* Columns of a padded text, found without splitting it. */
+#pragma once
+
+#include "core/base/slice.h"
+
+/* Column `number` counts from 1, or from the end if negative; 0 is the whole text. An empty
+ * separator means runs of blanks, as in awk. False if there is no such column. */
+bool column_find(struct slice text, struct slice separator, int64_t number, struct slice *column);
+
+/* Removes the next run of non-blanks from `text`, and returns it; empty if there is none. */
+struct slice column_take_word(struct slice *text);

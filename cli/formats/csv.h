@@ -1,0 +1,25 @@
+/* CSV and TSV by RFC 4180. A quote opens a quoted cell only at the cell's start, blanks aside.
+ * Text must be padded. */
+#pragma once
+
+#include "cli/formats/value.h"
+
+/* Whether a quoted cell is still open after `line`, given whether one was before it. */
+bool csv_stays_open(struct slice line, char separator, bool open);
+
+/* Walks a record's cells. Start with `rest` as its whole text, and `done` false. */
+struct csv_cells {
+    struct slice rest;
+    char separator;
+    bool done;
+    bool malformed; /* a quote was left open, or text followed a closing one */
+};
+
+/* The cell is part of the text, or decoded into `arena`. With no arena it is only passed. */
+bool csv_next_cell(struct csv_cells *cells, struct arena *arena, struct slice *cell);
+
+/* How many cells a record has, and how many of them are not blank. */
+size_t csv_count_cells(struct slice text, char separator, size_t *filled);
+
+/* If `guarded`, text that a spreadsheet would run as a formula gets a ' before it. */
+void csv_write_cell(struct buffer *out, struct slice text, char separator, bool guarded);

@@ -1,0 +1,79 @@
+/* A record's fields, kept in its extra bytes. A name or value that is part of the record's text is
+ * kept as an offset, so the bytes are few and can be copied anywhere with the text.
+ *
+ * A record with no extra bytes has not been asked for a field yet. */
+#pragma once
+
+#include "cli/formats/value.h"
+#include "core/stream/record.h"
+
+struct field {
+    struct slice name;
+    struct slice text;
+    enum spelling spelling;
+};
+
+/* The names that later stages ask for, so that a format need note no others. */
+struct wanted_names {
+    bool all;
+    struct slice *names;
+    size_t count;
+    uint64_t filter; /* a bit for each name, by a cheap hash */
+};
+
+void wanted_add(struct wanted_names *wanted, struct slice name, struct arena *arena);
+
+static inline uint64_t wanted_bit(struct slice name) {
+    size_t first = name.size > 0 ? (unsigned char)name.bytes[0] : 0;
+    return (uint64_t)1 << (first + 11 * name.size) % 64;
+}
+
+static inline bool wanted_has(const struct wanted_names *wanted, struct slice name) {
+    if (wanted->all)
+        return true;
+    for (size_t i = 0; wanted->filter & wanted_bit(name) && i < wanted->count; i++)
+        if (slice_equal(wanted->names[i], name))
+            return true;
+    return false;
+}
+
+/* Whether the text was what it was read as. */
+enum fit { FIT, UNFIT, UNFIT_UNREPORTED };
+
+/* Builds one record's fields after another. Starts zeroed. One thread at a time. */
+struct field_writer {
+    struct buffer bytes;
+    struct slice text;
+    const struct wanted_names *wanted;
+    struct arena *arena; /* for formats to decode into, and for the result */
+};
+
+/* Starts the fields of a record that has, or is about to get, this text. */
+void fields_begin(struct field_writer *writer, struct slice text, const struct wanted_names *wanted,
+                  struct arena *arena);
+void fields_store(struct field_writer *writer, struct field field);
+
+/* A later field hides an earlier one of the same name. The bytes must be padded. */
+static inline void fields_add(struct field_writer *writer, struct slice name, enum spelling spelling,
+                              struct slice text) {
+    if (wanted_has(writer->wanted, name))
+        fields_store(writer, (struct field){name, text, spelling});
+}
+
+/* Gives the record its text and its fields. */
+void fields_end(struct field_writer *writer, struct record *record, enum fit fit);
+
+static inline enum fit fields_fit(const struct record *record) {
+    return record->extra_size > 0 ? (enum fit)record->extra[0] : FIT;
+}
+
+/* Walks the fields, hidden ones too: start `*cursor` at zero. */
+bool fields_next(const struct record *record, size_t *cursor, struct field *field);
+
+bool fields_find(const struct record *record, struct slice name, struct field *field);
+
+/* Each name once, where it first came and with its last value. The array is in `arena`. */
+struct field *fields_list(const struct record *record, struct arena *arena, size_t *count);
+
+/* As a compact JSON object. */
+void fields_write_json(struct buffer *out, const struct field *fields, size_t count, struct arena *arena);

@@ -1,0 +1,66 @@
+/* Numbers: reading decimals, comparing exactly, and printing. No state, and no locale. */
+#pragma once
+
+#include "core/base/ascii.h"
+#include "core/base/buffer.h"
+
+enum number_kind {
+    NUMBER_INTEGER,
+    NUMBER_REAL,
+    NUMBER_HUGE, /* an integer past 64 bits: exact in comparisons, a double in arithmetic */
+};
+
+struct number {
+    enum number_kind kind;
+    int64_t integer;     /* for NUMBER_INTEGER */
+    double real;         /* for all: the nearest double */
+    struct slice digits; /* for NUMBER_HUGE: borrowed, with no sign or leading zero */
+};
+
+static inline struct number number_of_integer(int64_t integer) {
+    return (struct number){.kind = NUMBER_INTEGER, .integer = integer, .real = (double)integer};
+}
+
+static inline struct number number_of_real(double real) {
+    return (struct number){.kind = NUMBER_REAL, .real = real};
+}
+
+bool number_read_any(struct slice text, struct number *number);
+
+/* Reads all of `text` as a decimal, with optional sign, fraction, exponent and blanks around it. */
+static inline bool number_read(struct slice text, struct number *number) {
+    enum { SURELY_FITS = 18 };
+    if (text.size == 0 || text.size > SURELY_FITS)
+        return number_read_any(text, number);
+    int64_t integer = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (!ascii_is_digit(text.bytes[i]))
+            return number_read_any(text, number);
+        integer = 10 * integer + (text.bytes[i] - '0');
+    }
+    *number = number_of_integer(integer);
+    return true;
+}
+
+/* Reads a number of seconds: "90", "1.5s", "900ms", "1h30m". */
+bool number_read_duration(struct slice text, struct number *seconds);
+
+int number_compare_mixed(const struct number *a, const struct number *b);
+
+static inline int number_compare(const struct number *a, const struct number *b) {
+    if (a->kind == NUMBER_INTEGER && b->kind == NUMBER_INTEGER)
+        return (a->integer > b->integer) - (a->integer < b->integer);
+    return number_compare_mixed(a, b);
+}
+
+/* Appends bytes that compare as the numbers do. No key is the start of another. */
+void number_write_key(struct buffer *out, const struct number *number);
+size_t number_key_size(const char *key);
+
+void number_write_integer(struct buffer *out, int64_t integer);
+
+/* The shortest text that reads back equal. `real` must be finite. */
+void number_write_real(struct buffer *out, double real);
+
+/* Exactly, in a form that JSON allows. A real that is out of range is written as the largest. */
+void number_write(struct buffer *out, const struct number *number);

@@ -54,6 +54,12 @@ void fields_end(struct field_writer *writer, struct record *record, enum fit fit
     record_set_extra(record, arena_copy(writer->arena, buffer_slice(&writer->bytes)));
 }
 
+void fields_set_fit(struct record *record, enum fit fit, struct arena *arena) {
+    char *copy = memcpy(arena_allocate(arena, record->extra_size), record->extra, record->extra_size);
+    copy[0] = (char)fit;
+    record->extra = copy;
+}
+
 static inline struct slice bytes_at(const struct record *record, struct place place, size_t *cursor) {
     if (place.offset != FOLLOWS)
         return (struct slice){record->text + place.offset, place.size};

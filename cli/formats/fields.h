@@ -67,6 +67,8 @@ static inline enum fit fields_fit(const struct record *record) {
     return record->extra_size > 0 ? (enum fit)record->extra[0] : FIT;
 }
 
+void fields_set_fit(struct record *record, enum fit fit, struct arena *arena);
+
 /* Walks the fields, hidden ones too: start `*cursor` at zero. */
 bool fields_next(const struct record *record, size_t *cursor, struct field *field);
 

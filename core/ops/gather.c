@@ -6,26 +6,28 @@ struct gather_sink {
     struct sink sink;
     bool holding;
     struct record first; /* the held record's first line */
-    bool joined;         /* its text is in `text`, and not `first`'s own */
-    struct buffer text;
+    bool joined;         /* its bytes are in these buffers, and not `first`'s own */
+    struct buffer text, extra;
 };
 
 static void copy_held_text(struct gather_sink *gather) {
     if (gather->joined || !gather->holding)
         return;
-    gather->text.size = 0;
+    gather->text.size = gather->extra.size = 0;
     buffer_append(&gather->text, record_text(&gather->first));
+    buffer_append(&gather->extra, record_extra(&gather->first));
     gather->joined = true;
 }
 
-/* The extra bytes described the first line alone, so no record keeps them. */
 static enum flow emit_held(struct sink *sink, struct batch *batch) {
     struct gather_sink *gather = (struct gather_sink *)sink;
-    if (gather->holding) {
-        struct slice text = gather->joined ? arena_copy(&batch->arena, buffer_slice(&gather->text))
-                                           : record_text(&gather->first);
-        batch_append(batch, record_of(text, gather->first.origin));
+    if (gather->joined) {
+        record_set_text(&gather->first, buffer_slice(&gather->text));
+        record_set_extra(&gather->first, buffer_slice(&gather->extra));
+        gather->first = record_copy(&batch->arena, &gather->first);
     }
+    if (gather->holding)
+        batch_append(batch, gather->first);
     gather->holding = gather->joined = false;
     return FLOW_CONTINUE;
 }
@@ -57,6 +59,7 @@ static enum flow gather_accept(struct sink *sink, struct batch *batch) {
 
 static void gather_release(struct sink *sink) {
     buffer_release(&((struct gather_sink *)sink)->text);
+    buffer_release(&((struct gather_sink *)sink)->extra);
 }
 
 struct stage *gather_stage(struct pipeline *pipeline, struct predicate starts) {

@@ -62,7 +62,8 @@ struct stage *last_stage(struct pipeline *pipeline, uint64_t count);
 struct stage *takewhile_stage(struct pipeline *pipeline, struct predicate predicate);
 struct stage *dropwhile_stage(struct pipeline *pipeline, struct predicate predicate);
 
-/* Joins each record that fails `starts` to the one before it, with LF, within one input. */
+/* Joins each record that fails `starts` to the one before it, with LF, within one input. The
+ * result has the origin and the extra bytes of its first line. */
 struct stage *gather_stage(struct pipeline *pipeline, struct predicate starts);
 
 /* Keeps the first record of each key. */

@@ -1,0 +1,155 @@
+/* Comparing, matching and containing: where text meets numbers and times. */
+#include "cli/lang/operators.h"
+#include "core/base/hash.h"
+#include "core/base/scan.h"
+#include "core/base/table.h"
+
+static unsigned outcome_of(int order) {
+    return order < 0 ? IF_LESS : order > 0 ? IF_GREATER : IF_EQUAL;
+}
+
+static unsigned compare_times(struct frame *frame, struct value a, struct value b) {
+    struct instant left;
+    struct instant right;
+    if (!frame_instant(frame, a, &left) || !frame_instant(frame, b, &right))
+        return 0;
+    return outcome_of((instant_nanos(left) > instant_nanos(right)) - (instant_nanos(left) < instant_nanos(right)));
+}
+
+/* Whether comparing `a` with `b` has one of the outcomes. */
+static bool holds(struct frame *frame, struct value a, struct value b, unsigned outcomes) {
+    bool for_equality = outcomes == IF_EQUAL;
+    struct number left;
+    struct number right;
+    if (a.kind == VALUE_TEXT && b.kind == VALUE_TEXT) {
+        if (for_equality)
+            return slice_equal(value_bytes(a), value_bytes(b));
+        bool numeric = value_read_number(a, &left) && value_read_number(b, &right);
+        return outcomes & outcome_of(numeric ? number_compare(&left, &right) : slice_compare(value_bytes(a), value_bytes(b)));
+    }
+    if (value_is_absent(a) || value_is_absent(b))
+        return for_equality && value_is_absent(a) && value_is_absent(b) && (a.kind == VALUE_NULL || b.kind == VALUE_NULL);
+    if (a.kind == VALUE_TIME || b.kind == VALUE_TIME)
+        return outcomes & compare_times(frame, a, b);
+    if (value_is_number(a) || value_is_number(b))
+        return frame_number(frame, a, &left) && frame_number(frame, b, &right) && outcomes & outcome_of(number_compare(&left, &right));
+    return for_equality && slice_equal(frame_text(frame, a), frame_text(frame, b));
+}
+
+struct value evaluate_compare(const struct expr *expr, struct frame *frame) {
+    struct value left = expr_evaluate(expr->operands[0], frame);
+    return value_of_boolean(holds(frame, left, expr_evaluate(expr->operands[1], frame), expr->outcomes));
+}
+
+struct value evaluate_compare_number(const struct expr *expr, struct frame *frame) {
+    struct value left = expr_evaluate(expr->operands[0], frame);
+    struct number number;
+    if (value_read_number(left, &number))
+        return value_of_boolean(expr->outcomes & outcome_of(number_compare(&number, expr->prepared)));
+    return value_of_boolean(holds(frame, left, expr->operands[1]->constant, expr->outcomes));
+}
+
+struct value evaluate_match(const struct expr *expr, struct frame *frame) {
+    struct value subject = expr_evaluate(expr->operands[0], frame);
+    if (value_is_absent(subject))
+        return value_of_boolean(false);
+    bool found = matcher_test(&frame->matcher, expr->operands[1]->regex, frame_text(frame, subject));
+    frame_check_matcher(frame);
+    return value_of_boolean(found);
+}
+
+/* An element that cannot be compared with what is sought is just not it, and no trouble. */
+static bool list_has(struct frame *frame, struct value list, struct value sought) {
+    struct number number;
+    bool sought_is_numeric = value_read_number(sought, &number);
+    for (size_t i = 0; i < list.size; i++) {
+        struct value item = list.items[i];
+        bool clash = (value_is_number(item) && !sought_is_numeric) || (value_is_number(sought) && !value_read_number(item, &number));
+        if (!clash && holds(frame, item, sought, IF_EQUAL))
+            return true;
+    }
+    return false;
+}
+
+static bool contains(struct frame *frame, struct value container, struct value sought) {
+    if (container.kind == VALUE_LIST)
+        return list_has(frame, container, sought);
+    if (value_is_absent(container) || value_is_absent(sought))
+        return false;
+    struct slice part = frame_text(frame, sought);
+    if (container.kind == VALUE_OBJECT)
+        return json_find_member(value_bytes(container), part, frame->arena, &(struct slice){0});
+    struct slice whole = frame_text(frame, container);
+    return memmem(whole.bytes, whole.size, part.bytes, part.size) != NULL;
+}
+
+struct value evaluate_contains(const struct expr *expr, struct frame *frame) {
+    struct value container = expr_evaluate(expr->operands[0], frame);
+    return value_of_boolean(contains(frame, container, expr_evaluate(expr->operands[1], frame)));
+}
+
+struct value evaluate_contains_literal(const struct expr *expr, struct frame *frame) {
+    struct value container = expr_evaluate(expr->operands[0], frame);
+    if (container.kind == VALUE_TEXT)
+        return value_of_boolean(scan.contains(value_bytes(container), expr->prepared));
+    return value_of_boolean(contains(frame, container, expr->operands[1]->constant));
+}
+
+struct value_set {
+    struct table texts;
+    struct table numbers;       /* by number_write_key */
+    struct table numeric_texts; /* likewise, for when a number is sought */
+};
+
+static void release_set(void *object) {
+    struct value_set *set = object;
+    table_release(&set->texts);
+    table_release(&set->numbers);
+    table_release(&set->numeric_texts);
+}
+
+const void *value_set_make(struct value list, struct arena *arena) {
+    for (size_t i = 0; i < list.size; i++)
+        if (list.items[i].kind != VALUE_TEXT && !value_is_number(list.items[i]))
+            return NULL;
+    struct value_set *set = ARENA_NEW(arena, struct value_set);
+    arena_defer(arena, release_set, set);
+    struct buffer key = {0};
+    for (size_t i = 0; i < list.size; i++) {
+        struct value item = list.items[i];
+        struct number number;
+        if (item.kind == VALUE_TEXT)
+            table_intern(&set->texts, value_bytes(item), hash_bytes(value_bytes(item)));
+        if (!value_read_number(item, &number))
+            continue;
+        key.size = 0;
+        number_write_key(&key, &number);
+        table_intern(item.kind == VALUE_TEXT ? &set->numeric_texts : &set->numbers, buffer_slice(&key), hash_bytes(buffer_slice(&key)));
+    }
+    buffer_release(&key);
+    return set;
+}
+
+static bool table_has(const struct table *table, struct slice key) {
+    return table->count > 0 && table_find(table, key, hash_bytes(key));
+}
+
+struct value evaluate_in_set(const struct expr *expr, struct frame *frame) {
+    const struct value_set *set = expr->prepared;
+    struct value sought = expr_evaluate(expr->operands[1], frame);
+    bool is_text = sought.kind == VALUE_TEXT;
+    if (!is_text && !value_is_number(sought))
+        return value_of_boolean(!value_is_absent(sought) && list_has(frame, expr->operands[0]->constant, sought));
+    if (is_text && table_has(&set->texts, value_bytes(sought)))
+        return value_of_boolean(true);
+    struct number number;
+    if (is_text && set->numbers.count == 0)
+        return value_of_boolean(false);
+    if (!(set->texts.count == 0 ? frame_number(frame, sought, &number) : value_read_number(sought, &number)))
+        return value_of_boolean(false);
+    size_t mark = frame->scratch.size;
+    number_write_key(&frame->scratch, &number);
+    struct slice key = slice_after(buffer_slice(&frame->scratch), mark);
+    frame->scratch.size = mark;
+    return value_of_boolean(table_has(&set->numbers, key) || (!is_text && table_has(&set->numeric_texts, key)));
+}

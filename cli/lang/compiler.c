@@ -1,0 +1,346 @@
+#include "cli/lang/compiler.h"
+
+#include "cli/lang/functions.h"
+#include "cli/lang/operators.h"
+#include "cli/lang/paths.h"
+
+static void add_effects(struct expr *expr, enum effects effects) {
+    expr->effects = effects > expr->effects ? effects : expr->effects;
+}
+
+static bool is_numeric(const struct expr *expr) {
+    return expr->type == TYPE_NUMBER || expr->type == TYPE_DURATION;
+}
+
+static struct expr *bind_constant(struct expr *expr, struct value value) {
+    expr->evaluate = evaluate_constant;
+    expr->constant = value;
+    expr->is_constant = true;
+    expr->effects = EFFECTS_NONE;
+    if (value.kind == VALUE_TEXT)
+        expr->type = TYPE_TEXT;
+    else if (value_is_number(value) && !is_numeric(expr))
+        expr->type = TYPE_NUMBER;
+    return expr;
+}
+
+static void release_batch(void *batch) {
+    batch_release(batch);
+}
+
+/* Trouble with a constant would be trouble with every record, so it is a mistake in the script. */
+static struct expr *fold(struct compiler *compiler, struct expr *expr) {
+    struct script *script = compiler->script;
+    struct batch *batch = ARENA_NEW(script->arena, struct batch);
+    arena_defer(script->arena, release_batch, batch);
+    batch_append(batch, record_of(empty_slice, NO_ORIGIN));
+    struct code code = {.scope = compiler->scope, .shape = compiler->shape};
+    struct frame frame;
+    frame_init(&frame, &code);
+    frame_at(frame_start(&frame, batch), 0);
+    frame.arena = script->arena;
+    struct value value = expr_evaluate(expr, &frame);
+    frame_release(&frame);
+    if (batch->note_count == 0)
+        return bind_constant(expr, value);
+    const struct note *note = batch->notes;
+    if (note->kind == NOTE_ERROR)
+        script_fail(script, expr->place, "%.*s", SLICE_ARGS(note->text));
+    script_fail(script, expr->place, "\"%.*s\" is not %s%s", SLICE_ARGS(note->text),
+                trouble_wording((enum trouble)(note->kind - NOTE_TROUBLE))->one,
+                expr->kind == EXPR_ARITHMETIC ? "; to join texts, write f\"{a}{b}\"" : "");
+}
+
+/* Completes a node whose operands have been compiled. */
+static struct expr *bind(struct compiler *compiler, struct expr *expr, evaluate_fn *evaluate, enum type type) {
+    expr->evaluate = evaluate;
+    expr->type = type;
+    bool foldable = !expr->function || !(expr->function->traits & VARIES);
+    for (size_t i = 0; i < expr->count; i++) {
+        add_effects(expr, expr->operands[i]->effects);
+        expr->reads_text |= expr->operands[i]->reads_text && type != TYPE_BOOLEAN;
+        foldable &= expr->operands[i]->is_constant;
+    }
+    return foldable ? fold(compiler, expr) : expr;
+}
+
+static void compile_operands(struct compiler *compiler, struct expr *expr, struct expr *(*compile)(struct compiler *, struct expr *)) {
+    for (size_t i = 0; i < expr->count; i++) {
+        char joined_by = expr->operands[i]->joined_by;
+        expr->operands[i] = compile(compiler, expr->operands[i]);
+        expr->operands[i]->joined_by = joined_by;
+    }
+}
+
+static struct expr *about_line(struct compiler *compiler, enum expr_kind kind, struct expr *operand) {
+    struct expr *expr = expr_make(compiler->script, kind, operand->place);
+    expr_add(compiler->script, expr, expr_make_call(compiler->script, "line", NULL, operand->place));
+    expr_add(compiler->script, expr, operand);
+    return expr;
+}
+
+static struct expr *compile_variable(struct compiler *compiler, struct expr *expr) {
+    const struct scope *scope = compiler->scope;
+    for (size_t i = scope->variable_count; i-- > 0;)
+        if (slice_equal(scope->variables[i].name, expr->name))
+            return bind_constant(expr, value_of_text(scope->variables[i].value));
+    if (slice_equal(expr->name, SLICE("NF")))
+        script_fail(compiler->script, expr->place, "$NF is not defined; the last column is $-1");
+    script_fail(compiler->script, expr->place, "$%.*s is not defined; give it with --arg %.*s=VALUE", SLICE_ARGS(expr->name), SLICE_ARGS(expr->name));
+}
+
+struct expr *compile_regex(struct compiler *compiler, struct expr *expr) {
+    struct script *script = compiler->script;
+    bool literal = expr->kind == EXPR_REGEX;
+    if (!literal) {
+        expr = compile_value(compiler, expr);
+        if (!expr->is_constant || expr->constant.kind != VALUE_TEXT)
+            script_fail(script, expr->place, "expected a /regex/, or a text that is the same for every record");
+    }
+    struct regex_error error = {0};
+    expr->regex = regex_compile(literal ? expr->name : value_bytes(expr->constant), literal ? expr->flags : empty_slice, script->arena, &error);
+    if (!expr->regex) {
+        struct slice place = literal ? (struct slice){expr->name.bytes + size_min(error.offset, expr->name.size), 1} : expr->place;
+        script_fail(script, place, "this regex is wrong: %s", error.message);
+    }
+    bind_constant(expr, MISSING);
+    expr->effects = regex_literals(expr->regex)->exact ? EFFECTS_NONE : EFFECTS_MAY_FAIL;
+    return expr;
+}
+
+void compiler_want_path(struct compiler *compiler, struct path path) {
+    struct shape *shape = compiler->shape;
+    shape->reads_fields = true;
+    shape->wanted.all |= path.count == 0;
+    for (size_t names = 1; names <= path_names(path); names++)
+        wanted_add(&shape->wanted, path_flat_key(path, names), compiler->script->arena);
+}
+
+static struct expr *compile_field(struct compiler *compiler, struct expr *expr) {
+    struct scope *scope = compiler->scope;
+    compiler_want_path(compiler, expr->path);
+    expr->effects = EFFECTS_VISIBLE;
+    expr->evaluate = expr->path.count == 0 ? evaluate_all_fields : evaluate_field;
+    for (size_t i = 0; i < scope->field_use_count && !expr->prepared; i++)
+        if (scope->field_uses[i]->shape == compiler->shape && slice_equal(scope->field_uses[i]->written, expr->place))
+            expr->prepared = scope->field_uses[i];
+    if (!expr->prepared) {
+        struct field_use *use = ARENA_NEW(compiler->script->arena, struct field_use);
+        *use = (struct field_use){scope->field_use_count, expr->place, compiler->shape};
+        ARENA_PUSH(compiler->script->arena, scope->field_uses, scope->field_use_count, use);
+        expr->prepared = use;
+    }
+    return expr;
+}
+
+static struct expr *compile_argument(struct compiler *compiler, struct expr *argument, char parameter) {
+    if (parameter == PARAMETER_REGEX || (parameter == PARAMETER_PATTERN && argument->kind == EXPR_REGEX))
+        return compile_regex(compiler, argument);
+    if (parameter == PARAMETER_CONDITION)
+        return compile_condition(compiler, argument);
+    argument->may_be_absent |= parameter == PARAMETER_OPTIONAL;
+    argument = compile_value(compiler, argument);
+    if (parameter == PARAMETER_CONSTANT && (!argument->is_constant || argument->constant.kind != VALUE_TEXT))
+        script_fail(compiler->script, argument->place, "this must be a text that is the same for every record");
+    return argument;
+}
+
+static struct expr *compile_call(struct compiler *compiler, struct expr *call) {
+    struct script *script = compiler->script;
+    const struct function *function = call->function = function_resolve(script, call);
+    bool lacks_subject = call->count == 0 ? function->fewest == 1 : call->operands[0]->kind == EXPR_REGEX && function->parameters[0] == PARAMETER_TEXT;
+    if (lacks_subject) {
+        expr_add(script, call, NULL);
+        memmove(call->operands + 1, call->operands, (call->count - 1) * sizeof(struct expr *));
+        bool of_fields = function->traits & OF_FIELDS;
+        call->operands[0] = of_fields ? expr_make(script, EXPR_FIELD, call->place) : expr_make_call(script, "line", NULL, call->place);
+    }
+    if (call->count < function->fewest || call->count > strlen(function->parameters))
+        script_fail(script, call->place, "wrong number of arguments; write %s", function->usage);
+    for (size_t i = 0; i < call->count; i++) {
+        char parameter = function->parameters[i];
+        struct expr *argument = call->operands[i] = compile_argument(compiler, call->operands[i], parameter);
+        if (((parameter == PARAMETER_NUMBER || parameter == PARAMETER_INTEGER) && !is_numeric(argument)) ||
+            (parameter == PARAMETER_TIME && argument->type != TYPE_TIME))
+            add_effects(call, EFFECTS_VISIBLE);
+    }
+    add_effects(call, function->traits & TROUBLES ? EFFECTS_VISIBLE : function->traits & GROWS ? EFFECTS_MAY_FAIL : EFFECTS_NONE);
+    call->evaluate = evaluate_call;
+    enum type type = function->type;
+    if (function->prepare)
+        type = function->prepare(compiler, call);
+    return bind(compiler, call, call->evaluate, type);
+}
+
+/* Has an operand that may be text read by the named function first. */
+static void convert(struct compiler *compiler, struct expr **operand, const char *function) {
+    if ((*operand)->type != TYPE_ANY && (*operand)->type != TYPE_TEXT)
+        return;
+    char joined_by = (*operand)->joined_by;
+    *operand = compile_value(compiler, expr_make_call(compiler->script, function, *operand, (*operand)->place));
+    (*operand)->joined_by = joined_by;
+}
+
+static struct expr *compile_arithmetic(struct compiler *compiler, struct expr *expr) {
+    compile_operands(compiler, expr, compile_value);
+    bool has_duration = false;
+    bool has_time = false;
+    for (size_t i = 0; i < expr->count; i++) {
+        has_duration |= expr->operands[i]->type == TYPE_DURATION;
+        has_time |= expr->operands[i]->type == TYPE_TIME;
+    }
+    bool all_numeric = true;
+    for (size_t i = 0; i < expr->count; i++) {
+        struct expr **operand = &expr->operands[i];
+        if (has_duration && !has_time)
+            convert(compiler, operand, "duration");
+        else if (!has_time && (*operand)->is_constant && (*operand)->kind == EXPR_CONSTANT)
+            convert(compiler, operand, "num");
+        all_numeric &= is_numeric(*operand);
+    }
+    add_effects(expr, all_numeric ? EFFECTS_NONE : EFFECTS_VISIBLE);
+    bool shifts_time = expr->count == 2 && expr->operands[0]->type == TYPE_TIME && is_numeric(expr->operands[1]);
+    /* What `duration` was given may have been a time, which it passes on. */
+    enum type type = shifts_time ? TYPE_TIME : !all_numeric ? TYPE_ANY : has_duration ? TYPE_DURATION : TYPE_NUMBER;
+    return bind(compiler, expr, evaluate_arithmetic, type);
+}
+
+static bool is_null(const struct expr *expr) {
+    return expr->kind == EXPR_CONSTANT && expr->constant.kind == VALUE_NULL;
+}
+
+static struct expr *compile_comparison(struct compiler *compiler, struct expr *expr) {
+    struct expr **sides = expr->operands;
+    bool with_null = is_null(sides[0]) || is_null(sides[1]);
+    sides[0]->may_be_absent = sides[1]->may_be_absent = with_null;
+    compile_operands(compiler, expr, compile_value);
+    for (size_t i = 0; i < 2 && !with_null; i++) {
+        if (sides[i]->type == TYPE_DURATION && sides[i]->is_constant)
+            convert(compiler, &sides[1 - i], "duration");
+        if (sides[i]->type == TYPE_TIME && sides[1 - i]->is_constant)
+            convert(compiler, &sides[1 - i], "time");
+    }
+    bool alike = (is_numeric(sides[0]) && is_numeric(sides[1])) || (sides[0]->type == sides[1]->type && sides[0]->type != TYPE_ANY);
+    add_effects(expr, alike || with_null ? EFFECTS_NONE : EFFECTS_VISIBLE);
+    if (!sides[1]->is_constant || !value_is_number(sides[1]->constant))
+        return bind(compiler, expr, evaluate_compare, TYPE_BOOLEAN);
+    struct number *number = ARENA_NEW(compiler->script->arena, struct number);
+    value_read_number(sides[1]->constant, number);
+    expr->prepared = number;
+    return bind(compiler, expr, evaluate_compare_number, TYPE_BOOLEAN);
+}
+
+static struct expr *compile_contains(struct compiler *compiler, struct expr *expr) {
+    if (expr->operands[1]->kind == EXPR_REGEX || expr->operands[0]->kind == EXPR_REGEX)
+        script_fail(compiler->script, expr->place, "this looks for a text or an element; for a regex, write text ~ /regex/");
+    compile_operands(compiler, expr, compile_value);
+    const struct expr *container = expr->operands[0];
+    const struct expr *sought = expr->operands[1];
+    add_effects(expr, container->type == TYPE_TEXT ? EFFECTS_NONE : EFFECTS_VISIBLE);
+    if (sought->is_constant && sought->constant.kind == VALUE_TEXT && sought->constant.size > 0) {
+        struct needles *needles = ARENA_NEW(compiler->script->arena, struct needles);
+        needles_add(needles, value_bytes(sought->constant));
+        expr->prepared = needles;
+        return bind(compiler, expr, evaluate_contains_literal, TYPE_BOOLEAN);
+    }
+    if (container->is_constant && container->constant.kind == VALUE_LIST)
+        expr->prepared = value_set_make(container->constant, compiler->script->arena);
+    return bind(compiler, expr, expr->prepared ? evaluate_in_set : evaluate_contains, TYPE_BOOLEAN);
+}
+
+static struct expr *compile_constructor(struct compiler *compiler, struct expr *expr, evaluate_fn *evaluate, enum type type) {
+    compile_operands(compiler, expr, compile_value);
+    add_effects(expr, EFFECTS_MAY_FAIL);
+    return bind(compiler, expr, evaluate, type);
+}
+
+static struct expr *compile_logic(struct compiler *compiler, struct expr *expr, evaluate_fn *evaluate) {
+    compile_operands(compiler, expr, compile_condition);
+    return bind(compiler, expr, evaluate, TYPE_BOOLEAN);
+}
+
+struct expr *compile_value(struct compiler *compiler, struct expr *expr) {
+    if (expr->evaluate)
+        return expr;
+    switch (expr->kind) {
+    case EXPR_CONSTANT:
+        return bind_constant(expr, expr->constant);
+    case EXPR_VARIABLE:
+        return compile_variable(compiler, expr);
+    case EXPR_REGEX:
+        return compile_value(compiler, about_line(compiler, EXPR_MATCH, expr));
+    case EXPR_FORMAT:
+        return compile_constructor(compiler, expr, evaluate_format, TYPE_TEXT);
+    case EXPR_LIST:
+        return compile_constructor(compiler, expr, evaluate_list, TYPE_LIST);
+    case EXPR_OBJECT:
+        return compile_constructor(compiler, expr, evaluate_object, TYPE_ANY);
+    case EXPR_FIELD:
+        return compile_field(compiler, expr);
+    case EXPR_SELECT:
+        return compile_constructor(compiler, expr, evaluate_select, TYPE_ANY);
+    case EXPR_CALL:
+        return compile_call(compiler, expr);
+    case EXPR_NOT:
+        return compile_logic(compiler, expr, evaluate_not);
+    case EXPR_AND:
+        return compile_logic(compiler, expr, evaluate_and);
+    case EXPR_OR:
+        return compile_logic(compiler, expr, evaluate_or);
+    case EXPR_COMPARE:
+        return compile_comparison(compiler, expr);
+    case EXPR_MATCH:
+        expr->operands[0] = compile_value(compiler, expr->operands[0]);
+        expr->operands[1] = compile_regex(compiler, expr->operands[1]);
+        return bind(compiler, expr, evaluate_match, TYPE_BOOLEAN);
+    case EXPR_CONTAINS:
+        return compile_contains(compiler, expr);
+    case EXPR_DEFAULT:
+        for (size_t i = 0; i < expr->count; i++)
+            expr->operands[i]->may_be_absent = i + 1 < expr->count || expr->may_be_absent;
+        compile_operands(compiler, expr, compile_value);
+        return bind(compiler, expr, evaluate_default, TYPE_ANY);
+    default:
+        return compile_arithmetic(compiler, expr);
+    }
+}
+
+struct expr *compile_condition(struct compiler *compiler, struct expr *expr) {
+    bool is_text = expr->kind == EXPR_VARIABLE || expr->kind == EXPR_FORMAT || (expr->kind == EXPR_CONSTANT && expr->constant.kind == VALUE_TEXT);
+    expr->may_be_absent = true;
+    return compile_value(compiler, is_text ? about_line(compiler, EXPR_CONTAINS, expr) : expr);
+}
+
+static bool tests_line(const struct expr *condition) {
+    return !condition->is_constant && condition->operands[0]->evaluate == evaluate_line;
+}
+
+static struct required_literals literals_of_any(const struct expr *choice) {
+    struct required_literals all = {.exact = true};
+    for (size_t i = 0; i < choice->count; i++) {
+        struct required_literals one = condition_literals(choice->operands[i]);
+        if (one.needles.count == 0 || all.needles.count + one.needles.count > NEEDLES_MAX)
+            return (struct required_literals){0};
+        all.exact &= one.exact && (i == 0 || one.needles.caseless == all.needles.caseless);
+        all.needles.caseless |= one.needles.caseless;
+        for (size_t n = 0; n < one.needles.count; n++)
+            needles_add(&all.needles, one.needles.each[n].text);
+    }
+    return all;
+}
+
+struct required_literals condition_literals(const struct expr *condition) {
+    if (condition->evaluate == evaluate_contains_literal && tests_line(condition))
+        return (struct required_literals){*(const struct needles *)condition->prepared, true};
+    if (condition->evaluate == evaluate_match && tests_line(condition))
+        return *regex_literals(condition->operands[1]->regex);
+    if (condition->evaluate == evaluate_or)
+        return literals_of_any(condition);
+    for (size_t i = 0; condition->evaluate == evaluate_and && i < condition->count; i++) {
+        struct required_literals literals = condition_literals(condition->operands[i]);
+        literals.exact = false;
+        if (literals.needles.count > 0 || condition->operands[i]->effects != EFFECTS_NONE)
+            return literals;
+    }
+    return (struct required_literals){0};
+}

@@ -1,0 +1,26 @@
+/* The compiler: resolves names, checks calls, folds constants, and binds each node of a tree to the
+ * function that will evaluate it. A mistake jumps out through script_fail. */
+#pragma once
+
+#include "cli/lang/frame.h"
+#include "cli/lang/parser.h"
+
+struct compiler {
+    struct script *script;
+    struct scope *scope;
+    struct shape *shape; /* of the records at this point of the pipeline */
+};
+
+/* Each returns the tree to evaluate, which may be a new one. */
+struct expr *compile_value(struct compiler *compiler, struct expr *expr);
+struct expr *compile_condition(struct compiler *compiler, struct expr *expr);
+
+/* A regex literal, or constant text to be taken as one. */
+struct expr *compile_regex(struct compiler *compiler, struct expr *expr);
+
+/* Has the formats note every field that the path could start at. */
+void compiler_want_path(struct compiler *compiler, struct path path);
+
+/* Literals of which the text must hold one for a compiled condition to be true. Skipping a record
+ * that has none loses no effect. No needles if there are none such. */
+struct required_literals condition_literals(const struct expr *condition);

@@ -1,0 +1,126 @@
+#include "cli/lang/frame.h"
+
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+#include "core/base/varint.h"
+
+void frame_init(struct frame *frame, const struct code *code) {
+    size_t marks = code->scope->field_use_count;
+    *frame = (struct frame){.code = code, .calendar = code->scope->calendar, .field_marks = memory_zeroed(marks, 1), .field_mark_count = marks};
+}
+
+void frame_release(struct frame *frame) {
+    buffer_release(&frame->scratch);
+    matcher_release(&frame->matcher);
+    json_scanner_release(&frame->json);
+    buffer_release(&frame->fields.bytes);
+    free(frame->field_marks);
+}
+
+static void *open_frame(void *code) {
+    struct frame *frame = memory_allocate(sizeof *frame);
+    frame_init(frame, code);
+    return frame;
+}
+
+static void close_frame(void *frame) {
+    frame_release(frame);
+    free(frame);
+}
+
+struct closure frame_closure(struct code *code, enum effects effects) {
+    for (size_t i = 0; i < code->count; i++)
+        effects = code->exprs[i]->effects > effects ? code->exprs[i]->effects : effects;
+    return (struct closure){code, open_frame, close_frame, effects};
+}
+
+struct frame *frame_start(void *local, struct batch *batch) {
+    struct frame *frame = local;
+    frame->batch = batch;
+    frame->arena = &batch->arena;
+    frame->failed = frame->sampled = false;
+    memset(frame->field_marks, 0, frame->field_mark_count);
+    return frame;
+}
+
+static void raise_note(struct frame *frame, int kind, bool fatal, struct slice text, const void *subject) {
+    if (frame->failed || (frame->code->muted && kind != NOTE_ERROR))
+        return;
+    batch_note(frame->batch, (struct note){frame->position, kind, fatal, frame->record->origin, text, subject});
+    frame->failed = fatal;
+}
+
+void frame_note(struct frame *frame, int kind, struct slice text, const void *subject) {
+    raise_note(frame, kind, false, text, subject);
+}
+
+void frame_fail(struct frame *frame, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    raise_note(frame, NOTE_ERROR, true, slice_of(arena_vprintf(frame->arena, format, arguments)), NULL);
+    va_end(arguments);
+}
+
+void frame_trouble(struct frame *frame, enum trouble trouble, struct slice text) {
+    if (ascii_trim(text).size > 0)
+        raise_note(frame, NOTE_TROUBLE + (int)trouble, frame->code->scope->strict, text, NULL);
+}
+
+bool frame_fits(struct frame *frame, size_t mark) {
+    if (frame->scratch.size - mark > RECORD_LIMIT)
+        frame_fail(frame, "a value grew past " RECORD_LIMIT_TEXT);
+    return !frame->failed;
+}
+
+struct slice frame_take(struct frame *frame, size_t mark) {
+    struct slice made = slice_after(buffer_slice(&frame->scratch), mark);
+    bool fits = made.size <= RECORD_LIMIT || frame_fits(frame, mark);
+    frame->scratch.size = mark;
+    /* "{}" is valid as whatever the caller was making, and nothing will see it. */
+    return arena_copy(frame->arena, fits ? made : SLICE("{}"));
+}
+
+struct slice frame_render(struct frame *frame, struct value value) {
+    size_t mark = frame->scratch.size;
+    value_write(&frame->scratch, value);
+    return frame_take(frame, mark);
+}
+
+void frame_not_number(struct frame *frame, struct value value) {
+    if (!value_is_absent(value))
+        frame_trouble(frame, TROUBLE_NOT_NUMBER, frame_text(frame, value));
+}
+
+bool frame_instant(struct frame *frame, struct value value, struct instant *instant) {
+    if (value.kind == VALUE_TIME)
+        *instant = value_instant(value);
+    if (value.kind == VALUE_TIME || value_is_absent(value))
+        return value.kind == VALUE_TIME;
+    struct slice text = frame_text(frame, value);
+    bool read = instant_read(text, &frame->calendar, instant);
+    if (!read)
+        frame_trouble(frame, TROUBLE_NOT_TIME, text);
+    return read;
+}
+
+enum { KEY_MISSING, KEY_NULL, KEY_EMPTY_TEXT };
+
+void frame_write_key(struct frame *frame, struct buffer *out, struct value value) {
+    if (value_is_absent(value)) {
+        buffer_push(out, value.kind == VALUE_MISSING ? KEY_MISSING : KEY_NULL);
+        return;
+    }
+    struct slice text = frame_text(frame, value);
+    varint_append(out, KEY_EMPTY_TEXT + text.size);
+    buffer_append_padded(out, text);
+}
+
+struct value frame_take_key(struct frame *frame, const char **key, enum spelling spelling) {
+    uint64_t lead = varint_get(key);
+    if (lead < KEY_EMPTY_TEXT)
+        return (struct value){.kind = lead == KEY_MISSING ? VALUE_MISSING : VALUE_NULL};
+    struct slice text = {*key, lead - KEY_EMPTY_TEXT};
+    *key += text.size;
+    return value_of_spelled(spelling, text, frame->arena);
+}

@@ -1,0 +1,103 @@
+/* A frame is one thread's working state for one stage: the record in hand, and memory to evaluate
+ * expressions with. Values last as long as the batch. */
+#pragma once
+
+#include "cli/formats/json.h"
+#include "cli/lang/scope.h"
+#include "core/ops/ops.h"
+
+/* The first member of every stage's compiled code. */
+struct code {
+    const struct scope *scope;
+    const struct shape *shape; /* of the records that come in */
+    struct expr **exprs;
+    size_t count;
+    bool muted; /* its trouble was counted when a partial state was made */
+};
+
+struct frame {
+    const struct code *code;
+    struct batch *batch;
+    struct arena *arena;
+    struct record *record;
+    size_t position; /* for notes */
+    bool failed;     /* a fatal note has been raised */
+    bool sampled;    /* this batch has given a NOTE_FIELD_SAMPLE */
+
+    /* Used as a stack: note its size, append, and take the result with frame_take. Do not hold
+     * pointers into it across an evaluation. */
+    struct buffer scratch;
+    struct matcher matcher;
+    struct json_scanner json;
+    struct field_writer fields;
+    struct calendar calendar;
+    unsigned char *field_marks; /* which notes each field use has raised in this batch */
+    size_t field_mark_count;
+};
+
+/* A closure whose locals are frames, and whose effects are at least those of the code's exprs. */
+struct closure frame_closure(struct code *code, enum effects effects);
+
+void frame_init(struct frame *frame, const struct code *code);
+void frame_release(struct frame *frame);
+
+struct frame *frame_start(void *local, struct batch *batch);
+
+/* Takes record `index` in hand. False if there is none, or the batch has failed:
+ *     for (size_t i = 0; frame_at(frame, i); i++) */
+static inline bool frame_at(struct frame *frame, size_t index) {
+    frame->position = index;
+    if (index >= frame->batch->count || frame->failed)
+        return false;
+    frame->record = &frame->batch->records[index];
+    return true;
+}
+
+/* Likewise for the next old record of a rewrite. */
+static inline bool frame_rewrite(struct frame *frame, struct rewrite *rewrite) {
+    frame->record = rewrite_next(rewrite);
+    frame->position = frame->batch->count;
+    return frame->record != NULL;
+}
+
+void frame_note(struct frame *frame, int kind, struct slice text, const void *subject);
+void frame_fail(struct frame *frame, const char *format, ...) PRINTF_LIKE(2);
+
+/* Blank text is no trouble. */
+void frame_trouble(struct frame *frame, enum trouble trouble, struct slice text);
+
+/* Fails the batch if the last search ran into a limit; call it after each. */
+static inline void frame_check_matcher(struct frame *frame) {
+    if (frame->matcher.exhausted)
+        frame_fail(frame, "a regex ran past its match limit; make it backtrack less");
+    frame->matcher.exhausted = false;
+}
+
+/* Fails the batch if the scratch has grown past a record's limit since `mark`. */
+bool frame_fits(struct frame *frame, size_t mark);
+
+/* Moves the scratch from `mark` on into the arena. */
+struct slice frame_take(struct frame *frame, size_t mark);
+
+struct slice frame_render(struct frame *frame, struct value value);
+
+static inline struct slice frame_text(struct frame *frame, struct value value) {
+    return value.kind == VALUE_TEXT || value.kind == VALUE_NUMERAL ? value_bytes(value) : frame_render(frame, value);
+}
+
+/* These read a value that has to be a number or a time, and report trouble if it is there and is
+ * not one. */
+void frame_not_number(struct frame *frame, struct value value);
+bool frame_instant(struct frame *frame, struct value value, struct instant *instant);
+
+static inline bool frame_number(struct frame *frame, struct value value, struct number *number) {
+    bool read = value_read_number(value, number);
+    if (!read)
+        frame_not_number(frame, value);
+    return read;
+}
+
+/* Appends bytes that are equal for equal keys: missing, null, or else the text. No key is the start
+ * of another. frame_take_key undoes it. */
+void frame_write_key(struct frame *frame, struct buffer *out, struct value value);
+struct value frame_take_key(struct frame *frame, const char **key, enum spelling spelling);

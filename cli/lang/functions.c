@@ -1,0 +1,92 @@
+/* Finding a function, and calling one. */
+#include "cli/lang/functions.h"
+
+const struct function_family *const function_families[] = {
+    &record_functions, &text_functions, &regex_functions, &number_functions, &time_functions, &other_functions, NULL};
+
+const struct function *function_find(struct slice name) {
+    for (const struct function_family *const *family = function_families; *family; family++)
+        for (size_t i = 0; i < (*family)->count; i++)
+            if (slice_equal(name, slice_of((*family)->functions[i].name)))
+                return &(*family)->functions[i];
+    return NULL;
+}
+
+static struct suggestion suggest_function(struct slice name) {
+    static const char *const elsewhere[][2] = {
+        {"length", "len"},   {"toupper", "upper"},  {"tolower", "lower"},     {"tonumber", "num"},
+        {"tostring", "text"}, {"gsub", "replace"},  {"sub", "replace"},       {"strftime", "format_time"},
+        {"strptime", "time"}, {"NR", "lineno"},     {"FNR", "lineno"},        {"FILENAME", "file"}};
+    struct suggestion suggestion = {.name = name};
+    for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
+        if (slice_equal(name, slice_of(elsewhere[i][0])))
+            return (struct suggestion){.best = slice_of(elsewhere[i][1])};
+    for (const struct function_family *const *family = function_families; *family; family++)
+        for (size_t i = 0; i < (*family)->count; i++)
+            suggestion_consider(&suggestion, slice_of((*family)->functions[i].name));
+    return suggestion;
+}
+
+const struct function *function_resolve(struct script *script, const struct expr *call) {
+    const struct function *function = function_find(call->name);
+    if (function)
+        return function;
+    struct slice name = call->name;
+    struct suggestion suggestion = suggest_function(name);
+    if (!call->is_bare)
+        script_fail(script, name, "there is no function '%.*s'%s", SLICE_ARGS(name),
+                    suggestion.best.size > 0 ? suggestion_text(&suggestion, script->arena) : "; --help lists them");
+    script_fail(script, name, "'%.*s' is not a known name; write \"%.*s\" for the text or .%.*s for a field%s", SLICE_ARGS(name),
+                SLICE_ARGS(name), SLICE_ARGS(name), suggestion_text(&suggestion, script->arena));
+}
+
+static int64_t clamp_to_integer(const struct number *number) {
+    const double far = 1e18;
+    if (number->kind == NUMBER_INTEGER && number->real < far && number->real > -far)
+        return number->integer;
+    return (int64_t)(number->real > far ? far : number->real < -far ? -far : number->real);
+}
+
+static bool pass_argument(struct call *call, size_t index, char parameter) {
+    struct value *value = &call->arguments[index];
+    struct number number;
+    struct instant instant;
+    switch (parameter) {
+    case PARAMETER_PATTERN:
+    case PARAMETER_TEXT:
+        if (value_is_absent(*value))
+            return call->expr->operands[index]->regex != NULL;
+        *value = value_of_text(frame_text(call->frame, *value));
+        return true;
+    case PARAMETER_NUMBER:
+        return frame_number(call->frame, *value, &call->number);
+    case PARAMETER_INTEGER:
+        if (!frame_number(call->frame, *value, &number))
+            return false;
+        *value = value_of_integer(clamp_to_integer(&number));
+        return true;
+    case PARAMETER_TIME:
+        if (!frame_instant(call->frame, *value, &instant))
+            return false;
+        *value = value_of_instant(instant);
+        return true;
+    default:
+        return parameter != PARAMETER_PRESENT || !value_is_absent(*value);
+    }
+}
+
+struct value evaluate_call(const struct expr *expr, struct frame *frame) {
+    struct call call = {.expr = expr, .frame = frame};
+    for (size_t i = 0; i < expr->count; i++) {
+        call.arguments[i] = expr_evaluate(expr->operands[i], frame);
+        if (!pass_argument(&call, i, expr->function->parameters[i]))
+            return MISSING;
+    }
+    return expr->function->run(&call);
+}
+
+struct value call_rewrite(const struct call *call, void (*write)(struct buffer *, struct slice)) {
+    size_t mark = call->frame->scratch.size;
+    write(&call->frame->scratch, call_text(call, 0));
+    return value_of_text(frame_take(call->frame, mark));
+}

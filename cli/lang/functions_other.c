@@ -1,0 +1,122 @@
+/* Choices, JSON, addresses, and what comes from outside the input. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "cli/formats/address.h"
+#include "cli/formats/utf8.h"
+#include "cli/lang/functions.h"
+#include "core/base/file.h"
+#include "core/base/hash.h"
+#include "core/base/table.h"
+#include "core/stream/lines.h"
+
+/* Only the branch that is taken is evaluated, so the other can cause no trouble. */
+static struct value evaluate_if(const struct expr *expr, struct frame *frame) {
+    return expr_evaluate(expr->operands[value_is_true(expr_evaluate(expr->operands[0], frame)) ? 1 : 2], frame);
+}
+
+static enum type prepare_if(struct compiler *compiler, struct expr *call) {
+    (void)compiler;
+    call->evaluate = evaluate_if;
+    return call->operands[1]->type == call->operands[2]->type ? call->operands[1]->type : TYPE_ANY;
+}
+
+static struct value run_exists(const struct call *call) {
+    return value_of_boolean(call->arguments[0].kind != VALUE_MISSING);
+}
+
+static struct value run_from_json(const struct call *call) {
+    struct frame *frame = call->frame;
+    struct slice text = frame_text(frame, call->arguments[0]);
+    if (json_scan(&frame->json, text))
+        return value_of_json(ascii_trim(text), frame->arena);
+    frame_trouble(frame, TROUBLE_VALUE_NOT_JSON, text);
+    return MISSING;
+}
+
+static struct value run_keys(const struct call *call) {
+    struct arena *arena = call->frame->arena;
+    struct value object = call->arguments[0].kind == VALUE_TEXT ? run_from_json(call) : call->arguments[0];
+    if (object.kind != VALUE_OBJECT)
+        return MISSING;
+    struct value *names = NULL;
+    size_t count = 0;
+    struct table seen = {0};
+    struct slice rest = value_bytes(object);
+    for (struct json_member member; json_next_member(&rest, &member);) {
+        struct slice name = json_unescape(member.name, arena);
+        table_intern(&seen, name, hash_bytes(name));
+        if (seen.count > count)
+            ARENA_PUSH(arena, names, count, value_of_text(name));
+    }
+    table_release(&seen);
+    return value_of_list(names, count);
+}
+
+static struct value run_to_json(const struct call *call) {
+    struct frame *frame = call->frame;
+    size_t mark = frame->scratch.size;
+    value_write_json(&frame->scratch, call->arguments[0]);
+    struct call valid = {.frame = frame, .arguments = {value_of_text(frame_take(frame, mark))}};
+    return utf8_is_valid(call_text(&valid, 0)) ? valid.arguments[0] : call_rewrite(&valid, utf8_write_valid);
+}
+
+static struct value run_env(const struct call *call) {
+    struct arena *arena = call->frame->arena;
+    const char *value = getenv(arena_string(arena, call_text(call, 0)));
+    return value ? value_of_text(arena_copy(arena, slice_of(value))) : MISSING;
+}
+
+static struct value run_in_cidr(const struct call *call) {
+    struct address address;
+    struct address own_network;
+    const struct address *network = call->expr->prepared ? call->expr->prepared : &own_network;
+    size_t wrong = !address_read(call_text(call, 0), &address) ? 0 : 1;
+    if (wrong == 1 && (call->expr->prepared || address_read_network(call_text(call, 1), &own_network)))
+        return value_of_boolean(address_is_within(&address, network));
+    frame_trouble(call->frame, TROUBLE_NOT_ADDRESS, call_text(call, wrong));
+    return value_of_boolean(false);
+}
+
+static enum type prepare_in_cidr(struct compiler *compiler, struct expr *call) {
+    const struct expr *written = call->operands[1];
+    if (written->is_constant) {
+        struct address *network = ARENA_NEW(compiler->script->arena, struct address);
+        if (written->constant.kind != VALUE_TEXT || !address_read_network(value_bytes(written->constant), network))
+            script_fail(compiler->script, written->place, "this is not a network; write one as \"10.0.0.0/8\" or \"2001:db8::/32\"");
+        call->prepared = network;
+    }
+    return TYPE_BOOLEAN;
+}
+
+/* Its argument is constant, so it runs once, while the script is compiled. */
+static struct value run_lines(const struct call *call) {
+    struct frame *frame = call->frame;
+    const char *path = arena_string(frame->arena, call_text(call, 0));
+    struct slice text;
+    if (!file_read_whole(path, RECORD_LIMIT, frame->arena, &text)) {
+        frame_fail(frame, "cannot read %s: %s", path, errno == EFBIG ? "it is past the limit of 256 MiB" : strerror(errno));
+        return MISSING;
+    }
+    struct batch lines = {0};
+    lines_cut(&(struct line_format){.terminator = '\n', .raw = frame->code->scope->raw}, text, true, 0, &lines);
+    struct value *items = ARENA_ARRAY(frame->arena, struct value, lines.count);
+    for (size_t i = 0; i < lines.count; i++)
+        items[i] = value_of_text(record_text(&lines.records[i]));
+    struct value list = value_of_list(items, lines.count);
+    batch_release(&lines);
+    return list;
+}
+
+static const struct function functions[] = {
+    {"if", "baa", 3, TYPE_ANY, 0, NULL, prepare_if, "if(condition, a, b)", "a if the condition holds, else b"},
+    {"exists", "o", 1, TYPE_BOOLEAN, 0, run_exists, NULL, "exists(x)", "whether x is there, if only as null"},
+    {"keys", "v", 1, TYPE_LIST, TROUBLES | OF_FIELDS, run_keys, NULL, "keys(object)", "a list of the members' names in order; alone, those of the record's fields"},
+    {"to_json", "a", 1, TYPE_TEXT, GROWS, run_to_json, NULL, "to_json(x)", "a value as compact JSON"},
+    {"from_json", "v", 1, TYPE_ANY, TROUBLES, run_from_json, NULL, "from_json(s)", "the value that a text of JSON stands for"},
+    {"env", "t", 1, TYPE_TEXT, 0, run_env, NULL, "env(name)", "an environment variable; missing if it is not set"},
+    {"in_cidr", "tt", 2, TYPE_BOOLEAN, TROUBLES, run_in_cidr, prepare_in_cidr, "in_cidr(ip, network)", "whether an address is within a network such as \"10.0.0.0/8\""},
+    {"lines", "c", 1, TYPE_LIST, 0, run_lines, NULL, "lines(path)", "a list of a file's lines, read once; 'x in lines(...)' is a hash look-up"},
+};
+
+const struct function_family other_functions = {"Other", functions, COUNT_OF(functions)};

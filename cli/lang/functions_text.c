@@ -1,0 +1,131 @@
+/* The functions on text. Positions and lengths go by UTF-8 character. */
+#include "cli/formats/template.h"
+#include "cli/formats/utf8.h"
+#include "cli/lang/functions.h"
+
+static struct value run_upper(const struct call *call) {
+    return call_rewrite(call, utf8_write_upper);
+}
+
+static struct value run_lower(const struct call *call) {
+    return call_rewrite(call, utf8_write_lower);
+}
+
+static struct value run_trim(const struct call *call) {
+    return value_of_text(ascii_trim(call_text(call, 0)));
+}
+
+static struct value run_len(const struct call *call) {
+    struct value value = call->arguments[0];
+    size_t length = value.kind == VALUE_LIST ? value.size : 0;
+    if (value.kind == VALUE_OBJECT) {
+        struct slice rest = value_bytes(value);
+        for (struct json_member member; json_next_member(&rest, &member);)
+            length++;
+    } else if (value.kind != VALUE_LIST) {
+        length = utf8_length(frame_text(call->frame, value));
+    }
+    return value_of_integer((int64_t)length);
+}
+
+static struct value run_text(const struct call *call) {
+    struct value value = call->arguments[0];
+    return value.kind == VALUE_MISSING ? value : value_of_text(frame_text(call->frame, value));
+}
+
+static struct slice after_bytes_in(struct slice text, char lowest, char highest) {
+    while (text.size > 0 && text.bytes[0] >= lowest && text.bytes[0] <= highest)
+        text = slice_after(text, 1);
+    return text;
+}
+
+/* `text` follows an ESC. By ECMA-48: control sequences, strings up to ST or BEL, and the rest. */
+static struct slice after_escape_sequence(struct slice text) {
+    if (slice_take(&text, SLICE("[")))
+        return slice_after(after_bytes_in(text, ' ', '?'), 1);
+    if (text.size == 0 || !ascii_is_one_of(text.bytes[0], "]PX^_"))
+        return slice_after(after_bytes_in(text, ' ', '/'), 1);
+    while (text.size > 0 && !slice_take(&text, SLICE("\a")) && text.bytes[0] != '\033')
+        text = slice_after(text, 1);
+    return text;
+}
+
+static void write_without_ansi(struct buffer *out, struct slice text) {
+    for (const char *escape; (escape = memchr(text.bytes, '\033', text.size));) {
+        buffer_append(out, slice_between(text.bytes, escape));
+        text = after_escape_sequence(slice_between(escape + 1, slice_end(text)));
+    }
+    buffer_append(out, text);
+}
+
+static struct value run_strip_ansi(const struct call *call) {
+    return call_rewrite(call, write_without_ansi);
+}
+
+static struct value run_substr(const struct call *call) {
+    struct slice text = call_text(call, 0);
+    int64_t start = call->arguments[1].integer;
+    if (start < 0)
+        start += (int64_t)utf8_length(text);
+    text = utf8_after(text, start > 0 ? (size_t)start : 0);
+    int64_t length = call->arguments[2].integer;
+    if (call->expr->count > 2)
+        text.size -= utf8_after(text, length > 0 ? (size_t)length : 0).size;
+    return value_of_text(text);
+}
+
+static struct value run_starts(const struct call *call) {
+    return value_of_boolean(slice_starts(call_text(call, 0), call_text(call, 1)));
+}
+
+static struct value run_ends(const struct call *call) {
+    return value_of_boolean(slice_ends(call_text(call, 0), call_text(call, 1)));
+}
+
+static struct value run_join(const struct call *call) {
+    struct frame *frame = call->frame;
+    struct value list = call->arguments[0];
+    if (list.kind != VALUE_LIST)
+        return value_of_text(frame_text(frame, list));
+    size_t mark = frame->scratch.size;
+    for (size_t i = 0; i < list.size && frame_fits(frame, mark); i++) {
+        if (i > 0)
+            buffer_append(&frame->scratch, call_text(call, 1));
+        value_write(&frame->scratch, list.items[i]);
+    }
+    return value_of_text(frame_take(frame, mark));
+}
+
+static void write_url_decoded(struct buffer *out, struct slice text) {
+    for (size_t at = 0; at < text.size; at++) {
+        int high = text.bytes[at] == '%' && at + 2 < text.size ? ascii_hex_value(text.bytes[at + 1]) : -1;
+        int low = high >= 0 ? ascii_hex_value(text.bytes[at + 2]) : -1;
+        buffer_push(out, (char)(low >= 0 ? high << 4 | low : text.bytes[at] == '+' ? ' ' : text.bytes[at]));
+        at += low >= 0 ? 2 : 0;
+    }
+}
+
+static struct value run_url_decode(const struct call *call) {
+    return call_rewrite(call, write_url_decoded);
+}
+
+static struct value run_template(const struct call *call) {
+    return call_rewrite(call, template_write);
+}
+
+static const struct function functions[] = {
+    {"upper", "t", 1, TYPE_TEXT, 0, run_upper, NULL, "upper(s)", "in upper case"},
+    {"lower", "t", 1, TYPE_TEXT, 0, run_lower, NULL, "lower(s)", "in lower case"},
+    {"trim", "t", 1, TYPE_TEXT, 0, run_trim, NULL, "trim(s)", "without white space at either end"},
+    {"len", "v", 1, TYPE_NUMBER, 0, run_len, NULL, "len(x)", "the number of characters, elements or members"},
+    {"text", "a", 1, TYPE_TEXT, 0, run_text, NULL, "text(x)", "the text that a value prints as"},
+    {"strip_ansi", "t", 1, TYPE_TEXT, 0, run_strip_ansi, NULL, "strip_ansi(s)", "without colours and other terminal escapes"},
+    {"substr", "tii", 2, TYPE_TEXT, 0, run_substr, NULL, "substr(s, start[, n])", "n characters from start, which counts from 0, or from the end if negative"},
+    {"starts", "tt", 2, TYPE_BOOLEAN, 0, run_starts, NULL, "starts(s, prefix)", "whether s starts with the prefix"},
+    {"ends", "tt", 2, TYPE_BOOLEAN, 0, run_ends, NULL, "ends(s, suffix)", "whether s ends with the suffix"},
+    {"join", "vt", 2, TYPE_TEXT, GROWS, run_join, NULL, "join(list, separator)", "the elements' texts, with the separator between them"},
+    {"url_decode", "t", 1, TYPE_TEXT, 0, run_url_decode, NULL, "url_decode(s)", "with %XX and + decoded"},
+    {"template", "t", 1, TYPE_TEXT, GROWS, run_template, NULL, "template(s)", "with <num>, <hex>, <uuid> and <ip> for numbers, hex ids, UUIDs and addresses"},
+};
+
+const struct function_family text_functions = {"Text", functions, COUNT_OF(functions)};

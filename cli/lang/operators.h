@@ -1,0 +1,18 @@
+/* Evaluating the operators and the constructors. Which of these a node gets, and what it finds in
+ * `prepared`, is the compiler's choice. */
+#pragma once
+
+#include "cli/lang/frame.h"
+
+evaluate_fn evaluate_constant, evaluate_format, evaluate_list, evaluate_object;
+evaluate_fn evaluate_not, evaluate_and, evaluate_or, evaluate_default, evaluate_arithmetic;
+
+evaluate_fn evaluate_compare;
+evaluate_fn evaluate_compare_number; /* the second operand is a constant `struct number` */
+evaluate_fn evaluate_match;
+evaluate_fn evaluate_contains;
+evaluate_fn evaluate_contains_literal; /* the second operand is constant `struct needles` */
+evaluate_fn evaluate_in_set;           /* the first operand is a constant list, as a set */
+
+/* Indexes a constant list for evaluate_in_set. NULL if it holds more than texts and numbers. */
+const void *value_set_make(struct value list, struct arena *arena);

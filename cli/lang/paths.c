@@ -1,0 +1,121 @@
+#include "cli/lang/paths.h"
+
+const struct wanted_names *frame_wanted(const struct frame *frame) {
+    static const struct wanted_names everything = {.all = true};
+    return frame->sampled ? &frame->code->shape->wanted : &everything;
+}
+
+static struct slice all_fields_as_json(struct frame *frame) {
+    size_t count = 0;
+    const struct field *fields = fields_list(frame->record, frame->arena, &count);
+    size_t mark = frame->scratch.size;
+    fields_write_json(&frame->scratch, fields, count, frame->arena);
+    return frame_take(frame, mark);
+}
+
+void frame_end_fields(struct frame *frame, enum fit fit) {
+    enum { LONGEST_SAMPLE = 16 << 10 };
+    fields_end(&frame->fields, frame->record, fit);
+    if (frame->sampled || fit != FIT)
+        return;
+    frame->sampled = true;
+    if (frame->field_mark_count > 0 && frame->record->text_size <= LONGEST_SAMPLE)
+        frame_note(frame, NOTE_FIELD_SAMPLE, all_fields_as_json(frame), NULL);
+}
+
+void frame_add_members(struct frame *frame) {
+    const struct json_scanner *json = &frame->json;
+    for (size_t i = 0; i < json->member_count; i++) {
+        struct json_member member = json->members[i];
+        if (json->has_escapes)
+            member.name = json_unescape(member.name, frame->arena);
+        fields_add(&frame->fields, member.name, SPELLED_JSON, member.value);
+    }
+}
+
+void frame_need_fields(struct frame *frame, bool quietly) {
+    struct record *record = frame->record;
+    if (record->extra_size == 0) {
+        fields_begin(&frame->fields, record_text(record), frame_wanted(frame), frame->arena);
+        bool fits = json_scan_object(&frame->json, record_text(record));
+        if (fits)
+            frame_add_members(frame);
+        frame_end_fields(frame, fits ? FIT : UNFIT_UNREPORTED);
+    }
+    if (fields_fit(record) == UNFIT_UNREPORTED && !quietly) {
+        frame_trouble(frame, TROUBLE_NOT_JSON, record_text(record));
+        fields_set_fit(record, UNFIT, frame->arena);
+    }
+}
+
+size_t path_names(struct path path) {
+    size_t count = 0;
+    while (count < path.count && !path.steps[count].is_index)
+        count++;
+    return count;
+}
+
+struct slice path_flat_key(struct path path, size_t count) {
+    return slice_between(path.steps[0].name.bytes, slice_end(path.steps[count - 1].name));
+}
+
+static struct value select_path(struct frame *frame, struct value value, struct path path) {
+    if (path.count == 0)
+        return value;
+    if (path.steps[0].is_index) {
+        int64_t index = path.steps[0].index + (path.steps[0].index < 0 ? value.size : 0);
+        bool inside = value.kind == VALUE_LIST && index >= 0 && index < value.size;
+        return inside ? select_path(frame, value.items[index], path_after(path, 1)) : MISSING;
+    }
+    struct value found = MISSING;
+    for (size_t names = 1; value.kind == VALUE_OBJECT && found.kind == VALUE_MISSING && names <= path_names(path); names++) {
+        struct slice member;
+        if (json_find_member(value_bytes(value), path_flat_key(path, names), frame->arena, &member))
+            found = select_path(frame, value_of_json(member, frame->arena), path_after(path, names));
+    }
+    return found;
+}
+
+struct value evaluate_select(const struct expr *expr, struct frame *frame) {
+    return select_path(frame, expr_evaluate(expr->operands[0], frame), expr->path);
+}
+
+static void mark_use(struct frame *frame, const struct expr *expr, bool found) {
+    enum { FOUND = 1, MISSED = 2 };
+    const struct field_use *use = expr->prepared;
+    unsigned char *marks = &frame->field_marks[use->index];
+    if (*marks & (found ? FOUND : FOUND | MISSED))
+        return;
+    if (!found && (expr->may_be_absent || ascii_trim(record_text(frame->record)).size == 0))
+        return;
+    *marks |= found ? FOUND : MISSED;
+    frame_note(frame, found ? NOTE_FIELD_FOUND : NOTE_FIELD_MISSED, empty_slice, use);
+}
+
+struct value evaluate_field(const struct expr *expr, struct frame *frame) {
+    if (frame->record->extra_size == 0)
+        frame_need_fields(frame, true);
+    struct path path = expr->path;
+    struct value value = MISSING;
+    for (size_t names = 1; value.kind == VALUE_MISSING && names <= path.count && !path.steps[names - 1].is_index; names++) {
+        struct field field;
+        if (!fields_find(frame->record, path_flat_key(path, names), &field))
+            continue;
+        value = value_of_spelled(field.spelling, field.text, frame->arena);
+        if (names < path.count)
+            value = select_path(frame, value, path_after(path, names));
+        else if (value.kind == VALUE_MISSING)
+            mark_use(frame, expr, true);
+    }
+    if (value.kind == VALUE_MISSING)
+        frame_need_fields(frame, false);
+    mark_use(frame, expr, value.kind != VALUE_MISSING);
+    return value;
+}
+
+struct value evaluate_all_fields(const struct expr *expr, struct frame *frame) {
+    (void)expr;
+    frame_need_fields(frame, false);
+    bool has_none = fields_fit(frame->record) != FIT && frame->record->extra_size == 1;
+    return has_none ? MISSING : value_of_bytes(VALUE_OBJECT, all_fields_as_json(frame));
+}

@@ -1,0 +1,29 @@
+/* Reading the fields of the record in hand. */
+#pragma once
+
+#include "cli/lang/frame.h"
+
+/* The names to note for the next record. Until a batch has given its sample, that is all. */
+const struct wanted_names *frame_wanted(const struct frame *frame);
+
+/* Ends the fields that frame->fields has been given for the record in hand. */
+void frame_end_fields(struct frame *frame, enum fit fit);
+
+/* Adds the members of the object that frame->json has just scanned. */
+void frame_add_members(struct frame *frame);
+
+/* Gives the record its fields if nothing has: those of its text as a JSON object. Unless `quietly`,
+ * text that is not one is reported, once. */
+void frame_need_fields(struct frame *frame, bool quietly);
+
+/* How many of the path's first steps are names. */
+size_t path_names(struct path path);
+
+/* Those first `count` names as one key with dots. */
+struct slice path_flat_key(struct path path, size_t count);
+
+static inline struct path path_after(struct path path, size_t steps) {
+    return (struct path){path.steps + steps, path.count - steps};
+}
+
+evaluate_fn evaluate_field, evaluate_all_fields, evaluate_select;

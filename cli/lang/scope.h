@@ -1,0 +1,54 @@
+/* What a script is compiled against. It is built by one thread, and only read once the run starts. */
+#pragma once
+
+#include "cli/formats/fields.h"
+#include "cli/lang/expr.h"
+#include "cli/lang/trouble.h"
+
+struct variable {
+    struct slice name;
+    struct slice value; /* padded */
+};
+
+/* What holds for the whole script. */
+struct scope {
+    struct slice separator; /* of columns; empty for blanks */
+    struct calendar calendar;
+    bool strict;
+    bool raw;
+    struct variable *variables;
+    size_t variable_count;
+
+    /* The padded name of an input. Safe from any thread. */
+    struct slice (*input_name)(const void *context, size_t index);
+    const void *inputs;
+
+    struct field_use **field_uses;
+    size_t field_use_count;
+    struct slice *known_names; /* of fields that some stage is sure to give */
+    size_t known_name_count;
+};
+
+/* What the text of a record is, as far as `set` and `unset` can change it. */
+enum text_form { FORM_JSON, FORM_LOGFMT, FORM_ROW, FORM_OTHER };
+
+/* What the records are like along one stretch of the pipeline: from the source, or a stage that
+ * makes new records, to the next such stage. Later stages add to `wanted`, so that earlier ones
+ * know at run time which fields to note. */
+struct shape {
+    struct wanted_names wanted;
+    bool text_is_shown;
+
+    /* The rest says how things stand at the stage being compiled. */
+    enum text_form form;
+    bool parsed;       /* the fields do not just come from reading the text as JSON on demand */
+    bool reads_fields; /* some stage has asked for one */
+    bool grouped;
+    bool batched; /* the text is a list that `batch` made */
+    struct slice *row_names;
+    size_t row_width;
+    struct wanted_names foreign; /* the fields whose place in the text cannot be rewritten */
+    struct slice stale_place;    /* where one of those was changed, if it has a size */
+    const struct expr **sought;  /* the conditions that the text has met, for highlighting */
+    size_t sought_count;
+};

@@ -1,0 +1,10 @@
+/* Whole reads and writes. Each returns false with errno set if it fails. */
+#pragma once
+
+#include "core/base/arena.h"
+
+/* Fails with EFBIG past `limit` bytes. */
+bool file_read_whole(const char *path, size_t limit, struct arena *arena, struct slice *contents);
+
+/* Blocks until all is written, even if the descriptor is set not to. */
+bool file_write_all(int descriptor, struct slice bytes);

@@ -129,13 +129,16 @@ void exact_sum_pack(struct exact_sum *sum, struct buffer *out, struct arena *are
         varint_append(out, (uint64_t)magnitude.digits[i]);
 }
 
-void exact_sum_unpack(struct exact_sum *sum, const char **packed, struct arena *arena) {
-    uint64_t flags = varint_get(packed);
+void exact_sum_unpack(struct exact_sum *sum, struct unpacker *packed, struct arena *arena) {
+    enum { POWERS = 2 * PACKED_POWER_BIAS };
+    uint64_t flags = unpack_varint(packed);
     sum->has_reals |= (flags & PACKED_REALS) != 0;
     sum->overflowed |= (flags & PACKED_OVERFLOW) != 0;
-    int power = (int)varint_get(packed) - PACKED_POWER_BIAS;
-    for (uint64_t count = varint_get(packed); count > 0; count--, power++)
-        add_binary(sum, (struct binary){varint_get(packed), power * DIGIT_BITS, flags & PACKED_NEGATIVE}, arena);
+    uint64_t lowest = unpack_varint(packed);
+    uint64_t count = unpack_varint(packed);
+    packed->broken |= lowest > POWERS || count > POWERS;
+    for (int power = (int)(lowest % (POWERS + 1)) - PACKED_POWER_BIAS; count > 0 && !packed->broken; count--, power++)
+        add_binary(sum, (struct binary){(uint32_t)unpack_varint(packed), power * DIGIT_BITS, flags & PACKED_NEGATIVE}, arena);
 }
 
 /* The top 63 or 64 bits of sum / divisor. The lowest is set if anything was lost, so that rounding

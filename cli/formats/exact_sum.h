@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cli/formats/value.h"
+#include "core/base/varint.h"
 
 struct exact_sum {
     int64_t *digits; /* base 2^32, lowest first, with carries put off */
@@ -17,9 +18,9 @@ struct exact_sum {
 void exact_sum_add(struct exact_sum *sum, const struct number *term, struct arena *arena);
 void exact_sum_add_square(struct exact_sum *sum, const struct number *term, struct arena *arena);
 
-/* Equal sums pack to equal bytes. Unpacking adds to `sum`, and moves `*packed` on. */
+/* Equal sums pack to equal bytes. Unpacking adds to `sum`. */
 void exact_sum_pack(struct exact_sum *sum, struct buffer *out, struct arena *arena);
-void exact_sum_unpack(struct exact_sum *sum, const char **packed, struct arena *arena);
+void exact_sum_unpack(struct exact_sum *sum, struct unpacker *packed, struct arena *arena);
 
 /* A sum of integers is exact at any size; any other is the nearest double. Missing if out of range. */
 struct value exact_sum_total(struct exact_sum *sum, struct arena *arena);

@@ -33,6 +33,12 @@ void fields_begin(struct field_writer *writer, struct slice text, const struct w
     buffer_push(&writer->bytes, FIT);
 }
 
+void fields_resume(struct field_writer *writer, const struct record *record, const struct wanted_names *wanted, struct arena *arena) {
+    fields_begin(writer, record_text(record), wanted, arena);
+    if (record->extra_size > 1)
+        buffer_append(&writer->bytes, slice_after(record_extra(record), 1));
+}
+
 static struct place place_of(struct slice text, struct slice part) {
     uintptr_t offset = (uintptr_t)part.bytes - (uintptr_t)text.bytes;
     bool inside = offset <= text.size && part.size <= text.size - offset;

@@ -51,6 +51,10 @@ struct field_writer {
 /* Starts the fields of a record that has, or is about to get, this text. */
 void fields_begin(struct field_writer *writer, struct slice text, const struct wanted_names *wanted,
                   struct arena *arena);
+
+/* Likewise for a record that keeps its text and the fields that it has. */
+void fields_resume(struct field_writer *writer, const struct record *record, const struct wanted_names *wanted, struct arena *arena);
+
 void fields_store(struct field_writer *writer, struct field field);
 
 /* A later field hides an earlier one of the same name. The bytes must be padded. */

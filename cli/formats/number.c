@@ -166,21 +166,6 @@ void number_write_key(struct buffer *out, const struct number *number) {
         write_tie_breaker(out, number);
 }
 
-size_t number_key_size(const char *key) {
-    uint64_t bits = 0;
-    memcpy(&bits, key, sizeof bits);
-    bool negative = !(be64toh(bits) & sign_bit);
-    bits = negative ? ~be64toh(bits) : be64toh(bits);
-    double real = 0;
-    memcpy(&real, &bits, sizeof real);
-    if (fabs(real) < exact_limit)
-        return sizeof bits;
-    uint32_t count = 0;
-    memcpy(&count, key + sizeof bits, sizeof count);
-    count = negative ? ~be32toh(count) : be32toh(count);
-    return sizeof bits + sizeof count + (count == UINT32_MAX ? 0 : count);
-}
-
 /* Writes `scaled` with a point before its last `decimals` digits. */
 static void write_fixed(struct buffer *out, int64_t scaled, size_t decimals) {
     char text[48];

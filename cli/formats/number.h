@@ -55,7 +55,6 @@ static inline int number_compare(const struct number *a, const struct number *b)
 
 /* Appends bytes that compare as the numbers do. No key is the start of another. */
 void number_write_key(struct buffer *out, const struct number *number);
-size_t number_key_size(const char *key);
 
 void number_write_integer(struct buffer *out, int64_t integer);
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
-#include "core/base/varint.h"
 
 void frame_init(struct frame *frame, const struct code *code) {
     size_t marks = code->scope->field_use_count;
@@ -12,6 +11,7 @@ void frame_init(struct frame *frame, const struct code *code) {
 
 void frame_release(struct frame *frame) {
     buffer_release(&frame->scratch);
+    buffer_release(&frame->keys);
     matcher_release(&frame->matcher);
     json_scanner_release(&frame->json);
     buffer_release(&frame->fields.bytes);
@@ -116,11 +116,24 @@ void frame_write_key(struct frame *frame, struct buffer *out, struct value value
     buffer_append_padded(out, text);
 }
 
-struct value frame_take_key(struct frame *frame, const char **key, enum spelling spelling) {
-    uint64_t lead = varint_get(key);
+struct value frame_restore(struct frame *frame, struct unpacker *from, int spelling, struct slice text) {
+    if (spelling == SPELLED_JSON)
+        from->broken |= !json_scan(&frame->json, text) || ascii_trim(text).size != text.size;
+    else if (spelling == SPELLED_NUMBER)
+        from->broken |= !number_read(text, &(struct number){0});
+    return from->broken ? MISSING : value_of_spelled((enum spelling)spelling, text, frame->arena);
+}
+
+struct value frame_take_key(struct frame *frame, struct unpacker *key, int spelling) {
+    uint64_t lead = unpack_varint(key);
     if (lead < KEY_EMPTY_TEXT)
         return (struct value){.kind = lead == KEY_MISSING ? VALUE_MISSING : VALUE_NULL};
-    struct slice text = {*key, lead - KEY_EMPTY_TEXT};
-    *key += text.size;
-    return value_of_spelled(spelling, text, frame->arena);
+    return frame_restore(frame, key, spelling, unpack_bytes(key, lead - KEY_EMPTY_TEXT));
+}
+
+void frame_cut_keys(struct frame *frame, struct slice *keys, size_t count) {
+    const char *bytes = arena_copy(frame->arena, buffer_slice(&frame->keys)).bytes;
+    for (size_t i = 0, begin = 0; i < count; begin += keys[i++].size)
+        keys[i] = (struct slice){bytes + begin, keys[i].size - begin};
+    frame->keys.size = 0;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/formats/json.h"
 #include "cli/lang/scope.h"
+#include "core/base/varint.h"
 #include "core/ops/ops.h"
 
 /* The first member of every stage's compiled code. */
@@ -27,6 +28,7 @@ struct frame {
     /* Used as a stack: note its size, append, and take the result with frame_take. Do not hold
      * pointers into it across an evaluation. */
     struct buffer scratch;
+    struct buffer keys; /* see frame_cut_keys */
     struct matcher matcher;
     struct json_scanner json;
     struct field_writer fields;
@@ -100,4 +102,11 @@ static inline bool frame_number(struct frame *frame, struct value value, struct 
 /* Appends bytes that are equal for equal keys: missing, null, or else the text. No key is the start
  * of another. frame_take_key undoes it. */
 void frame_write_key(struct frame *frame, struct buffer *out, struct value value);
-struct value frame_take_key(struct frame *frame, const char **key, enum spelling spelling);
+struct value frame_take_key(struct frame *frame, struct unpacker *key, int spelling);
+
+/* value_of_spelled for text that was unpacked, and cannot be trusted. */
+struct value frame_restore(struct frame *frame, struct unpacker *from, int spelling, struct slice text);
+
+/* To make keys, append each to frame->keys and set its slice's size to that buffer's. This then
+ * turns them into slices of the arena, and empties the buffer. */
+void frame_cut_keys(struct frame *frame, struct slice *keys, size_t count);

@@ -34,6 +34,9 @@ bool spill_read(struct spill *spill, uint64_t offset, char *bytes, size_t size);
 /* Gives an extent's disk space back, where the file system can. */
 void spill_discard(struct spill *spill, struct extent extent);
 
+/* Says that a stage could not spill; takes its name, the directory and the reason. */
+#define SPILL_FAILURE "'%s' is past the memory budget and cannot spill to %s: %s"
+
 /* The errno of the first failure, or zero. */
 static inline int spill_error(struct spill *spill) {
     return spill->error;

@@ -95,7 +95,7 @@ static enum flow context_accept(struct sink *sink, struct batch *batch) {
         batch_append(batch, *record);
     }
     keep_waiting(context);
-    sink_within_budget(sink, batch, context->compacted_size / 2);
+    stage_within_budget(sink->stage, sink->run, batch, context->compacted_size / 2);
     return FLOW_CONTINUE;
 }
 

@@ -53,6 +53,8 @@ static enum flow gather_accept(struct sink *sink, struct batch *batch) {
         buffer_push(&gather->text, '\n');
         buffer_append(&gather->text, record_text(line));
     }
+    if (batch->marked && !batch_failed(batch))
+        emit_held(sink, batch);
     copy_held_text(gather);
     return FLOW_CONTINUE;
 }

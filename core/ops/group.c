@@ -177,10 +177,8 @@ bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count) 
     if (!group->more || !slice_starts(group->part.key, buffer_slice(&group->key)))
         return false;
     remember_key(&group->tally_key, group);
-    for (*count = 0; part_has_key(group, &group->tally_key); next_part(group)) {
-        const char *packed = group->part.record.extra;
-        *count += varint_get(&packed);
-    }
+    for (*count = 0; part_has_key(group, &group->tally_key); next_part(group)) 
+        *count += unpack_varint(&(struct unpacker){.rest = record_extra(&group->part.record)});
     *rest = slice_after(buffer_slice(&group->tally_key), group->key.size);
     return true;
 }

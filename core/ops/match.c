@@ -21,6 +21,7 @@ static enum flow stop_at_match(struct sink *sink, struct batch *batch) {
     if (batch->count == 0)
         return FLOW_CONTINUE;
     stage->found(stage->context, &batch->records[0]);
+    sink->run->concluded = true;
     return FLOW_STOP;
 }
 

@@ -79,7 +79,7 @@ static enum flow last_accept(struct sink *sink, struct batch *batch) {
         tail->newer_size += item_append(&tail->newer, &(struct item){record_text(record), 0, *record});
     }
     batch_keep_range(batch, 0, 0);
-    sink_within_budget(sink, batch, tail->newer_size);
+    stage_within_budget(sink->stage, sink->run, batch, tail->newer_size);
     return FLOW_CONTINUE;
 }
 

@@ -48,7 +48,7 @@ bool spill_is_sound(struct spill *spill, const struct stage *stage, struct batch
     int error = spill_error(spill);
     if (error) {
         batch_settle(batch);
-        batch_fail(batch, 0, NO_ORIGIN, "'%s' is past the memory budget and cannot spill to %s: %s",
+        batch_fail(batch, 0, NO_ORIGIN, SPILL_FAILURE,
                    stage->label, spill->directory, strerror(error));
     }
     return !error;

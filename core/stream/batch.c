@@ -13,7 +13,7 @@ static void empty_buffer(struct buffer *buffer) {
 
 void batch_reset(struct batch *batch) {
     batch->count = batch->note_count = batch->settled = 0;
-    batch->flush = false;
+    batch->flush = batch->marked = false;
     batch->handover = NULL;
     empty_buffer(&batch->block);
     empty_buffer(&batch->bytes);

@@ -42,6 +42,7 @@ struct batch {
 
     uint64_t number; /* its place among the batches of its source */
     bool flush;      /* the input has paused: hold nothing back that could go */
+    bool marked;     /* time is up for what the next stage has held back, these records included */
     void *handover;  /* from a stage's worker sink to its ordered sink */
 
     struct buffer block; /* the input that the records were cut from */

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "core/base/clock.h"
 #include "core/base/memory.h"
 #include "core/base/scan.h"
 
@@ -66,6 +67,26 @@ uint64_t lines_cut(const struct line_format *format, struct slice text, bool sta
     return (uint64_t)walk.lines + (unended.size > 0);
 }
 
+struct slice lines_whole(struct slice text, char terminator) {
+    const char *last = memrchr(text.bytes, terminator, text.size);
+    return slice_between(text.bytes, last ? last + 1 : text.bytes);
+}
+
+uint64_t lines_count(struct slice padded, char terminator) {
+    struct line_scan walk = {.block = padded, .terminator = terminator};
+    struct line_span spans[SCAN_SPANS];
+    while (scan.lines(&walk, spans) > 0)
+        continue;
+    return (uint64_t)walk.lines + (walk.line_begin < padded.size);
+}
+
+void line_totals_add(struct line_totals *totals, uint64_t bytes, uint64_t lines) {
+    totals->bytes += bytes;
+    totals->lines += lines;
+    if (lines > 0)
+        totals->latest = clock_now(&monotonic_clock);
+}
+
 static void drop_input(struct input *input) {
     if (atomic_fetch_sub(&input->users, 1) > 1)
         return;
@@ -92,7 +113,7 @@ static void refuse_line(struct batch *batch, size_t begin) {
 
 static bool output_hung_up(int output) {
     struct pollfd watched = {.fd = output};
-    return output >= 0 && poll(&watched, 1, 0) > 0;
+    return output >= 0 && poll(&watched, 1, 0) > 0 && !(watched.revents & POLLNVAL);
 }
 
 static void swap_buffers(struct buffer *a, struct buffer *b) {
@@ -124,8 +145,10 @@ static enum pull read_block(struct line_source *source, struct batch *batch, boo
             return PULL_READY;
         }
         if (pull == PULL_END) {
-            if (failure)
+            if (failure) {
                 note_failure(batch, source->current->index, failure);
+                block->size = lines_whole(buffer_slice(block), terminator).size;
+            }
             *spent = true;
             return PULL_READY;
         }
@@ -269,8 +292,7 @@ static void load_block(struct spliterator *base, struct lane *lane) {
     }
     size_t fitting = batch->count > 0 ? text.size * BATCH_RECORDS / batch->count : SIZE_MAX;
     source->stride = size_min(size_min(fitting, 2 * source->stride), inputs->block_size);
-    inputs->totals->bytes += text.size;
-    inputs->totals->lines += lines;
+    line_totals_add(inputs->totals, text.size, lines);
     drop_input(input);
 }
 

@@ -24,10 +24,18 @@ bool lines_can_search(const struct line_format *format, const struct needles *ne
 uint64_t lines_cut(const struct line_format *format, struct slice text, bool starts_input,
                    uint64_t first, struct batch *batch);
 
+/* `text` up to and including its last terminator. */
+struct slice lines_whole(struct slice text, char terminator);
+
+uint64_t lines_count(struct slice padded, char terminator);
+
 struct line_totals {
     atomic_uint_least64_t bytes;
     atomic_uint_least64_t lines;
+    atomic_int_least64_t latest; /* when a line last came, by the monotonic clock */
 };
+
+void line_totals_add(struct line_totals *totals, uint64_t bytes, uint64_t lines);
 
 struct line_inputs {
     struct line_format format;

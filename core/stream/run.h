@@ -4,19 +4,26 @@
 #include <stdatomic.h>
 
 #include "core/sched/pool.h"
-#include "core/stream/batch.h"
+#include "core/stream/lines.h"
 
 struct run {
     struct pool *pool;
+    struct carrier *carrier;        /* needed only by relays */
+    struct line_format line_format; /* of the text that they send */
 
     size_t memory;       /* the budget for all state */
     size_t memory_share; /* for each stage that spills; the evaluation works it out */
     const char *spill_directory;
 
-    /* Receives the notes that were reached, in order, one call at a time. */
+    /* Receives the notes that were reached, in order. Stretches on either side of a relay may call
+     * it at the same time. */
     void (*report)(void *context, const struct batch *batch);
     void *context;
 
     /* If not NULL, how many records each stage took, by index. */
     atomic_uint_least64_t *received;
+
+    /* These start zeroed, and are the evaluation's own. */
+    atomic_bool concluded; /* the terminal has its verdict */
+    struct relay *relays;
 };

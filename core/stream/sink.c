@@ -50,11 +50,11 @@ void sink_destroy(struct sink *sink) {
     }
 }
 
-bool sink_within_budget(const struct sink *sink, struct batch *batch, size_t held) {
-    if (held <= sink->run->memory)
+bool stage_within_budget(const struct stage *stage, const struct run *run, struct batch *batch, size_t held) {
+    if (held <= run->memory)
         return true;
     batch_fail(batch, batch->count, NO_ORIGIN,
                "'%s' needs more than the memory budget of %zu bytes, and cannot spill",
-               sink->stage->label, sink->run->memory);
+               stage->label, run->memory);
     return false;
 }

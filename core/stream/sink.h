@@ -55,4 +55,4 @@ void sink_destroy(struct sink *sink);
 
 /* Fails the batch, in the stage's name, if `held` bytes are past the whole budget. For state that
  * cannot spill. */
-bool sink_within_budget(const struct sink *sink, struct batch *batch, size_t held);
+bool stage_within_budget(const struct stage *stage, const struct run *run, struct batch *batch, size_t held);

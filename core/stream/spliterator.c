@@ -50,8 +50,10 @@ enum pull spliterator_advance(struct spliterator *source, struct lane *lane) {
 }
 
 void spliterator_wait(struct spliterator *source) {
+    source->waiting = true;
     if (source->type->wait)
         source->type->wait(source);
+    source->waiting = false;
     pthread_mutex_lock(&source->lock);
     source->paused = false;
     pthread_mutex_unlock(&source->lock);

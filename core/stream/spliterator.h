@@ -55,6 +55,7 @@ struct spliterator {
     uint64_t next_number;
     bool paused;          /* said PULL_LATER, and is left alone until it has been waited for */
     atomic_size_t streak; /* batches claimed since the last pause */
+    atomic_bool waiting;  /* a thread is in spliterator_wait */
     atomic_bool ended;
 };
 

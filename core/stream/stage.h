@@ -8,6 +8,7 @@
 #include "core/stream/flags.h"
 #include "core/stream/spliterator.h"
 
+struct channel;
 struct run;
 struct sink_type;
 struct stage;
@@ -33,6 +34,7 @@ enum stage_kind {
     STAGE_LAZY,       /* the workers prepare each batch, and one step finishes them in order */
     STAGE_SEQUENTIAL, /* sees every batch in order, with one state */
     STAGE_BARRIER,    /* takes all its input, and then is a source */
+    STAGE_RELAY,      /* passes its input through a channel, and is a source meanwhile */
     STAGE_TERMINAL,
 };
 
@@ -44,7 +46,10 @@ struct stage_type {
     const struct sink_type *worker;
     const struct sink_type *ordered;
     void *(*open)(const struct stage *stage, struct run *run);
-    struct spliterator *(*finish)(void *shared); /* a barrier's output; borrows from `shared` */
+    struct channel *(*inlet)(void *shared); /* a relay's */
+
+    /* The output, which borrows from `shared`. A relay is asked again until it gives NULL. */
+    struct spliterator *(*finish)(void *shared);
     void (*close)(void *shared);
 };
 

@@ -1,0 +1,41 @@
+/* Child processes. Each leads a process group of its own, and signals go to the whole group. Nothing
+ * here blocks. A child belongs to one thread; the children_ calls are for any. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "core/base/buffer.h"
+#include "core/base/clock.h"
+
+/* How long a child has to end on being asked, before it is killed. */
+#define CHILD_GRACE (500 * MILLISECONDS)
+
+struct child {
+    pid_t pid;
+    int streams[3]; /* our ends of its stdin, stdout and stderr; -1 once closed */
+    int exit_alert; /* becomes readable when it exits; -1 where the kernel has no such thing */
+    bool exited;
+    int status; /* from waitpid */
+    struct child *next;
+};
+
+/* Searches PATH, and uses no shell. Returns zero or an errno. The child must not move. */
+int child_start(struct child *child, char *const *arguments, bool with_stdin);
+
+bool child_has_exited(struct child *child);
+
+/* False if nobody is left in the group. */
+bool child_signal(const struct child *child, int signal);
+
+void child_close_stream(struct child *child, int stream);
+
+/* The child must have exited. */
+void child_release(struct child *child);
+
+/* Signals every child, and refuses new ones from then on with ECANCELED. False if none was left. */
+bool children_signal(int signal);
+bool children_are_refused(void);
+
+/* Appends NUL-ended arguments as a shell would need them written. */
+void command_write(struct buffer *out, struct slice arguments);

@@ -1,0 +1,7 @@
+/* Showing what the filters found. */
+#pragma once
+
+#include "cli/lang/frame.h"
+
+/* Appends the text of the record in hand, in colour wherever a condition of its shape matched. */
+void highlight_write(struct frame *frame, struct buffer *out);

@@ -1,0 +1,21 @@
+/* The operations that use the clock. Spans are in nanoseconds, and above zero. */
+#pragma once
+
+#include "core/ops/ops.h"
+
+/* Each key is the bytes of an int64_t: how long to hold its record. An empty key is no time. */
+struct stage *delay_stage(struct pipeline *pipeline, struct keyer spans);
+
+/* Each key is the bytes of an int64_t: its record's time in microseconds. With an empty key a record
+ * goes on at once. */
+struct stage *replay_stage(struct pipeline *pipeline, struct keyer times, double speed);
+
+struct stage *throttle_stage(struct pipeline *pipeline, int64_t spacing);
+struct stage *debounce_stage(struct pipeline *pipeline, struct keyer keyer, int64_t quiet);
+struct stage *distinct_within_stage(struct pipeline *pipeline, struct keyer keyer, int64_t span);
+struct stage *window_stage(struct pipeline *pipeline, int64_t period);
+
+/* These mark a batch, so that the next stage lets go of what it holds: once no record has come for
+ * a span, or a span after the first of each `count` records, unless they have all come. */
+struct stage *mark_silence_stage(struct pipeline *pipeline, int64_t span);
+struct stage *mark_overdue_stage(struct pipeline *pipeline, uint64_t count, int64_t span);

@@ -52,3 +52,16 @@ bool row_make(struct record *record, const struct slice *names, const struct val
     fields_end(writer, record, FIT);
     return true;
 }
+
+struct slice row_free_name(const struct slice *names, size_t count, struct slice name, struct arena *arena) {
+    name = name.size > 0 ? arena_copy(arena, name) : slice_of(arena_printf(arena, "col%zu", count + 1));
+    struct slice unique = name;
+    /* Numbered names were made in order, so one pass nearly always finds the next. */
+    for (size_t number = 1, known = 0; known != number;) {
+        known = number;
+        for (size_t i = 0; i < count; i++)
+            if (slice_equal(names[i], unique))
+                unique = slice_of(arena_printf(arena, "%.*s_%zu", SLICE_ARGS(name), ++number));
+    }
+    return unique;
+}

@@ -80,7 +80,7 @@ static void keep_open(struct reader *reader) {
 }
 
 static void send_error(const struct follower *follower, uint64_t line, const char *text) {
-    struct note note = {0, NOTE_ERROR, line > 0, origin_of(follower->index, line), slice_of(text), NULL};
+    struct note note = {0, NOTE_ERROR, line > 0, origin_of(follower->index, line), slice_of(text), NULL, 0};
     channel_send(follower->follow->tap.channel, &parcel_of_note(&note)->message);
 }
 

@@ -65,7 +65,7 @@ static void send_parcel(struct work *work, struct parcel *parcel) {
 }
 
 static void send_note(struct work *work, int kind, struct slice text) {
-    send_parcel(work, parcel_of_note(&(struct note){0, kind, kind == NOTE_ERROR, work->parcel->record.origin, text, NULL}));
+    send_parcel(work, parcel_of_note(&(struct note){0, kind, kind == NOTE_ERROR, work->parcel->record.origin, text, NULL, 0}));
 }
 
 static void stop_with_error(struct work *work, const char *text) {

@@ -38,7 +38,7 @@ bool output_write(struct batch *batch, struct slice bytes) {
         return true;
     batch_settle(batch);
     if (errno == EPIPE)
-        batch_note(batch, (struct note){0, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice, NULL});
+        batch_note(batch, (struct note){0, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice, NULL, 0});
     else
         batch_fail(batch, 0, NO_ORIGIN, "cannot write to stdout: %s", strerror(errno));
     return false;

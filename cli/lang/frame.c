@@ -47,7 +47,7 @@ struct frame *frame_start(void *local, struct batch *batch) {
 static void raise_note(struct frame *frame, int kind, bool fatal, struct slice text, const void *subject) {
     if (frame->failed || (frame->code->muted && kind != NOTE_ERROR))
         return;
-    batch_note(frame->batch, (struct note){frame->position, kind, fatal, frame->record->origin, text, subject});
+    batch_note(frame->batch, (struct note){frame->position, kind, fatal, frame->record->origin, text, subject, 0});
     frame->failed = fatal;
 }
 

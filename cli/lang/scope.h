@@ -14,6 +14,7 @@ struct variable {
 struct scope {
     struct slice separator; /* of columns; empty for blanks */
     struct calendar calendar;
+    const char *zone; /* as it was given */
     bool strict;
     bool raw;
     struct variable *variables;

@@ -30,13 +30,7 @@ enum {
     NOTE_FIELD_MISSED,
     NOTE_FIELD_SAMPLE, /* the text is a record's fields as JSON, to suggest names from */
 
-    NOTE_TROUBLE_COUNT, /* from a partial state: the subject is a `struct trouble_count` */
     NOTE_TROUBLE,       /* plus an `enum trouble`; the text is what was wrong */
-};
-
-struct trouble_count {
-    enum trouble kind;
-    uint64_t count;
 };
 
 /* A path that the script reads. If no record has it, that is trouble. */

@@ -25,3 +25,8 @@ static inline int64_t time_after(int64_t time, int64_t span) {
 static inline int64_t time_earlier(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
+
+static inline int64_t span_of_seconds(double seconds) {
+    double nanos = seconds * (double)SECONDS + 0.5;
+    return nanos < 1 ? 0 : nanos < 0x1p63 ? (int64_t)nanos : NEVER;
+}

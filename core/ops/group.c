@@ -123,9 +123,11 @@ static void pack_lane(void *shared, size_t lane) {
     struct groups *groups = &grouper->lanes[lane];
     void *local = closure_open(&grouping->closure);
     struct buffer packed = {0};
+    struct arena scratch = {0};
     size_t cursor = 0;
     for (void *state; (state = table_next(&groups->states, &cursor));) {
-        grouping->pack(local, state, false, &packed);
+        arena_reset(&scratch);
+        grouping->pack(local, state, false, &packed, &scratch);
         add_part(grouper->parts, lane, table_key(&groups->states, state), &packed);
     }
     cursor = 0;
@@ -134,6 +136,7 @@ static void pack_lane(void *shared, size_t lane) {
         add_part(grouper->parts, lane, table_key(&groups->tallies, count), &packed);
     }
     buffer_release(&packed);
+    arena_release(&scratch);
     closure_close(&grouping->closure, local);
     release_groups(groups);
 }
@@ -202,7 +205,7 @@ static void reduce_group(struct group *group, void *local) {
     for (; part_has_key(group, &group->key); next_part(group))
         grouping->combine(local, state, record_extra(&group->part.record), &scratch->arena);
     if (exports) {
-        grouping->pack(local, state, true, &scratch->bytes);
+        grouping->pack(local, state, true, &scratch->bytes, &scratch->arena);
         add_part(grouper->rows, 0, buffer_slice(&group->key), &scratch->bytes);
     } else {
         grouping->finish(local, buffer_slice(&group->key), state, group, scratch);

@@ -42,7 +42,7 @@ struct grouping {
     void (*fold)(void *local, struct batch *batch, struct groups *groups);
 
     /* If `whole`, the state has all of its group, and is packed the same however that was cut. */
-    void (*pack)(void *local, void *state, bool whole, struct buffer *packed);
+    void (*pack)(void *local, void *state, bool whole, struct buffer *packed, struct arena *scratch);
 
     /* Adds a packed state to `state`. Whole ones come in their order of arrival. */
     void (*combine)(void *local, void *state, struct slice packed, struct arena *heap);

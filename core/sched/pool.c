@@ -3,7 +3,9 @@
 #include "core/sched/pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/base/memory.h"
 #include "core/base/slice.h"
@@ -179,4 +181,10 @@ void pool_for_each(struct pool *pool, size_t count, void (*run)(void *, size_t),
     struct task_group group = {0};
     run_range(copy_range((struct range){pool, &group, run, context, 0, count}));
     pool_join(pool, &group);
+}
+
+size_t pool_usable_processors(void) {
+    cpu_set_t allowed;
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (size_t)count : 1;
 }

@@ -23,6 +23,9 @@ void pool_destroy(struct pool *pool);
 
 size_t pool_parallelism(const struct pool *pool);
 
+/* How many processors this process may run on. */
+size_t pool_usable_processors(void);
+
 /* Has `run(argument)` called once, on any thread. */
 void pool_fork(struct pool *pool, struct task_group *group, void (*run)(void *), void *argument);
 

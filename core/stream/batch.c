@@ -53,7 +53,7 @@ void batch_fail(struct batch *batch, size_t position, uint64_t origin, const cha
     va_start(arguments, format);
     struct slice text = slice_of(arena_vprintf(&batch->arena, format, arguments));
     va_end(arguments);
-    batch_note(batch, (struct note){position, NOTE_ERROR, true, origin, text, NULL});
+    batch_note(batch, (struct note){position, NOTE_ERROR, true, origin, text, NULL, 0});
 }
 
 /* At one position the earlier stage's notes come first, as they would for a lone record. */

@@ -28,6 +28,7 @@ struct note {
     uint64_t origin;
     struct slice text;   /* lives as long as the batch */
     const void *subject; /* the callbacks' own; outlives the run */
+    uint64_t repeats;    /* it stands for this many more like it */
 };
 
 struct batch {

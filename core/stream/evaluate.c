@@ -138,7 +138,7 @@ static bool run_stretch(struct stretch *stretch) {
 
 static void end_outlet(struct channel *outlet, int kind, const char *failure) {
     if (failure)
-        channel_put(outlet, &parcel_of_note(&(struct note){0, kind, true, NO_ORIGIN, slice_of(failure), NULL})->message);
+        channel_put(outlet, &parcel_of_note(&(struct note){0, kind, true, NO_ORIGIN, slice_of(failure), NULL, 0})->message);
     channel_close(outlet);
 }
 

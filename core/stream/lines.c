@@ -185,7 +185,7 @@ static enum pull claim_block(struct spliterator *base, struct lane *lane) {
         return PULL_END;
     bool check_due = base->streak % CLAIMS_PER_OUTPUT_CHECK == 0 && base->next_number > 0;
     if (check_due && output_hung_up(source->inputs.output)) {
-        batch_note(lane->batch, (struct note){0, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice, NULL});
+        batch_note(lane->batch, (struct note){0, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice, NULL, 0});
         return PULL_READY;
     }
     if (!source->current)

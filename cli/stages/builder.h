@@ -1,0 +1,133 @@
+/* The stage table, and what a stage's function has to work with. That function reads the stage's
+ * arguments from the parser and appends core stages. A mistake jumps out through script_fail. */
+#pragma once
+
+#include "cli/lang/compiler.h"
+#include "cli/stages/program.h"
+#include "core/ops/group.h"
+
+struct builder {
+    struct program *program;
+    const struct program_settings *settings;
+    struct script *script;
+    struct arena *arena;
+    struct parser parser;
+    struct compiler compiler;
+    struct pipeline *pipeline; /* where stages go */
+
+    const struct stage_row *row; /* of the stage being built */
+    struct slice name;           /* as it is written */
+    bool parenthesised;
+    bool at_source; /* nothing but `skip` has come before it */
+    size_t position;
+
+    /* For --partial and --merge. */
+    struct pipeline unrun; /* the stages that the other side runs */
+    size_t cut_position;   /* of the stage whose state is handed over, from 1; zero until then */
+    bool cut_is_sort;
+    struct state_format *state_format;
+};
+
+struct stage_row {
+    const char *name;
+    void (*build)(struct builder *builder);
+    const char *usage;
+    const char *summary;
+    const char *example;
+    bool reads_words; /* its arguments are not made of tokens */
+};
+
+/* Ends in a row with no name. */
+extern const struct stage_row stage_rows[];
+
+const struct stage_row *stage_row_find(struct slice name);
+
+/* The row that a name stands for; any other name is a mistake. */
+const struct stage_row *stage_row_resolve(struct script *script, struct slice name);
+
+typedef void build_fn(struct builder *builder);
+
+build_fn build_filter, build_takewhile, build_dropwhile, build_multiline, build_any, build_all, build_none;
+build_fn build_map, build_flatmap, build_peek, build_batch;
+build_fn build_distinct, build_sorted, build_debounce;
+build_fn build_limit, build_skip, build_last, build_unordered;
+build_fn build_parse, build_set, build_unset;
+build_fn build_count, build_top, build_stats;
+build_fn build_delay, build_throttle, build_window, build_replay, build_exec;
+
+/* Reading arguments. */
+
+bool builder_at_end(const struct builder *builder);
+
+/* Fails with the stage's usage if there are no more arguments. */
+void builder_need_more(struct builder *builder);
+
+struct expr *builder_value(struct builder *builder);
+struct expr *builder_condition(struct builder *builder);
+
+/* One token: a literal or a $name. */
+struct expr *builder_constant(struct builder *builder);
+
+struct stage_option {
+    const char *name;
+    struct expr *value; /* NULL if it is not given */
+};
+
+/* Takes each name=value that comes next. `options` ends in one with no name. Before an expression,
+ * an unknown name is left for that. */
+void builder_options(struct builder *builder, struct stage_option *options);
+void builder_leading_options(struct builder *builder, struct stage_option *options);
+
+/* The option that a name stands for; any other name is a mistake. */
+struct stage_option *builder_option_named(struct builder *builder, struct stage_option *options, struct slice name);
+
+/* These give `fallback` for NULL. A span is in nanoseconds. Rates and spans are above zero. */
+uint64_t builder_count(struct builder *builder, const struct expr *constant, uint64_t least, uint64_t fallback);
+double builder_rate(struct builder *builder, const struct expr *constant, double fallback);
+int64_t builder_span(struct builder *builder, const struct expr *constant, int64_t fallback);
+bool builder_flag(struct builder *builder, const struct expr *constant);
+
+/* Making code and shapes. */
+
+/* A zeroed struct of `size` bytes that starts with `struct code`, for the records as they now are. */
+void *builder_code(struct builder *builder, size_t size);
+void builder_add_expr(struct builder *builder, struct code *code, struct expr *expr);
+
+/* A closure for one expression. */
+struct closure builder_closure(struct builder *builder, struct expr *expr, enum effects effects);
+
+/* From here on the records are new ones. */
+struct shape *builder_new_shape(struct builder *builder);
+
+/* The text is going to be seen. A mistake if it still holds a field that was changed. */
+void builder_show_text(struct builder *builder);
+
+void builder_know_name(struct builder *builder, struct slice name);
+
+/* Says that this stage has a mergeable state, before it appends anything, and returns which side of
+ * that is being built. Under --merge its `code`, which may be NULL, is muted. */
+enum group_mode builder_cut(struct builder *builder, bool of_groups, struct code *code);
+
+/* Rows. */
+
+struct row_names {
+    struct slice *names;
+    size_t count;
+};
+
+/* What an expression that has not been compiled yet is called in a row; empty if nothing. */
+struct slice builder_natural_name(struct builder *builder, const struct expr *expr);
+
+/* Takes any `as NAME`, and adds that or else `natural`. True if there was one. */
+bool builder_name_column(struct builder *builder, struct row_names *row, struct slice natural);
+
+struct shape *builder_row_shape(struct builder *builder, struct row_names row);
+
+/* What a stage needs to make its rows. */
+struct row_maker {
+    struct row_names row;
+    const struct shape *shape;
+};
+
+/* Makes the record in hand that row, or fails the batch. */
+void row_maker_apply(const struct row_maker *maker, struct frame *frame, const struct value *values);

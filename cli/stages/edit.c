@@ -1,0 +1,213 @@
+/* set and unset. Each changes a record's list of fields and, where the form allows, its text. */
+#include "cli/formats/logfmt.h"
+#include "cli/lang/paths.h"
+#include "cli/stages/builder.h"
+#include "cli/stages/splice.h"
+
+struct edit {
+    struct path path;
+    const struct expr *value; /* NULL removes */
+};
+
+struct edit_code {
+    struct code code;
+    struct edit *edits;
+    size_t count;
+    enum text_form form;
+    bool on_demand; /* no `parse` has given the fields */
+};
+
+struct field_list {
+    struct field *each; /* has room for one more */
+    size_t count;
+};
+
+static struct slice spliced_json(struct frame *frame, struct slice json, struct splice splice, bool adds, bool *found) {
+    *found = splice_json(&frame->scratch, json, splice);
+    if (!*found && adds && splice.replacement) {
+        frame->scratch.size = 0;
+        splice_json_add(&frame->scratch, json, splice);
+    }
+    return frame_take(frame, 0);
+}
+
+static bool splice_field(struct frame *frame, struct field *field, struct splice splice, size_t names, bool adds) {
+    bool found = false;
+    splice.path = path_after(splice.path, names);
+    struct slice json = field->spelling == SPELLED_JSON ? field->text : arena_copy(frame->arena, SLICE("null"));
+    json = spliced_json(frame, json, splice, adds, &found);
+    if (found || adds)
+        *field = (struct field){field->name, json, SPELLED_JSON};
+    return found;
+}
+
+static void edit_fields(struct frame *frame, struct field_list *list, struct splice splice, struct field fresh, bool nests) {
+    struct field *parent = NULL;
+    bool found = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct field *field = &list->each[kept++];
+        *field = list->each[i];
+        size_t names = splice_names_in_key(splice.path, field->name);
+        if (names == splice.path.count) {
+            *field = (struct field){field->name, fresh.text, fresh.spelling};
+            kept -= !splice.replacement;
+            found = true;
+        } else if (names > 0) {
+            found |= splice_field(frame, field, splice, names, false);
+            parent = names == 1 && (nests || field->spelling == SPELLED_JSON) ? field : parent;
+        }
+    }
+    list->count = kept;
+    if (found || !splice.replacement || (!parent && path_names(splice.path) < splice.path.count))
+        return;
+    if (!parent) {
+        fresh.name = path_flat_key(splice.path, nests ? 1 : splice.path.count);
+        list->each[list->count++] = fresh;
+        if (!nests || splice.path.count == 1)
+            return;
+        parent = &list->each[list->count - 1];
+        parent->spelling = SPELLED_MISSING;
+    }
+    splice_field(frame, parent, splice, 1, true);
+}
+
+static struct slice edit_json_text(struct frame *frame, struct slice text, struct splice splice, struct field fresh, bool may_have_prefix) {
+    size_t offset = json_scan_object(&frame->json, text) ? 0 : may_have_prefix ? json_scan_trailing_object(&frame->json, text) : text.size;
+    if (offset == text.size)
+        return text;
+    struct slice object = ascii_trim(slice_after(text, offset));
+    struct slice prefix = ascii_trim(slice_first(text, offset));
+    bool of_prefix = prefix.size > 0 && splice.path.count == 1 && splice_names_in_key(splice.path, SLICE("prefix"));
+    struct slice edited = spliced_json(frame, object, splice, !of_prefix, &(bool){0});
+    if (of_prefix)
+        buffer_append(&frame->scratch, fresh.text);
+    if (!of_prefix || splice.replacement)
+        buffer_append(&frame->scratch, slice_between(of_prefix ? slice_end(prefix) : text.bytes, object.bytes));
+    buffer_append(&frame->scratch, edited);
+    buffer_append(&frame->scratch, slice_between(slice_end(object), slice_end(text)));
+    return frame_take(frame, 0);
+}
+
+static struct slice edit_logfmt_text(struct frame *frame, struct slice text, struct splice splice, struct field fresh) {
+    logfmt_write_value(&frame->scratch, fresh.text);
+    struct slice written = frame_take(frame, 0);
+    splice.replacement = splice.replacement ? &written : NULL;
+    splice_logfmt(&frame->scratch, text, splice);
+    return frame_take(frame, 0);
+}
+
+static void remake_row(struct frame *frame, struct field_list list) {
+    struct row_maker maker = {{ARENA_ARRAY(frame->arena, struct slice, list.count), list.count}, frame->code->shape};
+    struct value *values = ARENA_ARRAY(frame->arena, struct value, list.count);
+    for (size_t i = 0; i < list.count; i++) {
+        maker.row.names[i] = list.each[i].name;
+        values[i] = value_of_spelled(list.each[i].spelling, list.each[i].text, frame->arena);
+    }
+    row_maker_apply(&maker, frame, values);
+}
+
+static struct field_list list_fields(struct frame *frame) {
+    struct field_list list = {0};
+    const struct field *fields = fields_list(frame->record, frame->arena, &list.count);
+    list.each = ARENA_ARRAY(frame->arena, struct field, list.count + 1);
+    memcpy(list.each, fields, list.count * sizeof *fields);
+    return list;
+}
+
+static void apply_edit(struct frame *frame, const struct edit_code *code, const struct edit *edit) {
+    struct value value = edit->value ? expr_evaluate(edit->value, frame) : MISSING;
+    if (value.kind == VALUE_MISSING && edit->value && code->form == FORM_JSON)
+        value.kind = VALUE_NULL;
+    frame_need_fields(frame, !code->code.shape->text_is_shown);
+    struct field fresh = {.text = frame_text(frame, value), .spelling = value_spelling(value)};
+    value_write_json(&frame->scratch, value);
+    struct slice json = frame_take(frame, 0);
+    struct splice splice = {edit->path, edit->value ? &json : NULL, frame->arena};
+    struct field_list list = list_fields(frame);
+    edit_fields(frame, &list, splice, fresh, code->form == FORM_JSON);
+    if (code->form == FORM_ROW) {
+        remake_row(frame, list);
+        return;
+    }
+    struct slice text = record_text(frame->record);
+    enum fit fit = fields_fit(frame->record);
+    if (code->form == FORM_JSON)
+        text = edit_json_text(frame, text, splice, fresh, !code->on_demand);
+    else if (code->form == FORM_LOGFMT && text.size > 0)
+        text = edit_logfmt_text(frame, text, splice, fresh);
+    fields_begin(&frame->fields, text, NULL, frame->arena);
+    for (size_t i = 0; i < list.count; i++)
+        fields_store(&frame->fields, list.each[i]);
+    fields_end(&frame->fields, frame->record, fit == FIT ? FIT : UNFIT);
+}
+
+static void edit_records(void *local, struct batch *batch) {
+    struct frame *frame = frame_start(local, batch);
+    const struct edit_code *code = (const struct edit_code *)frame->code;
+    for (size_t i = 0; frame_at(frame, i); i++)
+        for (size_t edit = 0; edit < code->count; edit++)
+            apply_edit(frame, code, &code->edits[edit]);
+}
+
+/* Keeps `$1` and its kin true to the row. */
+static void edit_row_names(struct builder *builder, struct edit edit) {
+    struct shape *shape = builder->compiler.shape;
+    struct row_names row = {0};
+    bool found = false;
+    for (size_t i = 0; i < shape->row_width; i++) {
+        size_t names = splice_names_in_key(edit.path, shape->row_names[i]);
+        found |= names > 0;
+        if (edit.value || names < edit.path.count)
+            ARENA_PUSH(builder->arena, row.names, row.count, shape->row_names[i]);
+    }
+    if (!found && edit.value)
+        ARENA_PUSH(builder->arena, row.names, row.count, path_flat_key(edit.path, path_names(edit.path)));
+    shape->row_names = row.names;
+    shape->row_width = row.count;
+    shape->wanted.all = true;
+}
+
+static void take_edit(struct builder *builder, struct edit_code *code, bool sets) {
+    struct shape *shape = builder->compiler.shape;
+    builder_need_more(builder);
+    const struct expr *target = parse_operand(&builder->parser);
+    if (target->kind != EXPR_FIELD || target->path.count == 0)
+        script_fail(builder->script, target->place, "expected a field; write %s", builder->row->usage);
+    struct edit edit = {target->path, NULL};
+    if (sets) {
+        parser_expect(&builder->parser, "=");
+        struct expr *value = builder_value(builder);
+        if (value->reads_text && shape->stale_place.size > 0)
+            builder_show_text(builder);
+        builder_add_expr(builder, &code->code, value);
+        builder_know_name(builder, path_flat_key(edit.path, path_names(edit.path)));
+        edit.value = value;
+    }
+    compiler_want_path(&builder->compiler, edit.path);
+    if (wanted_has(&shape->foreign, edit.path.steps[0].name) && shape->stale_place.size == 0)
+        shape->stale_place = target->place;
+    if (shape->form == FORM_ROW)
+        edit_row_names(builder, edit);
+    ARENA_PUSH(builder->arena, code->edits, code->count, edit);
+}
+
+static void build_edits(struct builder *builder, bool sets) {
+    struct shape *shape = builder->compiler.shape;
+    struct edit_code *code = builder_code(builder, sizeof *code);
+    code->form = shape->form;
+    code->on_demand = !shape->parsed;
+    do
+        take_edit(builder, code, sets);
+    while (parser_accept(&builder->parser, ","));
+    shape->parsed = true;
+    map_stage(builder->pipeline, (struct mapper){frame_closure(&code->code, EFFECTS_VISIBLE), edit_records});
+}
+
+void build_set(struct builder *builder) {
+    build_edits(builder, true);
+}
+
+void build_unset(struct builder *builder) {
+    build_edits(builder, false);
+}

@@ -1,0 +1,35 @@
+/* What the core's group stage calls: folding records into states, and making rows of them. */
+#pragma once
+
+#include "cli/stages/aggregates.h"
+#include "cli/stages/builder.h"
+
+struct argument {
+    const struct expr *expr;
+    struct slice written;
+    bool is_condition;
+    bool must_be_number, may_be_number;
+};
+
+struct aggregate {
+    const struct aggregator *aggregator; /* NULL for the number of records */
+    size_t argument;
+    unsigned permille;
+    size_t offset;  /* of its slot */
+    size_t tallier; /* the first aggregate that needs the same tallies */
+};
+
+struct group_code {
+    struct code code;
+    struct expr **keys;
+    size_t key_count;
+    struct argument *arguments;
+    size_t argument_count;
+    struct aggregate *aggregates;
+    size_t aggregate_count;
+    bool commonest_first;
+    struct row_maker maker; /* the keys, then the aggregates */
+};
+
+/* Completes the aggregates' `offset` and `tallier`. */
+struct grouping grouping_of(struct group_code *code, uint64_t limit);

@@ -1,0 +1,101 @@
+/* The stages that go by a key: distinct, debounce and sorted. */
+#include "cli/stages/builder.h"
+#include "core/ops/timed.h"
+
+static void key_by_values(void *local, struct batch *batch, struct slice *keys) {
+    struct frame *frame = frame_start(local, batch);
+    size_t i = 0;
+    for (; frame_at(frame, i); i++) {
+        for (size_t key = 0; key < frame->code->count; key++)
+            frame_write_key(frame, &frame->keys, expr_evaluate(frame->code->exprs[key], frame));
+        keys[i].size = frame->keys.size;
+    }
+    frame_cut_keys(frame, keys, i);
+}
+
+static struct code *take_keys(struct builder *builder) {
+    struct code *code = builder_code(builder, sizeof *code);
+    for (bool more = parser_accept(&builder->parser, "by"); more; more = parser_accept(&builder->parser, ","))
+        builder_add_expr(builder, code, builder_value(builder));
+    return code;
+}
+
+static struct expr *whole_line(struct builder *builder) {
+    return compile_value(&builder->compiler, expr_make_call(builder->script, "line", NULL, builder->name));
+}
+
+static struct keyer keyer_of(struct code *code) {
+    return (struct keyer){frame_closure(code, EFFECTS_NONE), key_by_values};
+}
+
+void build_distinct(struct builder *builder) {
+    struct stage_option options[] = {{"within", NULL}, {0}};
+    builder_options(builder, options);
+    struct code *code = take_keys(builder);
+    builder_options(builder, options);
+    if (!options[0].value) {
+        builder_cut(builder, false, code);
+        distinct_stage(builder->pipeline, code->count > 0 ? keyer_of(code) : (struct keyer){0});
+        return;
+    }
+    if (code->count == 0)
+        builder_add_expr(builder, code, whole_line(builder));
+    distinct_within_stage(builder->pipeline, keyer_of(code), builder_span(builder, options[0].value, 0));
+}
+
+void build_debounce(struct builder *builder) {
+    int64_t quiet = builder_span(builder, builder_constant(builder), 0);
+    debounce_stage(builder->pipeline, keyer_of(take_keys(builder)), quiet);
+}
+
+struct sort_order {
+    bool descending, bytewise;
+};
+
+struct sort_code {
+    struct code code;
+    struct sort_order *orders;
+};
+
+static void key_for_sorting(void *local, struct batch *batch, struct slice *keys) {
+    struct frame *frame = frame_start(local, batch);
+    const struct sort_code *sort = (const struct sort_code *)frame->code;
+    size_t i = 0;
+    for (; frame_at(frame, i); i++) {
+        for (size_t key = 0; key < sort->code.count; key++)
+            value_write_sort_key(&frame->keys, expr_evaluate(sort->code.exprs[key], frame), sort->orders[key].descending, sort->orders[key].bytewise);
+        keys[i].size = frame->keys.size;
+    }
+    frame_cut_keys(frame, keys, i);
+}
+
+static struct sort_order take_order(struct parser *parser) {
+    struct sort_order order = {0};
+    for (;;) {
+        if (parser_accept(parser, "desc"))
+            order.descending = true;
+        else if (parser_accept(parser, "bytewise"))
+            order.bytewise = true;
+        else if (!parser_accept(parser, "asc"))
+            return order;
+    }
+}
+
+static void add_sort_key(struct builder *builder, struct sort_code *sort, struct expr *key, struct sort_order order) {
+    size_t count = sort->code.count;
+    ARENA_PUSH(builder->arena, sort->orders, count, order);
+    builder_add_expr(builder, &sort->code, key);
+}
+
+void build_sorted(struct builder *builder) {
+    struct sort_code *sort = builder_code(builder, sizeof *sort);
+    for (bool more = parser_accept(&builder->parser, "by"); more; more = parser_accept(&builder->parser, ",")) {
+        struct expr *key = builder_value(builder);
+        add_sort_key(builder, sort, key, take_order(&builder->parser));
+    }
+    if (sort->code.count == 0 && take_order(&builder->parser).descending)
+        add_sort_key(builder, sort, whole_line(builder), (struct sort_order){true, true});
+    builder->cut_is_sort |= builder_cut(builder, false, &sort->code) == GROUP_TO_STATES;
+    struct keyer keyer = {frame_closure(&sort->code, EFFECTS_NONE), key_for_sorting};
+    sorted_stage(builder->pipeline, sort->code.count > 0 ? keyer : (struct keyer){0});
+}

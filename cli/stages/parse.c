@@ -1,0 +1,151 @@
+/* parse: gives each record the fields of a format, after those that it has. */
+#include "cli/stages/parse.h"
+
+#include "cli/formats/clf.h"
+#include "cli/formats/columns.h"
+#include "cli/formats/logfmt.h"
+#include "cli/formats/syslog.h"
+#include "cli/lang/paths.h"
+
+struct parse_code {
+    struct code code; /* its expr, if it has one, gives the text to parse */
+    const struct format *format;
+    const struct regex *regex;
+    bool keeps_json; /* the fields that were being read on demand must stay */
+};
+
+struct format {
+    const char *name;
+    bool (*read)(struct frame *frame, struct slice text);
+    enum trouble trouble;
+    enum text_form form;
+    const char *field_names; /* NULL if they come from the data */
+};
+
+static bool read_json(struct frame *frame, struct slice text) {
+    size_t offset = json_scan_object(&frame->json, text) ? 0 : json_scan_trailing_object(&frame->json, text);
+    if (offset == text.size)
+        return false;
+    struct slice prefix = ascii_trim(slice_first(text, offset));
+    if (prefix.size > 0)
+        fields_add(&frame->fields, SLICE("prefix"), SPELLED_TEXT, prefix);
+    frame_add_members(frame);
+    return true;
+}
+
+static bool read_logfmt(struct frame *frame, struct slice text) {
+    return logfmt_read(text, &frame->fields);
+}
+
+static bool read_clf(struct frame *frame, struct slice text) {
+    return clf_read(text, &frame->fields);
+}
+
+static bool read_syslog(struct frame *frame, struct slice text) {
+    return syslog_read(text, &frame->fields);
+}
+
+static bool read_groups(struct frame *frame, struct slice text) {
+    const struct regex *regex = ((const struct parse_code *)frame->code)->regex;
+    matcher_start(&frame->matcher, regex, text);
+    bool found = matcher_next(&frame->matcher);
+    frame_check_matcher(frame);
+    for (size_t group = 1; found && group <= regex_group_count(regex); group++) {
+        struct slice name = regex_group_name(regex, group);
+        struct slice part;
+        if (name.size > 0 && matcher_group(&frame->matcher, group, &part))
+            fields_add(&frame->fields, name, SPELLED_TEXT, part);
+    }
+    return found;
+}
+
+static const struct format formats[] = {
+    {"json", read_json, TROUBLE_NOT_JSON, FORM_JSON, NULL},
+    {"logfmt", read_logfmt, TROUBLE_NOT_LOGFMT, FORM_LOGFMT, NULL},
+    {"clf", read_clf, TROUBLE_NOT_CLF, FORM_OTHER, CLF_FIELDS},
+    {"syslog", read_syslog, TROUBLE_NOT_SYSLOG, FORM_OTHER, SYSLOG_FIELDS},
+};
+static const struct format regex_format = {"", read_groups, TROUBLE_NO_MATCH, FORM_OTHER, ""};
+
+static void parse_records(void *local, struct batch *batch) {
+    struct frame *frame = frame_start(local, batch);
+    const struct parse_code *parse = (const struct parse_code *)frame->code;
+    for (size_t i = 0; frame_at(frame, i); i++) {
+        struct value source = parse->code.count > 0 ? expr_evaluate(parse->code.exprs[0], frame) : value_of_text(record_text(frame->record));
+        struct slice text = value_is_absent(source) ? empty_slice : frame_text(frame, source);
+        if (parse->keeps_json)
+            frame_need_fields(frame, true);
+        fields_resume(&frame->fields, frame->record, frame_wanted(frame), frame->arena);
+        size_t known = frame->fields.bytes.size;
+        bool fits = text.size > 0 && parse->format->read(frame, text);
+        if (!fits) {
+            frame->fields.bytes.size = known;
+            frame_trouble(frame, parse->format->trouble, text);
+        }
+        frame_end_fields(frame, fits ? FIT : UNFIT);
+    }
+}
+
+static const struct format *find_format(struct builder *builder, struct slice name) {
+    struct suggestion suggestion = {.name = name};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (ascii_equal_caseless(name, slice_of(formats[i].name)))
+            return &formats[i];
+        suggestion_consider(&suggestion, slice_of(formats[i].name));
+    }
+    script_fail(builder->script, name, "there is no format '%.*s'%s", SLICE_ARGS(name),
+                suggestion.best.size > 0 ? suggestion_text(&suggestion, builder->arena)
+                                         : "; write json, logfmt, clf (Apache and nginx), syslog, csv, tsv or a /regex/");
+}
+
+static void add_foreign_name(struct builder *builder, struct slice name) {
+    wanted_add(&builder->compiler.shape->foreign, name, builder->arena);
+    builder_know_name(builder, name);
+}
+
+static const struct regex *take_regex(struct builder *builder) {
+    const struct expr *written = compile_regex(&builder->compiler, parse_operand(&builder->parser));
+    bool has_names = false;
+    for (size_t group = 1; group <= regex_group_count(written->regex); group++) {
+        struct slice name = regex_group_name(written->regex, group);
+        has_names |= name.size > 0;
+        if (name.size > 0)
+            add_foreign_name(builder, name);
+    }
+    if (!has_names)
+        script_fail(builder->script, written->place, "this regex has no named group to make a field of; write one as (?<name>...)");
+    return written->regex;
+}
+
+/* Only the first format of the whole text says how `set` can change that text. */
+static void update_shape(struct builder *builder, const struct parse_code *parse) {
+    struct shape *shape = builder->compiler.shape;
+    const struct format *format = parse->format;
+    bool of_whole_text = parse->code.count == 0;
+    if (!shape->parsed && !parse->keeps_json)
+        shape->form = of_whole_text ? format->form : FORM_OTHER;
+    shape->foreign.all |= !format->field_names && !(of_whole_text && shape->form == format->form);
+    struct slice names = arena_copy(builder->arena, slice_of(format->field_names ? format->field_names : ""));
+    for (struct slice name; (name = column_take_word(&names)).size > 0;)
+        add_foreign_name(builder, name);
+    shape->parsed = true;
+}
+
+void build_parse(struct builder *builder) {
+    struct parser *parser = &builder->parser;
+    builder_need_more(builder);
+    struct slice name = parser->token.kind == TOKEN_NAME ? parser_take(parser).text : empty_slice;
+    bool is_tsv = ascii_equal_caseless(name, SLICE("tsv"));
+    if (is_tsv || ascii_equal_caseless(name, SLICE("csv"))) {
+        build_parse_csv(builder, is_tsv ? '\t' : '\0');
+        return;
+    }
+    struct parse_code *parse = builder_code(builder, sizeof *parse);
+    parse->format = name.size > 0 ? find_format(builder, name) : &regex_format;
+    parse->regex = name.size > 0 ? NULL : take_regex(builder);
+    if (parser_accept(parser, "from"))
+        builder_add_expr(builder, &parse->code, builder_value(builder));
+    parse->keeps_json = !parse->code.shape->parsed && parse->code.shape->reads_fields;
+    update_shape(builder, parse);
+    peek_stage(builder->pipeline, (struct mapper){frame_closure(&parse->code, EFFECTS_VISIBLE), parse_records});
+}

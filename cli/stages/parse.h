@@ -1,0 +1,7 @@
+/* Between parse.c and the formats that have a file of their own. */
+#pragma once
+
+#include "cli/stages/builder.h"
+
+/* After the format's name. `separator` is zero if the header is to decide. */
+void build_parse_csv(struct builder *builder, char separator);

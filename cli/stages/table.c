@@ -1,0 +1,123 @@
+/* The stage table. To add a stage, write one function and one row; help, suggestions and completions
+ * all come from the rows. */
+#include "cli/stages/builder.h"
+
+// clang-format off
+const struct stage_row stage_rows[] = {
+    {"filter", build_filter, "filter COND [before=N] [after=N] [context=N]",
+     "keeps the records for which COND holds, and their neighbours if asked",
+     "filter /ERROR|FATAL/ and not \"healthz\"", false},
+    {"map", build_map, "map EXPR [as NAME], ...",
+     "makes the value the record's text; several values, or a named one, make a row",
+     "map $1, $7 as path", false},
+    {"flatmap", build_flatmap, "flatmap EXPR",
+     "makes a record of each element of a list",
+     "flatmap matches(/[0-9]+/)", false},
+    {"peek", build_peek, "peek [EXPR]",
+     "prints to stderr, and passes the record on",
+     "peek lineno | count", false},
+    {"distinct", build_distinct, "distinct [by KEY, ...] [within=D]",
+     "keeps the first of each; with within=D, forgets it after that long",
+     "distinct by $1", false},
+    {"sorted", build_sorted, "sorted [desc] or sorted by KEY [desc] [bytewise], ...",
+     "sorts by the bytes of the text, or stably by keys, with numbers by value",
+     "sorted by $10 desc | limit 5", false},
+    {"limit", build_limit, "limit N",
+     "keeps the first N records, and reads no further",
+     "limit 10", false},
+    {"skip", build_skip, "skip N",
+     "drops the first N records",
+     "skip 1", false},
+    {"last", build_last, "last N",
+     "keeps the last N records",
+     "last 10", false},
+    {"takewhile", build_takewhile, "takewhile COND",
+     "keeps the records before the first for which COND fails",
+     "takewhile not \"shutting down\"", false},
+    {"dropwhile", build_dropwhile, "dropwhile COND",
+     "drops the records before the first for which COND fails",
+     "dropwhile not \"starting\"", false},
+    {"unordered", build_unordered, "unordered",
+     "gives up the order, for speed",
+     "unordered | distinct", false},
+    {"parse", build_parse, "parse json|logfmt|clf|syslog|/regex/ [from EXPR] or parse csv|tsv [sep=S]",
+     "adds the fields of a format, or a regex's named groups, and leaves the text",
+     "parse clf | top 10 .path", false},
+    {"set", build_set, "set .FIELD = EXPR, ...",
+     "changes fields, and in JSON, logfmt and rows the text too",
+     "set .seconds = .ms / 1000", false},
+    {"unset", build_unset, "unset .FIELD, ...",
+     "removes fields, and in JSON, logfmt and rows their text too",
+     "unset .token, .user.email", false},
+    {"multiline", build_multiline, "multiline COND [idle=D]",
+     "starts a record at each line for which COND holds, and joins the others to it",
+     "multiline /^[0-9]{4}-/ | filter \"Exception\"", false},
+    {"count", build_count, "count [by KEY, ...]",
+     "counts the records, or those of each group",
+     "count by $9", false},
+    {"top", build_top, "top N [KEY, ...]",
+     "gives the N commonest values, with their counts",
+     "top 10 $1", false},
+    {"stats", build_stats, "stats AGGREGATE [as NAME], ... [by KEY, ...]",
+     "gives a row of aggregates for each group",
+     "stats count, p99(.ms) by .service", false},
+    {"any", build_any, "any [COND]",
+     "exits with 0 at the first record for which COND holds, or else with 1",
+     "any /ready to accept connections/", false},
+    {"all", build_all, "all COND",
+     "exits with 1 at the first record for which COND fails",
+     "all len <= 100", false},
+    {"none", build_none, "none [COND]",
+     "exits with 1 at the first record for which COND holds",
+     "none /FATAL/", false},
+    {"delay", build_delay, "delay SECONDS",
+     "releases each record that long after it arrived",
+     "delay 100ms", false},
+    {"throttle", build_throttle, "throttle N [per=1s]",
+     "spaces the records evenly, and drops none",
+     "throttle 20", false},
+    {"debounce", build_debounce, "debounce D [by KEY, ...]",
+     "releases a key's latest record once the key has been quiet for D",
+     "debounce 2s by $1", false},
+    {"window", build_window, "window D",
+     "runs the rest of the pipeline afresh for each period of D",
+     "window 10s | top 5 $7", false},
+    {"batch", build_batch, "batch N [within=D]",
+     "makes lists of up to N texts",
+     "batch 100 | exec echo", false},
+    {"replay", build_replay, "replay TIME [speed=1]",
+     "releases the records at the pace of their own times",
+     "replay .ts speed=60", false},
+    {"exec", build_exec,
+     "exec [jobs=N] [timeout=D] [retry=N] [backoff=D] [halt=true] [result=true] [stdin=true] WORD...",
+     "runs a command for each record, with no shell; {} is the text and {EXPR} a value",
+     "exec jobs=8 retry=2 echo {$1}", true},
+    {0},
+};
+// clang-format on
+
+const struct stage_row *stage_row_find(struct slice name) {
+    for (const struct stage_row *row = stage_rows; row->name; row++)
+        if (ascii_equal_caseless(name, slice_of(row->name)))
+            return row;
+    return NULL;
+}
+
+const struct stage_row *stage_row_resolve(struct script *script, struct slice name) {
+    static const char *const elsewhere[][2] = {
+        {"grep", "filter"}, {"where", "filter"}, {"select", "filter"}, {"uniq", "distinct"}, {"unique", "distinct"}, {"head", "limit"},
+        {"take", "limit"},  {"tail", "last"},    {"wc", "count"},      {"xargs", "exec"},    {"cut", "map"},         {"print", "map"},
+        {"awk", "map"},     {"group", "count by"}, {"order", "sorted by"}, {"del", "unset"}, {"json", "parse json"}, {"sum", "stats"}};
+    const struct stage_row *found = stage_row_find(name);
+    if (found)
+        return found;
+    struct suggestion suggestion = {.name = name};
+    for (const struct stage_row *row = stage_rows; row->name; row++)
+        suggestion_consider(&suggestion, slice_of(row->name));
+    for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
+        if (ascii_equal_caseless(name, slice_of(elsewhere[i][0])))
+            suggestion.best = slice_of(elsewhere[i][1]);
+    if (suggestion.best.size > 0)
+        script_fail(script, name, "there is no stage '%.*s'%s", SLICE_ARGS(name), suggestion_text(&suggestion, script->arena));
+    script_fail(script, name, "there is no stage '%.*s'; to look for a text, write filter \"%.*s\"; --help lists the stages", SLICE_ARGS(name), SLICE_ARGS(name));
+}

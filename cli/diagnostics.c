@@ -4,19 +4,16 @@
 
 #include "cli/formats/utf8.h"
 #include "cli/io/colors.h"
-#include "core/base/file.h"
+#include "cli/io/terminal.h"
 
-static bool colored, clears_line;
+static bool colored;
 
-void diagnostics_configure(bool color, bool over_progress) {
+void diagnostics_use_color(bool color) {
     colored = color;
-    clears_line = over_progress;
 }
 
 void diagnostics_write(struct slice bytes) {
-    if (clears_line && bytes.size > 0)
-        file_write_all(STDERR_FILENO, SLICE(CLEAR_LINE));
-    file_write_all(STDERR_FILENO, bytes);
+    terminal_write(STDERR_FILENO, bytes);
 }
 
 static void write_message(struct buffer *out, struct slice message) {
@@ -65,16 +62,21 @@ void complain_of_mistake(const struct script *script) {
     after.size = strcspn(after.bytes, "\r\n");
 
     struct buffer out = {0};
-    write_message(&out, slice_of(script->path ? arena_printf(script->arena, "%s:%zu: %s", script->path, line, script->mistake) : script->mistake));
+    write_message(&out, slice_of(script->path ? arena_printf(script->arena, "%s:%zu: %s",
+                                                             script->path, line, script->mistake)
+                                              : script->mistake));
     size_t hidden = utf8_length(before) - size_min(utf8_length(before), CONTEXT);
     const char *lead = hidden > 0 ? "  ..." : "  ";
     buffer_append(&out, slice_of(lead));
-    size_t column = strlen(lead) + write_source(&out, utf8_after(before, hidden).bytes, after.bytes);
+    size_t column =
+        strlen(lead) + write_source(&out, utf8_after(before, hidden).bytes, after.bytes);
     struct slice left_out = utf8_after(after, CONTEXT);
-    const char *marked_end = after.bytes + size_min(script->mistake_place.size, after.size - left_out.size);
+    const char *marked_end =
+        after.bytes + size_min(script->mistake_place.size, after.size - left_out.size);
     size_t width = write_source(&out, after.bytes, marked_end);
     write_source(&out, marked_end, left_out.bytes);
-    buffer_printf(&out, "%s\n%*s%s", left_out.size > 0 ? "..." : "", (int)column, "", colored ? COLOR_ERROR : "");
+    buffer_printf(&out, "%s\n%*s%s", left_out.size > 0 ? "..." : "", (int)column, "",
+                  colored ? COLOR_ERROR : "");
     buffer_repeat(&out, SLICE("^"), size_max(width, 1));
     buffer_printf(&out, "%s\n", colored ? COLOR_OFF : "");
     send_and_release(&out);

@@ -1,5 +1,5 @@
-/* Messages on stderr. Whatever they quote is made harmless for a terminal. Each is one write, so any
- * thread may make one. */
+/* Messages on stderr. Whatever they quote is made harmless for a terminal. Each is one write, so
+ * any thread may make one. */
 #pragma once
 
 #include "cli/lang/script.h"
@@ -7,8 +7,8 @@
 
 enum exit_status { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_ERROR = 2, EXIT_TIMED_OUT = 124 };
 
-/* Before any thread starts. With `over_progress`, each write first clears the line. */
-void diagnostics_configure(bool color, bool over_progress);
+/* Before any thread starts. */
+void diagnostics_use_color(bool color);
 
 void complain(const char *format, ...) PRINTF_LIKE(1);
 

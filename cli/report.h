@@ -5,8 +5,11 @@
 #include "cli/io/inputs.h"
 #include "cli/lang/ledger.h"
 #include "cli/stages/program.h"
+#include "core/sched/scheduler.h"
 
 struct report {
+    struct job reminder; /* tells of new trouble on live input */
+    struct scheduler *scheduler;
     pthread_mutex_t lock; /* guards all of this while the run lasts */
     struct inputs *inputs;
     bool quiet;
@@ -14,13 +17,13 @@ struct report {
     struct buffer text;
     uint64_t told[TROUBLE_KINDS]; /* the counts that have been reported */
     bool *told_fields;
-    int64_t live_since; /* when the input first paused */
 
     bool has_error, job_failed;
     bool cut_off; /* a fatal note ended the run */
 };
 
-void report_init(struct report *report, const struct scope *scope, struct inputs *inputs, bool quiet);
+void report_init(struct report *report, const struct scope *scope, struct inputs *inputs,
+                 struct scheduler *scheduler, bool quiet);
 void report_release(struct report *report);
 
 /* For `struct run`. */
@@ -29,7 +32,8 @@ void report_notes(void *report, const struct batch *batch);
 /* An error with the input at `index` as a whole. */
 void report_input_error(struct report *report, size_t index, const char *failure);
 
-/* One line for each kind of trouble. Fields that no record had count only if `conclusive`. */
+/* After the run: one line for each kind of trouble. Fields that no record had count only if
+ * `conclusive`. */
 void report_trouble(struct report *report, bool conclusive);
 
 /* Says why the gate failed, if it did. */

@@ -22,7 +22,8 @@ bool address_read_network(struct slice text, struct address *network) {
         return address_read(text, network);
     unsigned width = slice_has(text, ':') ? IPV6_BITS : IPV4_BITS;
     struct number bits;
-    if (!address_read(slice_between(text.bytes, slash), network) || !number_read(slice_between(slash + 1, slice_end(text)), &bits) ||
+    if (!address_read(slice_between(text.bytes, slash), network) ||
+        !number_read(slice_between(slash + 1, slice_end(text)), &bits) ||
         bits.kind != NUMBER_INTEGER || bits.integer < 0 || bits.integer > width)
         return false;
     network->bits = IPV6_BITS - width + (unsigned)bits.integer;

@@ -44,7 +44,8 @@ static int32_t offset_of_wall_time(struct calendar *calendar, int64_t wall) {
     if (!calendar->cached || calendar->cached_minute != wall / 60) {
         int32_t before = zone_offset_at(wall - SECONDS_PER_DAY);
         int32_t after = zone_offset_at(wall + SECONDS_PER_DAY);
-        bool changed = zone_offset_at(wall - before) != before && zone_offset_at(wall - after) == after;
+        bool changed =
+            zone_offset_at(wall - before) != before && zone_offset_at(wall - after) == after;
         calendar->cached_offset = changed ? after : before;
         calendar->cached_minute = wall / 60;
         calendar->cached = true;
@@ -65,8 +66,10 @@ bool civil_to_instant(struct civil civil, struct calendar *calendar, struct inst
     enum { LONGEST_WITHOUT_LEAP_DAY = 8 };
     if (civil.year == NO_YEAR && calendar->year == 0) {
         int next_year = civil_in_utc(calendar->now).year + 1;
-        for (civil.year = next_year; civil.year >= next_year - LONGEST_WITHOUT_LEAP_DAY - 1; civil.year--)
-            if (civil_to_instant(civil, calendar, instant) && instant->seconds <= calendar->now + SECONDS_PER_DAY)
+        for (civil.year = next_year; civil.year >= next_year - LONGEST_WITHOUT_LEAP_DAY - 1;
+             civil.year--)
+            if (civil_to_instant(civil, calendar, instant) &&
+                instant->seconds <= calendar->now + SECONDS_PER_DAY)
                 return true;
         return false;
     }
@@ -75,7 +78,8 @@ bool civil_to_instant(struct civil civil, struct calendar *calendar, struct inst
     if (!is_valid(civil))
         return false;
     int time_of_day = (civil.hour * 60 + civil.minute) * 60 + civil.second;
-    int64_t wall = days_since_1970(civil.year, civil.month, civil.day) * SECONDS_PER_DAY + time_of_day;
+    int64_t wall =
+        days_since_1970(civil.year, civil.month, civil.day) * SECONDS_PER_DAY + time_of_day;
     wall -= civil.has_offset ? civil.offset : offset_of_wall_time(calendar, wall);
     *instant = (struct instant){wall, civil.nanos};
     return wall >= days_since_1970(0, 1, 1) * SECONDS_PER_DAY &&

@@ -3,13 +3,16 @@
 #include "cli/formats/json.h"
 #include "cli/formats/quoted.h"
 
-static inline void add_part(struct field_writer *fields, struct slice name, struct slice part, bool escaped) {
+static inline void add_part(struct field_writer *fields, struct slice name, struct slice part,
+                            bool escaped) {
     if (!wanted_has(fields->wanted, name))
         return;
     if (slice_equal(part, SLICE("-")))
         fields_store(fields, (struct field){name, SLICE("null"), SPELLED_JSON});
     else
-        fields_store(fields, (struct field){name, escaped ? json_unescape(part, fields->arena) : part, SPELLED_TEXT});
+        fields_store(fields,
+                     (struct field){name, escaped ? json_unescape(part, fields->arena) : part,
+                                    SPELLED_TEXT});
 }
 
 static bool is_digits(struct slice text) {
@@ -28,7 +31,8 @@ static void add_request(struct field_writer *fields, struct slice request) {
     struct slice protocol = space ? slice_between(space + 1, slice_end(request)) : empty_slice;
     bool has_protocol = slice_starts(protocol, SLICE("HTTP/"));
     add_part(fields, SLICE("method"), method, false);
-    add_part(fields, SLICE("path"), has_protocol ? slice_between(request.bytes, space) : request, true);
+    add_part(fields, SLICE("path"), has_protocol ? slice_between(request.bytes, space) : request,
+             true);
     if (has_protocol)
         add_part(fields, SLICE("protocol"), protocol, false);
 }
@@ -39,8 +43,8 @@ bool clf_read(struct slice text, struct field_writer *fields) {
     struct slice user = take_until(&text, '[');
     struct slice time = take_until(&text, ']');
     struct slice request;
-    if (!slice_ends(user, SLICE(" ")) || !slice_take(&text, SLICE(" ")) || !quoted_take(&text, &request) ||
-        !slice_take(&text, SLICE(" ")))
+    if (!slice_ends(user, SLICE(" ")) || !slice_take(&text, SLICE(" ")) ||
+        !quoted_take(&text, &request) || !slice_take(&text, SLICE(" ")))
         return false;
     struct slice status = take_until(&text, ' ');
     struct slice bytes = take_until(&text, ' ');

@@ -68,6 +68,7 @@ bool column_find(struct slice text, struct slice separator, int64_t number, stru
     }
     if (separator.size > 0)
         return find_separated(text, separator, number, column);
-    *column = number > 0 ? scan.word(text, (size_t)number - 1) : word_from_end(text, 0 - (uint64_t)number);
+    *column = number > 0 ? scan.word(text, (size_t)number - 1)
+                         : word_from_end(text, 0 - (uint64_t)number);
     return column->size > 0;
 }

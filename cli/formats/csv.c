@@ -86,7 +86,8 @@ static bool would_run_as_formula(struct slice text) {
 void csv_write_cell(struct buffer *out, struct slice text, char separator, bool guarded) {
     bool quoted = false;
     for (size_t i = 0; i < text.size && !quoted; i++)
-        quoted = text.bytes[i] == separator || text.bytes[i] == '"' || text.bytes[i] == '\n' || text.bytes[i] == '\r';
+        quoted = text.bytes[i] == separator || text.bytes[i] == '"' || text.bytes[i] == '\n' ||
+                 text.bytes[i] == '\r';
     if (quoted)
         buffer_push(out, '"');
     if (guarded && would_run_as_formula(text))

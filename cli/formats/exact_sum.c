@@ -49,7 +49,8 @@ static void add_binary(struct exact_sum *sum, struct binary term, struct arena *
     if (term.magnitude == 0)
         return;
     int power = term.exponent >> 5;
-    unsigned __int128 shifted = (unsigned __int128)term.magnitude << (term.exponent & (DIGIT_BITS - 1));
+    unsigned __int128 shifted = (unsigned __int128)term.magnitude
+                                << (term.exponent & (DIGIT_BITS - 1));
     if (power < sum->lowest || power + SPAN > sum->lowest + sum->count)
         widen(sum, power, power + SPAN, arena);
     int64_t *digits = sum->digits + (power - sum->lowest);
@@ -61,7 +62,8 @@ static void add_binary(struct exact_sum *sum, struct binary term, struct arena *
 }
 
 static struct binary binary_of_integer(int64_t integer, int exponent) {
-    return (struct binary){integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer, exponent, integer < 0};
+    return (struct binary){integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer, exponent,
+                           integer < 0};
 }
 
 static struct binary binary_of(struct exact_sum *sum, const struct number *number) {
@@ -74,14 +76,17 @@ static struct binary binary_of(struct exact_sum *sum, const struct number *numbe
     memcpy(&bits, &number->real, sizeof bits);
     int biased = (int)(bits >> FRACTION_BITS & EXPONENT_MASK);
     uint64_t hidden = (uint64_t)1 << FRACTION_BITS;
-    return (struct binary){(bits & (hidden - 1)) | (biased ? hidden : 0), (biased ? biased : 1) - BIAS, number->real < 0};
+    return (struct binary){(bits & (hidden - 1)) | (biased ? hidden : 0),
+                           (biased ? biased : 1) - BIAS, number->real < 0};
 }
 
-static void add_product(struct exact_sum *sum, struct binary a, struct binary b, struct arena *arena) {
+static void add_product(struct exact_sum *sum, struct binary a, struct binary b,
+                        struct arena *arena) {
     unsigned __int128 product = (unsigned __int128)a.magnitude * b.magnitude;
     struct binary part = {(uint64_t)product, a.exponent + b.exponent, a.negative != b.negative};
     add_binary(sum, part, arena);
-    add_binary(sum, (struct binary){(uint64_t)(product >> 64), part.exponent + 64, part.negative}, arena);
+    add_binary(sum, (struct binary){(uint64_t)(product >> 64), part.exponent + 64, part.negative},
+               arena);
 }
 
 void exact_sum_add(struct exact_sum *sum, const struct number *term, struct arena *arena) {
@@ -114,7 +119,8 @@ static struct exact_sum magnitude_of(struct exact_sum *sum, bool *negative, stru
 }
 
 static struct binary digit_of(const struct exact_sum *sum, int index, bool negative) {
-    return (struct binary){(uint64_t)sum->digits[index], (sum->lowest + index) * DIGIT_BITS, negative};
+    return (struct binary){(uint64_t)sum->digits[index], (sum->lowest + index) * DIGIT_BITS,
+                           negative};
 }
 
 enum { PACKED_NEGATIVE = 1, PACKED_REALS = 2, PACKED_OVERFLOW = 4, PACKED_POWER_BIAS = 128 };
@@ -122,7 +128,8 @@ enum { PACKED_NEGATIVE = 1, PACKED_REALS = 2, PACKED_OVERFLOW = 4, PACKED_POWER_
 void exact_sum_pack(struct exact_sum *sum, struct buffer *out, struct arena *arena) {
     bool negative = false;
     struct exact_sum magnitude = magnitude_of(sum, &negative, arena);
-    varint_append(out, (negative ? PACKED_NEGATIVE : 0U) | (sum->has_reals ? PACKED_REALS : 0U) | (sum->overflowed ? PACKED_OVERFLOW : 0U));
+    varint_append(out, (negative ? PACKED_NEGATIVE : 0U) | (sum->has_reals ? PACKED_REALS : 0U) |
+                           (sum->overflowed ? PACKED_OVERFLOW : 0U));
     varint_append(out, (uint64_t)((int64_t)magnitude.lowest + PACKED_POWER_BIAS));
     varint_append(out, magnitude.count);
     for (int i = 0; i < magnitude.count; i++)
@@ -137,8 +144,12 @@ void exact_sum_unpack(struct exact_sum *sum, struct unpacker *packed, struct are
     uint64_t lowest = unpack_varint(packed);
     uint64_t count = unpack_varint(packed);
     packed->broken |= lowest > POWERS || count > POWERS;
-    for (int power = (int)(lowest % (POWERS + 1)) - PACKED_POWER_BIAS; count > 0 && !packed->broken; count--, power++)
-        add_binary(sum, (struct binary){(uint32_t)unpack_varint(packed), power * DIGIT_BITS, flags & PACKED_NEGATIVE}, arena);
+    for (int power = (int)(lowest % (POWERS + 1)) - PACKED_POWER_BIAS; count > 0 && !packed->broken;
+         count--, power++)
+        add_binary(sum,
+                   (struct binary){(uint32_t)unpack_varint(packed), power * DIGIT_BITS,
+                                   flags & PACKED_NEGATIVE},
+                   arena);
 }
 
 /* The top 63 or 64 bits of sum / divisor. The lowest is set if anything was lost, so that rounding
@@ -158,7 +169,8 @@ static struct binary quotient_of(struct exact_sum *sum, uint64_t divisor, struct
         remainder %= divisor;
     }
     bool lost = remainder != 0 || next > 0;
-    for (result.exponent = (magnitude.lowest + next) * DIGIT_BITS; quotient >> 64; quotient >>= 1, result.exponent++)
+    for (result.exponent = (magnitude.lowest + next) * DIGIT_BITS; quotient >> 64;
+         quotient >>= 1, result.exponent++)
         lost |= quotient & 1;
     result.magnitude = (uint64_t)quotient | lost;
     return result;
@@ -208,5 +220,6 @@ struct value exact_sum_deviation(struct exact_sum *sum, struct exact_sum *square
     for (int i = 0; i < terms.count; i++)
         for (int j = 0; j < terms.count; j++)
             add_product(&spread, digit_of(&terms, i, true), digit_of(&terms, j, false), arena);
-    return value_of_real((double)sqrtl(real_of(quotient_of(&spread, count, arena)) / (long double)(count - 1)));
+    return value_of_real(
+        (double)sqrtl(real_of(quotient_of(&spread, count, arena)) / (long double)(count - 1)));
 }

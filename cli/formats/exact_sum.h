@@ -22,7 +22,8 @@ void exact_sum_add_square(struct exact_sum *sum, const struct number *term, stru
 void exact_sum_pack(struct exact_sum *sum, struct buffer *out, struct arena *arena);
 void exact_sum_unpack(struct exact_sum *sum, struct unpacker *packed, struct arena *arena);
 
-/* A sum of integers is exact at any size; any other is the nearest double. Missing if out of range. */
+/* A sum of integers is exact at any size; any other is the nearest double. Missing if out of range.
+ */
 struct value exact_sum_total(struct exact_sum *sum, struct arena *arena);
 struct value exact_sum_mean(struct exact_sum *sum, uint64_t count, struct arena *arena);
 

@@ -33,7 +33,8 @@ void fields_begin(struct field_writer *writer, struct slice text, const struct w
     buffer_push(&writer->bytes, FIT);
 }
 
-void fields_resume(struct field_writer *writer, const struct record *record, const struct wanted_names *wanted, struct arena *arena) {
+void fields_resume(struct field_writer *writer, const struct record *record,
+                   const struct wanted_names *wanted, struct arena *arena) {
     fields_begin(writer, record_text(record), wanted, arena);
     if (record->extra_size > 1)
         buffer_append(&writer->bytes, slice_after(record_extra(record), 1));
@@ -46,7 +47,8 @@ static struct place place_of(struct slice text, struct slice part) {
 }
 
 void fields_store(struct field_writer *writer, struct field field) {
-    struct header header = {place_of(writer->text, field.name), place_of(writer->text, field.text), field.spelling};
+    struct header header = {place_of(writer->text, field.name), place_of(writer->text, field.text),
+                            field.spelling};
     buffer_write(&writer->bytes, &header, sizeof header);
     if (header.name.offset == FOLLOWS)
         buffer_append(&writer->bytes, field.name);
@@ -61,12 +63,14 @@ void fields_end(struct field_writer *writer, struct record *record, enum fit fit
 }
 
 void fields_set_fit(struct record *record, enum fit fit, struct arena *arena) {
-    char *copy = memcpy(arena_allocate(arena, record->extra_size), record->extra, record->extra_size);
+    char *copy =
+        memcpy(arena_allocate(arena, record->extra_size), record->extra, record->extra_size);
     copy[0] = (char)fit;
     record->extra = copy;
 }
 
-static inline struct slice bytes_at(const struct record *record, struct place place, size_t *cursor) {
+static inline struct slice bytes_at(const struct record *record, struct place place,
+                                    size_t *cursor) {
     if (place.offset != FOLLOWS)
         return (struct slice){record->text + place.offset, place.size};
     *cursor += place.size;
@@ -103,7 +107,8 @@ bool fields_find(const struct record *record, struct slice name, struct field *f
 }
 
 /* Where a name is among `fields`, or their count. The table keeps wide records linear. */
-static size_t place_in_list(const struct field *fields, size_t count, struct slice name, struct table *places) {
+static size_t place_in_list(const struct field *fields, size_t count, struct slice name,
+                            struct table *places) {
     enum { WORTH_A_TABLE = 32 };
     if (count < WORTH_A_TABLE) {
         size_t place = 0;
@@ -118,7 +123,8 @@ static size_t place_in_list(const struct field *fields, size_t count, struct sli
 }
 
 struct field *fields_list(const struct record *record, struct arena *arena, size_t *count) {
-    struct field *fields = ARENA_ARRAY(arena, struct field, record->extra_size / sizeof(struct header));
+    struct field *fields =
+        ARENA_ARRAY(arena, struct field, record->extra_size / sizeof(struct header));
     struct table places;
     table_init(&places, sizeof(size_t));
     *count = 0;
@@ -132,7 +138,8 @@ struct field *fields_list(const struct record *record, struct arena *arena, size
     return fields;
 }
 
-void fields_write_json(struct buffer *out, const struct field *fields, size_t count, struct arena *arena) {
+void fields_write_json(struct buffer *out, const struct field *fields, size_t count,
+                       struct arena *arena) {
     buffer_push(out, '{');
     for (size_t i = 0; i < count; i++) {
         if (i > 0)

@@ -53,13 +53,14 @@ void fields_begin(struct field_writer *writer, struct slice text, const struct w
                   struct arena *arena);
 
 /* Likewise for a record that keeps its text and the fields that it has. */
-void fields_resume(struct field_writer *writer, const struct record *record, const struct wanted_names *wanted, struct arena *arena);
+void fields_resume(struct field_writer *writer, const struct record *record,
+                   const struct wanted_names *wanted, struct arena *arena);
 
 void fields_store(struct field_writer *writer, struct field field);
 
 /* A later field hides an earlier one of the same name. The bytes must be padded. */
-static inline void fields_add(struct field_writer *writer, struct slice name, enum spelling spelling,
-                              struct slice text) {
+static inline void fields_add(struct field_writer *writer, struct slice name,
+                              enum spelling spelling, struct slice text) {
     if (wanted_has(writer->wanted, name))
         fields_store(writer, (struct field){name, text, spelling});
 }
@@ -82,4 +83,5 @@ bool fields_find(const struct record *record, struct slice name, struct field *f
 struct field *fields_list(const struct record *record, struct arena *arena, size_t *count);
 
 /* As a compact JSON object. */
-void fields_write_json(struct buffer *out, const struct field *fields, size_t count, struct arena *arena);
+void fields_write_json(struct buffer *out, const struct field *fields, size_t count,
+                       struct arena *arena);

@@ -11,7 +11,8 @@ bool instant_from_nanos(__int128 nanos, struct instant *instant) {
     if (nanos < 0 || nanos >= (__int128)(year_10000 - year_0) * NANOS_PER_SECOND)
         return false;
     int64_t seconds = (int64_t)(nanos / NANOS_PER_SECOND);
-    *instant = (struct instant){seconds + year_0, (uint32_t)(nanos - (__int128)seconds * NANOS_PER_SECOND)};
+    *instant = (struct instant){seconds + year_0,
+                                (uint32_t)(nanos - (__int128)seconds * NANOS_PER_SECOND)};
     return true;
 }
 
@@ -19,7 +20,9 @@ __int128 seconds_to_nanos(const struct number *seconds) {
     const double far_out_of_range = 1e24;
     if (seconds->kind == NUMBER_INTEGER)
         return (__int128)seconds->integer * NANOS_PER_SECOND;
-    double real = fabs(seconds->real) < far_out_of_range ? seconds->real : copysign(far_out_of_range, seconds->real);
+    double real = fabs(seconds->real) < far_out_of_range
+                      ? seconds->real
+                      : copysign(far_out_of_range, seconds->real);
     __int128 whole = (__int128)real;
     int unit = fabs(real) < 1e6 ? 1 : 1000;
     double units = (real - (double)whole) * NANOS_PER_SECOND / unit;
@@ -85,7 +88,8 @@ void instant_write_format(struct buffer *out, struct instant instant, struct sli
     while (format.size > 0) {
         size_t size = 1;
         if (format.bytes[0] == '%' && format.size > 1) {
-            while (size + 1 < format.size && ascii_is_one_of(format.bytes[size], "_-^#0123456789EO"))
+            while (size + 1 < format.size &&
+                   ascii_is_one_of(format.bytes[size], "_-^#0123456789EO"))
                 size++;
             size++;
         }

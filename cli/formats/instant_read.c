@@ -9,7 +9,8 @@ static bool take_char(struct slice *text, char c) {
 }
 
 static bool take_one_of(struct slice *text, const char *set) {
-    return text->size > 0 && ascii_is_one_of(text->bytes[0], set) && take_char(text, text->bytes[0]);
+    return text->size > 0 && ascii_is_one_of(text->bytes[0], set) &&
+           take_char(text, text->bytes[0]);
 }
 
 static bool take_spaces(struct slice *text) {
@@ -47,7 +48,8 @@ static bool take_name(struct slice *text, const char *const *names, int count, i
     struct slice word = leading_letters(*text);
     for (int i = 0; i < count && word.size >= 3; i++) {
         if (ascii_lower(word.bytes[0]) == names[i][0] &&
-            ascii_equal_caseless(word, slice_first(slice_of(names[i]), word.size == 3 ? 3 : SIZE_MAX))) {
+            ascii_equal_caseless(word,
+                                 slice_first(slice_of(names[i]), word.size == 3 ? 3 : SIZE_MAX))) {
             *number = i + 1;
             *text = slice_after(*text, word.size);
             return true;
@@ -57,13 +59,15 @@ static bool take_name(struct slice *text, const char *const *names, int count, i
 }
 
 static bool take_month(struct slice *text, int *month) {
-    static const char *const names[] = {"january", "february", "march",     "april",   "may",      "june",
-                                        "july",    "august",   "september", "october", "november", "december"};
+    static const char *const names[] = {"january",   "february", "march",    "april",
+                                        "may",       "june",     "july",     "august",
+                                        "september", "october",  "november", "december"};
     return take_name(text, names, 12, month);
 }
 
 static void skip_weekday(struct slice *text) {
-    static const char *const names[] = {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
+    static const char *const names[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                        "friday", "saturday", "sunday"};
     int day = 0;
     if (take_name(text, names, 7, &day)) {
         take_char(text, ',');
@@ -127,8 +131,10 @@ static void take_zone(struct slice *text, struct civil *civil) {
     struct slice rest = *text;
     bool spaced = take_char(&rest, ' ');
     size_t before = rest.size;
-    civil->has_offset = (!spaced && take_one_of(&rest, "Zz")) || take_zone_name(&rest, &civil->offset) ||
-                        (civil_take_offset(&rest, &civil->offset) && (!spaced || before - rest.size >= FULL_OFFSET));
+    civil->has_offset = (!spaced && take_one_of(&rest, "Zz")) ||
+                        take_zone_name(&rest, &civil->offset) ||
+                        (civil_take_offset(&rest, &civil->offset) &&
+                         (!spaced || before - rest.size >= FULL_OFFSET));
     if (civil->has_offset)
         *text = rest;
 }
@@ -154,9 +160,11 @@ static void take_decimals(struct slice *text, struct civil *civil) {
 static bool take_clock(struct slice *text, struct civil *civil) {
     struct slice rest = *text;
     struct civil read = *civil;
-    if (!take_number(&rest, 1, 2, &read.hour) || !take_char(&rest, ':') || !take_number(&rest, 2, 2, &read.minute))
+    if (!take_number(&rest, 1, 2, &read.hour) || !take_char(&rest, ':') ||
+        !take_number(&rest, 2, 2, &read.minute))
         return false;
-    if (starts_with_digit(slice_after(rest, 1)) && take_char(&rest, ':') && !take_number(&rest, 2, 2, &read.second))
+    if (starts_with_digit(slice_after(rest, 1)) && take_char(&rest, ':') &&
+        !take_number(&rest, 2, 2, &read.second))
         return false;
     if (starts_with_digit(rest))
         return false;
@@ -198,20 +206,23 @@ static bool read_year_first(struct slice text, struct civil *civil) {
     if (text.size > 4 && text.bytes[4] == 'T' && take_number(&text, 2, 2, &civil->month))
         return take_number(&text, 2, 2, &civil->day) && take_optional_clock(&text, civil);
     struct slice separator = slice_first(text, 1);
-    return take_one_of(&text, "-/.") && take_number(&text, 1, 2, &civil->month) && slice_take(&text, separator) &&
-           take_number(&text, 1, 2, &civil->day) && take_optional_clock(&text, civil);
+    return take_one_of(&text, "-/.") && take_number(&text, 1, 2, &civil->month) &&
+           slice_take(&text, separator) && take_number(&text, 1, 2, &civil->day) &&
+           take_optional_clock(&text, civil);
 }
 
 /* 10/Oct/2026:13:55:36 -0700, 10 Oct 2026 13:55:36 or 10-Oct-2026. */
 static bool read_day_first(struct slice text, struct civil *civil) {
-    return take_number(&text, 1, 2, &civil->day) && take_one_of(&text, "/ -") && take_month(&text, &civil->month) &&
-           take_one_of(&text, "/ -") && take_number(&text, 4, 4, &civil->year) && take_optional_clock(&text, civil);
+    return take_number(&text, 1, 2, &civil->day) && take_one_of(&text, "/ -") &&
+           take_month(&text, &civil->month) && take_one_of(&text, "/ -") &&
+           take_number(&text, 4, 4, &civil->year) && take_optional_clock(&text, civil);
 }
 
 /* Oct 10 13:55:36, with the year of ctime after it; or Oct 10, 2026 13:55:36. In syslog's form a
  * host comes next, and "1234" is no year there unless the text ends or a weekday led. */
 static bool read_month_first(struct slice text, bool had_weekday, struct civil *civil) {
-    if (!take_month(&text, &civil->month) || !take_spaces(&text) || !take_number(&text, 1, 2, &civil->day))
+    if (!take_month(&text, &civil->month) || !take_spaces(&text) ||
+        !take_number(&text, 1, 2, &civil->day))
         return false;
     take_char(&text, ',');
     if (!take_spaces(&text))
@@ -222,7 +233,8 @@ static bool read_month_first(struct slice text, bool had_weekday, struct civil *
     if (!take_clock(&text, civil))
         return false;
     int year = 0;
-    if (take_spaces(&text) && take_number(&text, 4, 4, &year) && !starts_with_digit(text) && (had_weekday || text.size == 0)) {
+    if (take_spaces(&text) && take_number(&text, 4, 4, &year) && !starts_with_digit(text) &&
+        (had_weekday || text.size == 0)) {
         civil->year = year;
         if (!civil->has_offset)
             take_zone(&text, civil);
@@ -233,7 +245,10 @@ static bool read_month_first(struct slice text, bool had_weekday, struct civil *
 bool instant_from_epoch(const struct number *number, struct instant *instant) {
     if (number->real < 1e8 || number->real >= 1e20)
         return false;
-    int per_second = number->real < 1e11 ? 1 : number->real < 1e14 ? 1000 : number->real < 1e17 ? 1000000 : NANOS_PER_SECOND;
+    int per_second = number->real < 1e11   ? 1
+                     : number->real < 1e14 ? 1000
+                     : number->real < 1e17 ? 1000000
+                                           : NANOS_PER_SECOND;
     return instant_from_nanos(seconds_to_nanos(number) / per_second, instant);
 }
 
@@ -250,7 +265,8 @@ static bool read_epoch(struct slice text, struct instant *instant) {
     struct slice decimals = point ? slice_between(point + 1, slice_end(text)) : empty_slice;
     uint32_t nanos = 0;
     if (number.real < 1e11 && civil_take_fraction(&decimals, &nanos) && decimals.size == 0 &&
-        number_read(slice_between(text.bytes, point), &number) && instant_from_epoch(&number, instant)) {
+        number_read(slice_between(text.bytes, point), &number) &&
+        instant_from_epoch(&number, instant)) {
         instant->nanos = nanos;
         return true;
     }
@@ -289,7 +305,8 @@ static bool take_with_libc(struct slice *text, struct slice format, struct tm *f
  * and reads %s, %z and %Z by the process's own zone or not at all. */
 static struct slice libc_part(struct slice format) {
     size_t size = 0;
-    while (size < format.size && !(format.bytes[size] == '%' && size + 1 < format.size && ascii_is_one_of(format.bytes[size + 1], "fszZ")))
+    while (size < format.size && !(format.bytes[size] == '%' && size + 1 < format.size &&
+                                   ascii_is_one_of(format.bytes[size + 1], "fszZ")))
         size += format.bytes[size] == '%' ? 2 : 1;
     return slice_first(format, size);
 }
@@ -312,12 +329,15 @@ bool instant_read_format(struct slice text, struct slice format, struct calendar
     struct civil civil = {0};
     while (format.size > 0) {
         struct slice part = libc_part(format);
-        if (part.size > 0 ? !take_with_libc(&text, part, &fields) : format.bytes[1] == 'f' && !civil_take_fraction(&text, &civil.nanos))
+        if (part.size > 0 ? !take_with_libc(&text, part, &fields)
+                          : format.bytes[1] == 'f' && !civil_take_fraction(&text, &civil.nanos))
             return false;
         if (part.size == 0 && format.bytes[1] != 'f') {
             civil.has_offset = format.bytes[1] == 's' && take_epoch_seconds(&text, &fields);
             if (format.bytes[1] != 's')
-                civil.has_offset = take_one_of(&text, "Zz") || take_zone_name(&text, &civil.offset) || civil_take_offset(&text, &civil.offset);
+                civil.has_offset = take_one_of(&text, "Zz") ||
+                                   take_zone_name(&text, &civil.offset) ||
+                                   civil_take_offset(&text, &civil.offset);
             if (!civil.has_offset)
                 return false;
         }

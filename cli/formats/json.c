@@ -66,7 +66,8 @@ bool json_next_member(struct slice *rest, struct json_member *member) {
     return true;
 }
 
-bool json_find_member(struct slice object, struct slice name, struct arena *arena, struct slice *value) {
+bool json_find_member(struct slice object, struct slice name, struct arena *arena,
+                      struct slice *value) {
     bool found = false;
     for (struct json_member member; json_next_member(&object, &member);) {
         if (member.name.size >= name.size && slice_equal(json_unescape(member.name, arena), name)) {
@@ -97,7 +98,8 @@ static bool take_unicode_escape(struct slice *text, int32_t *code) {
         return false;
     struct slice after = *text;
     int32_t low = 0;
-    if (*code >= HIGH && *code < LOW && take_code_unit(&after, &low) && low >= LOW && low < LOW + SURROGATES) {
+    if (*code >= HIGH && *code < LOW && take_code_unit(&after, &low) && low >= LOW &&
+        low < LOW + SURROGATES) {
         *code = 0x10000 + (*code - HIGH) * SURROGATES + (low - LOW);
         *text = after;
     } else if (*code >= HIGH && *code < LOW + SURROGATES) {
@@ -124,7 +126,8 @@ struct slice json_unescape(struct slice escaped, struct arena *arena) {
         if (take_unicode_escape(&escaped, &code)) {
             utf8_write(&out, code);
         } else if (escaped.size > 1 && ascii_is_one_of(escaped.bytes[1], escape_letters)) {
-            buffer_push(&out, escaped_bytes[strchr(escape_letters, escaped.bytes[1]) - escape_letters]);
+            buffer_push(&out,
+                        escaped_bytes[strchr(escape_letters, escaped.bytes[1]) - escape_letters]);
             escaped = slice_after(escaped, 2);
         } else {
             buffer_push(&out, '\\');

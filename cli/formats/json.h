@@ -43,7 +43,8 @@ bool json_next_member(struct slice *rest, struct json_member *member);
 bool json_next_element(struct slice *rest, struct slice *element);
 
 /* The last member of that name. */
-bool json_find_member(struct slice object, struct slice name, struct arena *arena, struct slice *value);
+bool json_find_member(struct slice object, struct slice name, struct arena *arena,
+                      struct slice *value);
 
 /* The bytes that the inside of a string stands for: itself, or a copy in `arena`. A lone surrogate
  * becomes U+FFFD, and an escape that JSON lacks stays as it is. */

@@ -93,7 +93,9 @@ INLINE const char *pass_scalar(struct pass *pass, const char *at) {
         return pass_string(pass, at);
     if (*at <= '9')
         return pass_number(at, pass->end);
-    return *at == 't' ? pass_word(at, SLICE("true")) : *at == 'f' ? pass_word(at, SLICE("false")) : pass_word(at, SLICE("null"));
+    return *at == 't'   ? pass_word(at, SLICE("true"))
+           : *at == 'f' ? pass_word(at, SLICE("false"))
+                        : pass_word(at, SLICE("null"));
 }
 
 /* Passes a member's name and colon. */
@@ -187,7 +189,8 @@ bool json_scan_object(struct json_scanner *scanner, struct slice text) {
     return scan_text(scanner, text, true);
 }
 
-/* Walks back from the end to the matching brace, which takes one pass however many the prefix has. */
+/* Walks back from the end to the matching brace, which takes one pass however many the prefix has.
+ */
 static size_t opening_brace(struct slice text) {
     size_t depth = 0;
     bool in_string = false;

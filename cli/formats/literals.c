@@ -142,7 +142,8 @@ static struct strings read_piece(struct reading *reading) {
 }
 
 static bool multiply(struct reading *reading, struct strings *left, const struct strings *right) {
-    if (!right->exact || left->count * right->count > NEEDLES_MAX || left->each[0].size > LONGEST_STRING)
+    if (!right->exact || left->count * right->count > NEEDLES_MAX ||
+        left->each[0].size > LONGEST_STRING)
         return false;
     struct strings product = {.exact = true};
     for (const struct slice *a = left->each; a < left->each + left->count; a++) {
@@ -194,7 +195,8 @@ static struct strings read_alternatives(struct reading *reading) {
     return known ? all : unknown;
 }
 
-struct required_literals literals_required(struct slice pattern, bool caseless, struct arena *arena) {
+struct required_literals literals_required(struct slice pattern, bool caseless,
+                                           struct arena *arena) {
     caseless |= slice_take(&pattern, SLICE("(?i)"));
     struct reading reading = {.rest = pattern, .arena = arena, .caseless = caseless};
     struct strings strings = read_alternatives(&reading);

@@ -11,4 +11,5 @@ struct required_literals {
 };
 
 /* `pattern` must be a valid regex. The needles' bytes go into `arena`. */
-struct required_literals literals_required(struct slice pattern, bool caseless, struct arena *arena);
+struct required_literals literals_required(struct slice pattern, bool caseless,
+                                           struct arena *arena);

@@ -17,7 +17,8 @@ bool logfmt_next(struct slice *rest, struct logfmt_pair *pair) {
     const char *key = at;
     while (at < end && !is_blank(*at) && *at != '=' && *at != '"')
         at++;
-    *pair = (struct logfmt_pair){.key = slice_between(key, at), .has_value = at < end && *at == '='};
+    *pair =
+        (struct logfmt_pair){.key = slice_between(key, at), .has_value = at < end && *at == '='};
     const char *value = at += pair->has_value;
     if (at < end && *at == '"') {
         struct slice quoted = slice_between(at, end);
@@ -43,7 +44,8 @@ bool logfmt_read(struct slice text, struct field_writer *fields) {
         if (!pair.has_value || !wanted_has(fields->wanted, pair.key))
             continue;
         if (slice_starts(pair.value, SLICE("\"")))
-            pair.value = json_unescape((struct slice){pair.value.bytes + 1, pair.value.size - 2}, fields->arena);
+            pair.value = json_unescape((struct slice){pair.value.bytes + 1, pair.value.size - 2},
+                                       fields->arena);
         fields_store(fields, (struct field){pair.key, pair.value, SPELLED_TEXT});
     }
     return any;

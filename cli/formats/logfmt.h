@@ -13,7 +13,8 @@ struct logfmt_pair {
 /* Removes the next pair or bare word from `rest`, which is padded. */
 bool logfmt_next(struct slice *rest, struct logfmt_pair *pair);
 
-/* Adds the pairs as text. Bare words are passed over. False if there is no pair, or one is broken. */
+/* Adds the pairs as text. Bare words are passed over. False if there is no pair, or one is broken.
+ */
 bool logfmt_read(struct slice text, struct field_writer *fields);
 
 void logfmt_write_key(struct buffer *out, struct slice key);

@@ -83,7 +83,7 @@ static bool take_duration_part(struct slice *text, long double *seconds) {
     static const struct {
         const char *name;
         int multiplier, shift;
-    } units[] = {{"ns", 1, 9}, {"us", 1, 6}, {"µs", 1, 6},   {"μs", 1, 6},    {"ms", 1, 3},
+    } units[] = {{"ns", 1, 9}, {"us", 1, 6},   {"µs", 1, 6}, {"μs", 1, 6},   {"ms", 1, 3},
                  {"s", 1, 0},  {"min", 60, 0}, {"m", 60, 0}, {"h", 3600, 0}, {"d", 86400, 0}};
     enum { MOST_DIGITS = 18 };
     struct slice whole = take_digits(text);
@@ -142,8 +142,9 @@ static void write_tie_breaker(struct buffer *out, const struct number *number) {
     if (number->kind == NUMBER_HUGE)
         buffer_append(out, number->digits);
     else if (number->kind == NUMBER_INTEGER)
-        buffer_printf(out, "%ju", (uintmax_t)(number->integer < 0 ? 0 - (uint64_t)number->integer
-                                                                  : (uint64_t)number->integer));
+        buffer_printf(out, "%ju",
+                      (uintmax_t)(number->integer < 0 ? 0 - (uint64_t)number->integer
+                                                      : (uint64_t)number->integer));
     else if (isfinite(number->real))
         buffer_printf(out, "%.0f", fabs(number->real));
     if (out->size > begin + sizeof count) {
@@ -199,7 +200,8 @@ void number_write_real(struct buffer *out, double real) {
             return;
         }
     }
-    if (fabs(real) >= powers_of_ten[DBL_DIG] && fabs(real) <= exact_limit && real == (double)(int64_t)real) {
+    if (fabs(real) >= powers_of_ten[DBL_DIG] && fabs(real) <= exact_limit &&
+        real == (double)(int64_t)real) {
         number_write_integer(out, (int64_t)real);
         return;
     }
@@ -216,7 +218,8 @@ void number_write(struct buffer *out, const struct number *number) {
     if (number->kind == NUMBER_INTEGER) {
         number_write_integer(out, number->integer);
     } else if (number->kind == NUMBER_REAL) {
-        number_write_real(out, isinf(number->real) ? copysign(DBL_MAX, number->real) : number->real);
+        number_write_real(out,
+                          isinf(number->real) ? copysign(DBL_MAX, number->real) : number->real);
     } else {
         if (number->real < 0)
             buffer_push(out, '-');

@@ -3,7 +3,8 @@
 
 #include "core/base/scan.h"
 
-/* A string in double quotes, in which a backslash hides the next byte. `*inside` is still escaped. */
+/* A string in double quotes, in which a backslash hides the next byte. `*inside` is still escaped.
+ */
 static inline bool quoted_take(struct slice *text, struct slice *inside) {
     if (!slice_starts(*text, SLICE("\"")))
         return false;

@@ -94,16 +94,17 @@ static void read_groups(struct regex *regex, const pcre2_code *compiled, struct 
     for (size_t i = 0; i <= regex->group_count; i++)
         regex->group_names[i] = empty_slice;
     for (; names > 0; names--, entry += entry_size)
-        regex->group_names[entry[0] << 8 | entry[1]] = arena_copy(arena, slice_of((const char *)entry + 2));
+        regex->group_names[entry[0] << 8 | entry[1]] =
+            arena_copy(arena, slice_of((const char *)entry + 2));
 }
 
 const struct regex *regex_compile(struct slice pattern, struct slice flags, struct arena *arena,
                                   struct regex_error *error) {
-    uint32_t options = (slice_has(flags, 'i') ? PCRE2_CASELESS : 0) |
-                       (slice_has(flags, 'm') ? PCRE2_MULTILINE : 0) |
-                       (slice_has(flags, 's') ? PCRE2_DOTALL : 0) |
-                       (slice_has(flags, 'x') ? PCRE2_EXTENDED : 0) |
-                       (jit_may_miss(pattern) ? PCRE2_NO_START_OPTIMIZE : 0) | PCRE2_NEVER_BACKSLASH_C;
+    uint32_t options =
+        (slice_has(flags, 'i') ? PCRE2_CASELESS : 0) |
+        (slice_has(flags, 'm') ? PCRE2_MULTILINE : 0) | (slice_has(flags, 's') ? PCRE2_DOTALL : 0) |
+        (slice_has(flags, 'x') ? PCRE2_EXTENDED : 0) |
+        (jit_may_miss(pattern) ? PCRE2_NO_START_OPTIMIZE : 0) | PCRE2_NEVER_BACKSLASH_C;
     struct regex *regex = ARENA_NEW(arena, struct regex);
     regex->bytes = compile_mode(pattern, options | PCRE2_NEVER_UTF, arena, error);
     if (utf8_is_valid(pattern))
@@ -112,13 +113,14 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
         return NULL;
     /* By byte, "é?" would require half of the é. */
     regex->bytes_suit_ascii = regex->bytes.compiled && utf8_length(pattern) == pattern.size;
-    read_groups(regex, regex->bytes.compiled ? regex->bytes.compiled : regex->characters.compiled, arena);
+    read_groups(regex, regex->bytes.compiled ? regex->bytes.compiled : regex->characters.compiled,
+                arena);
     compile_jit(&regex->bytes);
     compile_jit(&regex->characters);
     /* \x{100} has no meaning by byte. The interpreter alone is right about broken UTF-8. */
     if (!regex->bytes.compiled)
-        regex->bytes = compile_mode(pattern, options | PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF,
-                                    arena, error);
+        regex->bytes = compile_mode(
+            pattern, options | PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF, arena, error);
     if (!(options & PCRE2_EXTENDED))
         regex->literals = literals_required(pattern, options & PCRE2_CASELESS, arena);
     return regex;
@@ -165,7 +167,8 @@ static bool grow_stack(struct matcher_memory *memory) {
         return false;
     memory->stack_size = memory->stack_size ? 16 * memory->stack_size : FIRST_JIT_STACK;
     pcre2_jit_stack_free(memory->stack);
-    memory->stack = memory_checked(pcre2_jit_stack_create(FIRST_JIT_STACK, memory->stack_size, NULL));
+    memory->stack =
+        memory_checked(pcre2_jit_stack_create(FIRST_JIT_STACK, memory->stack_size, NULL));
     pcre2_jit_stack_assign(memory->context, NULL, memory->stack);
     return true;
 }
@@ -180,7 +183,8 @@ void matcher_start(struct matcher *matcher, const struct regex *regex, struct sl
     }
     matcher->next = 0;
     bool ascii = scan.is_ascii(subject);
-    bool by_character = regex->characters.compiled && (ascii ? !regex->bytes_suit_ascii : utf8_is_valid(subject));
+    bool by_character =
+        regex->characters.compiled && (ascii ? !regex->bytes_suit_ascii : utf8_is_valid(subject));
     matcher->code = by_character ? &regex->characters : &regex->bytes;
     if (!matcher->memory || matcher->memory->pairs <= regex->group_count)
         make_room(matcher, regex->group_count + 1);
@@ -193,8 +197,8 @@ static int search(const struct matcher *matcher) {
     if (matcher->code == &matcher->regex->characters)
         options |= PCRE2_NO_UTF_CHECK;
     return (matcher->code->jitted ? pcre2_jit_match : pcre2_match)(
-        matcher->code->compiled, subject, matcher->subject.size, matcher->next, options, memory->data,
-        memory->context);
+        matcher->code->compiled, subject, matcher->subject.size, matcher->next, options,
+        memory->data, memory->context);
 }
 
 bool matcher_next(struct matcher *matcher) {

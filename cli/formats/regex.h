@@ -1,5 +1,6 @@
 /* Regular expressions; the sole user of PCRE2. Valid UTF-8 is matched by character, and other text
- * by byte. A regex is immutable and shared; a matcher belongs to one thread. Subjects are padded. */
+ * by byte. A regex is immutable and shared; a matcher belongs to one thread. Subjects are padded.
+ */
 #pragma once
 
 #include "cli/formats/literals.h"
@@ -28,9 +29,9 @@ struct matcher {
     const struct regex *regex;
     const struct regex_code *code;
     struct slice subject;
-    size_t next;       /* where the search goes on; past the end when it is over */
-    bool after_empty;  /* the last match was empty, and must not be found again */
-    bool exhausted;    /* a search hit PCRE2's limits, so its "no" means nothing */
+    size_t next;      /* where the search goes on; past the end when it is over */
+    bool after_empty; /* the last match was empty, and must not be found again */
+    bool exhausted;   /* a search hit PCRE2's limits, so its "no" means nothing */
 };
 
 void matcher_release(struct matcher *matcher);

@@ -8,9 +8,11 @@ void row_write_cell(struct buffer *out, struct value value);
 
 /* Makes `record` the row. Its fields are the values in order, or none if none is wanted. `scratch`
  * is left as it was found. False, with the record untouched, if the row is past the limit. */
-bool row_make(struct record *record, const struct slice *names, const struct value *values, size_t count,
-              bool with_fields, struct field_writer *writer, struct buffer *scratch, struct arena *arena);
+bool row_make(struct record *record, const struct slice *names, const struct value *values,
+              size_t count, bool with_fields, struct field_writer *writer, struct buffer *scratch,
+              struct arena *arena);
 
-/* A padded name for the column that follows `count` others: `name`, or colN if that is empty, with a
- * number after it if it is taken. */
-struct slice row_free_name(const struct slice *names, size_t count, struct slice name, struct arena *arena);
+/* A padded name for the column that follows `count` others: `name`, or colN if that is empty, with
+ * a number after it if it is taken. */
+struct slice row_free_name(const struct slice *names, size_t count, struct slice name,
+                           struct arena *arena);

@@ -88,7 +88,8 @@ static struct slice take_tag(struct slice text, struct field_writer *fields) {
 static bool read_rfc3164(struct slice text, struct field_writer *fields) {
     enum { MOST_WORDS_OF_TIME = 4 };
     struct slice time = column_take_word(&text);
-    for (int words = 1; words < MOST_WORDS_OF_TIME && text.size > 0 && !slice_has(time, ':'); words++)
+    for (int words = 1; words < MOST_WORDS_OF_TIME && text.size > 0 && !slice_has(time, ':');
+         words++)
         time = slice_between(time.bytes, slice_end(column_take_word(&text)));
     struct slice after_host = text;
     struct slice host = column_take_word(&after_host);

@@ -42,12 +42,16 @@ static bool is_ipv6_byte(char byte) {
 static size_t address_size(struct slice text, bool (*belongs)(char)) {
     enum { SHORTEST = 3, LONGEST = 48 };
     struct slice run = slice_first(text, run_of(slice_first(text, LONGEST), belongs));
-    run.size -= slice_ends(run, SLICE(".")) || (slice_ends(run, SLICE(":")) && !slice_ends(run, SLICE("::")));
+    run.size -= slice_ends(run, SLICE(".")) ||
+                (slice_ends(run, SLICE(":")) && !slice_ends(run, SLICE("::")));
     struct address address;
-    return run.size >= SHORTEST && if_word_ends(text, run.size) && address_read(run, &address) ? run.size : 0;
+    return run.size >= SHORTEST && if_word_ends(text, run.size) && address_read(run, &address)
+               ? run.size
+               : 0;
 }
 
-/* 0x..., or a word of hex digits that is long and mixed enough to be neither a word nor a number. */
+/* 0x..., or a word of hex digits that is long and mixed enough to be neither a word nor a number.
+ */
 static size_t hex_size(struct slice text) {
     enum { SHORTEST = 6 };
     bool prefixed = slice_starts(text, SLICE("0x")) || slice_starts(text, SLICE("0X"));
@@ -55,13 +59,16 @@ static size_t hex_size(struct slice text) {
     digits.size = run_of(digits, is_hex);
     if (prefixed)
         return digits.size > 0 ? if_word_ends(text, digits.size + 2) : 0;
-    bool mixed = run_of(digits, ascii_is_digit) < digits.size && run_of(digits, ascii_is_letter) < digits.size;
+    bool mixed = run_of(digits, ascii_is_digit) < digits.size &&
+                 run_of(digits, ascii_is_letter) < digits.size;
     return digits.size >= SHORTEST && mixed ? if_word_ends(text, digits.size) : 0;
 }
 
 static size_t number_size(struct slice text) {
     size_t whole = run_of(text, ascii_is_digit);
-    size_t decimals = whole > 0 && slice_starts(slice_after(text, whole), SLICE(".")) ? run_of(slice_after(text, whole + 1), ascii_is_digit) : 0;
+    size_t decimals = whole > 0 && slice_starts(slice_after(text, whole), SLICE("."))
+                          ? run_of(slice_after(text, whole + 1), ascii_is_digit)
+                          : 0;
     return whole + (decimals > 0 ? decimals + 1 : 0);
 }
 
@@ -79,7 +86,8 @@ static size_t identifier_size(struct slice text, struct slice *kind) {
 void template_write(struct buffer *out, struct slice text) {
     for (char previous = ' '; text.size > 0;) {
         struct slice kind;
-        bool may_start = !is_alphanumeric(previous) && (is_hex(text.bytes[0]) || text.bytes[0] == ':');
+        bool may_start =
+            !is_alphanumeric(previous) && (is_hex(text.bytes[0]) || text.bytes[0] == ':');
         size_t size = may_start ? identifier_size(text, &kind) : 0;
         if (size == 0) {
             size = number_size(text);

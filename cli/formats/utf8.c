@@ -105,7 +105,8 @@ void utf8_write_lower(struct buffer *out, struct slice text) {
 }
 
 void utf8_write_valid(struct buffer *out, struct slice text) {
-    for (buffer_append(out, take_ascii(&text)); text.size > 0; buffer_append(out, take_ascii(&text))) {
+    for (buffer_append(out, take_ascii(&text)); text.size > 0;
+         buffer_append(out, take_ascii(&text))) {
         int32_t code = 0;
         take_character(&text, &code);
         utf8_write(out, code < 0 ? REPLACEMENT : code);

@@ -11,8 +11,10 @@ struct value value_of_real(double real) {
 
 struct value value_of_number(const struct number *number, struct arena *arena) {
     if (number->kind != NUMBER_HUGE)
-        return number->kind == NUMBER_INTEGER ? value_of_integer(number->integer) : value_of_real(number->real);
-    const char *digits = arena_printf(arena, "%s%.*s", number->real < 0 ? "-" : "", SLICE_ARGS(number->digits));
+        return number->kind == NUMBER_INTEGER ? value_of_integer(number->integer)
+                                              : value_of_real(number->real);
+    const char *digits =
+        arena_printf(arena, "%s%.*s", number->real < 0 ? "-" : "", SLICE_ARGS(number->digits));
     return value_of_bytes(VALUE_NUMERAL, slice_of(digits));
 }
 
@@ -94,7 +96,8 @@ void value_write_json(struct buffer *out, struct value value) {
         buffer_push(out, '"');
         value_write(out, value);
         buffer_push(out, '"');
-    } else if (value.kind == VALUE_NUMERAL && !json_is_number(value_bytes(value)) && value_read_number(value, &number)) {
+    } else if (value.kind == VALUE_NUMERAL && !json_is_number(value_bytes(value)) &&
+               value_read_number(value, &number)) {
         number_write(out, &number);
     } else {
         value_write(out, value);
@@ -106,7 +109,9 @@ enum spelling value_spelling(struct value value) {
         return SPELLED_TEXT;
     if (value_is_number(value))
         return SPELLED_NUMBER;
-    return value.kind == VALUE_MISSING ? SPELLED_MISSING : value.kind == VALUE_TIME ? SPELLED_TIME : SPELLED_JSON;
+    return value.kind == VALUE_MISSING ? SPELLED_MISSING
+           : value.kind == VALUE_TIME  ? SPELLED_TIME
+                                       : SPELLED_JSON;
 }
 
 struct value value_of_spelled(enum spelling spelling, struct slice text, struct arena *arena) {
@@ -117,7 +122,8 @@ struct value value_of_spelled(enum spelling spelling, struct slice text, struct 
     case SPELLED_NUMBER:
         return value_of_bytes(VALUE_NUMERAL, text);
     case SPELLED_TIME:
-        return instant_read(text, &(struct calendar){0}, &instant) ? value_of_instant(instant) : MISSING;
+        return instant_read(text, &(struct calendar){0}, &instant) ? value_of_instant(instant)
+                                                                   : MISSING;
     case SPELLED_JSON:
         return value_of_json(text, arena);
     default:
@@ -125,7 +131,8 @@ struct value value_of_spelled(enum spelling spelling, struct slice text, struct 
     }
 }
 
-/* Ends the text that starts at `begin` with two zeros, after putting a one behind each zero in it. */
+/* Ends the text that starts at `begin` with two zeros, after putting a one behind each zero in it.
+ */
 static void terminate_text_key(struct buffer *out, size_t begin) {
     size_t zeros = 0;
     if (slice_has(slice_after(buffer_slice(out), begin), '\0'))

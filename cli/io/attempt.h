@@ -20,7 +20,8 @@ struct attempt {
      * may wait; that time does not count against the deadline. False stops the command. */
     bool (*take)(void *context, int stream, struct slice bytes);
     void *context;
-    struct buffer *scratch; /* may be shared by the threads of a carrier: `take` copies before it waits */
+    struct buffer
+        *scratch; /* may be shared by the threads of a carrier: `take` copies before it waits */
 };
 
 /* Returns when the whole process group has ended, and releases the child. */

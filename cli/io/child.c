@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "core/base/ascii.h"
@@ -38,7 +39,8 @@ static int make_pipe(int stream, int *ours, int *theirs, posix_spawn_file_action
 }
 
 /* A child would inherit our ignored SIGPIPE and our blocked signals. */
-static int spawn(struct child *child, char *const *arguments, const posix_spawn_file_actions_t *actions) {
+static int spawn(struct child *child, char *const *arguments,
+                 const posix_spawn_file_actions_t *actions) {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     sigset_t signals;
@@ -47,9 +49,12 @@ static int spawn(struct child *child, char *const *arguments, const posix_spawn_
     sigaddset(&signals, SIGPIPE);
     sigaddset(&signals, SIGXFSZ);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
     pthread_mutex_lock(&lock);
-    int error = refused ? ECANCELED : posix_spawnp(&child->pid, arguments[0], actions, &attributes, arguments, environ);
+    int error =
+        refused ? ECANCELED
+                : posix_spawnp(&child->pid, arguments[0], actions, &attributes, arguments, environ);
     if (!error) {
         child->next = children;
         children = child;
@@ -64,8 +69,11 @@ int child_start(struct child *child, char *const *arguments, bool with_stdin) {
     struct child theirs = *child;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    int error = with_stdin ? 0 : posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    for (int stream = with_stdin ? STDIN_FILENO : STDOUT_FILENO; !error && stream <= STDERR_FILENO; stream++)
+    int error = with_stdin ? 0
+                           : posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
+                                                              O_RDONLY, 0);
+    for (int stream = with_stdin ? STDIN_FILENO : STDOUT_FILENO; !error && stream <= STDERR_FILENO;
+         stream++)
         error = make_pipe(stream, &child->streams[stream], &theirs.streams[stream], &actions);
     error = error ? error : spawn(child, arguments, &actions);
     posix_spawn_file_actions_destroy(&actions);
@@ -98,14 +106,35 @@ void child_release(struct child *child) {
         close(child->exit_alert);
 }
 
-bool children_signal(int signal) {
+static bool signal_each(int signal) {
     bool any = false;
-    pthread_mutex_lock(&lock);
-    refused = true;
     for (const struct child *child = children; child; child = child->next)
         any |= child_signal(child, signal);
-    pthread_mutex_unlock(&lock);
     return any;
+}
+
+void children_signal(int signal) {
+    pthread_mutex_lock(&lock);
+    refused = true;
+    signal_each(signal);
+    pthread_mutex_unlock(&lock);
+}
+
+static void await_children(void) {
+    for (int64_t waited = 0; waited < CHILD_GRACE && signal_each(0); waited += MILLISECONDS) {
+        nanosleep(&(struct timespec){.tv_nsec = MILLISECONDS}, NULL);
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+    }
+}
+
+void children_end(int signal) {
+    pthread_mutex_lock(&lock);
+    signal_each(signal);
+    signal_each(SIGCONT);
+    await_children();
+    signal_each(SIGKILL);
+    await_children();
 }
 
 bool children_are_refused(void) {
@@ -119,13 +148,15 @@ static void write_word(struct buffer *out, struct slice word, bool first) {
     if (!plain)
         buffer_push(out, '\'');
     for (size_t i = 0; i < word.size; i++)
-        buffer_append(out, word.bytes[i] == '\'' ? SLICE("'\\''") : (struct slice){word.bytes + i, 1});
+        buffer_append(out,
+                      word.bytes[i] == '\'' ? SLICE("'\\''") : (struct slice){word.bytes + i, 1});
     if (!plain)
         buffer_push(out, '\'');
 }
 
 void command_write(struct buffer *out, struct slice arguments) {
-    for (const char *word = arguments.bytes; word < slice_end(arguments); word += strlen(word) + 1) {
+    for (const char *word = arguments.bytes; word < slice_end(arguments);
+         word += strlen(word) + 1) {
         if (word > arguments.bytes)
             buffer_push(out, ' ');
         write_word(out, slice_of(word), word == arguments.bytes);

@@ -1,5 +1,6 @@
-/* Child processes. Each leads a process group of its own, and signals go to the whole group. Nothing
- * here blocks. A child belongs to one thread; the children_ calls are for any. */
+/* Child processes. Each leads a process group of its own, and signals go to the whole group.
+ * Nothing but children_end blocks. A child belongs to one thread; the children_ calls are for any.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -33,9 +34,13 @@ void child_close_stream(struct child *child, int stream);
 /* The child must have exited. */
 void child_release(struct child *child);
 
-/* Signals every child, and refuses new ones from then on with ECANCELED. False if none was left. */
-bool children_signal(int signal);
+/* Signals every child, and refuses new ones from then on with ECANCELED. */
+void children_signal(int signal);
 bool children_are_refused(void);
+
+/* For a process that is about to die: signals every child, and blocks until they have ended or
+ * their grace is over and they are killed. No child can be started or released afterwards. */
+void children_end(int signal);
 
 /* Appends NUL-ended arguments as a shell would need them written. */
 void command_write(struct buffer *out, struct slice arguments);

@@ -59,7 +59,8 @@ static bool gzip_step(void *state, struct codec_step *step) {
 static void *zstd_start(const char *encoding) {
     (void)encoding;
     ZSTD_DCtx *context = memory_checked(ZSTD_createDCtx());
-    ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     return context;
 }
 
@@ -175,7 +176,8 @@ static const struct codec gzip_codec = {gzip_start, gzip_step, free, ABOUT_DATA(
 static const struct codec zstd_codec = {zstd_start, zstd_step, zstd_end, ABOUT_DATA("zstd")};
 static const struct codec xz_codec = {xz_start, xz_step, xz_end, ABOUT_DATA("xz")};
 static const struct codec bzip2_codec = {bzip2_start, bzip2_step, bzip2_end, ABOUT_DATA("bzip2")};
-const struct codec iconv_codec = {iconv_start, iconv_step, iconv_end, "the text is not valid in its encoding",
+const struct codec iconv_codec = {iconv_start, iconv_step, iconv_end,
+                                  "the text is not valid in its encoding",
                                   "the text is cut short within a character"};
 
 /* Each byte lies between those of `lowest` and `highest`, if that is given. */
@@ -198,7 +200,8 @@ static const struct magic {
 static bool agrees(const struct magic *magic, struct slice start) {
     const char *highest = magic->highest ? magic->highest : magic->lowest;
     for (size_t i = 0; i < size_min(start.size, magic->size); i++)
-        if ((uint8_t)start.bytes[i] < (uint8_t)magic->lowest[i] || (uint8_t)start.bytes[i] > (uint8_t)highest[i])
+        if ((uint8_t)start.bytes[i] < (uint8_t)magic->lowest[i] ||
+            (uint8_t)start.bytes[i] > (uint8_t)highest[i])
             return false;
     return true;
 }

@@ -6,4 +6,3 @@
 #define COLOR_HEADER "\x1b[1m"
 #define COLOR_BAR "\x1b[36m"
 #define COLOR_OFF "\x1b[0m"
-#define CLEAR_LINE "\r\x1b[K"

@@ -24,7 +24,8 @@ struct decoder {
 
 bool decoding_is_needless(struct slice start) {
     bool undecided = false;
-    return !codec_for(LAYER_COMPRESSION, start, &undecided) && !codec_for(LAYER_ENCODING, start, &undecided);
+    return !codec_for(LAYER_COMPRESSION, start, &undecided) &&
+           !codec_for(LAYER_ENCODING, start, &undecided);
 }
 
 static enum pull refill(struct decoder *decoder) {
@@ -33,7 +34,8 @@ static enum pull refill(struct decoder *decoder) {
     buffer_drop_front(&decoder->in, decoder->used);
     decoder->used = 0;
     size_t size = decoder->decided ? READ_SIZE : LONGEST_MAGIC;
-    enum pull pull = decoder->inner->read(decoder->inner, &decoder->in, size, &decoder->inner_failure);
+    enum pull pull =
+        decoder->inner->read(decoder->inner, &decoder->in, size, &decoder->inner_failure);
     decoder->inner_ended = pull == PULL_END;
     return decoder->inner_ended ? PULL_READY : pull;
 }
@@ -42,7 +44,9 @@ static enum pull refill(struct decoder *decoder) {
 static bool decide(struct decoder *decoder) {
     while (!decoder->decided) {
         bool undecided = false;
-        decoder->codec = decoder->encoding ? &iconv_codec : codec_for(decoder->layer, buffer_slice(&decoder->in), &undecided);
+        decoder->codec = decoder->encoding
+                             ? &iconv_codec
+                             : codec_for(decoder->layer, buffer_slice(&decoder->in), &undecided);
         decoder->decided = decoder->codec || !undecided || decoder->inner_ended;
         if (decoder->codec)
             decoder->state = decoder->codec->start(decoder->encoding);
@@ -52,7 +56,8 @@ static bool decide(struct decoder *decoder) {
     return true;
 }
 
-static enum pull pass_through(struct decoder *decoder, struct buffer *into, size_t most, const char **failure) {
+static enum pull pass_through(struct decoder *decoder, struct buffer *into, size_t most,
+                              const char **failure) {
     bool sniffed = decoder->in.size > 0;
     buffer_append(into, buffer_slice(&decoder->in));
     decoder->in.size = 0;
@@ -64,7 +69,8 @@ static enum pull pass_through(struct decoder *decoder, struct buffer *into, size
     return pull == PULL_LATER && sniffed ? PULL_READY : pull;
 }
 
-static enum pull decode(struct decoder *decoder, struct buffer *into, size_t most, const char **failure) {
+static enum pull decode(struct decoder *decoder, struct buffer *into, size_t most,
+                        const char **failure) {
     size_t known = into->size;
     for (size_t room = most + LEAST_ROOM; room > LEAST_ROOM;) {
         struct slice in = slice_after(buffer_slice(&decoder->in), decoder->used);
@@ -79,7 +85,9 @@ static enum pull decode(struct decoder *decoder, struct buffer *into, size_t mos
         if (pull == PULL_LATER)
             return into->size > known ? PULL_READY : PULL_LATER;
         if (pull == PULL_END) {
-            const char *own = !sound ? decoder->codec->wrong : decoder->at_rest ? NULL : decoder->codec->cut_short;
+            const char *own = !sound             ? decoder->codec->wrong
+                              : decoder->at_rest ? NULL
+                                                 : decoder->codec->cut_short;
             *failure = decoder->inner_failure ? decoder->inner_failure : own;
             return PULL_END;
         }
@@ -87,7 +95,8 @@ static enum pull decode(struct decoder *decoder, struct buffer *into, size_t mos
     return PULL_READY;
 }
 
-static enum pull read_decoded(struct reader *reader, struct buffer *into, size_t most, const char **failure) {
+static enum pull read_decoded(struct reader *reader, struct buffer *into, size_t most,
+                              const char **failure) {
     struct decoder *decoder = (struct decoder *)reader;
     if (!decide(decoder))
         return PULL_LATER;
@@ -103,12 +112,14 @@ static void close_decoder(struct reader *reader) {
     free(decoder);
 }
 
-static struct reader *add_layer(struct reader *inner, enum codec_layer layer, const char *encoding) {
+static struct reader *add_layer(struct reader *inner, enum codec_layer layer,
+                                const char *encoding) {
     struct decoder *decoder = memory_allocate(sizeof *decoder);
-    *decoder = (struct decoder){.base = {.read = read_decoded, .descriptor = inner->descriptor, .close = close_decoder},
-                                .inner = inner,
-                                .layer = layer,
-                                .encoding = encoding};
+    *decoder = (struct decoder){
+        .base = {.read = read_decoded, .descriptor = inner->descriptor, .close = close_decoder},
+        .inner = inner,
+        .layer = layer,
+        .encoding = encoding};
     return &decoder->base;
 }
 

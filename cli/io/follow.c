@@ -47,8 +47,10 @@ struct follow {
 
 static bool still_has_last_bytes(const struct tail *tail) {
     char now[REMEMBERED];
-    ssize_t size = pread(tail->base.descriptor, now, tail->remembered, tail->offset - (off_t)tail->remembered);
-    return size == (ssize_t)tail->remembered && memcmp(now, tail->last_bytes, tail->remembered) == 0;
+    ssize_t size =
+        pread(tail->base.descriptor, now, tail->remembered, tail->offset - (off_t)tail->remembered);
+    return size == (ssize_t)tail->remembered &&
+           memcmp(now, tail->last_bytes, tail->remembered) == 0;
 }
 
 static void remember(struct tail *tail, struct slice fresh) {
@@ -59,7 +61,8 @@ static void remember(struct tail *tail, struct slice fresh) {
     tail->remembered = kept + fresh.size;
 }
 
-static enum pull read_tail(struct reader *reader, struct buffer *into, size_t most, const char **failure) {
+static enum pull read_tail(struct reader *reader, struct buffer *into, size_t most,
+                           const char **failure) {
     struct tail *tail = (struct tail *)reader;
     most = tail->pause_at ? size_min(most, (size_t)(tail->pause_at - tail->offset)) : most;
     char *bytes = buffer_reserve(into, most);
@@ -80,7 +83,8 @@ static void keep_open(struct reader *reader) {
 }
 
 static void send_error(const struct follower *follower, uint64_t line, const char *text) {
-    struct note note = {0, NOTE_ERROR, line > 0, origin_of(follower->index, line), slice_of(text), NULL, 0};
+    struct note note = {
+        0, NOTE_ERROR, line > 0, origin_of(follower->index, line), slice_of(text), NULL, 0};
     channel_send(follower->follow->tap.channel, &parcel_of_note(&note)->message);
 }
 
@@ -104,7 +108,8 @@ static void catch_up(struct follower *follower) {
     follower->caught_up = true;
 }
 
-/* A writer keeps to the old file until it is told of the new one, so an empty one proves nothing. */
+/* A writer keeps to the old file until it is told of the new one, so an empty one proves nothing.
+ */
 static bool writer_has_moved_on(const struct watched_name *name) {
     struct stat status;
     for (const struct generation *later = name->oldest->next; later; later = later->next)
@@ -120,7 +125,8 @@ static void await_more(struct follower *follower, const struct reader *reader) {
         follower->tail.final = true;
     } else {
         catch_up(follower);
-        vthread_await(&(struct pollfd){follower->name ? -1 : reader->descriptor, POLLIN, 0}, 1, NEVER);
+        vthread_await(&(struct pollfd){follower->name ? -1 : reader->descriptor, POLLIN, 0}, 1,
+                      NEVER);
     }
 }
 
@@ -142,8 +148,12 @@ static bool follow_reader(struct follower *follower, struct reader *reader, bool
         pull = reader->read(reader, &follower->text, lines->block_size, &failure);
         if (after_truncation && follower->lines == 0 && known == 0)
             drop_hole(&follower->text);
-        size_t fresh = lines_whole(slice_after(buffer_slice(&follower->text), known), lines->format.terminator).size;
-        send_lines(follower, pull == PULL_END && !failure ? follower->text.size : fresh > 0 ? known + fresh : 0);
+        size_t fresh =
+            lines_whole(slice_after(buffer_slice(&follower->text), known), lines->format.terminator)
+                .size;
+        send_lines(follower, pull == PULL_END && !failure ? follower->text.size
+                             : fresh > 0                  ? known + fresh
+                                                          : 0);
         if (follower->text.size > RECORD_LIMIT) {
             send_error(follower, follower->lines + 1, "a line is longer than " RECORD_LIMIT_TEXT);
             vthread_cancel(vthread_current());
@@ -160,9 +170,13 @@ static bool follow_reader(struct follower *follower, struct reader *reader, bool
 static void follow_generation(struct follower *follower, int descriptor) {
     struct tail *tail = &follower->tail;
     bool sound = true;
-    for (bool again = false; sound && (!again || tail->truncated) && !vthread_cancelled(); again = true) {
-        *tail = (struct tail){.base = {.read = read_tail, .descriptor = descriptor, .close = keep_open}, .pause_at = tail->pause_at};
-        sound = follow_reader(follower, decoding_reader(&tail->base, follower->follow->inputs->encoding), again);
+    for (bool again = false; sound && (!again || tail->truncated) && !vthread_cancelled();
+         again = true) {
+        *tail =
+            (struct tail){.base = {.read = read_tail, .descriptor = descriptor, .close = keep_open},
+                          .pause_at = tail->pause_at};
+        sound = follow_reader(
+            follower, decoding_reader(&tail->base, follower->follow->inputs->encoding), again);
         tail->pause_at = 0;
     }
     /* While it is kept open, the watcher does not take it for a new file. */
@@ -181,7 +195,10 @@ static void follow_name(struct follower *follower) {
         if (oldest->descriptor >= 0)
             follow_generation(follower, oldest->descriptor);
         else if (oldest->error != reported)
-            send_error(follower, 0, oldest->error == ENOENT ? "a file of this name was gone before it could be read" : strerror(oldest->error));
+            send_error(follower, 0,
+                       oldest->error == ENOENT
+                           ? "a file of this name was gone before it could be read"
+                           : strerror(oldest->error));
         reported = oldest->error;
         watcher_drop_oldest(follower->follow->watcher, follower->name);
     }
@@ -193,7 +210,8 @@ static void follow_input(void *argument) {
     while (follow->turn < follower->index && vthread_park(NEVER))
         continue;
     const char *failure = NULL;
-    struct reader *pipe = follower->name ? NULL : inputs_open(follow->inputs, follower->index, &failure);
+    struct reader *pipe =
+        follower->name ? NULL : inputs_open(follow->inputs, follower->index, &failure);
     if (follower->name)
         follow_name(follower);
     else if (pipe)
@@ -225,20 +243,24 @@ static struct watched_name *watch_if_file(struct watcher *watcher, const struct 
     const char *path = input_is_stdin(input) ? NULL : input->name.bytes;
     struct stat status;
     bool absent = (path ? stat(path, &status) : fstat(STDIN_FILENO, &status)) != 0;
-    return !input->unusable && (absent || S_ISREG(status.st_mode)) ? watcher_add(watcher, path) : NULL;
+    return !input->unusable && (absent || S_ISREG(status.st_mode)) ? watcher_add(watcher, path)
+                                                                   : NULL;
 }
 
-struct follow *follow_start(struct inputs *inputs, const struct line_inputs *lines, bool from_end, struct carrier *carrier) {
+struct follow *follow_start(struct inputs *inputs, const struct line_inputs *lines, bool from_end,
+                            struct carrier *carrier) {
     struct follow *follow = memory_allocate(sizeof *follow);
-    *follow = (struct follow){.inputs = inputs,
-                              .lines = lines,
-                              .carrier = carrier,
-                              .tap = {.channel = channel_create(CHANNEL_BYTES), .format = lines->format},
-                              .watcher = watcher_create(),
-                              .followers = memory_zeroed(inputs->count, sizeof *follow->followers),
-                              .running = inputs->count};
+    *follow =
+        (struct follow){.inputs = inputs,
+                        .lines = lines,
+                        .carrier = carrier,
+                        .tap = {.channel = channel_create(CHANNEL_BYTES), .format = lines->format},
+                        .watcher = watcher_create(),
+                        .followers = memory_zeroed(inputs->count, sizeof *follow->followers),
+                        .running = inputs->count};
     for (size_t i = 0; i < inputs->count; i++)
-        follow->followers[i] = (struct follower){follow, i, .name = watch_if_file(follow->watcher, &inputs->each[i])};
+        follow->followers[i] =
+            (struct follower){follow, i, .name = watch_if_file(follow->watcher, &inputs->each[i])};
     watcher_refresh(follow->watcher);
     for (size_t i = 0; from_end && i < inputs->count; i++) {
         const struct watched_name *name = follow->followers[i].name;

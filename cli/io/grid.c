@@ -43,7 +43,8 @@ void grid_add_row(struct grid *grid, const struct value *cells, size_t count) {
     }
 }
 
-static void write_cell(const struct grid *grid, size_t index, struct slice cell, bool ends_line, struct buffer *out) {
+static void write_cell(const struct grid *grid, size_t index, struct slice cell, bool ends_line,
+                       struct buffer *out) {
     const struct grid_column *column = &grid->columns[index];
     size_t padding = column->width - size_min(utf8_width(cell), column->width);
     buffer_repeat(out, SLICE(" "), (index > 0 ? GAP : 0U) + (column->has_text ? 0 : padding));
@@ -59,7 +60,8 @@ static void write_bar(double share, size_t longest, bool color, struct buffer *o
     buffer_printf(out, "%s%s", eighths[length % 8], color ? COLOR_OFF : "");
 }
 
-static void write_header(struct grid *grid, const struct slice *names, bool color, struct buffer *out) {
+static void write_header(struct grid *grid, const struct slice *names, bool color,
+                         struct buffer *out) {
     buffer_append(out, color ? SLICE(COLOR_HEADER) : SLICE(""));
     for (size_t i = 0; i < grid->width; i++) {
         struct slice name = harmless(grid, names[i]);
@@ -70,7 +72,8 @@ static void write_header(struct grid *grid, const struct slice *names, bool colo
     grid->has_header = true;
 }
 
-void grid_write(struct grid *grid, const struct slice *names, struct grid_style style, struct buffer *out) {
+void grid_write(struct grid *grid, const struct slice *names, struct grid_style style,
+                struct buffer *out) {
     if (grid->columns && !grid->has_header)
         write_header(grid, names, style.color, out);
     size_t used = 0;
@@ -81,7 +84,8 @@ void grid_write(struct grid *grid, const struct slice *names, struct grid_style 
     }
     bool has_bars = counts < grid->width && used + SHORTEST_BAR < style.bars_within;
     struct slice cells = buffer_slice(&grid->cells);
-    for (const char *at = cells.bytes; grid->columns && at < slice_end(cells); buffer_push(out, '\n')) {
+    for (const char *at = cells.bytes; grid->columns && at < slice_end(cells);
+         buffer_push(out, '\n')) {
         struct number count = {0};
         for (size_t i = 0; i < grid->width; i++) {
             struct slice cell = varint_get_sized(&at);
@@ -90,7 +94,8 @@ void grid_write(struct grid *grid, const struct slice *names, struct grid_style 
                 number_read(cell, &count);
         }
         if (has_bars && count.real > 0 && count.real < 0x1p63)
-            write_bar(count.real / grid->columns[counts].highest, size_min(style.bars_within - used - 1, LONGEST_BAR), style.color, out);
+            write_bar(count.real / grid->columns[counts].highest,
+                      size_min(style.bars_within - used - 1, LONGEST_BAR), style.color, out);
     }
     grid->cells.size = 0;
 }

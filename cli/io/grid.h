@@ -21,7 +21,8 @@ struct grid_style {
 /* Every row has as many cells as the first. */
 void grid_add_row(struct grid *grid, const struct value *cells, size_t count);
 
-void grid_write(struct grid *grid, const struct slice *names, struct grid_style style, struct buffer *out);
+void grid_write(struct grid *grid, const struct slice *names, struct grid_style style,
+                struct buffer *out);
 
 size_t grid_footprint(const struct grid *grid);
 void grid_release(struct grid *grid);

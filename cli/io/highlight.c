@@ -14,14 +14,18 @@ static void mark_matches(struct frame *frame, const struct expr *condition, bool
     bool joins = condition->evaluate == evaluate_and || condition->evaluate == evaluate_or;
     for (size_t i = 0; joins && i < condition->count; i++)
         mark_matches(frame, condition->operands[i], marks);
-    if (condition->evaluate == evaluate_match && condition->operands[0]->evaluate == evaluate_line) {
+    if (condition->evaluate == evaluate_match &&
+        condition->operands[0]->evaluate == evaluate_line) {
         matcher_start(&frame->matcher, condition->operands[1]->regex, text);
         for (struct slice found; matcher_next(&frame->matcher);)
             if (matcher_group(&frame->matcher, 0, &found))
                 mark(marks, text, found);
-    } else if (condition->evaluate == evaluate_contains_literal && condition->operands[0]->evaluate == evaluate_line) {
+    } else if (condition->evaluate == evaluate_contains_literal &&
+               condition->operands[0]->evaluate == evaluate_line) {
         struct slice sought = value_bytes(condition->operands[1]->constant);
-        for (const char *at = text.bytes; (at = memmem(at, (size_t)(slice_end(text) - at), sought.bytes, sought.size)); at += sought.size)
+        for (const char *at = text.bytes;
+             (at = memmem(at, (size_t)(slice_end(text) - at), sought.bytes, sought.size));
+             at += sought.size)
             mark(marks, text, (struct slice){at, sought.size});
     }
 }

@@ -50,7 +50,9 @@ bool input_is_stdin(const struct input *input) {
 
 static int find_fault(const struct input *input, struct stat *status) {
     const char *path = input->name.bytes;
-    if (input_is_stdin(input) ? fstat(STDIN_FILENO, status) != 0 : stat(path, status) != 0 || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0)
+    if (input_is_stdin(input)
+            ? fstat(STDIN_FILENO, status) != 0
+            : stat(path, status) != 0 || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0)
         return errno;
     return S_ISDIR(status->st_mode) ? EISDIR : 0;
 }
@@ -60,7 +62,8 @@ const char *inputs_check(struct inputs *inputs, size_t index, bool may_be_absent
     struct stat status = {0};
     int fault = find_fault(input, &status);
     if (!fault && inputs->size != UNKNOWN_SIZE)
-        inputs->size = S_ISREG(status.st_mode) ? inputs->size + (uint64_t)status.st_size : UNKNOWN_SIZE;
+        inputs->size =
+            S_ISREG(status.st_mode) ? inputs->size + (uint64_t)status.st_size : UNKNOWN_SIZE;
     input->unusable = fault && !(fault == ENOENT && may_be_absent);
     return input->unusable ? strerror(fault) : NULL;
 }
@@ -71,7 +74,8 @@ struct file_reader {
     off_t start; /* stdin may be a file that is partly read */
 };
 
-static enum pull read_stream(struct reader *reader, struct buffer *into, size_t most, const char **failure) {
+static enum pull read_stream(struct reader *reader, struct buffer *into, size_t most,
+                             const char **failure) {
     if (poll(&(struct pollfd){reader->descriptor, POLLIN, 0}, 1, 0) <= 0)
         return PULL_LATER;
     ssize_t size = read(reader->descriptor, buffer_reserve(into, most), most);
@@ -86,11 +90,13 @@ static enum pull read_stream(struct reader *reader, struct buffer *into, size_t 
     return PULL_READY;
 }
 
-static const char *read_range(struct reader *reader, struct buffer *into, uint64_t offset, size_t count) {
+static const char *read_range(struct reader *reader, struct buffer *into, uint64_t offset,
+                              size_t count) {
     const struct file_reader *file = (const struct file_reader *)reader;
     file->inputs->consumed += count;
     while (count > 0) {
-        ssize_t size = pread(reader->descriptor, buffer_reserve(into, count), count, file->start + (off_t)offset);
+        ssize_t size = pread(reader->descriptor, buffer_reserve(into, count), count,
+                             file->start + (off_t)offset);
         if (size <= 0)
             return size < 0 ? strerror(errno) : "the file was truncated while it was being read";
         into->size += (size_t)size;
@@ -116,7 +122,8 @@ static bool can_split(struct file_reader *file, const struct stat *status) {
     file->start = descriptor == STDIN_FILENO ? lseek(descriptor, 0, SEEK_CUR) : 0;
     char start[LONGEST_MAGIC];
     ssize_t size = pread(descriptor, start, sizeof start, file->start);
-    return size > 0 && file->start < status->st_size && decoding_is_needless((struct slice){start, (size_t)size});
+    return size > 0 && file->start < status->st_size &&
+           decoding_is_needless((struct slice){start, (size_t)size});
 }
 
 struct reader *inputs_open(void *context, size_t index, const char **failure) {
@@ -126,14 +133,17 @@ struct reader *inputs_open(void *context, size_t index, const char **failure) {
     if (input.unusable)
         return NULL;
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer, past any timeout. */
-    int descriptor = input_is_stdin(&input) ? STDIN_FILENO : open(input.name.bytes, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int descriptor = input_is_stdin(&input)
+                         ? STDIN_FILENO
+                         : open(input.name.bytes, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0) {
         *failure = strerror(errno);
         return NULL;
     }
     struct file_reader *file = memory_allocate(sizeof *file);
-    *file = (struct file_reader){{.read = read_stream, .descriptor = descriptor, .close = close_file}, inputs, 0};
+    *file = (struct file_reader){
+        {.read = read_stream, .descriptor = descriptor, .close = close_file}, inputs, 0};
     if (S_ISFIFO(status.st_mode))
         fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);
     if (!can_split(file, &status))
@@ -151,7 +161,8 @@ void inputs_drain(const struct inputs *inputs) {
     if (!has_stdin || isatty(STDIN_FILENO))
         return;
     char *dropped = memory_allocate(READ_SIZE);
-    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1) > 0 && read(STDIN_FILENO, dropped, READ_SIZE) > 0)
+    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1) > 0 &&
+           read(STDIN_FILENO, dropped, READ_SIZE) > 0)
         continue;
     free(dropped);
 }

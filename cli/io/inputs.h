@@ -11,7 +11,7 @@ struct input {
 struct inputs {
     size_t count;
     const char *encoding;
-    uint64_t size;                /* of them all, or UNKNOWN_SIZE; set by inputs_check */
+    uint64_t size;                  /* of them all, or UNKNOWN_SIZE; set by inputs_check */
     atomic_uint_least64_t consumed; /* bytes read so far, before decoding */
 
     pthread_mutex_t lock; /* guards what follows against inputs_add_name */

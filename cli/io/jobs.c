@@ -18,7 +18,12 @@
 #include "core/ops/relay.h"
 
 enum { MOST_AWAITING_TURN = 4096, LONGEST_STDERR_LINE = 1 << 20 };
-enum { STATUS_TIMED_OUT = 124, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
+enum {
+    STATUS_TIMED_OUT = 124,
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNALLED = 128
+};
 
 struct jobs_stage {
     struct relay_stage base;
@@ -65,7 +70,8 @@ static void send_parcel(struct work *work, struct parcel *parcel) {
 }
 
 static void send_note(struct work *work, int kind, struct slice text) {
-    send_parcel(work, parcel_of_note(&(struct note){0, kind, kind == NOTE_ERROR, work->parcel->record.origin, text, NULL, 0}));
+    send_parcel(work, parcel_of_note(&(struct note){0, kind, kind == NOTE_ERROR,
+                                                    work->parcel->record.origin, text, NULL, 0}));
 }
 
 static void stop_with_error(struct work *work, const char *text) {
@@ -79,7 +85,8 @@ static void check_spill(struct work *work) {
     if (!spill_error(spill))
         return;
     struct buffer text = {0};
-    buffer_printf(&text, SPILL_FAILURE, work->crew->relay->stage->stage.label, spill->directory, strerror(spill_error(spill)));
+    buffer_printf(&text, SPILL_FAILURE, work->crew->relay->stage->stage.label, spill->directory,
+                  strerror(spill_error(spill)));
     stop_with_error(work, buffer_string(&text));
     buffer_release(&text);
 }
@@ -91,7 +98,9 @@ static void send_lines(struct work *work, int stream, size_t known, bool at_end)
     char terminator = (char)(is_output ? work->crew->relay->tap.format.terminator : '\n');
     size_t fresh = lines_whole(slice_after(buffer_slice(lines), known), terminator).size;
     at_end |= !is_output && lines->size > LONGEST_STDERR_LINE;
-    struct slice text = slice_first(buffer_slice(lines), at_end ? lines->size : fresh > 0 ? known + fresh : 0);
+    struct slice text = slice_first(buffer_slice(lines), at_end      ? lines->size
+                                                         : fresh > 0 ? known + fresh
+                                                                     : 0);
     if (lines->size - text.size > RECORD_LIMIT)
         stop_with_error(work, "a command wrote a line longer than " RECORD_LIMIT_TEXT);
     else if (text.size > 0 && is_output)
@@ -103,7 +112,9 @@ static void send_lines(struct work *work, int stream, size_t known, bool at_end)
 
 static void send_held(struct work *work) {
     struct buffer *lines = &work->lines[STDOUT_FILENO];
-    for (size_t known = lines->size; !channel_is_spent(work->crew->relay->tap.channel) && spool_take(&work->held, lines); known = lines->size)
+    for (size_t known = lines->size;
+         !channel_is_spent(work->crew->relay->tap.channel) && spool_take(&work->held, lines);
+         known = lines->size)
         send_lines(work, STDOUT_FILENO, known, false);
     check_spill(work);
 }
@@ -153,7 +164,9 @@ static int start_child(struct work *work) {
 
 static void judge(struct work *work, enum ending ending) {
     int status = work->attempt.child.status;
-    work->status = ending == ENDING_TIMED_OUT ? STATUS_TIMED_OUT : WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);
+    work->status = ending == ENDING_TIMED_OUT ? STATUS_TIMED_OUT
+                   : WIFEXITED(status)        ? WEXITSTATUS(status)
+                                              : STATUS_SIGNALLED + WTERMSIG(status);
     if (ending == ENDING_TIMED_OUT)
         buffer_printf(&work->failure, "timed out");
     else if (WIFSIGNALED(status))
@@ -185,7 +198,10 @@ static enum verdict try_once(struct work *work) {
     spool_release(&work->held);
     work->output_size = work->failure.size = 0;
     work->streams = work->attempts++ == crew->policy->retries && !crew->policy->gives_result;
-    work->attempt = (struct attempt){.input = buffer_slice(&work->input), .take = take_output, .context = work, .scratch = &crew->scratch};
+    work->attempt = (struct attempt){.input = buffer_slice(&work->input),
+                                     .take = take_output,
+                                     .context = work,
+                                     .scratch = &crew->scratch};
     int error = start_child(work);
     if (error) {
         work->status = error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -215,8 +231,10 @@ static enum verdict try_until_settled(struct work *work) {
         buffer_push(&work->input, work->crew->relay->tap.format.terminator);
     }
     enum verdict verdict = try_once(work);
-    for (int64_t backoff = work->crew->policy->backoff; verdict == WORTH_RETRYING; backoff = time_after(backoff, backoff)) {
-        for (int64_t due = time_after(vthread_now(), backoff); !is_stopping(work->crew) && vthread_park(due);)
+    for (int64_t backoff = work->crew->policy->backoff; verdict == WORTH_RETRYING;
+         backoff = time_after(backoff, backoff)) {
+        for (int64_t due = time_after(vthread_now(), backoff);
+             !is_stopping(work->crew) && vthread_park(due);)
             continue;
         verdict = try_once(work);
     }
@@ -231,7 +249,9 @@ static void send_result(struct work *work, int64_t took) {
     struct buffer json = {0};
     buffer_append(&json, SLICE("{\"input\":"));
     json_write_string(&json, record_text(&work->parcel->record));
-    buffer_printf(&json, work->attempts > 0 ? ",\"status\":%d,\"stdout\":" : ",\"status\":null,\"stdout\":", work->status);
+    buffer_printf(
+        &json, work->attempts > 0 ? ",\"status\":%d,\"stdout\":" : ",\"status\":null,\"stdout\":",
+        work->status);
     json_write_string(&json, buffer_slice(output));
     buffer_append(&json, SLICE(",\"seconds\":"));
     int64_t milliseconds = took / MILLISECONDS;
@@ -243,7 +263,8 @@ static void send_result(struct work *work, int64_t took) {
     if (output->size > RECORD_LIMIT)
         stop_with_error(work, "a command's result is longer than " RECORD_LIMIT_TEXT);
     else
-        send_parcel(work, parcel_of_text(PARCEL_RECORD, buffer_slice(output), work->parcel->record.origin));
+        send_parcel(
+            work, parcel_of_text(PARCEL_RECORD, buffer_slice(output), work->parcel->record.origin));
 }
 
 static void await_turn(const struct work *work) {
@@ -275,7 +296,8 @@ static void run_command(struct work *work) {
         send_lines(work, STDOUT_FILENO, 0, true);
     }
     if (failed)
-        send_about_command(work, crew->policy->gives_result ? NOTE_WARNING : NOTE_JOB_FAILED, buffer_slice(&work->failure));
+        send_about_command(work, crew->policy->gives_result ? NOTE_WARNING : NOTE_JOB_FAILED,
+                           buffer_slice(&work->failure));
     if (!lockstep)
         return;
     /* This is taken only if all before it has left a later limit unsatisfied. */
@@ -328,16 +350,21 @@ static void join_done(struct crew *crew) {
 }
 
 static bool has_room(const struct crew *crew) {
-    return crew->busy < crew->policy->jobs && crew->relay->unfinished - crew->busy < MOST_AWAITING_TURN &&
-           (crew->queued_bytes <= crew->store.budget || crew->relay->unfinished < crew->policy->jobs);
+    return crew->busy < crew->policy->jobs &&
+           crew->relay->unfinished - crew->busy < MOST_AWAITING_TURN &&
+           (crew->queued_bytes <= crew->store.budget ||
+            crew->relay->unfinished < crew->policy->jobs);
 }
 
 static void run_foreman(struct relay *relay) {
     struct crew *crew = memory_allocate(sizeof *crew);
-    *crew = (struct crew){.relay = relay, .policy = &((const struct jobs_stage *)relay->stage)->policy, .foreman = vthread_current()};
+    *crew = (struct crew){.relay = relay,
+                          .policy = &((const struct jobs_stage *)relay->stage)->policy,
+                          .foreman = vthread_current()};
     crew->store.budget = relay->run->memory_share / 3;
     spill_init(&crew->store.spill, relay->run->spill_directory);
-    for (bool over = false; (!over || crew->first) && !is_stopping(crew) && !vthread_cancelled(); join_done(crew)) {
+    for (bool over = false; (!over || crew->first) && !is_stopping(crew) && !vthread_cancelled();
+         join_done(crew)) {
         if (over || !has_room(crew)) {
             vthread_park(NEVER);
             continue;
@@ -358,8 +385,11 @@ static void run_foreman(struct relay *relay) {
     free(crew);
 }
 
-struct stage *jobs_stage(struct pipeline *pipeline, struct keyer commands, struct job_policy policy) {
-    static const struct relay_role role = {"a virtual thread for each job, emitting in turn", CLEARS_CONTENT, run_foreman, .paces = true, .lockstep = true};
+struct stage *jobs_stage(struct pipeline *pipeline, struct keyer commands,
+                         struct job_policy policy) {
+    static const struct relay_role role = {"a virtual thread for each job, emitting in turn",
+                                           CLEARS_CONTENT, run_foreman, .paces = true,
+                                           .lockstep = true};
     struct jobs_stage *stage = relay_stage(pipeline, &role, sizeof *stage, commands);
     stage->policy = policy;
     return &stage->base.stage;

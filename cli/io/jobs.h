@@ -1,5 +1,5 @@
-/* The stage that runs a command for each record. Each job is a virtual thread. Jobs run side by side
- * and take turns to emit, so the output is in the order of the input. */
+/* The stage that runs a command for each record. Each job is a virtual thread. Jobs run side by
+ * side and take turns to emit, so the output is in the order of the input. */
 #pragma once
 
 #include "core/ops/ops.h"
@@ -15,4 +15,5 @@ struct job_policy {
 /* A record's key is one of these bytes, then NUL-ended arguments or why there are none. */
 enum { JOB_RUNNABLE = '+', JOB_UNRUNNABLE = '-' };
 
-struct stage *jobs_stage(struct pipeline *pipeline, struct keyer commands, struct job_policy policy);
+struct stage *jobs_stage(struct pipeline *pipeline, struct keyer commands,
+                         struct job_policy policy);

@@ -9,11 +9,13 @@
 #include "cli/io/grid.h"
 #include "cli/io/highlight.h"
 #include "cli/lang/paths.h"
-#include "core/base/file.h"
+
+#include "cli/io/terminal.h"
 #include "core/base/hash.h"
 #include "core/base/table.h"
 
-const char *const output_format_names[OUTPUT_FORMATS] = {"text", "json", "logfmt", "csv", "tsv", "table"};
+const char *const output_format_names[OUTPUT_FORMATS] = {"text", "json", "logfmt",
+                                                         "csv",  "tsv",  "table"};
 
 /* Those of the first record. They outlast the sinks, so that `window` does not repeat a header. */
 struct columns {
@@ -34,7 +36,7 @@ static const struct output *output_of(const struct sink *sink) {
 }
 
 bool output_write(struct batch *batch, struct slice bytes) {
-    if (file_write_all(STDOUT_FILENO, bytes))
+    if (terminal_write(STDOUT_FILENO, bytes))
         return true;
     batch_settle(batch);
     if (errno == EPIPE)
@@ -50,7 +52,8 @@ static const struct field *fields_to_write(struct frame *frame, size_t *count) {
     if (*count > 0 || fields_fit(frame->record) == FIT)
         return fields;
     fields = ARENA_NEW(frame->arena, struct field);
-    *fields = (struct field){arena_copy(frame->arena, SLICE("line")), record_text(frame->record), SPELLED_TEXT};
+    *fields = (struct field){arena_copy(frame->arena, SLICE("line")), record_text(frame->record),
+                             SPELLED_TEXT};
     *count = 1;
     return fields;
 }
@@ -103,7 +106,10 @@ static enum flow render_lines(struct sink *sink, struct batch *batch) {
         render_plain(batch, style->terminator);
         return FLOW_CONTINUE;
     }
-    void (*render)(struct frame *, struct buffer *) = style->format == OUTPUT_TEXT ? highlight_write : style->format == OUTPUT_JSON ? render_json : render_logfmt;
+    void (*render)(struct frame *, struct buffer *) = style->format == OUTPUT_TEXT ? highlight_write
+                                                      : style->format == OUTPUT_JSON
+                                                          ? render_json
+                                                          : render_logfmt;
     struct frame *frame = frame_start(sink_local(sink), batch);
     for (size_t i = 0; frame_at(frame, i); i++) {
         render(frame, &batch->bytes);
@@ -127,7 +133,8 @@ static void release_columns(void *object) {
 static void set_columns(struct columns *columns, const struct field *fields, size_t count) {
     for (size_t i = 0; i < count; i++) {
         *(size_t *)table_intern(&columns->places, fields[i].name, hash_bytes(fields[i].name)) = i;
-        ARENA_PUSH(&columns->arena, columns->names, columns->count, arena_copy(&columns->arena, fields[i].name));
+        ARENA_PUSH(&columns->arena, columns->names, columns->count,
+                   arena_copy(&columns->arena, fields[i].name));
     }
 }
 
@@ -143,7 +150,9 @@ static const struct value *take_cells(struct frame *frame, struct columns *colum
     struct value *cells = arena_zeroed(frame->arena, columns->count * sizeof *cells);
     for (size_t i = 0; i < count; i++) {
         bool in_place = i < columns->count && slice_equal(columns->names[i], fields[i].name);
-        const size_t *place = in_place ? &i : table_find(&columns->places, fields[i].name, hash_bytes(fields[i].name));
+        const size_t *place =
+            in_place ? &i
+                     : table_find(&columns->places, fields[i].name, hash_bytes(fields[i].name));
         if (place)
             cells[*place] = value_of_field(frame, fields[i]);
         else
@@ -152,14 +161,17 @@ static const struct value *take_cells(struct frame *frame, struct columns *colum
     return frame->failed ? NULL : cells;
 }
 
-static void render_csv_row(struct frame *frame, const struct output *output, const struct value *cells) {
+static void render_csv_row(struct frame *frame, const struct output *output,
+                           const struct value *cells) {
     struct buffer *out = &frame->batch->bytes;
     char separator = output->style.format == OUTPUT_CSV ? ',' : '\t';
     size_t begin = out->size;
     for (size_t i = 0; i < output->columns->count; i++) {
         if (i > 0)
             buffer_push(out, separator);
-        struct slice text = !cells ? output->columns->names[i] : value_is_absent(cells[i]) ? empty_slice : frame_text(frame, cells[i]);
+        struct slice text = !cells                      ? output->columns->names[i]
+                            : value_is_absent(cells[i]) ? empty_slice
+                                                        : frame_text(frame, cells[i]);
         csv_write_cell(out, text, separator, !output->code.scope->raw);
     }
     /* An empty line would be skipped by whoever reads it. */
@@ -190,7 +202,8 @@ struct grid_sink {
 
 static enum flow write_grid(struct sink *sink, struct batch *batch) {
     const struct output *output = output_of(sink);
-    struct grid_style style = {output->style.color, output->code.shape->grouped ? output->style.terminal_width : 0};
+    struct grid_style style = {output->style.color,
+                               output->code.shape->grouped ? output->style.terminal_width : 0};
     batch->bytes.size = 0;
     grid_write(&((struct grid_sink *)sink)->grid, output->columns->names, style, &batch->bytes);
     return write_rendered(sink, batch);
@@ -206,7 +219,8 @@ static enum flow add_to_grid(struct sink *sink, struct batch *batch) {
             grid_add_row(grid, cells, columns->count);
     }
     batch_settle(batch);
-    bool goes_on = !batch_failed(batch) && stage_within_budget(sink->stage, sink->run, batch, grid_footprint(grid));
+    bool goes_on = !batch_failed(batch) &&
+                   stage_within_budget(sink->stage, sink->run, batch, grid_footprint(grid));
     return goes_on ? FLOW_CONTINUE : write_grid(sink, batch);
 }
 
@@ -218,16 +232,24 @@ struct stage *output_stage(struct pipeline *pipeline, struct code code, struct o
     static const struct sink_type rendering = {.accept = render_lines};
     static const struct sink_type writing = {.accept = write_rendered};
     static const struct sink_type writing_csv = {.accept = write_csv};
-    static const struct sink_type writing_grid = {sizeof(struct grid_sink), .accept = add_to_grid, .flush = write_grid, .end = write_grid, .release = release_grid};
-    static const struct stage_type lines = {STAGE_TERMINAL, "render in parallel, write in order", .worker = &rendering, .ordered = &writing};
-    static const struct stage_type csv = {STAGE_TERMINAL, "the first record sets the columns", .ordered = &writing_csv};
-    static const struct stage_type grid = {STAGE_TERMINAL, "measure the rows, write at a pause or the end", .ordered = &writing_grid};
+    static const struct sink_type writing_grid = {sizeof(struct grid_sink), .accept = add_to_grid,
+                                                  .flush = write_grid, .end = write_grid,
+                                                  .release = release_grid};
+    static const struct stage_type lines = {STAGE_TERMINAL, "render in parallel, write in order",
+                                            .worker = &rendering, .ordered = &writing};
+    static const struct stage_type csv = {STAGE_TERMINAL, "the first record sets the columns",
+                                          .ordered = &writing_csv};
+    static const struct stage_type grid = {
+        STAGE_TERMINAL, "measure the rows, write at a pause or the end", .ordered = &writing_grid};
 
     struct output *output = ARENA_NEW(pipeline->arena, struct output);
     *output = (struct output){code, style, ARENA_NEW(pipeline->arena, struct columns)};
     output->style.color &= style.format != OUTPUT_TEXT || code.shape->sought_count > 0;
     table_init(&output->columns->places, sizeof(size_t));
     arena_defer(pipeline->arena, release_columns, output->columns);
-    const struct stage_type *type = style.format == OUTPUT_TABLE ? &grid : style.format >= OUTPUT_CSV ? &csv : &lines;
-    return pipeline_append(pipeline, type, sizeof(struct stage), 0, frame_closure(&output->code, EFFECTS_VISIBLE));
+    const struct stage_type *type = style.format == OUTPUT_TABLE ? &grid
+                                    : style.format >= OUTPUT_CSV ? &csv
+                                                                 : &lines;
+    return pipeline_append(pipeline, type, sizeof(struct stage), 0,
+                           frame_closure(&output->code, EFFECTS_VISIBLE));
 }

@@ -1,10 +1,19 @@
-/* The terminal stage that writes records to stdout. Workers render each batch, where the format lets
- * them, and it is written in one call when its turn comes. So nothing is ever left in a buffer. */
+/* The terminal stage that writes records to stdout. Workers render each batch, where the format
+ * lets them, and it is written in one call when its turn comes. So nothing is ever left in a
+ * buffer. */
 #pragma once
 
 #include "cli/lang/frame.h"
 
-enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_LOGFMT, OUTPUT_CSV, OUTPUT_TSV, OUTPUT_TABLE, OUTPUT_FORMATS };
+enum output_format {
+    OUTPUT_TEXT,
+    OUTPUT_JSON,
+    OUTPUT_LOGFMT,
+    OUTPUT_CSV,
+    OUTPUT_TSV,
+    OUTPUT_TABLE,
+    OUTPUT_FORMATS
+};
 
 extern const char *const output_format_names[OUTPUT_FORMATS];
 
@@ -15,7 +24,8 @@ struct output_style {
     size_t terminal_width; /* zero if stdout is no terminal */
 };
 
-/* `code` says what the records are like. For any format but text, its shape must want all fields. */
+/* `code` says what the records are like. For any format but text, its shape must want all fields.
+ */
 struct stage *output_stage(struct pipeline *pipeline, struct code code, struct output_style style);
 
 /* Writes to stdout, or fails the batch and returns false. */

@@ -1,8 +1,8 @@
 /* A file may be renamed again before it can be opened, so its name is traced through the events. An
  * open is trusted once no more events have come after it.
  *
- * inotify sees nothing of another machine's writes, of a directory that is not there yet, or of what
- * happens behind a symbolic link. A sweep once a second covers all of those. */
+ * inotify sees nothing of another machine's writes, of a directory that is not there yet, or of
+ * what happens behind a symbolic link. A sweep once a second covers all of those. */
 #include "cli/io/rotation.h"
 
 #include <errno.h>
@@ -33,7 +33,8 @@ struct watcher *watcher_create(void) {
     return watcher;
 }
 
-static const char *path_beside(struct watcher *watcher, const struct watched_name *name, const char *base) {
+static const char *path_beside(struct watcher *watcher, const struct watched_name *name,
+                               const char *base) {
     watcher->path.size = 0;
     buffer_printf(&watcher->path, "%.*s%s", (int)(name->base - name->path), name->path, base);
     return buffer_string(&watcher->path);
@@ -90,13 +91,17 @@ void watcher_destroy(struct watcher *watcher) {
 static void watch_generation(struct watcher *watcher, struct generation *generation) {
     watcher->path.size = 0;
     buffer_printf(&watcher->path, "/proc/self/fd/%d", generation->descriptor);
-    generation->watch = inotify_add_watch(watcher->inotify, buffer_string(&watcher->path), IN_MODIFY | IN_MOVE_SELF | IN_ATTRIB);
+    generation->watch = inotify_add_watch(watcher->inotify, buffer_string(&watcher->path),
+                                          IN_MODIFY | IN_MOVE_SELF | IN_ATTRIB);
 }
 
 struct watched_name *watcher_add(struct watcher *watcher, const char *path) {
     struct watched_name *name = memory_allocate(sizeof *name);
     const char *slash = path ? strrchr(path, '/') : NULL;
-    *name = (struct watched_name){.next = watcher->names, .path = path, .base = slash ? slash + 1 : path, .directory_watch = -1};
+    *name = (struct watched_name){.next = watcher->names,
+                                  .path = path,
+                                  .base = slash ? slash + 1 : path,
+                                  .directory_watch = -1};
     watcher->names = name;
     if (!path) {
         add_generation(name, false)->descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -111,9 +116,11 @@ static void wake_reader(const struct watched_name *name) {
 }
 
 /* Whether a generation before `until` is that file. */
-static bool is_known(const struct watched_name *name, const struct generation *until, const struct stat *file) {
+static bool is_known(const struct watched_name *name, const struct generation *until,
+                     const struct stat *file) {
     for (const struct generation *known = name->oldest; known != until; known = known->next)
-        if (known->descriptor >= 0 && known->identity.st_dev == file->st_dev && known->identity.st_ino == file->st_ino)
+        if (known->descriptor >= 0 && known->identity.st_dev == file->st_dev &&
+            known->identity.st_ino == file->st_ino)
             return true;
     return false;
 }
@@ -122,7 +129,8 @@ static void sweep(struct watcher *watcher, struct watched_name *name) {
     wake_reader(name);
     if (!name->path)
         return;
-    name->directory_watch = inotify_add_watch(watcher->inotify, path_beside(watcher, name, "."), IN_CREATE | IN_MOVE);
+    name->directory_watch =
+        inotify_add_watch(watcher->inotify, path_beside(watcher, name, "."), IN_CREATE | IN_MOVE);
     for (struct generation *generation = name->oldest; generation; generation = generation->next)
         rename_generation(generation, NULL);
     struct stat file;
@@ -134,8 +142,12 @@ static void open_generations(struct watcher *watcher, const struct watched_name 
     for (struct generation *generation = name->oldest; generation; generation = generation->next) {
         if (!generation->name || generation->descriptor >= 0)
             continue;
-        generation->descriptor = open(path_beside(watcher, name, generation->name), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        generation->error = generation->descriptor < 0 || fstat(generation->descriptor, &generation->identity) != 0 ? errno : 0;
+        generation->descriptor =
+            open(path_beside(watcher, name, generation->name), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        generation->error =
+            generation->descriptor < 0 || fstat(generation->descriptor, &generation->identity) != 0
+                ? errno
+                : 0;
     }
 }
 
@@ -149,7 +161,8 @@ static bool trace(struct watched_name *name, const struct inotify_event *event) 
             rename_generation(generation, "\n"); /* no file's, until the other half is seen */
             generation->cookie = event->cookie;
             changed = true;
-        } else if (generation->name && event->mask & IN_MOVED_TO && generation->cookie == event->cookie) {
+        } else if (generation->name && event->mask & IN_MOVED_TO &&
+                   generation->cookie == event->cookie) {
             rename_generation(generation, event->name);
             changed = true;
         } else if (named && generation->descriptor < 0) {
@@ -170,7 +183,8 @@ static bool apply(struct watcher *watcher, const struct inotify_event *event) {
     for (struct watched_name *name = watcher->names; name; name = name->next) {
         if (event->wd == name->directory_watch && event->len > 0)
             changed |= trace(name, event);
-        for (const struct generation *generation = name->oldest; generation; generation = generation->next)
+        for (const struct generation *generation = name->oldest; generation;
+             generation = generation->next)
             if (generation->watch == event->wd)
                 wake_reader(name);
     }
@@ -194,7 +208,8 @@ static void confirm(struct watcher *watcher, struct watched_name *name) {
     for (struct generation **link = &name->oldest; *link;) {
         struct generation *generation = *link;
         bool opened = generation->name && generation->descriptor >= 0;
-        if (opened ? is_known(name, generation, &generation->identity) : generation->error == ENOENT && !generation->announced) {
+        if (opened ? is_known(name, generation, &generation->identity)
+                   : generation->error == ENOENT && !generation->announced) {
             remove_generation(link);
             continue;
         }

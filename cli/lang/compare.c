@@ -13,7 +13,8 @@ static unsigned compare_times(struct frame *frame, struct value a, struct value 
     struct instant right;
     if (!frame_instant(frame, a, &left) || !frame_instant(frame, b, &right))
         return 0;
-    return outcome_of((instant_nanos(left) > instant_nanos(right)) - (instant_nanos(left) < instant_nanos(right)));
+    return outcome_of((instant_nanos(left) > instant_nanos(right)) -
+                      (instant_nanos(left) < instant_nanos(right)));
 }
 
 /* Whether comparing `a` with `b` has one of the outcomes. */
@@ -25,27 +26,32 @@ static bool holds(struct frame *frame, struct value a, struct value b, unsigned 
         if (for_equality)
             return slice_equal(value_bytes(a), value_bytes(b));
         bool numeric = value_read_number(a, &left) && value_read_number(b, &right);
-        return outcomes & outcome_of(numeric ? number_compare(&left, &right) : slice_compare(value_bytes(a), value_bytes(b)));
+        return outcomes & outcome_of(numeric ? number_compare(&left, &right)
+                                             : slice_compare(value_bytes(a), value_bytes(b)));
     }
     if (value_is_absent(a) || value_is_absent(b))
-        return for_equality && value_is_absent(a) && value_is_absent(b) && (a.kind == VALUE_NULL || b.kind == VALUE_NULL);
+        return for_equality && value_is_absent(a) && value_is_absent(b) &&
+               (a.kind == VALUE_NULL || b.kind == VALUE_NULL);
     if (a.kind == VALUE_TIME || b.kind == VALUE_TIME)
         return outcomes & compare_times(frame, a, b);
     if (value_is_number(a) || value_is_number(b))
-        return frame_number(frame, a, &left) && frame_number(frame, b, &right) && outcomes & outcome_of(number_compare(&left, &right));
+        return frame_number(frame, a, &left) && frame_number(frame, b, &right) &&
+               outcomes & outcome_of(number_compare(&left, &right));
     return for_equality && slice_equal(frame_text(frame, a), frame_text(frame, b));
 }
 
 struct value evaluate_compare(const struct expr *expr, struct frame *frame) {
     struct value left = expr_evaluate(expr->operands[0], frame);
-    return value_of_boolean(holds(frame, left, expr_evaluate(expr->operands[1], frame), expr->outcomes));
+    return value_of_boolean(
+        holds(frame, left, expr_evaluate(expr->operands[1], frame), expr->outcomes));
 }
 
 struct value evaluate_compare_number(const struct expr *expr, struct frame *frame) {
     struct value left = expr_evaluate(expr->operands[0], frame);
     struct number number;
     if (value_read_number(left, &number))
-        return value_of_boolean(expr->outcomes & outcome_of(number_compare(&number, expr->prepared)));
+        return value_of_boolean(expr->outcomes &
+                                outcome_of(number_compare(&number, expr->prepared)));
     return value_of_boolean(holds(frame, left, expr->operands[1]->constant, expr->outcomes));
 }
 
@@ -53,7 +59,8 @@ struct value evaluate_match(const struct expr *expr, struct frame *frame) {
     struct value subject = expr_evaluate(expr->operands[0], frame);
     if (value_is_absent(subject))
         return value_of_boolean(false);
-    bool found = matcher_test(&frame->matcher, expr->operands[1]->regex, frame_text(frame, subject));
+    bool found =
+        matcher_test(&frame->matcher, expr->operands[1]->regex, frame_text(frame, subject));
     frame_check_matcher(frame);
     return value_of_boolean(found);
 }
@@ -64,7 +71,8 @@ static bool list_has(struct frame *frame, struct value list, struct value sought
     bool sought_is_numeric = value_read_number(sought, &number);
     for (size_t i = 0; i < list.size; i++) {
         struct value item = list.items[i];
-        bool clash = (value_is_number(item) && !sought_is_numeric) || (value_is_number(sought) && !value_read_number(item, &number));
+        bool clash = (value_is_number(item) && !sought_is_numeric) ||
+                     (value_is_number(sought) && !value_read_number(item, &number));
         if (!clash && holds(frame, item, sought, IF_EQUAL))
             return true;
     }
@@ -124,7 +132,8 @@ const void *value_set_make(struct value list, struct arena *arena) {
             continue;
         key.size = 0;
         number_write_key(&key, &number);
-        table_intern(item.kind == VALUE_TEXT ? &set->numeric_texts : &set->numbers, buffer_slice(&key), hash_bytes(buffer_slice(&key)));
+        table_intern(item.kind == VALUE_TEXT ? &set->numeric_texts : &set->numbers,
+                     buffer_slice(&key), hash_bytes(buffer_slice(&key)));
     }
     buffer_release(&key);
     return set;
@@ -139,17 +148,20 @@ struct value evaluate_in_set(const struct expr *expr, struct frame *frame) {
     struct value sought = expr_evaluate(expr->operands[1], frame);
     bool is_text = sought.kind == VALUE_TEXT;
     if (!is_text && !value_is_number(sought))
-        return value_of_boolean(!value_is_absent(sought) && list_has(frame, expr->operands[0]->constant, sought));
+        return value_of_boolean(!value_is_absent(sought) &&
+                                list_has(frame, expr->operands[0]->constant, sought));
     if (is_text && table_has(&set->texts, value_bytes(sought)))
         return value_of_boolean(true);
     struct number number;
     if (is_text && set->numbers.count == 0)
         return value_of_boolean(false);
-    if (!(set->texts.count == 0 ? frame_number(frame, sought, &number) : value_read_number(sought, &number)))
+    if (!(set->texts.count == 0 ? frame_number(frame, sought, &number)
+                                : value_read_number(sought, &number)))
         return value_of_boolean(false);
     size_t mark = frame->scratch.size;
     number_write_key(&frame->scratch, &number);
     struct slice key = slice_after(buffer_slice(&frame->scratch), mark);
     frame->scratch.size = mark;
-    return value_of_boolean(table_has(&set->numbers, key) || (!is_text && table_has(&set->numeric_texts, key)));
+    return value_of_boolean(table_has(&set->numbers, key) ||
+                            (!is_text && table_has(&set->numeric_texts, key)));
 }

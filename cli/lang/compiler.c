@@ -52,7 +52,8 @@ static struct expr *fold(struct compiler *compiler, struct expr *expr) {
 }
 
 /* Completes a node whose operands have been compiled. */
-static struct expr *bind(struct compiler *compiler, struct expr *expr, evaluate_fn *evaluate, enum type type) {
+static struct expr *bind(struct compiler *compiler, struct expr *expr, evaluate_fn *evaluate,
+                         enum type type) {
     expr->evaluate = evaluate;
     expr->type = type;
     bool foldable = !expr->function || !(expr->function->traits & VARIES);
@@ -64,7 +65,8 @@ static struct expr *bind(struct compiler *compiler, struct expr *expr, evaluate_
     return foldable ? fold(compiler, expr) : expr;
 }
 
-static void compile_operands(struct compiler *compiler, struct expr *expr, struct expr *(*compile)(struct compiler *, struct expr *)) {
+static void compile_operands(struct compiler *compiler, struct expr *expr,
+                             struct expr *(*compile)(struct compiler *, struct expr *)) {
     for (size_t i = 0; i < expr->count; i++) {
         char joined_by = expr->operands[i]->joined_by;
         expr->operands[i] = compile(compiler, expr->operands[i]);
@@ -72,9 +74,11 @@ static void compile_operands(struct compiler *compiler, struct expr *expr, struc
     }
 }
 
-static struct expr *about_line(struct compiler *compiler, enum expr_kind kind, struct expr *operand) {
+static struct expr *about_line(struct compiler *compiler, enum expr_kind kind,
+                               struct expr *operand) {
     struct expr *expr = expr_make(compiler->script, kind, operand->place);
-    expr_add(compiler->script, expr, expr_make_call(compiler->script, "line", NULL, operand->place));
+    expr_add(compiler->script, expr,
+             expr_make_call(compiler->script, "line", NULL, operand->place));
     expr_add(compiler->script, expr, operand);
     return expr;
 }
@@ -86,7 +90,9 @@ static struct expr *compile_variable(struct compiler *compiler, struct expr *exp
             return bind_constant(expr, value_of_text(scope->variables[i].value));
     if (slice_equal(expr->name, SLICE("NF")))
         script_fail(compiler->script, expr->place, "$NF is not defined; the last column is $-1");
-    script_fail(compiler->script, expr->place, "$%.*s is not defined; give it with --arg %.*s=VALUE", SLICE_ARGS(expr->name), SLICE_ARGS(expr->name));
+    script_fail(compiler->script, expr->place,
+                "$%.*s is not defined; give it with --arg %.*s=VALUE", SLICE_ARGS(expr->name),
+                SLICE_ARGS(expr->name));
 }
 
 struct expr *compile_regex(struct compiler *compiler, struct expr *expr) {
@@ -95,12 +101,16 @@ struct expr *compile_regex(struct compiler *compiler, struct expr *expr) {
     if (!literal) {
         expr = compile_value(compiler, expr);
         if (!expr->is_constant || expr->constant.kind != VALUE_TEXT)
-            script_fail(script, expr->place, "expected a /regex/, or a text that is the same for every record");
+            script_fail(script, expr->place,
+                        "expected a /regex/, or a text that is the same for every record");
     }
     struct regex_error error = {0};
-    expr->regex = regex_compile(literal ? expr->name : value_bytes(expr->constant), literal ? expr->flags : empty_slice, script->arena, &error);
+    expr->regex = regex_compile(literal ? expr->name : value_bytes(expr->constant),
+                                literal ? expr->flags : empty_slice, script->arena, &error);
     if (!expr->regex) {
-        struct slice place = literal ? (struct slice){expr->name.bytes + size_min(error.offset, expr->name.size), 1} : expr->place;
+        struct slice place =
+            literal ? (struct slice){expr->name.bytes + size_min(error.offset, expr->name.size), 1}
+                    : expr->place;
         script_fail(script, place, "this regex is wrong: %s", error.message);
     }
     bind_constant(expr, MISSING);
@@ -122,7 +132,8 @@ static struct expr *compile_field(struct compiler *compiler, struct expr *expr) 
     expr->effects = EFFECTS_VISIBLE;
     expr->evaluate = expr->path.count == 0 ? evaluate_all_fields : evaluate_field;
     for (size_t i = 0; i < scope->field_use_count && !expr->prepared; i++)
-        if (scope->field_uses[i]->shape == compiler->shape && slice_equal(scope->field_uses[i]->written, expr->place))
+        if (scope->field_uses[i]->shape == compiler->shape &&
+            slice_equal(scope->field_uses[i]->written, expr->place))
             expr->prepared = scope->field_uses[i];
     if (!expr->prepared) {
         struct field_use *use = ARENA_NEW(compiler->script->arena, struct field_use);
@@ -133,38 +144,49 @@ static struct expr *compile_field(struct compiler *compiler, struct expr *expr) 
     return expr;
 }
 
-static struct expr *compile_argument(struct compiler *compiler, struct expr *argument, char parameter) {
-    if (parameter == PARAMETER_REGEX || (parameter == PARAMETER_PATTERN && argument->kind == EXPR_REGEX))
+static struct expr *compile_argument(struct compiler *compiler, struct expr *argument,
+                                     char parameter) {
+    if (parameter == PARAMETER_REGEX ||
+        (parameter == PARAMETER_PATTERN && argument->kind == EXPR_REGEX))
         return compile_regex(compiler, argument);
     if (parameter == PARAMETER_CONDITION)
         return compile_condition(compiler, argument);
     argument->may_be_absent |= parameter == PARAMETER_OPTIONAL;
     argument = compile_value(compiler, argument);
-    if (parameter == PARAMETER_CONSTANT && (!argument->is_constant || argument->constant.kind != VALUE_TEXT))
-        script_fail(compiler->script, argument->place, "this must be a text that is the same for every record");
+    if (parameter == PARAMETER_CONSTANT &&
+        (!argument->is_constant || argument->constant.kind != VALUE_TEXT))
+        script_fail(compiler->script, argument->place,
+                    "this must be a text that is the same for every record");
     return argument;
 }
 
 static struct expr *compile_call(struct compiler *compiler, struct expr *call) {
     struct script *script = compiler->script;
     const struct function *function = call->function = function_resolve(script, call);
-    bool lacks_subject = call->count == 0 ? function->fewest == 1 : call->operands[0]->kind == EXPR_REGEX && function->parameters[0] == PARAMETER_TEXT;
+    bool lacks_subject = call->count == 0 ? function->fewest == 1
+                                          : call->operands[0]->kind == EXPR_REGEX &&
+                                                function->parameters[0] == PARAMETER_TEXT;
     if (lacks_subject) {
         expr_add(script, call, NULL);
         memmove(call->operands + 1, call->operands, (call->count - 1) * sizeof(struct expr *));
         bool of_fields = function->traits & OF_FIELDS;
-        call->operands[0] = of_fields ? expr_make(script, EXPR_FIELD, call->place) : expr_make_call(script, "line", NULL, call->place);
+        call->operands[0] = of_fields ? expr_make(script, EXPR_FIELD, call->place)
+                                      : expr_make_call(script, "line", NULL, call->place);
     }
     if (call->count < function->fewest || call->count > strlen(function->parameters))
         script_fail(script, call->place, "wrong number of arguments; write %s", function->usage);
     for (size_t i = 0; i < call->count; i++) {
         char parameter = function->parameters[i];
-        struct expr *argument = call->operands[i] = compile_argument(compiler, call->operands[i], parameter);
-        if (((parameter == PARAMETER_NUMBER || parameter == PARAMETER_INTEGER) && !is_numeric(argument)) ||
+        struct expr *argument = call->operands[i] =
+            compile_argument(compiler, call->operands[i], parameter);
+        if (((parameter == PARAMETER_NUMBER || parameter == PARAMETER_INTEGER) &&
+             !is_numeric(argument)) ||
             (parameter == PARAMETER_TIME && argument->type != TYPE_TIME))
             add_effects(call, EFFECTS_VISIBLE);
     }
-    add_effects(call, function->traits & TROUBLES ? EFFECTS_VISIBLE : function->traits & GROWS ? EFFECTS_MAY_FAIL : EFFECTS_NONE);
+    add_effects(call, function->traits & TROUBLES ? EFFECTS_VISIBLE
+                      : function->traits & GROWS  ? EFFECTS_MAY_FAIL
+                                                  : EFFECTS_NONE);
     call->evaluate = evaluate_call;
     enum type type = function->type;
     if (function->prepare)
@@ -177,7 +199,8 @@ static void convert(struct compiler *compiler, struct expr **operand, const char
     if ((*operand)->type != TYPE_ANY && (*operand)->type != TYPE_TEXT)
         return;
     char joined_by = (*operand)->joined_by;
-    *operand = compile_value(compiler, expr_make_call(compiler->script, function, *operand, (*operand)->place));
+    *operand = compile_value(
+        compiler, expr_make_call(compiler->script, function, *operand, (*operand)->place));
     (*operand)->joined_by = joined_by;
 }
 
@@ -199,9 +222,13 @@ static struct expr *compile_arithmetic(struct compiler *compiler, struct expr *e
         all_numeric &= is_numeric(*operand);
     }
     add_effects(expr, all_numeric ? EFFECTS_NONE : EFFECTS_VISIBLE);
-    bool shifts_time = expr->count == 2 && expr->operands[0]->type == TYPE_TIME && is_numeric(expr->operands[1]);
+    bool shifts_time =
+        expr->count == 2 && expr->operands[0]->type == TYPE_TIME && is_numeric(expr->operands[1]);
     /* What `duration` was given may have been a time, which it passes on. */
-    enum type type = shifts_time ? TYPE_TIME : !all_numeric ? TYPE_ANY : has_duration ? TYPE_DURATION : TYPE_NUMBER;
+    enum type type = shifts_time    ? TYPE_TIME
+                     : !all_numeric ? TYPE_ANY
+                     : has_duration ? TYPE_DURATION
+                                    : TYPE_NUMBER;
     return bind(compiler, expr, evaluate_arithmetic, type);
 }
 
@@ -220,7 +247,8 @@ static struct expr *compile_comparison(struct compiler *compiler, struct expr *e
         if (sides[i]->type == TYPE_TIME && sides[1 - i]->is_constant)
             convert(compiler, &sides[1 - i], "time");
     }
-    bool alike = (is_numeric(sides[0]) && is_numeric(sides[1])) || (sides[0]->type == sides[1]->type && sides[0]->type != TYPE_ANY);
+    bool alike = (is_numeric(sides[0]) && is_numeric(sides[1])) ||
+                 (sides[0]->type == sides[1]->type && sides[0]->type != TYPE_ANY);
     add_effects(expr, alike || with_null ? EFFECTS_NONE : EFFECTS_VISIBLE);
     if (!sides[1]->is_constant || !value_is_number(sides[1]->constant))
         return bind(compiler, expr, evaluate_compare, TYPE_BOOLEAN);
@@ -232,7 +260,8 @@ static struct expr *compile_comparison(struct compiler *compiler, struct expr *e
 
 static struct expr *compile_contains(struct compiler *compiler, struct expr *expr) {
     if (expr->operands[1]->kind == EXPR_REGEX || expr->operands[0]->kind == EXPR_REGEX)
-        script_fail(compiler->script, expr->place, "this looks for a text or an element; for a regex, write text ~ /regex/");
+        script_fail(compiler->script, expr->place,
+                    "this looks for a text or an element; for a regex, write text ~ /regex/");
     compile_operands(compiler, expr, compile_value);
     const struct expr *container = expr->operands[0];
     const struct expr *sought = expr->operands[1];
@@ -248,13 +277,15 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
     return bind(compiler, expr, expr->prepared ? evaluate_in_set : evaluate_contains, TYPE_BOOLEAN);
 }
 
-static struct expr *compile_constructor(struct compiler *compiler, struct expr *expr, evaluate_fn *evaluate, enum type type) {
+static struct expr *compile_constructor(struct compiler *compiler, struct expr *expr,
+                                        evaluate_fn *evaluate, enum type type) {
     compile_operands(compiler, expr, compile_value);
     add_effects(expr, EFFECTS_MAY_FAIL);
     return bind(compiler, expr, evaluate, type);
 }
 
-static struct expr *compile_logic(struct compiler *compiler, struct expr *expr, evaluate_fn *evaluate) {
+static struct expr *compile_logic(struct compiler *compiler, struct expr *expr,
+                                  evaluate_fn *evaluate) {
     compile_operands(compiler, expr, compile_condition);
     return bind(compiler, expr, evaluate, TYPE_BOOLEAN);
 }
@@ -306,7 +337,8 @@ struct expr *compile_value(struct compiler *compiler, struct expr *expr) {
 }
 
 struct expr *compile_condition(struct compiler *compiler, struct expr *expr) {
-    bool is_text = expr->kind == EXPR_VARIABLE || expr->kind == EXPR_FORMAT || (expr->kind == EXPR_CONSTANT && expr->constant.kind == VALUE_TEXT);
+    bool is_text = expr->kind == EXPR_VARIABLE || expr->kind == EXPR_FORMAT ||
+                   (expr->kind == EXPR_CONSTANT && expr->constant.kind == VALUE_TEXT);
     expr->may_be_absent = true;
     return compile_value(compiler, is_text ? about_line(compiler, EXPR_CONTAINS, expr) : expr);
 }

@@ -71,7 +71,7 @@ struct expr {
     enum type type;
     enum effects effects;
     bool is_constant;
-    bool reads_text;  /* its value may hold some of the record's text */
+    bool reads_text;    /* its value may hold some of the record's text */
     bool may_be_absent; /* of a field: the script asks whether it is there */
     const struct function *function;
     const struct regex *regex;

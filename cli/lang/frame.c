@@ -6,7 +6,10 @@
 
 void frame_init(struct frame *frame, const struct code *code) {
     size_t marks = code->scope->field_use_count;
-    *frame = (struct frame){.code = code, .calendar = code->scope->calendar, .field_marks = memory_zeroed(marks, 1), .field_mark_count = marks};
+    *frame = (struct frame){.code = code,
+                            .calendar = code->scope->calendar,
+                            .field_marks = memory_zeroed(marks, 1),
+                            .field_mark_count = marks};
 }
 
 void frame_release(struct frame *frame) {
@@ -44,10 +47,12 @@ struct frame *frame_start(void *local, struct batch *batch) {
     return frame;
 }
 
-static void raise_note(struct frame *frame, int kind, bool fatal, struct slice text, const void *subject) {
+static void raise_note(struct frame *frame, int kind, bool fatal, struct slice text,
+                       const void *subject) {
     if (frame->failed || (frame->code->muted && kind != NOTE_ERROR))
         return;
-    batch_note(frame->batch, (struct note){frame->position, kind, fatal, frame->record->origin, text, subject, 0});
+    batch_note(frame->batch, (struct note){frame->position, kind, fatal, frame->record->origin,
+                                           text, subject, 0});
     frame->failed = fatal;
 }
 
@@ -58,7 +63,8 @@ void frame_note(struct frame *frame, int kind, struct slice text, const void *su
 void frame_fail(struct frame *frame, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    raise_note(frame, NOTE_ERROR, true, slice_of(arena_vprintf(frame->arena, format, arguments)), NULL);
+    raise_note(frame, NOTE_ERROR, true, slice_of(arena_vprintf(frame->arena, format, arguments)),
+               NULL);
     va_end(arguments);
 }
 
@@ -116,7 +122,8 @@ void frame_write_key(struct frame *frame, struct buffer *out, struct value value
     buffer_append_padded(out, text);
 }
 
-struct value frame_restore(struct frame *frame, struct unpacker *from, int spelling, struct slice text) {
+struct value frame_restore(struct frame *frame, struct unpacker *from, int spelling,
+                           struct slice text) {
     if (spelling == SPELLED_JSON)
         from->broken |= !json_scan(&frame->json, text) || ascii_trim(text).size != text.size;
     else if (spelling == SPELLED_NUMBER)

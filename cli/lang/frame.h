@@ -84,7 +84,8 @@ struct slice frame_take(struct frame *frame, size_t mark);
 struct slice frame_render(struct frame *frame, struct value value);
 
 static inline struct slice frame_text(struct frame *frame, struct value value) {
-    return value.kind == VALUE_TEXT || value.kind == VALUE_NUMERAL ? value_bytes(value) : frame_render(frame, value);
+    return value.kind == VALUE_TEXT || value.kind == VALUE_NUMERAL ? value_bytes(value)
+                                                                   : frame_render(frame, value);
 }
 
 /* These read a value that has to be a number or a time, and report trouble if it is there and is
@@ -105,7 +106,8 @@ void frame_write_key(struct frame *frame, struct buffer *out, struct value value
 struct value frame_take_key(struct frame *frame, struct unpacker *key, int spelling);
 
 /* value_of_spelled for text that was unpacked, and cannot be trusted. */
-struct value frame_restore(struct frame *frame, struct unpacker *from, int spelling, struct slice text);
+struct value frame_restore(struct frame *frame, struct unpacker *from, int spelling,
+                           struct slice text);
 
 /* To make keys, append each to frame->keys and set its slice's size to that buffer's. This then
  * turns them into slices of the arena, and empties the buffer. */

@@ -1,8 +1,13 @@
 /* Finding a function, and calling one. */
 #include "cli/lang/functions.h"
 
-const struct function_family *const function_families[] = {
-    &record_functions, &text_functions, &regex_functions, &number_functions, &time_functions, &other_functions, NULL};
+const struct function_family *const function_families[] = {&record_functions,
+                                                           &text_functions,
+                                                           &regex_functions,
+                                                           &number_functions,
+                                                           &time_functions,
+                                                           &other_functions,
+                                                           NULL};
 
 const struct function *function_find(struct slice name) {
     for (const struct function_family *const *family = function_families; *family; family++)
@@ -14,9 +19,10 @@ const struct function *function_find(struct slice name) {
 
 static struct suggestion suggest_function(struct slice name) {
     static const char *const elsewhere[][2] = {
-        {"length", "len"},   {"toupper", "upper"},  {"tolower", "lower"},     {"tonumber", "num"},
-        {"tostring", "text"}, {"gsub", "replace"},  {"sub", "replace"},       {"strftime", "format_time"},
-        {"strptime", "time"}, {"NR", "lineno"},     {"FNR", "lineno"},        {"FILENAME", "file"}};
+        {"length", "len"},   {"toupper", "upper"},        {"tolower", "lower"},
+        {"tonumber", "num"}, {"tostring", "text"},        {"gsub", "replace"},
+        {"sub", "replace"},  {"strftime", "format_time"}, {"strptime", "time"},
+        {"NR", "lineno"},    {"FNR", "lineno"},           {"FILENAME", "file"}};
     struct suggestion suggestion = {.name = name};
     for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
         if (slice_equal(name, slice_of(elsewhere[i][0])))
@@ -35,9 +41,12 @@ const struct function *function_resolve(struct script *script, const struct expr
     struct suggestion suggestion = suggest_function(name);
     if (!call->is_bare)
         script_fail(script, name, "there is no function '%.*s'%s", SLICE_ARGS(name),
-                    suggestion.best.size > 0 ? suggestion_text(&suggestion, script->arena) : "; --help lists them");
-    script_fail(script, name, "'%.*s' is not a known name; write \"%.*s\" for the text or .%.*s for a field%s", SLICE_ARGS(name),
-                SLICE_ARGS(name), SLICE_ARGS(name), suggestion_text(&suggestion, script->arena));
+                    suggestion.best.size > 0 ? suggestion_text(&suggestion, script->arena)
+                                             : "; --help lists them");
+    script_fail(script, name,
+                "'%.*s' is not a known name; write \"%.*s\" for the text or .%.*s for a field%s",
+                SLICE_ARGS(name), SLICE_ARGS(name), SLICE_ARGS(name),
+                suggestion_text(&suggestion, script->arena));
 }
 
 static int64_t clamp_to_integer(const struct number *number) {

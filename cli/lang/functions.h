@@ -7,17 +7,17 @@
 /* A letter for each parameter. With the first five, an argument that is absent or cannot be read
  * makes the call give missing, and the function is not called. */
 enum {
-    PARAMETER_TEXT = 't',      /* arrives as text */
-    PARAMETER_NUMBER = 'n',    /* arrives in `number` */
-    PARAMETER_INTEGER = 'i',   /* arrives as an integer, cut towards zero */
-    PARAMETER_TIME = 'w',      /* arrives as a time */
-    PARAMETER_PRESENT = 'v',   /* any value that is there */
-    PARAMETER_ANY = 'a',       /* missing too */
-    PARAMETER_OPTIONAL = 'o',  /* likewise, and a field's absence is no trouble */
+    PARAMETER_TEXT = 't',     /* arrives as text */
+    PARAMETER_NUMBER = 'n',   /* arrives in `number` */
+    PARAMETER_INTEGER = 'i',  /* arrives as an integer, cut towards zero */
+    PARAMETER_TIME = 'w',     /* arrives as a time */
+    PARAMETER_PRESENT = 'v',  /* any value that is there */
+    PARAMETER_ANY = 'a',      /* missing too */
+    PARAMETER_OPTIONAL = 'o', /* likewise, and a field's absence is no trouble */
     PARAMETER_CONDITION = 'b',
-    PARAMETER_CONSTANT = 'c',  /* text that is the same for every record */
-    PARAMETER_REGEX = 'r',     /* is in the operand's `regex` */
-    PARAMETER_PATTERN = 'p',   /* a regex as above, or text */
+    PARAMETER_CONSTANT = 'c', /* text that is the same for every record */
+    PARAMETER_REGEX = 'r',    /* is in the operand's `regex` */
+    PARAMETER_PATTERN = 'p',  /* a regex as above, or text */
 };
 
 enum {
@@ -58,7 +58,8 @@ struct function_family {
     size_t count;
 };
 
-extern const struct function_family record_functions, text_functions, regex_functions, number_functions, time_functions, other_functions;
+extern const struct function_family record_functions, text_functions, regex_functions,
+    number_functions, time_functions, other_functions;
 
 /* Ends in NULL. */
 extern const struct function_family *const function_families[];

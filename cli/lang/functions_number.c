@@ -75,8 +75,10 @@ static const struct function functions[] = {
     {"abs", "n", 1, TYPE_NUMBER, 0, run_abs, NULL, "abs(x)", "without its sign"},
     {"floor", "n", 1, TYPE_NUMBER, 0, run_floor, NULL, "floor(x)", "rounded down"},
     {"ceil", "n", 1, TYPE_NUMBER, 0, run_ceil, NULL, "ceil(x)", "rounded up"},
-    {"round", "ni", 1, TYPE_NUMBER, 0, run_round, NULL, "round(x[, digits])", "rounded to that many decimals, halves away from zero"},
-    {"duration", "v", 1, TYPE_DURATION, TROUBLES, run_duration, NULL, "duration(s)", "the seconds in a text such as 1.5s, 900ms or 1h30m"},
+    {"round", "ni", 1, TYPE_NUMBER, 0, run_round, NULL, "round(x[, digits])",
+     "rounded to that many decimals, halves away from zero"},
+    {"duration", "v", 1, TYPE_DURATION, TROUBLES, run_duration, NULL, "duration(s)",
+     "the seconds in a text such as 1.5s, 900ms or 1h30m"},
 };
 
 const struct function_family number_functions = {"Number", functions, COUNT_OF(functions)};

@@ -12,7 +12,8 @@
 
 /* Only the branch that is taken is evaluated, so the other can cause no trouble. */
 static struct value evaluate_if(const struct expr *expr, struct frame *frame) {
-    return expr_evaluate(expr->operands[value_is_true(expr_evaluate(expr->operands[0], frame)) ? 1 : 2], frame);
+    return expr_evaluate(
+        expr->operands[value_is_true(expr_evaluate(expr->operands[0], frame)) ? 1 : 2], frame);
 }
 
 static enum type prepare_if(struct compiler *compiler, struct expr *call) {
@@ -36,7 +37,8 @@ static struct value run_from_json(const struct call *call) {
 
 static struct value run_keys(const struct call *call) {
     struct arena *arena = call->frame->arena;
-    struct value object = call->arguments[0].kind == VALUE_TEXT ? run_from_json(call) : call->arguments[0];
+    struct value object =
+        call->arguments[0].kind == VALUE_TEXT ? run_from_json(call) : call->arguments[0];
     if (object.kind != VALUE_OBJECT)
         return MISSING;
     struct value *names = NULL;
@@ -58,7 +60,8 @@ static struct value run_to_json(const struct call *call) {
     size_t mark = frame->scratch.size;
     value_write_json(&frame->scratch, call->arguments[0]);
     struct call valid = {.frame = frame, .arguments = {value_of_text(frame_take(frame, mark))}};
-    return utf8_is_valid(call_text(&valid, 0)) ? valid.arguments[0] : call_rewrite(&valid, utf8_write_valid);
+    return utf8_is_valid(call_text(&valid, 0)) ? valid.arguments[0]
+                                               : call_rewrite(&valid, utf8_write_valid);
 }
 
 static struct value run_env(const struct call *call) {
@@ -72,7 +75,8 @@ static struct value run_in_cidr(const struct call *call) {
     struct address own_network;
     const struct address *network = call->expr->prepared ? call->expr->prepared : &own_network;
     size_t wrong = !address_read(call_text(call, 0), &address) ? 0 : 1;
-    if (wrong == 1 && (call->expr->prepared || address_read_network(call_text(call, 1), &own_network)))
+    if (wrong == 1 &&
+        (call->expr->prepared || address_read_network(call_text(call, 1), &own_network)))
         return value_of_boolean(address_is_within(&address, network));
     frame_trouble(call->frame, TROUBLE_NOT_ADDRESS, call_text(call, wrong));
     return value_of_boolean(false);
@@ -82,8 +86,10 @@ static enum type prepare_in_cidr(struct compiler *compiler, struct expr *call) {
     const struct expr *written = call->operands[1];
     if (written->is_constant) {
         struct address *network = ARENA_NEW(compiler->script->arena, struct address);
-        if (written->constant.kind != VALUE_TEXT || !address_read_network(value_bytes(written->constant), network))
-            script_fail(compiler->script, written->place, "this is not a network; write one as \"10.0.0.0/8\" or \"2001:db8::/32\"");
+        if (written->constant.kind != VALUE_TEXT ||
+            !address_read_network(value_bytes(written->constant), network))
+            script_fail(compiler->script, written->place,
+                        "this is not a network; write one as \"10.0.0.0/8\" or \"2001:db8::/32\"");
         call->prepared = network;
     }
     return TYPE_BOOLEAN;
@@ -95,11 +101,13 @@ static struct value run_lines(const struct call *call) {
     const char *path = arena_string(frame->arena, call_text(call, 0));
     struct slice text;
     if (!file_read_whole(path, RECORD_LIMIT, frame->arena, &text)) {
-        frame_fail(frame, "cannot read %s: %s", path, errno == EFBIG ? "it is past the limit of 256 MiB" : strerror(errno));
+        frame_fail(frame, "cannot read %s: %s", path,
+                   errno == EFBIG ? "it is past the limit of 256 MiB" : strerror(errno));
         return MISSING;
     }
     struct batch lines = {0};
-    lines_cut(&(struct line_format){.terminator = '\n', .raw = frame->code->scope->raw}, text, true, 0, &lines);
+    lines_cut(&(struct line_format){.terminator = '\n', .raw = frame->code->scope->raw}, text, true,
+              0, &lines);
     struct value *items = ARENA_ARRAY(frame->arena, struct value, lines.count);
     for (size_t i = 0; i < lines.count; i++)
         items[i] = value_of_text(record_text(&lines.records[i]));
@@ -109,14 +117,22 @@ static struct value run_lines(const struct call *call) {
 }
 
 static const struct function functions[] = {
-    {"if", "baa", 3, TYPE_ANY, 0, NULL, prepare_if, "if(condition, a, b)", "a if the condition holds, else b"},
-    {"exists", "o", 1, TYPE_BOOLEAN, 0, run_exists, NULL, "exists(x)", "whether x is there, if only as null"},
-    {"keys", "v", 1, TYPE_LIST, TROUBLES | OF_FIELDS, run_keys, NULL, "keys(object)", "a list of the members' names in order; alone, those of the record's fields"},
-    {"to_json", "a", 1, TYPE_TEXT, GROWS, run_to_json, NULL, "to_json(x)", "a value as compact JSON"},
-    {"from_json", "v", 1, TYPE_ANY, TROUBLES, run_from_json, NULL, "from_json(s)", "the value that a text of JSON stands for"},
-    {"env", "t", 1, TYPE_TEXT, 0, run_env, NULL, "env(name)", "an environment variable; missing if it is not set"},
-    {"in_cidr", "tt", 2, TYPE_BOOLEAN, TROUBLES, run_in_cidr, prepare_in_cidr, "in_cidr(ip, network)", "whether an address is within a network such as \"10.0.0.0/8\""},
-    {"lines", "c", 1, TYPE_LIST, 0, run_lines, NULL, "lines(path)", "a list of a file's lines, read once; 'x in lines(...)' is a hash look-up"},
+    {"if", "baa", 3, TYPE_ANY, 0, NULL, prepare_if, "if(condition, a, b)",
+     "a if the condition holds, else b"},
+    {"exists", "o", 1, TYPE_BOOLEAN, 0, run_exists, NULL, "exists(x)",
+     "whether x is there, if only as null"},
+    {"keys", "v", 1, TYPE_LIST, TROUBLES | OF_FIELDS, run_keys, NULL, "keys(object)",
+     "a list of the members' names in order; alone, those of the record's fields"},
+    {"to_json", "a", 1, TYPE_TEXT, GROWS, run_to_json, NULL, "to_json(x)",
+     "a value as compact JSON"},
+    {"from_json", "v", 1, TYPE_ANY, TROUBLES, run_from_json, NULL, "from_json(s)",
+     "the value that a text of JSON stands for"},
+    {"env", "t", 1, TYPE_TEXT, 0, run_env, NULL, "env(name)",
+     "an environment variable; missing if it is not set"},
+    {"in_cidr", "tt", 2, TYPE_BOOLEAN, TROUBLES, run_in_cidr, prepare_in_cidr,
+     "in_cidr(ip, network)", "whether an address is within a network such as \"10.0.0.0/8\""},
+    {"lines", "c", 1, TYPE_LIST, 0, run_lines, NULL, "lines(path)",
+     "a list of a file's lines, read once; 'x in lines(...)' is a hash look-up"},
 };
 
 const struct function_family other_functions = {"Other", functions, COUNT_OF(functions)};

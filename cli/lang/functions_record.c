@@ -18,7 +18,9 @@ static enum type prepare_line(struct compiler *compiler, struct expr *call) {
 static struct value run_file(const struct call *call) {
     const struct scope *scope = call->frame->code->scope;
     uint64_t origin = call->frame->record->origin;
-    return origin == NO_ORIGIN ? MISSING : value_of_text(scope->input_name(scope->inputs, origin_input(origin)));
+    return origin == NO_ORIGIN
+               ? MISSING
+               : value_of_text(scope->input_name(scope->inputs, origin_input(origin)));
 }
 
 static struct value run_lineno(const struct call *call) {
@@ -32,7 +34,8 @@ struct row_layout {
     int64_t width;
 };
 
-static struct value value_in_row(struct frame *frame, const struct row_layout *row, int64_t number) {
+static struct value value_in_row(struct frame *frame, const struct row_layout *row,
+                                 int64_t number) {
     int64_t index = number < 0 ? row->width + number : number - 1;
     struct field field;
     if (index < 0 || index >= row->width || !fields_find(frame->record, row->names[index], &field))
@@ -46,12 +49,15 @@ static struct value run_col(const struct call *call) {
     if (call->expr->prepared && number != 0)
         return value_in_row(frame, call->expr->prepared, number);
     struct slice column;
-    return column_find(record_text(frame->record), frame->code->scope->separator, number, &column) ? value_of_text(column) : MISSING;
+    return column_find(record_text(frame->record), frame->code->scope->separator, number, &column)
+               ? value_of_text(column)
+               : MISSING;
 }
 
 /* `$9` between blanks, the commonest term of all, goes straight to the scan. */
 static struct value evaluate_word(const struct expr *expr, struct frame *frame) {
-    struct slice word = scan.word(record_text(frame->record), (size_t)expr->operands[0]->constant.integer - 1);
+    struct slice word =
+        scan.word(record_text(frame->record), (size_t)expr->operands[0]->constant.integer - 1);
     return word.size > 0 ? value_of_text(word) : MISSING;
 }
 
@@ -65,7 +71,8 @@ static enum type prepare_col(struct compiler *compiler, struct expr *call) {
         return TYPE_ANY;
     }
     const struct expr *number = call->operands[0];
-    if (compiler->scope->separator.size == 0 && number->is_constant && number->constant.kind == VALUE_INTEGER && number->constant.integer > 0)
+    if (compiler->scope->separator.size == 0 && number->is_constant &&
+        number->constant.kind == VALUE_INTEGER && number->constant.integer > 0)
         call->evaluate = evaluate_word;
     call->reads_text = true;
     return TYPE_TEXT;
@@ -73,9 +80,12 @@ static enum type prepare_col(struct compiler *compiler, struct expr *call) {
 
 static const struct function functions[] = {
     {"line", "", 0, TYPE_TEXT, VARIES, NULL, prepare_line, "line", "the record's text; also $0"},
-    {"file", "", 0, TYPE_TEXT, VARIES, run_file, NULL, "file", "the file that the record came from, or - for stdin"},
-    {"lineno", "", 0, TYPE_NUMBER, VARIES, run_lineno, NULL, "lineno", "the record's line number in its file"},
-    {"col", "i", 1, TYPE_ANY, VARIES, run_col, prepare_col, "col(n)", "column n, from the end if negative; also $1, $2, $-1"},
+    {"file", "", 0, TYPE_TEXT, VARIES, run_file, NULL, "file",
+     "the file that the record came from, or - for stdin"},
+    {"lineno", "", 0, TYPE_NUMBER, VARIES, run_lineno, NULL, "lineno",
+     "the record's line number in its file"},
+    {"col", "i", 1, TYPE_ANY, VARIES, run_col, prepare_col, "col(n)",
+     "column n, from the end if negative; also $1, $2, $-1"},
 };
 
 const struct function_family record_functions = {"Record", functions, COUNT_OF(functions)};

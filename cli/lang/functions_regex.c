@@ -13,7 +13,8 @@ struct search {
 };
 
 static struct search search_start(const struct call *call) {
-    struct search search = {.frame = call->frame, .regex = call->expr->operands[1]->regex, .rest = call_text(call, 0)};
+    struct search search = {
+        .frame = call->frame, .regex = call->expr->operands[1]->regex, .rest = call_text(call, 0)};
     if (search.regex)
         matcher_start(&call->frame->matcher, search.regex, search.rest);
     else
@@ -30,7 +31,10 @@ static bool search_next(struct search *search) {
         if (!found)
             return false;
     } else {
-        const char *at = search->literal.size > 0 ? memmem(rest.bytes, rest.size, search->literal.bytes, search->literal.size) : NULL;
+        const char *at =
+            search->literal.size > 0
+                ? memmem(rest.bytes, rest.size, search->literal.bytes, search->literal.size)
+                : NULL;
         if (!at)
             return false;
         search->found = (struct slice){at, search->literal.size};
@@ -42,7 +46,9 @@ static bool search_next(struct search *search) {
 
 static struct value captured(const struct search *search) {
     struct slice group;
-    return matcher_group(&search->frame->matcher, regex_group_count(search->regex) > 0, &group) ? value_of_text(group) : MISSING;
+    return matcher_group(&search->frame->matcher, regex_group_count(search->regex) > 0, &group)
+               ? value_of_text(group)
+               : MISSING;
 }
 
 static struct value run_match(const struct call *call) {
@@ -107,7 +113,8 @@ static bool take_reference(struct slice *text, struct slice *reference) {
         return false;
     bool braced = slice_take(&rest, SLICE("{"));
     size_t size = 0;
-    while (size < rest.size && (braced ? ascii_is_word(rest.bytes[size]) : ascii_is_digit(rest.bytes[size])))
+    while (size < rest.size &&
+           (braced ? ascii_is_word(rest.bytes[size]) : ascii_is_digit(rest.bytes[size])))
         size++;
     *reference = slice_first(rest, size);
     rest = slice_after(rest, size);
@@ -131,7 +138,8 @@ static void write_replacement(const struct search *search, struct slice with) {
             buffer_push(out, '$');
         } else if (take_reference(&with, &reference)) {
             for (size_t group = 0; group <= regex_group_count(search->regex); group++)
-                if (names_group(search->regex, reference, group) && matcher_group(&search->frame->matcher, group, &text))
+                if (names_group(search->regex, reference, group) &&
+                    matcher_group(&search->frame->matcher, group, &text))
                     buffer_append(out, text);
         } else {
             buffer_push(out, with.bytes[0]);
@@ -164,7 +172,8 @@ static struct value run_replace(const struct call *call) {
 static enum type prepare_replace(struct compiler *compiler, struct expr *call) {
     const struct regex *regex = call->operands[1]->regex;
     struct value template = call->operands[2]->constant;
-    struct slice with = is_template(call) && template.kind == VALUE_TEXT ? value_bytes(template) : empty_slice;
+    struct slice with =
+        is_template(call) && template.kind == VALUE_TEXT ? value_bytes(template) : empty_slice;
     for (struct slice reference; with.size > 0;) {
         if (!take_reference(&with, &reference)) {
             with = slice_after(with, slice_starts(with, SLICE("$$")) ? 2 : 1);
@@ -174,16 +183,23 @@ static enum type prepare_replace(struct compiler *compiler, struct expr *call) {
         while (group <= regex_group_count(regex) && !names_group(regex, reference, group))
             group++;
         if (group > regex_group_count(regex))
-            script_fail(compiler->script, call->operands[2]->place, "the regex has no group '%.*s'; write $$ for a dollar sign", SLICE_ARGS(reference));
+            script_fail(compiler->script, call->operands[2]->place,
+                        "the regex has no group '%.*s'; write $$ for a dollar sign",
+                        SLICE_ARGS(reference));
     }
     return TYPE_TEXT;
 }
 
 static const struct function functions[] = {
-    {"match", "tr", 2, TYPE_TEXT, GROWS, run_match, NULL, "match([s, ]/regex/)", "group 1 if the regex has one, else the match; missing if there is none"},
-    {"matches", "tr", 2, TYPE_LIST, GROWS, run_matches, NULL, "matches([s, ]/regex/)", "a list of what match gives, for every match that is not empty"},
-    {"split", "tp", 1, TYPE_LIST, GROWS, run_split, NULL, "split(s[, separator or /regex/])", "a list of the parts, by default between runs of blanks"},
-    {"replace", "tpt", 3, TYPE_TEXT, GROWS, run_replace, prepare_replace, "replace(s, text or /regex/, with)", "with every occurrence replaced; after a regex, $1 and ${name} are its groups"},
+    {"match", "tr", 2, TYPE_TEXT, GROWS, run_match, NULL, "match([s, ]/regex/)",
+     "group 1 if the regex has one, else the match; missing if there is none"},
+    {"matches", "tr", 2, TYPE_LIST, GROWS, run_matches, NULL, "matches([s, ]/regex/)",
+     "a list of what match gives, for every match that is not empty"},
+    {"split", "tp", 1, TYPE_LIST, GROWS, run_split, NULL, "split(s[, separator or /regex/])",
+     "a list of the parts, by default between runs of blanks"},
+    {"replace", "tpt", 3, TYPE_TEXT, GROWS, run_replace, prepare_replace,
+     "replace(s, text or /regex/, with)",
+     "with every occurrence replaced; after a regex, $1 and ${name} are its groups"},
 };
 
 const struct function_family regex_functions = {"Search", functions, COUNT_OF(functions)};

@@ -98,9 +98,12 @@ static struct value run_join(const struct call *call) {
 
 static void write_url_decoded(struct buffer *out, struct slice text) {
     for (size_t at = 0; at < text.size; at++) {
-        int high = text.bytes[at] == '%' && at + 2 < text.size ? ascii_hex_value(text.bytes[at + 1]) : -1;
+        int high =
+            text.bytes[at] == '%' && at + 2 < text.size ? ascii_hex_value(text.bytes[at + 1]) : -1;
         int low = high >= 0 ? ascii_hex_value(text.bytes[at + 2]) : -1;
-        buffer_push(out, (char)(low >= 0 ? high << 4 | low : text.bytes[at] == '+' ? ' ' : text.bytes[at]));
+        buffer_push(out, (char)(low >= 0                ? high << 4 | low
+                                : text.bytes[at] == '+' ? ' '
+                                                        : text.bytes[at]));
         at += low >= 0 ? 2 : 0;
     }
 }
@@ -117,15 +120,23 @@ static const struct function functions[] = {
     {"upper", "t", 1, TYPE_TEXT, 0, run_upper, NULL, "upper(s)", "in upper case"},
     {"lower", "t", 1, TYPE_TEXT, 0, run_lower, NULL, "lower(s)", "in lower case"},
     {"trim", "t", 1, TYPE_TEXT, 0, run_trim, NULL, "trim(s)", "without white space at either end"},
-    {"len", "v", 1, TYPE_NUMBER, 0, run_len, NULL, "len(x)", "the number of characters, elements or members"},
+    {"len", "v", 1, TYPE_NUMBER, 0, run_len, NULL, "len(x)",
+     "the number of characters, elements or members"},
     {"text", "a", 1, TYPE_TEXT, 0, run_text, NULL, "text(x)", "the text that a value prints as"},
-    {"strip_ansi", "t", 1, TYPE_TEXT, 0, run_strip_ansi, NULL, "strip_ansi(s)", "without colours and other terminal escapes"},
-    {"substr", "tii", 2, TYPE_TEXT, 0, run_substr, NULL, "substr(s, start[, n])", "n characters from start, which counts from 0, or from the end if negative"},
-    {"starts", "tt", 2, TYPE_BOOLEAN, 0, run_starts, NULL, "starts(s, prefix)", "whether s starts with the prefix"},
-    {"ends", "tt", 2, TYPE_BOOLEAN, 0, run_ends, NULL, "ends(s, suffix)", "whether s ends with the suffix"},
-    {"join", "vt", 2, TYPE_TEXT, GROWS, run_join, NULL, "join(list, separator)", "the elements' texts, with the separator between them"},
-    {"url_decode", "t", 1, TYPE_TEXT, 0, run_url_decode, NULL, "url_decode(s)", "with %XX and + decoded"},
-    {"template", "t", 1, TYPE_TEXT, GROWS, run_template, NULL, "template(s)", "with <num>, <hex>, <uuid> and <ip> for numbers, hex ids, UUIDs and addresses"},
+    {"strip_ansi", "t", 1, TYPE_TEXT, 0, run_strip_ansi, NULL, "strip_ansi(s)",
+     "without colours and other terminal escapes"},
+    {"substr", "tii", 2, TYPE_TEXT, 0, run_substr, NULL, "substr(s, start[, n])",
+     "n characters from start, which counts from 0, or from the end if negative"},
+    {"starts", "tt", 2, TYPE_BOOLEAN, 0, run_starts, NULL, "starts(s, prefix)",
+     "whether s starts with the prefix"},
+    {"ends", "tt", 2, TYPE_BOOLEAN, 0, run_ends, NULL, "ends(s, suffix)",
+     "whether s ends with the suffix"},
+    {"join", "vt", 2, TYPE_TEXT, GROWS, run_join, NULL, "join(list, separator)",
+     "the elements' texts, with the separator between them"},
+    {"url_decode", "t", 1, TYPE_TEXT, 0, run_url_decode, NULL, "url_decode(s)",
+     "with %XX and + decoded"},
+    {"template", "t", 1, TYPE_TEXT, GROWS, run_template, NULL, "template(s)",
+     "with <num>, <hex>, <uuid> and <ip> for numbers, hex ids, UUIDs and addresses"},
 };
 
 const struct function_family text_functions = {"Text", functions, COUNT_OF(functions)};

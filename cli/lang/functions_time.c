@@ -7,7 +7,8 @@ static struct value run_time(const struct call *call) {
     struct frame *frame = call->frame;
     struct instant instant;
     if (call->expr->count == 1)
-        return frame_instant(frame, call->arguments[0], &instant) ? value_of_instant(instant) : MISSING;
+        return frame_instant(frame, call->arguments[0], &instant) ? value_of_instant(instant)
+                                                                  : MISSING;
     struct slice text = frame_text(frame, call->arguments[0]);
     if (instant_read_format(text, call_text(call, 1), &frame->calendar, &instant))
         return value_of_instant(instant);
@@ -25,28 +26,35 @@ static struct value run_now(const struct call *call) {
 static struct value run_bucket(const struct call *call) {
     struct number width;
     struct slice text = call->arguments[1].kind == VALUE_TEXT ? call_text(call, 1) : empty_slice;
-    if (!(number_read_duration(text, &width) || frame_number(call->frame, call->arguments[1], &width)))
+    if (!(number_read_duration(text, &width) ||
+          frame_number(call->frame, call->arguments[1], &width)))
         return MISSING;
     struct instant instant = value_instant(call->arguments[0]);
     if (width.kind == NUMBER_INTEGER && width.integer > 0 && instant.seconds >= 0)
-        return value_of_instant((struct instant){instant.seconds - instant.seconds % width.integer, 0});
+        return value_of_instant(
+            (struct instant){instant.seconds - instant.seconds % width.integer, 0});
     __int128 step = seconds_to_nanos(&width);
     __int128 nanos = instant_nanos(instant);
-    return step > 0 && instant_from_nanos(nanos - (nanos % step + step) % step, &instant) ? value_of_instant(instant) : MISSING;
+    return step > 0 && instant_from_nanos(nanos - (nanos % step + step) % step, &instant)
+               ? value_of_instant(instant)
+               : MISSING;
 }
 
 static enum type prepare_bucket(struct compiler *compiler, struct expr *call) {
     const struct expr *width = call->operands[1];
     struct number seconds;
-    if (width->is_constant && value_read_number(width->constant, &seconds) && seconds_to_nanos(&seconds) <= 0)
-        script_fail(compiler->script, width->place, "a bucket must be longer than zero, such as 5m");
+    if (width->is_constant && value_read_number(width->constant, &seconds) &&
+        seconds_to_nanos(&seconds) <= 0)
+        script_fail(compiler->script, width->place,
+                    "a bucket must be longer than zero, such as 5m");
     return TYPE_TIME;
 }
 
 static struct value run_format_time(const struct call *call) {
     struct frame *frame = call->frame;
     size_t mark = frame->scratch.size;
-    instant_write_format(&frame->scratch, value_instant(call->arguments[0]), call_text(call, 1), &frame->calendar);
+    instant_write_format(&frame->scratch, value_instant(call->arguments[0]), call_text(call, 1),
+                         &frame->calendar);
     return value_of_text(frame_take(frame, mark));
 }
 
@@ -56,10 +64,13 @@ static struct value run_epoch(const struct call *call) {
 }
 
 static const struct function functions[] = {
-    {"time", "vt", 1, TYPE_TIME, TROUBLES, run_time, NULL, "time(x[, strptime format])", "the time at the start of a text, or of an epoch number"},
+    {"time", "vt", 1, TYPE_TIME, TROUBLES, run_time, NULL, "time(x[, strptime format])",
+     "the time at the start of a text, or of an epoch number"},
     {"now", "", 0, TYPE_TIME, VARIES, run_now, NULL, "now()", "the present time"},
-    {"bucket", "wv", 2, TYPE_TIME, TROUBLES, run_bucket, prepare_bucket, "bucket(t, duration)", "the start of the period of that length that holds t"},
-    {"format_time", "wt", 2, TYPE_TEXT, GROWS, run_format_time, NULL, "format_time(t, strftime format)", "a time as text, in the zone of --tz"},
+    {"bucket", "wv", 2, TYPE_TIME, TROUBLES, run_bucket, prepare_bucket, "bucket(t, duration)",
+     "the start of the period of that length that holds t"},
+    {"format_time", "wt", 2, TYPE_TEXT, GROWS, run_format_time, NULL,
+     "format_time(t, strftime format)", "a time as text, in the zone of --tz"},
     {"epoch", "w", 1, TYPE_NUMBER, 0, run_epoch, NULL, "epoch(t)", "the seconds since 1970"},
 };
 

@@ -18,7 +18,8 @@ void ledger_release(struct ledger *ledger) {
 static void count_trouble(struct ledger *ledger, const struct note *note, enum trouble kind) {
     struct trouble_entry *entry = &ledger->troubles[kind];
     if (entry->count == 0)
-        *entry = (struct trouble_entry){0, note->origin, arena_copy(&ledger->arena, slice_first(note->text, LONGEST_EXAMPLE))};
+        *entry = (struct trouble_entry){
+            0, note->origin, arena_copy(&ledger->arena, slice_first(note->text, LONGEST_EXAMPLE))};
     entry->count += 1 + note->repeats;
 }
 
@@ -26,9 +27,11 @@ void ledger_enter(struct ledger *ledger, const struct note *note) {
     if (note->kind >= NOTE_TROUBLE) {
         count_trouble(ledger, note, (enum trouble)(note->kind - NOTE_TROUBLE));
     } else if (note->kind == NOTE_FIELD_SAMPLE && ledger->sample_count < MOST_SAMPLES) {
-        ARENA_PUSH(&ledger->arena, ledger->samples, ledger->sample_count, arena_copy(&ledger->arena, note->text));
+        ARENA_PUSH(&ledger->arena, ledger->samples, ledger->sample_count,
+                   arena_copy(&ledger->arena, note->text));
     } else if (note->kind == NOTE_FIELD_FOUND || note->kind == NOTE_FIELD_MISSED) {
-        struct field_entry *entry = &ledger->fields[((const struct field_use *)note->subject)->index];
+        struct field_entry *entry =
+            &ledger->fields[((const struct field_use *)note->subject)->index];
         if (!entry->missed)
             entry->origin = note->origin;
         *(note->kind == NOTE_FIELD_FOUND ? &entry->found : &entry->missed) = true;
@@ -47,10 +50,12 @@ static struct slice extend_path(struct arena *arena, struct slice parent, struct
     for (size_t i = 0; i < name.size; i++)
         plain &= lexer_is_field_byte(name.bytes[i]) || name.bytes[i] == '.';
     const char *quote = plain ? "" : "\"";
-    return slice_of(arena_printf(arena, "%.*s%s%s%.*s%s", SLICE_ARGS(parent), parent.size > 0 ? "." : "", quote, SLICE_ARGS(name), quote));
+    return slice_of(arena_printf(arena, "%.*s%s%s%.*s%s", SLICE_ARGS(parent),
+                                 parent.size > 0 ? "." : "", quote, SLICE_ARGS(name), quote));
 }
 
-static void search_object(struct search *search, struct slice object, struct slice parent, size_t depth) {
+static void search_object(struct search *search, struct slice object, struct slice parent,
+                          size_t depth) {
     for (struct json_member member; json_next_member(&object, &member);) {
         struct slice path = extend_path(search->arena, parent, member.name);
         suggestion_consider(&search->near, path);
@@ -62,7 +67,8 @@ static void search_object(struct search *search, struct slice object, struct sli
 }
 
 struct slice ledger_suggest(struct ledger *ledger, const struct field_use *use) {
-    struct search search = {&ledger->arena, {.name = slice_after(use->written, 1), .best = empty_slice}, empty_slice};
+    struct search search = {
+        &ledger->arena, {.name = slice_after(use->written, 1), .best = empty_slice}, empty_slice};
     for (size_t i = 0; i < ledger->sample_count; i++)
         search_object(&search, ledger->samples[i], empty_slice, 0);
     for (size_t i = 0; i < ledger->scope->known_name_count; i++)

@@ -37,7 +37,9 @@ static struct token delimited(struct slice text, size_t at, enum token_kind kind
         at += text.bytes[at] == '\\';
     if (at >= text.size)
         return (struct token){kind == TOKEN_FORMAT ? kind : TOKEN_UNCLOSED, text};
-    return (struct token){kind, slice_first(text, kind == TOKEN_REGEX ? pass_while(text, at + 1, ascii_is_letter) : at + 1)};
+    return (struct token){kind, slice_first(text, kind == TOKEN_REGEX
+                                                      ? pass_while(text, at + 1, ascii_is_letter)
+                                                      : at + 1)};
 }
 
 static size_t number_size(struct slice text) {
@@ -45,7 +47,8 @@ static size_t number_size(struct slice text) {
     for (;; at++) {
         char byte = byte_at(text, at);
         bool digit_follows = ascii_is_digit(byte_at(text, at + 1));
-        bool signs_exponent = at > 0 && ascii_is_one_of(byte, "+-") && ascii_lower(text.bytes[at - 1]) == 'e';
+        bool signs_exponent =
+            at > 0 && ascii_is_one_of(byte, "+-") && ascii_lower(text.bytes[at - 1]) == 'e';
         if (!is_name_byte(byte) && !((byte == '.' || signs_exponent) && digit_follows))
             return at;
     }
@@ -75,16 +78,19 @@ struct token lexer_token(struct slice text, bool operand_due) {
     if (ascii_is_digit(first) || (first == '.' && ascii_is_digit(second) && operand_due))
         return (struct token){TOKEN_NUMBER, slice_first(text, number_size(text))};
     if (first == '.')
-        return (struct token){TOKEN_FIELD, slice_first(text, pass_while(text, 1, lexer_is_field_byte))};
+        return (struct token){TOKEN_FIELD,
+                              slice_first(text, pass_while(text, 1, lexer_is_field_byte))};
     if (first == '$')
-        return (struct token){TOKEN_DOLLAR, slice_first(text, pass_while(text, second == '-' ? 2 : 1, is_name_byte))};
+        return (struct token){
+            TOKEN_DOLLAR, slice_first(text, pass_while(text, second == '-' ? 2 : 1, is_name_byte))};
     if (is_name_byte(first))
         return (struct token){TOKEN_NAME, slice_first(text, pass_while(text, 0, is_name_byte))};
     return (struct token){TOKEN_SYMBOL, slice_first(text, symbol_size(text))};
 }
 
 bool token_is(struct token token, const char *name_or_symbol) {
-    return (token.kind == TOKEN_NAME || token.kind == TOKEN_SYMBOL) && slice_equal(token.text, slice_of(name_or_symbol));
+    return (token.kind == TOKEN_NAME || token.kind == TOKEN_SYMBOL) &&
+           slice_equal(token.text, slice_of(name_or_symbol));
 }
 
 bool token_wants_operand(struct token token) {

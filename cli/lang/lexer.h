@@ -1,4 +1,5 @@
-/* Tokens. The lexer keeps no state: the parser says where to look, and whether an operand is due. */
+/* Tokens. The lexer keeps no state: the parser says where to look, and whether an operand is due.
+ */
 #pragma once
 
 #include "core/base/slice.h"

@@ -15,11 +15,14 @@ static struct slice decode_text(struct script *script, struct slice written, boo
     size_t size = 0;
     for (size_t at = 0; at < written.size; at++) {
         struct slice rest = slice_after(written, at);
-        if (slice_starts(rest, SLICE("\\'")) || (has_braces && ascii_is_one_of(rest.bytes[0], "{}"))) {
+        if (slice_starts(rest, SLICE("\\'")) ||
+            (has_braces && ascii_is_one_of(rest.bytes[0], "{}"))) {
             at++;
         } else if (rest.bytes[0] == '\\') {
             if (!ascii_is_one_of(rest.bytes[1], "\"\\/bfnrt") && !is_hex_escape(rest))
-                script_fail(script, slice_first(rest, 2), "text has no such escape; write \\\\ for a backslash, or use a /regex/");
+                script_fail(
+                    script, slice_first(rest, 2),
+                    "text has no such escape; write \\\\ for a backslash, or use a /regex/");
             bytes[size++] = written.bytes[at++];
         }
         bytes[size++] = written.bytes[at];
@@ -41,8 +44,9 @@ struct slice parse_name(struct parser *parser) {
 
 struct expr *parse_placeholder(struct parser *parser, const char *brace, const char **end) {
     parser_resume(parser, brace + 1, true);
-    struct expr *expr = token_is(parser->token, "}") ? expr_make_call(parser->script, "line", NULL, (struct slice){brace, 2})
-                                                     : parse_expression(parser);
+    struct expr *expr = token_is(parser->token, "}")
+                            ? expr_make_call(parser->script, "line", NULL, (struct slice){brace, 2})
+                            : parse_expression(parser);
     if (!token_is(parser->token, "}"))
         parser_unexpected(parser, "'}'");
     *end = slice_end(parser->token.text);
@@ -57,20 +61,25 @@ static struct expr *parse_format(struct parser *parser) {
     for (const char *at = literal;;) {
         struct slice rest = slice_between(at, slice_end(script->text));
         if (rest.size == 0)
-            script_fail(script, opening, "this text never ends; close it with %c", opening.bytes[1]);
-        if (slice_starts(rest, SLICE("{{")) || slice_starts(rest, SLICE("}}")) || (*at == '\\' && rest.size > 1)) {
+            script_fail(script, opening, "this text never ends; close it with %c",
+                        opening.bytes[1]);
+        if (slice_starts(rest, SLICE("{{")) || slice_starts(rest, SLICE("}}")) ||
+            (*at == '\\' && rest.size > 1)) {
             at += 2;
             continue;
         }
         if (*at == '}')
-            script_fail(script, slice_first(rest, 1), "this brace closes nothing; write }} for a brace");
+            script_fail(script, slice_first(rest, 1),
+                        "this brace closes nothing; write }} for a brace");
         if (*at != '{' && *at != opening.bytes[1]) {
             at++;
             continue;
         }
         struct slice written = slice_between(literal, at);
         if (written.size > 0)
-            expr_add(script, format, expr_make_constant(script, value_of_text(decode_text(script, written, true)), written));
+            expr_add(script, format,
+                     expr_make_constant(script, value_of_text(decode_text(script, written, true)),
+                                        written));
         if (*at != '{') {
             parser_resume(parser, at + 1, false);
             return format;
@@ -84,11 +93,14 @@ static struct expr *parse_number(struct parser *parser) {
     struct script *script = parser->script;
     bool negative = parser_accept(parser, "-");
     struct slice place = parser_take(parser).text;
-    struct slice text = slice_of(arena_printf(script->arena, "%s%.*s", negative ? "-" : "", SLICE_ARGS(place)));
+    struct slice text =
+        slice_of(arena_printf(script->arena, "%s%.*s", negative ? "-" : "", SLICE_ARGS(place)));
     struct number number;
     bool plain = number_read(text, &number);
     if (!plain && !number_read_duration(text, &number))
-        script_fail(script, place, "this is not a number or a duration such as 250ms, 5s, 2m, 1h or 7d; put text in quotes");
+        script_fail(
+            script, place,
+            "this is not a number or a duration such as 250ms, 5s, 2m, 1h or 7d; put text in quotes");
     struct expr *expr = expr_make_constant(script, value_of_number(&number, script->arena), place);
     if (expr->constant.kind == VALUE_MISSING)
         script_fail(script, place, "this number is out of range");
@@ -114,11 +126,15 @@ static struct expr *parse_dollar(struct parser *parser) {
     struct slice name = slice_after(text, 1);
     struct number number;
     if (number_read(name, &number) && number.kind == NUMBER_INTEGER) {
-        struct expr *index = expr_make_constant(parser->script, value_of_integer(number.integer), text);
-        return number.integer == 0 ? expr_make_call(parser->script, "line", NULL, text) : expr_make_call(parser->script, "col", index, text);
+        struct expr *index =
+            expr_make_constant(parser->script, value_of_integer(number.integer), text);
+        return number.integer == 0 ? expr_make_call(parser->script, "line", NULL, text)
+                                   : expr_make_call(parser->script, "col", index, text);
     }
     if (name.size == 0 || name.bytes[0] == '-' || ascii_is_digit(name.bytes[0]))
-        script_fail(parser->script, text, "expected a column such as $1 or $-1, or a $name; col(n) takes a computed column");
+        script_fail(
+            parser->script, text,
+            "expected a column such as $1 or $-1, or a $name; col(n) takes a computed column");
     struct expr *expr = expr_make(parser->script, EXPR_VARIABLE, text);
     expr->name = name;
     return expr;
@@ -128,7 +144,8 @@ static void parse_items(struct parser *parser, struct expr *expr, const char *cl
     while (!parser_accept(parser, closing)) {
         if (expr->kind == EXPR_OBJECT) {
             struct slice place = parser->token.text;
-            expr_add(parser->script, expr, expr_make_constant(parser->script, value_of_text(parse_name(parser)), place));
+            expr_add(parser->script, expr,
+                     expr_make_constant(parser->script, value_of_text(parse_name(parser)), place));
             parser_expect(parser, ":");
         }
         expr_add(parser->script, expr, parse_expression(parser));
@@ -142,7 +159,8 @@ static struct expr *parse_word(struct parser *parser) {
     if (token_is(token, "null"))
         return expr_make_constant(parser->script, (struct value){.kind = VALUE_NULL}, token.text);
     if (token_is(token, "true") || token_is(token, "false"))
-        return expr_make_constant(parser->script, value_of_boolean(token_is(token, "true")), token.text);
+        return expr_make_constant(parser->script, value_of_boolean(token_is(token, "true")),
+                                  token.text);
     struct expr *call = expr_make(parser->script, EXPR_CALL, token.text);
     call->name = token.text;
     call->is_bare = !parser_accept(parser, "(");
@@ -173,9 +191,10 @@ static void refuse_hyphen(struct parser *parser, struct slice field) {
         return;
     while (end < limit && (*end == '-' || lexer_is_field_byte(*end)))
         end++;
-    script_fail(parser->script, slice_between(field.bytes, end),
-                "a hyphen here would subtract; write .\"%.*s\" for the field, or put spaces around the minus",
-                SLICE_ARGS(slice_between(field.bytes + 1, end)));
+    script_fail(
+        parser->script, slice_between(field.bytes, end),
+        "a hyphen here would subtract; write .\"%.*s\" for the field, or put spaces around the minus",
+        SLICE_ARGS(slice_between(field.bytes + 1, end)));
 }
 
 static struct step parse_step(struct parser *parser) {
@@ -190,17 +209,21 @@ static struct step parse_step(struct parser *parser) {
     }
     parser_expect(parser, "[");
     if (token_is(parser->token, "]"))
-        script_fail(parser->script, parser->token.text, "expected an index; 'flatmap' makes a record of each element");
+        script_fail(parser->script, parser->token.text,
+                    "expected an index; 'flatmap' makes a record of each element");
     struct expr *index = parse_expression(parser);
     struct value value = index->kind == EXPR_CONSTANT ? index->constant : MISSING;
     if (value.kind != VALUE_INTEGER && value.kind != VALUE_TEXT)
-        script_fail(parser->script, index->place, "an index must be a whole number or a quoted name");
+        script_fail(parser->script, index->place,
+                    "an index must be a whole number or a quoted name");
     parser_expect(parser, "]");
-    return value.kind == VALUE_TEXT ? (struct step){.name = value_bytes(value)} : (struct step){true, value.integer, empty_slice};
+    return value.kind == VALUE_TEXT ? (struct step){.name = value_bytes(value)}
+                                    : (struct step){true, value.integer, empty_slice};
 }
 
 static bool step_follows(const struct parser *parser) {
-    return parser->token.text.bytes == parser->previous_end && (parser->token.kind == TOKEN_FIELD || token_is(parser->token, "["));
+    return parser->token.text.bytes == parser->previous_end &&
+           (parser->token.kind == TOKEN_FIELD || token_is(parser->token, "["));
 }
 
 static struct path parse_path(struct parser *parser) {
@@ -208,7 +231,8 @@ static struct path parse_path(struct parser *parser) {
     size_t size = 0;
     do {
         if (path.count == MAX_NESTING)
-            script_fail(parser->script, parser->token.text, "this is nested deeper than the limit of %d levels", MAX_NESTING);
+            script_fail(parser->script, parser->token.text,
+                        "this is nested deeper than the limit of %d levels", MAX_NESTING);
         struct step step = parse_step(parser);
         ARENA_PUSH(parser->script->arena, path.steps, path.count, step);
         size += step.name.size + 1;
@@ -230,7 +254,8 @@ static struct expr *parse_field(struct parser *parser) {
     if (!lone_dot || step_follows(parser))
         field->path = parse_path(parser);
     if (field->path.count > 0 && field->path.steps[0].is_index)
-        script_fail(parser->script, field->place, "fields have names; for a line that is a list, write from_json(line)[0]");
+        script_fail(parser->script, field->place,
+                    "fields have names; for a line that is a list, write from_json(line)[0]");
     return field;
 }
 
@@ -254,7 +279,9 @@ static struct expr *parse_primary(struct parser *parser) {
             parser_unexpected(parser, "a value");
         return parse_word(parser);
     default:
-        return token_is(token, "-") && parser_after_next(parser).kind == TOKEN_NUMBER ? parse_number(parser) : parse_bracketed(parser);
+        return token_is(token, "-") && parser_after_next(parser).kind == TOKEN_NUMBER
+                   ? parse_number(parser)
+                   : parse_bracketed(parser);
     }
 }
 

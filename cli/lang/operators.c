@@ -80,11 +80,13 @@ static bool calculate_exactly(char operator, int64_t left, int64_t right, int64_
     }
 }
 
-static struct value calculate(char operator, const struct number *left, const struct number *right) {
-    if ((operator == '/' || operator == '%') && right->real == 0)
+static struct value calculate(char operator, const struct number * left,
+                              const struct number *right) {
+    if ((operator== '/' || operator== '%') && right->real == 0)
         return MISSING;
     int64_t exact = 0;
-    if (left->kind == NUMBER_INTEGER && right->kind == NUMBER_INTEGER && calculate_exactly(operator, left->integer, right->integer, &exact))
+    if (left->kind == NUMBER_INTEGER && right->kind == NUMBER_INTEGER &&
+        calculate_exactly(operator, left->integer, right->integer, &exact))
         return value_of_integer(exact);
     switch (operator) {
     case '+':
@@ -100,24 +102,36 @@ static struct value calculate(char operator, const struct number *left, const st
     }
 }
 
-static struct value shift_time(struct frame *frame, struct value time, struct value seconds, int sign) {
+static struct value shift_time(struct frame *frame, struct value time, struct value seconds,
+                               int sign) {
     struct number number;
     struct instant shifted;
-    bool read = (seconds.kind == VALUE_TEXT && number_read_duration(value_bytes(seconds), &number)) || frame_number(frame, seconds, &number);
-    return read && instant_from_nanos(instant_nanos(value_instant(time)) + sign * seconds_to_nanos(&number), &shifted) ? value_of_instant(shifted) : MISSING;
+    bool read =
+        (seconds.kind == VALUE_TEXT && number_read_duration(value_bytes(seconds), &number)) ||
+        frame_number(frame, seconds, &number);
+    return read && instant_from_nanos(instant_nanos(value_instant(time)) +
+                                          sign * seconds_to_nanos(&number),
+                                      &shifted)
+               ? value_of_instant(shifted)
+               : MISSING;
 }
 
 /* What is taken from a time is a time, unless it is a number or a duration. */
-static struct value calculate_with_time(struct frame *frame, char operator, struct value left, struct value right) {
-    if (operator == '+')
-        return left.kind == VALUE_TIME ? shift_time(frame, left, right, 1) : shift_time(frame, right, left, 1);
+static struct value calculate_with_time(struct frame *frame, char operator, struct value left,
+                                        struct value right) {
+    if (operator== '+')
+        return left.kind == VALUE_TIME ? shift_time(frame, left, right, 1)
+                                       : shift_time(frame, right, left, 1);
     struct number seconds;
-    bool takes_seconds = value_is_number(right) || (right.kind == VALUE_TEXT && number_read_duration(value_bytes(right), &seconds));
-    if (operator == '-' && takes_seconds)
+    bool takes_seconds =
+        value_is_number(right) ||
+        (right.kind == VALUE_TEXT && number_read_duration(value_bytes(right), &seconds));
+    if (operator== '-' && takes_seconds)
         return shift_time(frame, left, right, -1);
     struct instant later;
     struct instant earlier;
-    if (operator != '-' || !frame_instant(frame, left, &later) || !frame_instant(frame, right, &earlier))
+    if (operator!= '-' || !frame_instant(frame, left, &later) ||
+        !frame_instant(frame, right, &earlier))
         return MISSING;
     seconds = nanos_to_seconds(instant_nanos(later) - instant_nanos(earlier));
     return value_of_number(&seconds, frame->arena);
@@ -126,14 +140,14 @@ static struct value calculate_with_time(struct frame *frame, char operator, stru
 struct value evaluate_arithmetic(const struct expr *expr, struct frame *frame) {
     struct value result = expr_evaluate(expr->operands[0], frame);
     for (size_t i = 1; i < expr->count; i++) {
-        char operator = expr->operands[i]->joined_by;
+        char operator= expr->operands[i]->joined_by;
         struct value operand = expr_evaluate(expr->operands[i], frame);
         struct number left;
         struct number right;
         if (result.kind == VALUE_TIME || operand.kind == VALUE_TIME)
             result = calculate_with_time(frame, operator, result, operand);
         else if (frame_number(frame, result, &left) && frame_number(frame, operand, &right))
-            result = calculate(operator, &left, &right);
+            result = calculate(operator, & left, &right);
         else
             result = MISSING;
     }

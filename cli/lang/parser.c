@@ -33,20 +33,24 @@ void parser_expect(struct parser *parser, const char *name_or_symbol) {
 void parser_unexpected(struct parser *parser, const char *expected) {
     static const struct {
         const char *written, *meant;
-    } habits[] = {{"=", "=="},    {"&&", "and"},  {"&", "and"}, {"||", "or"},  {"!", "not"},
-                  {"=~", "~"},    {"AND", "and"}, {"OR", "or"}, {"NOT", "not"}, {"matches", "~"},
-                  {"like", "~"},  {"is", "=="},   {";", "|"}};
+    } habits[] = {{"=", "=="},   {"&&", "and"},  {"&", "and"}, {"||", "or"},   {"!", "not"},
+                  {"=~", "~"},   {"AND", "and"}, {"OR", "or"}, {"NOT", "not"}, {"matches", "~"},
+                  {"like", "~"}, {"is", "=="},   {";", "|"}};
     struct token token = parser->token;
     for (size_t i = 0; i < COUNT_OF(habits); i++)
         if (token_is(token, habits[i].written))
-            script_fail(parser->script, token.text, "'%s' cannot stand here; did you mean '%s'?", habits[i].written, habits[i].meant);
+            script_fail(parser->script, token.text, "'%s' cannot stand here; did you mean '%s'?",
+                        habits[i].written, habits[i].meant);
     if (token.kind == TOKEN_UNCLOSED) {
         char opening = token.text.bytes[token.text.bytes[0] == '.'];
-        script_fail(parser->script, token.text, "this %s never ends; close it with %c", opening == '/' ? "regex" : "text", opening);
+        script_fail(parser->script, token.text, "this %s never ends; close it with %c",
+                    opening == '/' ? "regex" : "text", opening);
     }
     if (token.kind == TOKEN_END)
-        script_fail(parser->script, slice_between(parser->previous_end, parser->previous_end), "expected %s, but the pipeline ends here", expected);
-    script_fail(parser->script, token.text, "expected %s, not '%.*s'", expected, SLICE_ARGS(token.text));
+        script_fail(parser->script, slice_between(parser->previous_end, parser->previous_end),
+                    "expected %s, but the pipeline ends here", expected);
+    script_fail(parser->script, token.text, "expected %s, not '%.*s'", expected,
+                SLICE_ARGS(token.text));
 }
 
 struct slice parser_since(const struct parser *parser, const char *begin) {
@@ -66,7 +70,8 @@ struct expr *expr_make_constant(struct script *script, struct value value, struc
     return expr;
 }
 
-struct expr *expr_make_call(struct script *script, const char *name, struct expr *operand, struct slice place) {
+struct expr *expr_make_call(struct script *script, const char *name, struct expr *operand,
+                            struct slice place) {
     struct expr *call = expr_make(script, EXPR_CALL, place);
     call->name = slice_of(name);
     if (operand)
@@ -78,7 +83,8 @@ void expr_add(struct script *script, struct expr *expr, struct expr *operand) {
     ARENA_PUSH(script->arena, expr->operands, expr->count, operand);
 }
 
-static struct expr *join(struct parser *parser, enum expr_kind kind, const char *begin, struct expr *first, struct expr *second) {
+static struct expr *join(struct parser *parser, enum expr_kind kind, const char *begin,
+                         struct expr *first, struct expr *second) {
     struct expr *expr = expr_make(parser->script, kind, parser_since(parser, begin));
     expr_add(parser->script, expr, first);
     if (second)
@@ -88,14 +94,17 @@ static struct expr *join(struct parser *parser, enum expr_kind kind, const char 
 
 static struct expr *parse_nested(struct parser *parser, struct expr *(*parse)(struct parser *)) {
     if (parser->depth++ > MAX_NESTING)
-        script_fail(parser->script, parser->token.text, "this is nested deeper than the limit of %d levels", MAX_NESTING);
+        script_fail(parser->script, parser->token.text,
+                    "this is nested deeper than the limit of %d levels", MAX_NESTING);
     struct expr *expr = parse(parser);
     parser->depth--;
     return expr;
 }
 
 /* Operands with any of `operators`, a list that ends in NULL, between them. */
-static struct expr *parse_chain(struct parser *parser, enum expr_kind kind, const char *const *operators, struct expr *(*parse)(struct parser *)) {
+static struct expr *parse_chain(struct parser *parser, enum expr_kind kind,
+                                const char *const *operators,
+                                struct expr *(*parse)(struct parser *)) {
     const char *begin = parser->token.text.bytes;
     struct expr *chain = NULL;
     for (struct expr *first = parse(parser);;) {
@@ -116,18 +125,21 @@ static struct expr *parse_signed(struct parser *parser) {
     const char *begin = parser->token.text.bytes;
     if (!token_is(parser->token, "-") || parser_after_next(parser).kind == TOKEN_NUMBER)
         return parse_operand(parser);
-    struct expr *zero = expr_make_constant(parser->script, value_of_integer(0), parser_take(parser).text);
+    struct expr *zero =
+        expr_make_constant(parser->script, value_of_integer(0), parser_take(parser).text);
     struct expr *operand = parse_nested(parser, parse_signed);
     operand->joined_by = '-';
     return join(parser, EXPR_ARITHMETIC, begin, zero, operand);
 }
 
 static struct expr *parse_product(struct parser *parser) {
-    return parse_chain(parser, EXPR_ARITHMETIC, (const char *const[]){"*", "/", "%", NULL}, parse_signed);
+    return parse_chain(parser, EXPR_ARITHMETIC, (const char *const[]){"*", "/", "%", NULL},
+                       parse_signed);
 }
 
 static struct expr *parse_sum(struct parser *parser) {
-    return parse_chain(parser, EXPR_ARITHMETIC, (const char *const[]){"+", "-", NULL}, parse_product);
+    return parse_chain(parser, EXPR_ARITHMETIC, (const char *const[]){"+", "-", NULL},
+                       parse_product);
 }
 
 static struct expr *parse_default(struct parser *parser) {
@@ -164,15 +176,18 @@ static struct expr *parse_comparison(struct parser *parser) {
     const char *begin = parser->token.text.bytes;
     struct expr *left = parse_default(parser);
     struct token after = parser_after_next(parser);
-    bool negated = (token_is(after, "in") || token_is(after, "contains")) && parser_accept(parser, "not");
+    bool negated =
+        (token_is(after, "in") || token_is(after, "contains")) && parser_accept(parser, "not");
     const struct comparator *comparator = comparator_at(parser->token);
     if (!comparator)
         return left;
     parser_take(parser);
     struct expr *right = parse_default(parser);
     if (comparator_at(parser->token))
-        script_fail(parser->script, parser->token.text, "comparisons do not chain; join them with 'and'");
-    struct expr *expr = join(parser, comparator->kind, begin, comparator->swapped ? right : left, comparator->swapped ? left : right);
+        script_fail(parser->script, parser->token.text,
+                    "comparisons do not chain; join them with 'and'");
+    struct expr *expr = join(parser, comparator->kind, begin, comparator->swapped ? right : left,
+                             comparator->swapped ? left : right);
     expr->outcomes = comparator->outcomes;
     return negated || comparator->negated ? join(parser, EXPR_NOT, begin, expr, NULL) : expr;
 }

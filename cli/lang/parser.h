@@ -44,5 +44,6 @@ struct expr *expr_make(struct script *script, enum expr_kind kind, struct slice 
 struct expr *expr_make_constant(struct script *script, struct value value, struct slice place);
 
 /* A call of the named function; `operand` may be NULL. */
-struct expr *expr_make_call(struct script *script, const char *name, struct expr *operand, struct slice place);
+struct expr *expr_make_call(struct script *script, const char *name, struct expr *operand,
+                            struct slice place);
 void expr_add(struct script *script, struct expr *expr, struct expr *operand);

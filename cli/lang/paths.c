@@ -68,10 +68,13 @@ static struct value select_path(struct frame *frame, struct value value, struct 
         return inside ? select_path(frame, value.items[index], path_after(path, 1)) : MISSING;
     }
     struct value found = MISSING;
-    for (size_t names = 1; value.kind == VALUE_OBJECT && found.kind == VALUE_MISSING && names <= path_names(path); names++) {
+    for (size_t names = 1;
+         value.kind == VALUE_OBJECT && found.kind == VALUE_MISSING && names <= path_names(path);
+         names++) {
         struct slice member;
         if (json_find_member(value_bytes(value), path_flat_key(path, names), frame->arena, &member))
-            found = select_path(frame, value_of_json(member, frame->arena), path_after(path, names));
+            found =
+                select_path(frame, value_of_json(member, frame->arena), path_after(path, names));
     }
     return found;
 }
@@ -97,7 +100,9 @@ struct value evaluate_field(const struct expr *expr, struct frame *frame) {
         frame_need_fields(frame, true);
     struct path path = expr->path;
     struct value value = MISSING;
-    for (size_t names = 1; value.kind == VALUE_MISSING && names <= path.count && !path.steps[names - 1].is_index; names++) {
+    for (size_t names = 1;
+         value.kind == VALUE_MISSING && names <= path.count && !path.steps[names - 1].is_index;
+         names++) {
         struct field field;
         if (!fields_find(frame->record, path_flat_key(path, names), &field))
             continue;

@@ -1,4 +1,5 @@
-/* What a script is compiled against. It is built by one thread, and only read once the run starts. */
+/* What a script is compiled against. It is built by one thread, and only read once the run starts.
+ */
 #pragma once
 
 #include "cli/formats/fields.h"

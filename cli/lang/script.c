@@ -27,7 +27,8 @@ static size_t edit_distance(struct slice a, struct slice b) {
             }
             bool same = ascii_lower(a.bytes[i - 1]) == ascii_lower(b.bytes[j - 1]);
             row[j] = size_min(above[j - 1] + !same, size_min(above[j], row[j - 1]) + 1);
-            if (i > 1 && j > 1 && a.bytes[i - 1] == b.bytes[j - 2] && a.bytes[i - 2] == b.bytes[j - 1])
+            if (i > 1 && j > 1 && a.bytes[i - 1] == b.bytes[j - 2] &&
+                a.bytes[i - 2] == b.bytes[j - 1])
                 row[j] = size_min(row[j], two_above[j - 2] + 1);
         }
     }
@@ -40,7 +41,8 @@ void suggestion_consider(struct suggestion *suggestion, struct slice candidate) 
         return;
     size_t distance = edit_distance(name, candidate);
     bool near = distance <= (name.size + 1) / 4 || (distance <= 2 && name.size > 3) ||
-                (size_min(name.size, candidate.size) >= 3 && (slice_starts(candidate, name) || slice_starts(name, candidate)));
+                (size_min(name.size, candidate.size) >= 3 &&
+                 (slice_starts(candidate, name) || slice_starts(name, candidate)));
     if (near && (suggestion->best.size == 0 || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
@@ -48,5 +50,7 @@ void suggestion_consider(struct suggestion *suggestion, struct slice candidate) 
 }
 
 const char *suggestion_text(const struct suggestion *suggestion, struct arena *arena) {
-    return suggestion->best.size > 0 ? arena_printf(arena, "; did you mean '%.*s'?", SLICE_ARGS(suggestion->best)) : "";
+    return suggestion->best.size > 0
+               ? arena_printf(arena, "; did you mean '%.*s'?", SLICE_ARGS(suggestion->best))
+               : "";
 }

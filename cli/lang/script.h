@@ -19,7 +19,8 @@ struct script {
 };
 
 /* The message says what is wrong, and after a semicolon what to write instead. */
-_Noreturn void script_fail(struct script *script, struct slice place, const char *format, ...) PRINTF_LIKE(3);
+_Noreturn void script_fail(struct script *script, struct slice place, const char *format, ...)
+    PRINTF_LIKE(3);
 
 /* Finds the candidate that a misspelt name was most likely meant to be. Zero all but `name`. */
 struct suggestion {

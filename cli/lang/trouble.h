@@ -3,7 +3,8 @@
 
 #include "core/stream/batch.h"
 
-/* Input that could not be read as it had to be. The order is part of the format of partial states. */
+/* Input that could not be read as it had to be. The order is part of the format of partial states.
+ */
 enum trouble {
     TROUBLE_NOT_JSON,
     TROUBLE_NOT_LOGFMT,
@@ -30,7 +31,7 @@ enum {
     NOTE_FIELD_MISSED,
     NOTE_FIELD_SAMPLE, /* the text is a record's fields as JSON, to suggest names from */
 
-    NOTE_TROUBLE,       /* plus an `enum trouble`; the text is what was wrong */
+    NOTE_TROUBLE, /* plus an `enum trouble`; the text is what was wrong */
 };
 
 /* A path that the script reads. If no record has it, that is trouble. */

@@ -86,8 +86,10 @@ struct best {
     double bound;  /* if the value is a number, about that; negated for max */
 };
 
-static void keep_if_better(struct best *best, struct slice key, char spelling, struct slice text, bool wins_ties, struct arena *heap) {
-    int order = best->spelling ? slice_compare(key, (struct slice){best->bytes, best->key_size}) : -1;
+static void keep_if_better(struct best *best, struct slice key, char spelling, struct slice text,
+                           bool wins_ties, struct arena *heap) {
+    int order =
+        best->spelling ? slice_compare(key, (struct slice){best->bytes, best->key_size}) : -1;
     if (order > 0 || (order == 0 && !wins_ties))
         return;
     if (key.size + text.size >= best->capacity) {
@@ -101,10 +103,12 @@ static void keep_if_better(struct best *best, struct slice key, char spelling, s
     best->spelling = spelling;
 }
 
-static void add_extreme(struct best *best, const struct sample *sample, const struct aggregation *with, bool highest) {
+static void add_extreme(struct best *best, const struct sample *sample,
+                        const struct aggregation *with, bool highest) {
     double bound = sample->is_number ? sample->number.real * (highest ? -1 : 1) : 0;
     bool holds_number = best->spelling == SPELLED_NUMBER;
-    if (sample->value.kind == VALUE_NULL || (holds_number && (!sample->is_number || bound > best->bound)))
+    if (sample->value.kind == VALUE_NULL ||
+        (holds_number && (!sample->is_number || bound > best->bound)))
         return;
     struct frame *frame = with->frame;
     struct slice text = frame_text(frame, sample->value);
@@ -126,10 +130,12 @@ static void add_to_max(void *slot, const struct sample *sample, const struct agg
     add_extreme(slot, sample, with, true);
 }
 
-static void add_by_rank(struct best *best, uint64_t rank, const struct sample *sample, const struct aggregation *with) {
+static void add_by_rank(struct best *best, uint64_t rank, const struct sample *sample,
+                        const struct aggregation *with) {
     rank = htobe64(rank);
-    keep_if_better(best, (struct slice){(const char *)&rank, sizeof rank}, (char)value_spelling(sample->value),
-                   frame_text(with->frame, sample->value), false, with->heap);
+    keep_if_better(best, (struct slice){(const char *)&rank, sizeof rank},
+                   (char)value_spelling(sample->value), frame_text(with->frame, sample->value),
+                   false, with->heap);
 }
 
 static void add_to_first(void *slot, const struct sample *sample, const struct aggregation *with) {
@@ -159,7 +165,8 @@ static void pack_ranked(void *slot, struct buffer *out, const struct aggregation
     pack_best(slot, out, !with->whole);
 }
 
-static void merge_best(struct best *best, struct unpacker *packed, const struct aggregation *with, bool wins_ties) {
+static void merge_best(struct best *best, struct unpacker *packed, const struct aggregation *with,
+                       bool wins_ties) {
     char spelling = (char)unpack_varint(packed);
     if (!spelling)
         return;
@@ -182,7 +189,9 @@ static struct value give_best(void *slot, const struct aggregation *with) {
     const struct best *best = slot;
     if (!best->spelling)
         return MISSING;
-    return value_of_spelled((enum spelling)best->spelling, (struct slice){best->bytes + best->key_size, best->text_size}, with->frame->arena);
+    return value_of_spelled((enum spelling)best->spelling,
+                            (struct slice){best->bytes + best->key_size, best->text_size},
+                            with->frame->arena);
 }
 
 struct collected {
@@ -196,12 +205,14 @@ struct collection {
     size_t count;
 };
 
-static void collect_json(struct collection *collection, uint64_t sequence, struct slice json, struct arena *heap) {
+static void collect_json(struct collection *collection, uint64_t sequence, struct slice json,
+                         struct arena *heap) {
     struct collected item = {sequence, collection->count, arena_copy(heap, json)};
     ARENA_PUSH(heap, collection->items, collection->count, item);
 }
 
-static void add_to_collection(void *slot, const struct sample *sample, const struct aggregation *with) {
+static void add_to_collection(void *slot, const struct sample *sample,
+                              const struct aggregation *with) {
     value_write_json(&with->frame->scratch, sample->value);
     collect_json(slot, with->sequence, buffer_slice(&with->frame->scratch), with->heap);
     with->frame->scratch.size = 0;
@@ -259,20 +270,25 @@ static void count_sample(void *slot, const struct sample *sample, const struct a
 }
 
 /* The digits come after a NUL, so that the result prints as it came. */
-static void write_number_tally(struct buffer *key, const struct sample *sample, struct frame *frame) {
+static void write_number_tally(struct buffer *key, const struct sample *sample,
+                               struct frame *frame) {
     number_write_key(key, &sample->number);
     buffer_push(key, '\0');
     buffer_append_padded(key, ascii_trim(frame_text(frame, sample->value)));
 }
 
-static void pass_numbers(void *slot, struct slice key, uint64_t count, const struct aggregation *with) {
+static void pass_numbers(void *slot, struct slice key, uint64_t count,
+                         const struct aggregation *with) {
     struct percentile *percentile = slot;
-    uint64_t rank = (uint64_t)(((unsigned __int128)percentile->count * with->permille + 999) / 1000);
+    uint64_t rank =
+        (uint64_t)(((unsigned __int128)percentile->count * with->permille + 999) / 1000);
     bool reaches = percentile->passed < rank && rank - percentile->passed <= count;
     percentile->passed += count;
     const char *before_digits = reaches ? memrchr(key.bytes, '\0', key.size) : NULL;
     if (before_digits)
-        percentile->value = frame_restore(with->frame, &(struct unpacker){0}, SPELLED_NUMBER, arena_copy(with->heap, slice_between(before_digits + 1, slice_end(key))));
+        percentile->value =
+            frame_restore(with->frame, &(struct unpacker){0}, SPELLED_NUMBER,
+                          arena_copy(with->heap, slice_between(before_digits + 1, slice_end(key))));
 }
 
 static struct value give_percentile(void *slot, const struct aggregation *with) {
@@ -280,39 +296,56 @@ static struct value give_percentile(void *slot, const struct aggregation *with) 
     return ((struct percentile *)slot)->value;
 }
 
-static void write_value_tally(struct buffer *key, const struct sample *sample, struct frame *frame) {
+static void write_value_tally(struct buffer *key, const struct sample *sample,
+                              struct frame *frame) {
     frame_write_key(frame, key, sample->value);
 }
 
-static void count_tally(void *slot, struct slice key, uint64_t count, const struct aggregation *with) {
+static void count_tally(void *slot, struct slice key, uint64_t count,
+                        const struct aggregation *with) {
     (void)key, (void)count, (void)with;
     ++*(uint64_t *)slot;
 }
 
 #define COUNTING(add) sizeof(uint64_t), add, pack_count, merge_count, give_count
-#define SUMMING(give) TAKES_NUMBER, sizeof(struct moments), add_term, pack_sum, merge_sum, give, NULL, NULL
-#define CHOOSING(add, pack, merge) TAKES_VALUE, sizeof(struct best), add, pack, merge, give_best, NULL, NULL
+#define SUMMING(give) \
+    TAKES_NUMBER, sizeof(struct moments), add_term, pack_sum, merge_sum, give, NULL, NULL
+#define CHOOSING(add, pack, merge) \
+    TAKES_VALUE, sizeof(struct best), add, pack, merge, give_best, NULL, NULL
 
 const struct aggregator aggregators[] = {
-    {"count", "count or count(COND)", "how many records there are, or how many meet COND", TAKES_CONDITION, COUNTING(add_one), NULL, NULL},
+    {"count", "count or count(COND)", "how many records there are, or how many meet COND",
+     TAKES_CONDITION, COUNTING(add_one), NULL, NULL},
     {"sum", "sum(x)", "the exact sum, rounded once", SUMMING(give_sum)},
     {"avg", "avg(x)", "the mean", SUMMING(give_mean)},
-    {"stddev", "stddev(x)", "the sample's standard deviation", TAKES_NUMBER, sizeof(struct moments) + sizeof(struct exact_sum), add_square, pack_squares, merge_squares, give_deviation, NULL, NULL},
-    {"min", "min(x)", "the lowest number, or else the earliest time or first text", CHOOSING(add_to_min, pack_extreme, merge_earlier)},
-    {"max", "max(x)", "the highest number, or else the latest time or last text", CHOOSING(add_to_max, pack_extreme, merge_earlier)},
-    {"median", "median(x) or p1(x) ... p99(x), p999(x)", "an exact percentile, by nearest rank", TAKES_NUMBER, sizeof(struct percentile), count_sample, pack_count, merge_count, give_percentile, write_number_tally, pass_numbers},
+    {"stddev", "stddev(x)", "the sample's standard deviation", TAKES_NUMBER,
+     sizeof(struct moments) + sizeof(struct exact_sum), add_square, pack_squares, merge_squares,
+     give_deviation, NULL, NULL},
+    {"min", "min(x)", "the lowest number, or else the earliest time or first text",
+     CHOOSING(add_to_min, pack_extreme, merge_earlier)},
+    {"max", "max(x)", "the highest number, or else the latest time or last text",
+     CHOOSING(add_to_max, pack_extreme, merge_earlier)},
+    {"median", "median(x) or p1(x) ... p99(x), p999(x)", "an exact percentile, by nearest rank",
+     TAKES_NUMBER, sizeof(struct percentile), count_sample, pack_count, merge_count,
+     give_percentile, write_number_tally, pass_numbers},
     {"first", "first(x)", "the first value", CHOOSING(add_to_first, pack_ranked, merge_earlier)},
     {"last", "last(x)", "the last value", CHOOSING(add_to_last, pack_ranked, merge_later)},
-    {"count_distinct", "count_distinct(x)", "how many different values there are, exactly", TAKES_VALUE, COUNTING(NULL), write_value_tally, count_tally},
-    {"collect", "collect(x)", "a list of the values, in order", TAKES_VALUE, sizeof(struct collection), add_to_collection, pack_collection, merge_collection, give_collection, NULL, NULL},
+    {"count_distinct", "count_distinct(x)", "how many different values there are, exactly",
+     TAKES_VALUE, COUNTING(NULL), write_value_tally, count_tally},
+    {"collect", "collect(x)", "a list of the values, in order", TAKES_VALUE,
+     sizeof(struct collection), add_to_collection, pack_collection, merge_collection,
+     give_collection, NULL, NULL},
     {0},
 };
 
 const struct aggregator *aggregator_find(struct slice name, unsigned *permille) {
     struct number percent = {0};
-    bool is_percentile = name.size > 1 && name.bytes[0] == 'p' && name.bytes[1] != '0' && number_read(slice_after(name, 1), &percent) &&
-                         percent.kind == NUMBER_INTEGER && (percent.integer <= 99 || percent.integer == 999);
-    *permille = !is_percentile ? 500 : (unsigned)(percent.integer == 999 ? 999 : 10 * percent.integer);
+    bool is_percentile = name.size > 1 && name.bytes[0] == 'p' && name.bytes[1] != '0' &&
+                         number_read(slice_after(name, 1), &percent) &&
+                         percent.kind == NUMBER_INTEGER &&
+                         (percent.integer <= 99 || percent.integer == 999);
+    *permille =
+        !is_percentile ? 500 : (unsigned)(percent.integer == 999 ? 999 : 10 * percent.integer);
     for (const struct aggregator *aggregator = aggregators; aggregator->name; aggregator++)
         if (slice_equal(is_percentile ? SLICE("median") : name, slice_of(aggregator->name)))
             return aggregator;

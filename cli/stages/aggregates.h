@@ -33,14 +33,16 @@ struct aggregator {
     void (*merge)(void *slot, struct unpacker *packed, const struct aggregation *with);
     struct value (*result)(void *slot, const struct aggregation *with);
 
-    /* These two are for an aggregate that needs every distinct value. Each sample is counted under a
-     * key, and before `result` the counts come back in the order of the keys. */
+    /* These two are for an aggregate that needs every distinct value. Each sample is counted under
+     * a key, and before `result` the counts come back in the order of the keys. */
     void (*write_tally)(struct buffer *key, const struct sample *sample, struct frame *frame);
-    void (*take_tally)(void *slot, struct slice key, uint64_t count, const struct aggregation *with);
+    void (*take_tally)(void *slot, struct slice key, uint64_t count,
+                       const struct aggregation *with);
 };
 
 /* Ends in one with no name. */
 extern const struct aggregator aggregators[];
 
-/* NULL if there is none. p1 to p99, p999 and median are one aggregator, told apart by `*permille`. */
+/* NULL if there is none. p1 to p99, p999 and median are one aggregator, told apart by `*permille`.
+ */
 const struct aggregator *aggregator_find(struct slice name, unsigned *permille);

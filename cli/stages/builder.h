@@ -47,7 +47,8 @@ const struct stage_row *stage_row_resolve(struct script *script, struct slice na
 
 typedef void build_fn(struct builder *builder);
 
-build_fn build_filter, build_takewhile, build_dropwhile, build_multiline, build_any, build_all, build_none;
+build_fn build_filter, build_takewhile, build_dropwhile, build_multiline, build_any, build_all,
+    build_none;
 build_fn build_map, build_flatmap, build_peek, build_batch;
 build_fn build_distinct, build_sorted, build_debounce;
 build_fn build_limit, build_skip, build_last, build_unordered;
@@ -79,17 +80,20 @@ void builder_options(struct builder *builder, struct stage_option *options);
 void builder_leading_options(struct builder *builder, struct stage_option *options);
 
 /* The option that a name stands for; any other name is a mistake. */
-struct stage_option *builder_option_named(struct builder *builder, struct stage_option *options, struct slice name);
+struct stage_option *builder_option_named(struct builder *builder, struct stage_option *options,
+                                          struct slice name);
 
 /* These give `fallback` for NULL. A span is in nanoseconds. Rates and spans are above zero. */
-uint64_t builder_count(struct builder *builder, const struct expr *constant, uint64_t least, uint64_t fallback);
+uint64_t builder_count(struct builder *builder, const struct expr *constant, uint64_t least,
+                       uint64_t fallback);
 double builder_rate(struct builder *builder, const struct expr *constant, double fallback);
 int64_t builder_span(struct builder *builder, const struct expr *constant, int64_t fallback);
 bool builder_flag(struct builder *builder, const struct expr *constant);
 
 /* Making code and shapes. */
 
-/* A zeroed struct of `size` bytes that starts with `struct code`, for the records as they now are. */
+/* A zeroed struct of `size` bytes that starts with `struct code`, for the records as they now are.
+ */
 void *builder_code(struct builder *builder, size_t size);
 void builder_add_expr(struct builder *builder, struct code *code, struct expr *expr);
 
@@ -130,4 +134,5 @@ struct row_maker {
 };
 
 /* Makes the record in hand that row, or fails the batch. */
-void row_maker_apply(const struct row_maker *maker, struct frame *frame, const struct value *values);
+void row_maker_apply(const struct row_maker *maker, struct frame *frame,
+                     const struct value *values);

@@ -1,5 +1,6 @@
 /* The stages that test each record: filter, takewhile, dropwhile, multiline and the gates. */
 #include "cli/stages/builder.h"
+#include "core/base/clock.h"
 #include "core/ops/timed.h"
 
 static size_t test_records(void *local, struct batch *batch, bool *holds, enum until until) {
@@ -49,7 +50,7 @@ void build_filter(struct builder *builder) {
     }
     struct stage *stage = filter_stage(builder->pipeline, predicate_of(builder, condition));
     if (search_in_source(builder, condition))
-        stage->removed = "the source searches each block for it";
+        stage->removed = "done by the search of the source";
 }
 
 void build_takewhile(struct builder *builder) {
@@ -71,7 +72,8 @@ void build_multiline(struct builder *builder) {
     builder_leading_options(builder, options);
     struct expr *starts = builder_condition(builder);
     builder_options(builder, options);
-    int64_t idle = builder_span(builder, options[0].value, builder->settings->follows ? SECONDS : NEVER);
+    int64_t idle =
+        builder_span(builder, options[0].value, builder->settings->follows ? SECONDS : NEVER);
     if (idle != NEVER)
         mark_silence_stage(builder->pipeline, idle);
     gather_stage(builder->pipeline, predicate_of(builder, starts));
@@ -87,14 +89,18 @@ static void keep_verdict(void *context, const struct record *record) {
 }
 
 static void build_gate(struct builder *builder, bool sought, bool wants_one) {
-    struct expr *always = expr_make_constant(builder->script, value_of_boolean(true), builder->name);
-    struct expr *condition = sought && builder_at_end(builder) ? compile_value(&builder->compiler, always) : builder_condition(builder);
+    struct expr *always =
+        expr_make_constant(builder->script, value_of_boolean(true), builder->name);
+    struct expr *condition = sought && builder_at_end(builder)
+                                 ? compile_value(&builder->compiler, always)
+                                 : builder_condition(builder);
     if (sought)
         search_in_source(builder, condition);
     if (!wants_one)
         builder_show_text(builder);
     builder->program->gate = (struct gate){.label = builder->row->name, .wants_one = wants_one};
-    match_stage(builder->pipeline, predicate_of(builder, condition), sought, keep_verdict, builder->program);
+    match_stage(builder->pipeline, predicate_of(builder, condition), sought, keep_verdict,
+                builder->program);
 }
 
 void build_any(struct builder *builder) {

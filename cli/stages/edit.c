@@ -22,7 +22,8 @@ struct field_list {
     size_t count;
 };
 
-static struct slice spliced_json(struct frame *frame, struct slice json, struct splice splice, bool adds, bool *found) {
+static struct slice spliced_json(struct frame *frame, struct slice json, struct splice splice,
+                                 bool adds, bool *found) {
     *found = splice_json(&frame->scratch, json, splice);
     if (!*found && adds && splice.replacement) {
         frame->scratch.size = 0;
@@ -31,17 +32,20 @@ static struct slice spliced_json(struct frame *frame, struct slice json, struct 
     return frame_take(frame, 0);
 }
 
-static bool splice_field(struct frame *frame, struct field *field, struct splice splice, size_t names, bool adds) {
+static bool splice_field(struct frame *frame, struct field *field, struct splice splice,
+                         size_t names, bool adds) {
     bool found = false;
     splice.path = path_after(splice.path, names);
-    struct slice json = field->spelling == SPELLED_JSON ? field->text : arena_copy(frame->arena, SLICE("null"));
+    struct slice json =
+        field->spelling == SPELLED_JSON ? field->text : arena_copy(frame->arena, SLICE("null"));
     json = spliced_json(frame, json, splice, adds, &found);
     if (found || adds)
         *field = (struct field){field->name, json, SPELLED_JSON};
     return found;
 }
 
-static void edit_fields(struct frame *frame, struct field_list *list, struct splice splice, struct field fresh, bool nests) {
+static void edit_fields(struct frame *frame, struct field_list *list, struct splice splice,
+                        struct field fresh, bool nests) {
     struct field *parent = NULL;
     bool found = false;
     size_t kept = 0;
@@ -72,24 +76,30 @@ static void edit_fields(struct frame *frame, struct field_list *list, struct spl
     splice_field(frame, parent, splice, 1, true);
 }
 
-static struct slice edit_json_text(struct frame *frame, struct slice text, struct splice splice, struct field fresh, bool may_have_prefix) {
-    size_t offset = json_scan_object(&frame->json, text) ? 0 : may_have_prefix ? json_scan_trailing_object(&frame->json, text) : text.size;
+static struct slice edit_json_text(struct frame *frame, struct slice text, struct splice splice,
+                                   struct field fresh, bool may_have_prefix) {
+    size_t offset = json_scan_object(&frame->json, text) ? 0
+                    : may_have_prefix ? json_scan_trailing_object(&frame->json, text)
+                                      : text.size;
     if (offset == text.size)
         return text;
     struct slice object = ascii_trim(slice_after(text, offset));
     struct slice prefix = ascii_trim(slice_first(text, offset));
-    bool of_prefix = prefix.size > 0 && splice.path.count == 1 && splice_names_in_key(splice.path, SLICE("prefix"));
+    bool of_prefix = prefix.size > 0 && splice.path.count == 1 &&
+                     splice_names_in_key(splice.path, SLICE("prefix"));
     struct slice edited = spliced_json(frame, object, splice, !of_prefix, &(bool){0});
     if (of_prefix)
         buffer_append(&frame->scratch, fresh.text);
     if (!of_prefix || splice.replacement)
-        buffer_append(&frame->scratch, slice_between(of_prefix ? slice_end(prefix) : text.bytes, object.bytes));
+        buffer_append(&frame->scratch,
+                      slice_between(of_prefix ? slice_end(prefix) : text.bytes, object.bytes));
     buffer_append(&frame->scratch, edited);
     buffer_append(&frame->scratch, slice_between(slice_end(object), slice_end(text)));
     return frame_take(frame, 0);
 }
 
-static struct slice edit_logfmt_text(struct frame *frame, struct slice text, struct splice splice, struct field fresh) {
+static struct slice edit_logfmt_text(struct frame *frame, struct slice text, struct splice splice,
+                                     struct field fresh) {
     logfmt_write_value(&frame->scratch, fresh.text);
     struct slice written = frame_take(frame, 0);
     splice.replacement = splice.replacement ? &written : NULL;
@@ -98,7 +108,8 @@ static struct slice edit_logfmt_text(struct frame *frame, struct slice text, str
 }
 
 static void remake_row(struct frame *frame, struct field_list list) {
-    struct row_maker maker = {{ARENA_ARRAY(frame->arena, struct slice, list.count), list.count}, frame->code->shape};
+    struct row_maker maker = {{ARENA_ARRAY(frame->arena, struct slice, list.count), list.count},
+                              frame->code->shape};
     struct value *values = ARENA_ARRAY(frame->arena, struct value, list.count);
     for (size_t i = 0; i < list.count; i++) {
         maker.row.names[i] = list.each[i].name;
@@ -162,7 +173,8 @@ static void edit_row_names(struct builder *builder, struct edit edit) {
             ARENA_PUSH(builder->arena, row.names, row.count, shape->row_names[i]);
     }
     if (!found && edit.value)
-        ARENA_PUSH(builder->arena, row.names, row.count, path_flat_key(edit.path, path_names(edit.path)));
+        ARENA_PUSH(builder->arena, row.names, row.count,
+                   path_flat_key(edit.path, path_names(edit.path)));
     shape->row_names = row.names;
     shape->row_width = row.count;
     shape->wanted.all = true;
@@ -173,7 +185,8 @@ static void take_edit(struct builder *builder, struct edit_code *code, bool sets
     builder_need_more(builder);
     const struct expr *target = parse_operand(&builder->parser);
     if (target->kind != EXPR_FIELD || target->path.count == 0)
-        script_fail(builder->script, target->place, "expected a field; write %s", builder->row->usage);
+        script_fail(builder->script, target->place, "expected a field; write %s",
+                    builder->row->usage);
     struct edit edit = {target->path, NULL};
     if (sets) {
         parser_expect(&builder->parser, "=");
@@ -201,7 +214,8 @@ static void build_edits(struct builder *builder, bool sets) {
         take_edit(builder, code, sets);
     while (parser_accept(&builder->parser, ","));
     shape->parsed = true;
-    map_stage(builder->pipeline, (struct mapper){frame_closure(&code->code, EFFECTS_VISIBLE), edit_records});
+    map_stage(builder->pipeline,
+              (struct mapper){frame_closure(&code->code, EFFECTS_VISIBLE), edit_records});
 }
 
 void build_set(struct builder *builder) {

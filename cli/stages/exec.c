@@ -1,5 +1,5 @@
-/* exec: reading its words, and making each record's command of them. No shell is involved, so a value
- * is one argument, whatever it holds. */
+/* exec: reading its words, and making each record's command of them. No shell is involved, so a
+ * value is one argument, whatever it holds. */
 #include "cli/io/child.h"
 #include "cli/io/jobs.h"
 #include "cli/stages/builder.h"
@@ -22,7 +22,8 @@ struct word_reader {
 };
 
 static bool at_stage_end(const struct word_reader *reader) {
-    return reader->at == reader->end || *reader->at == '|' || (reader->depth == 1 && *reader->at == ')');
+    return reader->at == reader->end || *reader->at == '|' ||
+           (reader->depth == 1 && *reader->at == ')');
 }
 
 static bool at_word_end(const struct word_reader *reader) {
@@ -37,7 +38,10 @@ static void add_literal(struct word_reader *reader, struct slice text, struct sl
     struct builder *builder = reader->builder;
     if (slice_has(text, '\0'))
         script_fail(builder->script, place, "a command cannot hold a NUL");
-    builder_add_expr(builder, &reader->exec->code, compile_value(&builder->compiler, expr_make_constant(builder->script, value_of_text(text), place)));
+    builder_add_expr(
+        builder, &reader->exec->code,
+        compile_value(&builder->compiler,
+                      expr_make_constant(builder->script, value_of_text(text), place)));
 }
 
 static void add_placeholder(struct word_reader *reader, struct expr *expr) {
@@ -55,7 +59,8 @@ static void add_placeholder(struct word_reader *reader, struct expr *expr) {
 static void take_quoted(struct word_reader *reader) {
     struct token token = lexer_token(slice_between(reader->at, reader->end), false);
     if (token.kind == TOKEN_UNCLOSED)
-        script_fail(reader->builder->script, token.text, "this text never ends; close it with %c", *reader->at);
+        script_fail(reader->builder->script, token.text, "this text never ends; close it with %c",
+                    *reader->at);
     char *bytes = arena_allocate(reader->builder->arena, token.text.size);
     size_t size = 0;
     for (const char *at = reader->at + 1; at < slice_end(token.text) - 1; at++) {
@@ -78,13 +83,15 @@ static void take_bare(struct word_reader *reader) {
 }
 
 static void end_word(struct word_reader *reader) {
-    ARENA_PUSH(reader->builder->arena, reader->exec->word_ends, reader->exec->word_count, reader->exec->code.count);
+    ARENA_PUSH(reader->builder->arena, reader->exec->word_ends, reader->exec->word_count,
+               reader->exec->code.count);
 }
 
 static void take_word(struct word_reader *reader) {
     while (!at_word_end(reader)) {
         if (*reader->at == '{')
-            add_placeholder(reader, parse_placeholder(&reader->builder->parser, reader->at, &reader->at));
+            add_placeholder(reader,
+                            parse_placeholder(&reader->builder->parser, reader->at, &reader->at));
         else if (*reader->at == '"' || *reader->at == '\'')
             take_quoted(reader);
         else
@@ -96,7 +103,8 @@ static void take_word(struct word_reader *reader) {
 static bool take_option(struct word_reader *reader, struct stage_option *options) {
     struct builder *builder = reader->builder;
     struct token name = lexer_token(slice_between(reader->at, reader->end), false);
-    if (name.kind != TOKEN_NAME || !slice_starts(slice_between(slice_end(name.text), reader->end), SLICE("=")))
+    if (name.kind != TOKEN_NAME ||
+        !slice_starts(slice_between(slice_end(name.text), reader->end), SLICE("=")))
         return false;
     struct stage_option *option = builder_option_named(builder, options, name.text);
     parser_resume(&builder->parser, slice_end(name.text) + 1, true);
@@ -107,18 +115,21 @@ static bool take_option(struct word_reader *reader, struct stage_option *options
 
 static struct job_policy take_policy(struct word_reader *reader) {
     enum { JOBS, TIMEOUT, RETRY, BACKOFF, HALT, RESULT, STDIN };
-    struct stage_option options[] = {{"jobs", NULL}, {"timeout", NULL}, {"retry", NULL}, {"backoff", NULL}, {"halt", NULL}, {"result", NULL}, {"stdin", NULL}, {0}};
+    struct stage_option options[] = {
+        {"jobs", NULL}, {"timeout", NULL}, {"retry", NULL}, {"backoff", NULL},
+        {"halt", NULL}, {"result", NULL},  {"stdin", NULL}, {0}};
     struct builder *builder = reader->builder;
     do
         skip_blanks(reader);
     while (take_option(reader, options));
-    return (struct job_policy){.jobs = builder_count(builder, options[JOBS].value, 1, pool_usable_processors()),
-                               .retries = builder_count(builder, options[RETRY].value, 0, 0),
-                               .timeout = builder_span(builder, options[TIMEOUT].value, NEVER),
-                               .backoff = builder_span(builder, options[BACKOFF].value, SECONDS),
-                               .halts = builder_flag(builder, options[HALT].value),
-                               .gives_result = builder_flag(builder, options[RESULT].value),
-                               .feeds_stdin = builder_flag(builder, options[STDIN].value)};
+    return (struct job_policy){
+        .jobs = builder_count(builder, options[JOBS].value, 1, pool_usable_processors()),
+        .retries = builder_count(builder, options[RETRY].value, 0, 0),
+        .timeout = builder_span(builder, options[TIMEOUT].value, NEVER),
+        .backoff = builder_span(builder, options[BACKOFF].value, SECONDS),
+        .halts = builder_flag(builder, options[HALT].value),
+        .gives_result = builder_flag(builder, options[RESULT].value),
+        .feeds_stdin = builder_flag(builder, options[STDIN].value)};
 }
 
 /* Returns why the value cannot be in a command, or NULL. */
@@ -130,7 +141,8 @@ static const char *write_part(struct frame *frame, struct value value) {
     return slice_has(text, '\0') ? "holds a NUL" : NULL;
 }
 
-static const char *write_word(struct frame *frame, struct expr *const *parts, size_t count, const struct expr **culprit) {
+static const char *write_word(struct frame *frame, struct expr *const *parts, size_t count,
+                              const struct expr **culprit) {
     const char *fault = NULL;
     for (size_t i = 0; i < count && !fault; i++) {
         struct value value = expr_evaluate(*culprit = parts[i], frame);
@@ -154,12 +166,15 @@ static void write_command(struct frame *frame) {
     buffer_push(&frame->keys, JOB_RUNNABLE);
     const struct expr *culprit = exec->code.exprs[0];
     const char *fault = NULL;
-    for (size_t word = 0, begin = 0; word < exec->word_count && !fault; begin = exec->word_ends[word++])
-        fault = write_word(frame, exec->code.exprs + begin, exec->word_ends[word] - begin, &culprit);
+    for (size_t word = 0, begin = 0; word < exec->word_count && !fault;
+         begin = exec->word_ends[word++])
+        fault =
+            write_word(frame, exec->code.exprs + begin, exec->word_ends[word] - begin, &culprit);
     fault = !fault && frame->keys.size == mark + 1 ? "is empty" : fault;
     if (fault) {
         frame->keys.size = mark;
-        buffer_printf(&frame->keys, "%cwas not run, as %.*s %s", JOB_UNRUNNABLE, SLICE_ARGS(culprit->place), fault);
+        buffer_printf(&frame->keys, "%cwas not run, as %.*s %s", JOB_UNRUNNABLE,
+                      SLICE_ARGS(culprit->place), fault);
     }
 }
 
@@ -175,11 +190,14 @@ static void key_by_command(void *local, struct batch *batch, struct slice *keys)
 
 static void show_commands(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
-    for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite); frame->keys.size = 0) {
+    for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);
+         frame->keys.size = 0) {
         write_command(frame);
         struct slice rest = slice_after(buffer_slice(&frame->keys), 1);
         if (frame->keys.bytes[0] == JOB_UNRUNNABLE) {
-            frame_note(frame, NOTE_JOB_FAILED, slice_of(arena_printf(frame->arena, "a command %.*s", SLICE_ARGS(rest))), NULL);
+            frame_note(frame, NOTE_JOB_FAILED,
+                       slice_of(arena_printf(frame->arena, "a command %.*s", SLICE_ARGS(rest))),
+                       NULL);
             continue;
         }
         command_write(&frame->scratch, rest);
@@ -189,7 +207,8 @@ static void show_commands(void *local, struct batch *batch) {
 
 void build_exec(struct builder *builder) {
     struct exec_code *exec = builder_code(builder, sizeof *exec);
-    struct word_reader reader = {builder, exec, .at = slice_end(builder->name), .end = slice_end(builder->script->text)};
+    struct word_reader reader = {builder, exec, .at = slice_end(builder->name),
+                                 .end = slice_end(builder->script->text)};
     skip_blanks(&reader);
     reader.depth = reader.at < reader.end && *reader.at == '(';
     reader.at += reader.depth;
@@ -205,8 +224,9 @@ void build_exec(struct builder *builder) {
     if (exec->word_count == 0)
         builder_need_more(builder);
     if (!reader.has_placeholder && reader.quoted_braces.size > 0 && !policy.feeds_stdin)
-        script_fail(builder->script, reader.quoted_braces,
-                    "within quotes {} is just text, so that data cannot become code; pass it as an argument, as in sh -c \"echo \\\"$0\\\"\" {}");
+        script_fail(
+            builder->script, reader.quoted_braces,
+            "within quotes {} is just text, so that data cannot become code; pass it as an argument, as in sh -c \"echo \\\"$0\\\"\" {}");
     if (!reader.has_placeholder && !policy.feeds_stdin) {
         add_placeholder(&reader, expr_make_call(builder->script, "line", NULL, SLICE("{}")));
         end_word(&reader);

@@ -16,14 +16,18 @@ static void *slot_of(void *state, const struct aggregate *aggregate) {
     return (char *)state + aggregate->offset;
 }
 
-static void take_sample(struct frame *frame, const struct argument *argument, struct sample *sample) {
+static void take_sample(struct frame *frame, const struct argument *argument,
+                        struct sample *sample) {
     sample->value = expr_evaluate(argument->expr, frame);
-    sample->is_number = argument->must_be_number ? frame_number(frame, sample->value, &sample->number)
-                                                 : argument->may_be_number && value_read_number(sample->value, &sample->number);
+    sample->is_number =
+        argument->must_be_number
+            ? frame_number(frame, sample->value, &sample->number)
+            : argument->may_be_number && value_read_number(sample->value, &sample->number);
 }
 
 static bool accepts(const struct aggregator *aggregator, const struct sample *sample) {
-    return aggregator->input == TAKES_NUMBER ? sample->is_number : sample->value.kind != VALUE_MISSING;
+    return aggregator->input == TAKES_NUMBER ? sample->is_number
+                                             : sample->value.kind != VALUE_MISSING;
 }
 
 struct folding {
@@ -34,17 +38,20 @@ struct folding {
     struct sample *samples; /* by record, then by argument */
 };
 
-static void add_samples(const struct folding *folding, const struct group_code *code, size_t index) {
+static void add_samples(const struct folding *folding, const struct group_code *code,
+                        size_t index) {
     struct frame *frame = folding->frame;
     struct batch *batch = frame->batch;
     const struct aggregate *aggregate = &code->aggregates[index];
     const struct aggregator *aggregator = aggregate->aggregator;
     bool tallies = aggregator->write_tally && aggregate->tallier == index;
-    struct slice *tally_keys = tallies ? ARENA_ARRAY(frame->arena, struct slice, batch->count) : NULL;
+    struct slice *tally_keys =
+        tallies ? ARENA_ARRAY(frame->arena, struct slice, batch->count) : NULL;
     size_t tally_count = 0;
     struct aggregation with = {.frame = frame, .heap = groups_heap(folding->groups)};
     for (size_t i = 0; frame_at(frame, i); i++) {
-        const struct sample *sample = &folding->samples[i * code->argument_count + aggregate->argument];
+        const struct sample *sample =
+            &folding->samples[i * code->argument_count + aggregate->argument];
         if (!accepts(aggregator, sample))
             continue;
         with.sequence = sequence_of(batch, i);
@@ -65,8 +72,9 @@ static void add_samples(const struct folding *folding, const struct group_code *
 static void fold(void *local, struct batch *batch, struct groups *groups) {
     struct frame *frame = frame_start(local, batch);
     const struct group_code *code = (const struct group_code *)frame->code;
-    struct folding folding = {frame, groups, ARENA_ARRAY(frame->arena, struct slice, batch->count), NULL,
-                              ARENA_ARRAY(frame->arena, struct sample, batch->count * code->argument_count)};
+    struct folding folding = {
+        frame, groups, ARENA_ARRAY(frame->arena, struct slice, batch->count), NULL,
+        ARENA_ARRAY(frame->arena, struct sample, batch->count * code->argument_count)};
     char *spellings = arena_allocate(frame->arena, batch->count * code->key_count);
     size_t count = 0;
     for (; frame_at(frame, count); count++) {
@@ -77,7 +85,8 @@ static void fold(void *local, struct batch *batch, struct groups *groups) {
         }
         folding.keys[count].size = frame->keys.size;
         for (size_t i = 0; i < code->argument_count; i++)
-            take_sample(frame, &code->arguments[i], &folding.samples[count * code->argument_count + i]);
+            take_sample(frame, &code->arguments[i],
+                        &folding.samples[count * code->argument_count + i]);
     }
     frame_cut_keys(frame, folding.keys, count);
     folding.states = groups_states(groups, batch, folding.keys, count);
@@ -93,7 +102,8 @@ static void fold(void *local, struct batch *batch, struct groups *groups) {
             add_samples(&folding, code, i);
 }
 
-static void pack(void *local, void *state, bool whole, struct buffer *packed, struct arena *scratch) {
+static void pack(void *local, void *state, bool whole, struct buffer *packed,
+                 struct arena *scratch) {
     struct frame *frame = local;
     const struct group_code *code = (const struct group_code *)frame->code;
     const struct header *header = state;
@@ -101,9 +111,11 @@ static void pack(void *local, void *state, bool whole, struct buffer *packed, st
     varint_append(packed, header->count);
     varint_append(packed, whole ? 0 : header->first);
     buffer_write(packed, header->spellings, code->key_count);
-    for (const struct aggregate *each = code->aggregates; each < code->aggregates + code->aggregate_count; each++)
+    for (const struct aggregate *each = code->aggregates;
+         each < code->aggregates + code->aggregate_count; each++)
         if (each->aggregator)
-            each->aggregator->pack(slot_of(state, each), packed, &(struct aggregation){.frame = frame, .whole = whole});
+            each->aggregator->pack(slot_of(state, each), packed,
+                                   &(struct aggregation){.frame = frame, .whole = whole});
 }
 
 static void combine(void *local, void *state, struct slice packed, struct arena *heap) {
@@ -120,9 +132,11 @@ static void combine(void *local, void *state, struct slice packed, struct arena 
         memcpy(header->spellings, spellings.bytes, spellings.size);
     }
     header->count += count;
-    for (const struct aggregate *each = code->aggregates; each < code->aggregates + code->aggregate_count; each++)
+    for (const struct aggregate *each = code->aggregates;
+         each < code->aggregates + code->aggregate_count; each++)
         if (each->aggregator)
-            each->aggregator->merge(slot_of(state, each), &from, &(struct aggregation){.frame = frame, .heap = heap});
+            each->aggregator->merge(slot_of(state, each), &from,
+                                    &(struct aggregation){.frame = frame, .heap = heap});
     header->damaged |= from.broken || from.rest.size > 0;
 }
 
@@ -131,10 +145,13 @@ static void take_tallies(struct frame *frame, void *state, struct group *group) 
     struct unpacker key = {0};
     for (uint64_t count; group_next_tally(group, &key.rest, &count);) {
         uint64_t tallier = unpack_varint(&key);
-        for (const struct aggregate *each = code->aggregates; each < code->aggregates + code->aggregate_count; each++)
+        for (const struct aggregate *each = code->aggregates;
+             each < code->aggregates + code->aggregate_count; each++)
             if (each->aggregator && each->aggregator->take_tally && each->tallier == tallier)
                 each->aggregator->take_tally(slot_of(state, each), key.rest, count,
-                                             &(struct aggregation){.frame = frame, .heap = frame->arena, .permille = each->permille});
+                                             &(struct aggregation){.frame = frame,
+                                                                   .heap = frame->arena,
+                                                                   .permille = each->permille});
     }
 }
 
@@ -144,10 +161,12 @@ static void write_order(struct frame *frame, const struct value *keys, size_t co
         value_write_sort_key(&frame->keys, keys[i], false, false);
     for (size_t i = 0; i < count; i++)
         if (value_is_absent(keys[i]) || value_read_number(keys[i], &(struct number){0}))
-            value_write_sort_key(&frame->keys, value_of_text(frame_text(frame, keys[i])), false, true);
+            value_write_sort_key(&frame->keys, value_of_text(frame_text(frame, keys[i])), false,
+                                 true);
 }
 
-static void finish(void *local, struct slice key, void *state, struct group *group, struct batch *scratch) {
+static void finish(void *local, struct slice key, void *state, struct group *group,
+                   struct batch *scratch) {
     batch_append(scratch, record_of(empty_slice, NO_ORIGIN));
     struct frame *frame = frame_start(local, scratch);
     const struct group_code *code = (const struct group_code *)frame->code;
@@ -173,8 +192,10 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
     take_tallies(frame, state, group);
     for (size_t i = 0; i < code->aggregate_count; i++) {
         const struct aggregate *each = &code->aggregates[i];
-        values[code->key_count + i] = each->aggregator ? each->aggregator->result(slot_of(state, each), &(struct aggregation){.frame = frame})
-                                                       : value_of_integer((int64_t)header->count);
+        values[code->key_count + i] =
+            each->aggregator ? each->aggregator->result(slot_of(state, each),
+                                                        &(struct aggregation){.frame = frame})
+                             : value_of_integer((int64_t)header->count);
     }
     row_maker_apply(&code->maker, frame, values);
     group_emit(group, buffer_slice(&frame->keys), frame->record);
@@ -187,8 +208,16 @@ struct grouping grouping_of(struct group_code *code, uint64_t limit) {
         each->offset = size;
         size += each->aggregator ? each->aggregator->size : 0;
         for (each->tallier = 0; each->tallier < i; each->tallier++)
-            if (code->aggregates[each->tallier].aggregator == each->aggregator && code->aggregates[each->tallier].argument == each->argument)
+            if (code->aggregates[each->tallier].aggregator == each->aggregator &&
+                code->aggregates[each->tallier].argument == each->argument)
                 break;
     }
-    return (struct grouping){frame_closure(&code->code, EFFECTS_VISIBLE), size, code->key_count == 0, limit, fold, pack, combine, finish};
+    return (struct grouping){frame_closure(&code->code, EFFECTS_VISIBLE),
+                             size,
+                             code->key_count == 0,
+                             limit,
+                             fold,
+                             pack,
+                             combine,
+                             finish};
 }

@@ -11,7 +11,8 @@ static struct expr *add_expr(struct builder *builder, struct group_code *code, s
 
 static void add_key(struct builder *builder, struct group_code *code, struct expr *key) {
     builder_name_column(builder, &code->maker.row, builder_natural_name(builder, key));
-    ARENA_PUSH(builder->arena, code->keys, code->key_count, add_expr(builder, code, compile_value(&builder->compiler, key)));
+    ARENA_PUSH(builder->arena, code->keys, code->key_count,
+               add_expr(builder, code, compile_value(&builder->compiler, key)));
 }
 
 static void take_keys(struct builder *builder, struct group_code *code) {
@@ -58,7 +59,8 @@ void build_count(struct builder *builder) {
         return;
     }
     code->maker.shape = builder_row_shape(builder, code->maker.row);
-    count_stage(builder->pipeline, (struct mapper){frame_closure(&code->code, EFFECTS_NONE), make_count_row});
+    count_stage(builder->pipeline,
+                (struct mapper){frame_closure(&code->code, EFFECTS_NONE), make_count_row});
 }
 
 void build_top(struct builder *builder) {
@@ -74,7 +76,8 @@ void build_top(struct builder *builder) {
     append_groups(builder, code, limit);
 }
 
-static const struct aggregator *resolve_aggregator(struct builder *builder, struct slice name, unsigned *permille) {
+static const struct aggregator *resolve_aggregator(struct builder *builder, struct slice name,
+                                                   unsigned *permille) {
     const struct aggregator *found = aggregator_find(name, permille);
     if (found)
         return found;
@@ -84,18 +87,24 @@ static const struct aggregator *resolve_aggregator(struct builder *builder, stru
     if (slice_equal(name, SLICE("mean")) || slice_equal(name, SLICE("average")))
         suggestion.best = SLICE("avg");
     script_fail(builder->script, name, "there is no aggregate '%.*s'%s", SLICE_ARGS(name),
-                suggestion.best.size > 0 ? suggestion_text(&suggestion, builder->arena) : "; --help stats lists them");
+                suggestion.best.size > 0 ? suggestion_text(&suggestion, builder->arena)
+                                         : "; --help stats lists them");
 }
 
 /* Aggregates of the same expression share it, so that its trouble is counted once. */
-static size_t add_argument(struct builder *builder, struct group_code *code, struct expr *expr, enum aggregate_input input) {
+static size_t add_argument(struct builder *builder, struct group_code *code, struct expr *expr,
+                           enum aggregate_input input) {
     bool is_condition = input == TAKES_CONDITION;
     size_t index = 0;
-    while (index < code->argument_count && !(slice_equal(code->arguments[index].written, expr->place) && code->arguments[index].is_condition == is_condition))
+    while (index < code->argument_count &&
+           !(slice_equal(code->arguments[index].written, expr->place) &&
+             code->arguments[index].is_condition == is_condition))
         index++;
     if (index == code->argument_count) {
         struct argument argument = {.written = expr->place, .is_condition = is_condition};
-        argument.expr = add_expr(builder, code, (is_condition ? compile_condition : compile_value)(&builder->compiler, expr));
+        argument.expr =
+            add_expr(builder, code,
+                     (is_condition ? compile_condition : compile_value)(&builder->compiler, expr));
         ARENA_PUSH(builder->arena, code->arguments, code->argument_count, argument);
     }
     code->arguments[index].must_be_number |= input == TAKES_NUMBER;
@@ -108,20 +117,29 @@ static struct slice take_aggregate(struct builder *builder, struct group_code *c
     builder_need_more(builder);
     struct expr *call = parse_expression(&builder->parser);
     if (call->kind != EXPR_CALL || call->place.bytes[0] == '$' || call->count > 1)
-        script_fail(builder->script, call->place, "expected an aggregate such as count or sum(x); a later 'map' can compute with it");
+        script_fail(
+            builder->script, call->place,
+            "expected an aggregate such as count or sum(x); a later 'map' can compute with it");
     struct aggregate aggregate = {0};
-    const struct aggregator *aggregator = resolve_aggregator(builder, call->name, &aggregate.permille);
+    const struct aggregator *aggregator =
+        resolve_aggregator(builder, call->name, &aggregate.permille);
     struct slice of = empty_slice;
     if (call->count > 0 || aggregator->input != TAKES_CONDITION) {
-        struct expr *argument = call->count > 0 ? call->operands[0] : expr_make_call(builder->script, "line", NULL, SLICE("line"));
-        of = call->count > 0 && aggregator->input != TAKES_CONDITION ? builder_natural_name(builder, argument) : empty_slice;
+        struct expr *argument = call->count > 0
+                                    ? call->operands[0]
+                                    : expr_make_call(builder->script, "line", NULL, SLICE("line"));
+        of = call->count > 0 && aggregator->input != TAKES_CONDITION
+                 ? builder_natural_name(builder, argument)
+                 : empty_slice;
         aggregate.aggregator = aggregator;
         aggregate.argument = add_argument(builder, code, argument, aggregator->input);
     }
     ARENA_PUSH(builder->arena, code->aggregates, code->aggregate_count, aggregate);
     if (parser_accept(&builder->parser, "as"))
         return parse_name(&builder->parser);
-    return of.size > 0 ? slice_of(arena_printf(builder->arena, "%.*s_%.*s", SLICE_ARGS(call->name), SLICE_ARGS(of))) : call->name;
+    return of.size > 0 ? slice_of(arena_printf(builder->arena, "%.*s_%.*s", SLICE_ARGS(call->name),
+                                               SLICE_ARGS(of)))
+                       : call->name;
 }
 
 void build_stats(struct builder *builder) {

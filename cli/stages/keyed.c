@@ -15,13 +15,15 @@ static void key_by_values(void *local, struct batch *batch, struct slice *keys) 
 
 static struct code *take_keys(struct builder *builder) {
     struct code *code = builder_code(builder, sizeof *code);
-    for (bool more = parser_accept(&builder->parser, "by"); more; more = parser_accept(&builder->parser, ","))
+    for (bool more = parser_accept(&builder->parser, "by"); more;
+         more = parser_accept(&builder->parser, ","))
         builder_add_expr(builder, code, builder_value(builder));
     return code;
 }
 
 static struct expr *whole_line(struct builder *builder) {
-    return compile_value(&builder->compiler, expr_make_call(builder->script, "line", NULL, builder->name));
+    return compile_value(&builder->compiler,
+                         expr_make_call(builder->script, "line", NULL, builder->name));
 }
 
 static struct keyer keyer_of(struct code *code) {
@@ -40,7 +42,8 @@ void build_distinct(struct builder *builder) {
     }
     if (code->count == 0)
         builder_add_expr(builder, code, whole_line(builder));
-    distinct_within_stage(builder->pipeline, keyer_of(code), builder_span(builder, options[0].value, 0));
+    distinct_within_stage(builder->pipeline, keyer_of(code),
+                          builder_span(builder, options[0].value, 0));
 }
 
 void build_debounce(struct builder *builder) {
@@ -63,7 +66,8 @@ static void key_for_sorting(void *local, struct batch *batch, struct slice *keys
     size_t i = 0;
     for (; frame_at(frame, i); i++) {
         for (size_t key = 0; key < sort->code.count; key++)
-            value_write_sort_key(&frame->keys, expr_evaluate(sort->code.exprs[key], frame), sort->orders[key].descending, sort->orders[key].bytewise);
+            value_write_sort_key(&frame->keys, expr_evaluate(sort->code.exprs[key], frame),
+                                 sort->orders[key].descending, sort->orders[key].bytewise);
         keys[i].size = frame->keys.size;
     }
     frame_cut_keys(frame, keys, i);
@@ -81,7 +85,8 @@ static struct sort_order take_order(struct parser *parser) {
     }
 }
 
-static void add_sort_key(struct builder *builder, struct sort_code *sort, struct expr *key, struct sort_order order) {
+static void add_sort_key(struct builder *builder, struct sort_code *sort, struct expr *key,
+                         struct sort_order order) {
     size_t count = sort->code.count;
     ARENA_PUSH(builder->arena, sort->orders, count, order);
     builder_add_expr(builder, &sort->code, key);
@@ -89,7 +94,8 @@ static void add_sort_key(struct builder *builder, struct sort_code *sort, struct
 
 void build_sorted(struct builder *builder) {
     struct sort_code *sort = builder_code(builder, sizeof *sort);
-    for (bool more = parser_accept(&builder->parser, "by"); more; more = parser_accept(&builder->parser, ",")) {
+    for (bool more = parser_accept(&builder->parser, "by"); more;
+         more = parser_accept(&builder->parser, ",")) {
         struct expr *key = builder_value(builder);
         add_sort_key(builder, sort, key, take_order(&builder->parser));
     }

@@ -1,4 +1,5 @@
-/* The stages that make new records of values: map, flatmap and batch. And peek, which prints one. */
+/* The stages that make new records of values: map, flatmap and batch. And peek, which prints one.
+ */
 #include <stdlib.h>
 
 #include "cli/stages/builder.h"
@@ -15,7 +16,8 @@ static void map_to_text(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct expr *expr = frame->code->exprs[0];
     for (size_t i = 0; frame_at(frame, i); i++)
-        *frame->record = record_of(frame_text(frame, expr_evaluate(expr, frame)), frame->record->origin);
+        *frame->record =
+            record_of(frame_text(frame, expr_evaluate(expr, frame)), frame->record->origin);
 }
 
 struct row_code {
@@ -41,18 +43,23 @@ void build_map(struct builder *builder) {
         builder_need_more(builder);
         struct expr *expr = parse_expression(&builder->parser);
         named |= builder_name_column(builder, &row->maker.row, builder_natural_name(builder, expr));
-        builder_add_expr(builder, &row->code, shown(builder, compile_value(&builder->compiler, expr)));
+        builder_add_expr(builder, &row->code,
+                         shown(builder, compile_value(&builder->compiler, expr)));
     } while (parser_accept(&builder->parser, ","));
     bool is_row = named || row->code.count > 1;
-    row->maker.shape = is_row ? builder_row_shape(builder, row->maker.row) : builder_new_shape(builder);
-    map_stage(builder->pipeline, (struct mapper){frame_closure(&row->code, is_row ? EFFECTS_MAY_FAIL : EFFECTS_NONE), is_row ? map_to_row : map_to_text});
+    row->maker.shape =
+        is_row ? builder_row_shape(builder, row->maker.row) : builder_new_shape(builder);
+    map_stage(builder->pipeline,
+              (struct mapper){frame_closure(&row->code, is_row ? EFFECTS_MAY_FAIL : EFFECTS_NONE),
+                              is_row ? map_to_row : map_to_text});
 }
 
 static void expand_lists(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
         struct value value = expr_evaluate(frame->code->exprs[0], frame);
-        struct value list = value.kind == VALUE_LIST ? value : value_of_list(&value, !value_is_absent(value));
+        struct value list =
+            value.kind == VALUE_LIST ? value : value_of_list(&value, !value_is_absent(value));
         for (size_t i = 0; i < list.size; i++)
             batch_append(batch, record_of(frame_text(frame, list.items[i]), frame->record->origin));
     }
@@ -60,20 +67,25 @@ static void expand_lists(void *local, struct batch *batch) {
 
 void build_flatmap(struct builder *builder) {
     struct expr *expr = shown(builder, builder_value(builder));
-    flatmap_stage(builder->pipeline, (struct mapper){builder_closure(builder, expr, EFFECTS_NONE), expand_lists});
+    flatmap_stage(builder->pipeline,
+                  (struct mapper){builder_closure(builder, expr, EFFECTS_NONE), expand_lists});
     builder_new_shape(builder);
 }
 
 static void note_values(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     for (size_t i = 0; frame_at(frame, i); i++)
-        frame_note(frame, NOTE_LINE, frame_text(frame, expr_evaluate(frame->code->exprs[0], frame)), NULL);
+        frame_note(frame, NOTE_LINE, frame_text(frame, expr_evaluate(frame->code->exprs[0], frame)),
+                   NULL);
 }
 
 void build_peek(struct builder *builder) {
     struct expr *line = expr_make_call(builder->script, "line", NULL, builder->name);
-    struct expr *expr = builder_at_end(builder) ? compile_value(&builder->compiler, line) : builder_value(builder);
-    peek_stage(builder->pipeline, (struct mapper){builder_closure(builder, shown(builder, expr), EFFECTS_VISIBLE), note_values});
+    struct expr *expr =
+        builder_at_end(builder) ? compile_value(&builder->compiler, line) : builder_value(builder);
+    peek_stage(builder->pipeline,
+               (struct mapper){builder_closure(builder, shown(builder, expr), EFFECTS_VISIBLE),
+                               note_values});
 }
 
 /* The list that `batch` is filling, as JSON without its closing bracket. */
@@ -99,7 +111,8 @@ static void emit_list(void *local, struct batch *batch) {
     if (list->count == 0)
         return;
     buffer_push(&list->json, ']');
-    batch_append(batch, record_of(arena_copy(&batch->arena, buffer_slice(&list->json)), list->origin));
+    batch_append(batch,
+                 record_of(arena_copy(&batch->arena, buffer_slice(&list->json)), list->origin));
     list->count = list->json.size = 0;
 }
 
@@ -111,7 +124,8 @@ static void fill_lists(void *local, struct batch *batch) {
         buffer_push(&list->json, list->count++ == 0 ? '[' : ',');
         json_write_string(&list->json, record_text(record));
         if (list->json.size >= RECORD_LIMIT)
-            batch_fail(batch, batch->count, list->origin, "'batch' gathered more than " RECORD_LIMIT_TEXT);
+            batch_fail(batch, batch->count, list->origin,
+                       "'batch' gathered more than " RECORD_LIMIT_TEXT);
         else if (list->count == list->most)
             emit_list(list, batch);
     }
@@ -127,6 +141,8 @@ void build_batch(struct builder *builder) {
     builder_show_text(builder);
     if (options[0].value)
         mark_overdue_stage(builder->pipeline, *most, builder_span(builder, options[0].value, 0));
-    sequential_stage(builder->pipeline, (struct mapper){{most, start_list, drop_list, EFFECTS_MAY_FAIL}, fill_lists}, emit_list);
+    sequential_stage(builder->pipeline,
+                     (struct mapper){{most, start_list, drop_list, EFFECTS_MAY_FAIL}, fill_lists},
+                     emit_list);
     builder_new_shape(builder)->batched = true;
 }

@@ -1,8 +1,10 @@
 /* The stages that set the pace: delay, replay, throttle and window. */
 #include "cli/stages/builder.h"
+#include "core/base/clock.h"
 #include "core/ops/timed.h"
 
-static void key_by_time(struct frame *frame, struct slice *keys, bool (*read)(struct frame *, struct value, int64_t *)) {
+static void key_by_time(struct frame *frame, struct slice *keys,
+                        bool (*read)(struct frame *, struct value, int64_t *)) {
     size_t i = 0;
     for (int64_t time; frame_at(frame, i); i++) {
         if (read(frame, expr_evaluate(frame->code->exprs[0], frame), &time))
@@ -36,14 +38,17 @@ static void key_by_instant(void *local, struct batch *batch, struct slice *keys)
 
 void build_delay(struct builder *builder) {
     struct expr *given = builder_value(builder);
-    struct expr *seconds = compile_value(&builder->compiler, expr_make_call(builder->script, "duration", given, given->place));
-    delay_stage(builder->pipeline, (struct keyer){builder_closure(builder, seconds, EFFECTS_VISIBLE), key_by_span});
+    struct expr *seconds = compile_value(
+        &builder->compiler, expr_make_call(builder->script, "duration", given, given->place));
+    delay_stage(builder->pipeline,
+                (struct keyer){builder_closure(builder, seconds, EFFECTS_VISIBLE), key_by_span});
 }
 
 void build_replay(struct builder *builder) {
     struct stage_option options[] = {{"speed", NULL}, {0}};
     builder_leading_options(builder, options);
-    struct keyer times = {builder_closure(builder, builder_value(builder), EFFECTS_VISIBLE), key_by_instant};
+    struct keyer times = {builder_closure(builder, builder_value(builder), EFFECTS_VISIBLE),
+                          key_by_instant};
     builder_options(builder, options);
     replay_stage(builder->pipeline, times, builder_rate(builder, options[0].value, 1));
 }

@@ -23,7 +23,8 @@ struct format {
 };
 
 static bool read_json(struct frame *frame, struct slice text) {
-    size_t offset = json_scan_object(&frame->json, text) ? 0 : json_scan_trailing_object(&frame->json, text);
+    size_t offset =
+        json_scan_object(&frame->json, text) ? 0 : json_scan_trailing_object(&frame->json, text);
     if (offset == text.size)
         return false;
     struct slice prefix = ascii_trim(slice_first(text, offset));
@@ -71,7 +72,8 @@ static void parse_records(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct parse_code *parse = (const struct parse_code *)frame->code;
     for (size_t i = 0; frame_at(frame, i); i++) {
-        struct value source = parse->code.count > 0 ? expr_evaluate(parse->code.exprs[0], frame) : value_of_text(record_text(frame->record));
+        struct value source = parse->code.count > 0 ? expr_evaluate(parse->code.exprs[0], frame)
+                                                    : value_of_text(record_text(frame->record));
         struct slice text = value_is_absent(source) ? empty_slice : frame_text(frame, source);
         if (parse->keeps_json)
             frame_need_fields(frame, true);
@@ -93,9 +95,11 @@ static const struct format *find_format(struct builder *builder, struct slice na
             return &formats[i];
         suggestion_consider(&suggestion, slice_of(formats[i].name));
     }
-    script_fail(builder->script, name, "there is no format '%.*s'%s", SLICE_ARGS(name),
-                suggestion.best.size > 0 ? suggestion_text(&suggestion, builder->arena)
-                                         : "; write json, logfmt, clf (Apache and nginx), syslog, csv, tsv or a /regex/");
+    script_fail(
+        builder->script, name, "there is no format '%.*s'%s", SLICE_ARGS(name),
+        suggestion.best.size > 0
+            ? suggestion_text(&suggestion, builder->arena)
+            : "; write json, logfmt, clf (Apache and nginx), syslog, csv, tsv or a /regex/");
 }
 
 static void add_foreign_name(struct builder *builder, struct slice name) {
@@ -113,7 +117,8 @@ static const struct regex *take_regex(struct builder *builder) {
             add_foreign_name(builder, name);
     }
     if (!has_names)
-        script_fail(builder->script, written->place, "this regex has no named group to make a field of; write one as (?<name>...)");
+        script_fail(builder->script, written->place,
+                    "this regex has no named group to make a field of; write one as (?<name>...)");
     return written->regex;
 }
 
@@ -125,7 +130,8 @@ static void update_shape(struct builder *builder, const struct parse_code *parse
     if (!shape->parsed && !parse->keeps_json)
         shape->form = of_whole_text ? format->form : FORM_OTHER;
     shape->foreign.all |= !format->field_names && !(of_whole_text && shape->form == format->form);
-    struct slice names = arena_copy(builder->arena, slice_of(format->field_names ? format->field_names : ""));
+    struct slice names =
+        arena_copy(builder->arena, slice_of(format->field_names ? format->field_names : ""));
     for (struct slice name; (name = column_take_word(&names)).size > 0;)
         add_foreign_name(builder, name);
     shape->parsed = true;
@@ -147,5 +153,6 @@ void build_parse(struct builder *builder) {
         builder_add_expr(builder, &parse->code, builder_value(builder));
     parse->keeps_json = !parse->code.shape->parsed && parse->code.shape->reads_fields;
     update_shape(builder, parse);
-    peek_stage(builder->pipeline, (struct mapper){frame_closure(&parse->code, EFFECTS_VISIBLE), parse_records});
+    peek_stage(builder->pipeline,
+               (struct mapper){frame_closure(&parse->code, EFFECTS_VISIBLE), parse_records});
 }

@@ -1,5 +1,6 @@
-/* parse csv, in two stages. The first sees the lines in order: it joins those of a quoted cell, takes
- * each file's header, and points every record at its own. The second makes the fields, in parallel. */
+/* parse csv, in two stages. The first sees the lines in order: it joins those of a quoted cell,
+ * takes each file's header, and points every record at its own. The second makes the fields, in
+ * parallel. */
 #include <stdlib.h>
 
 #include "cli/formats/csv.h"
@@ -80,7 +81,8 @@ static char likeliest_separator(struct slice text, char *rival) {
 
 /* Spreadsheets save an empty row as its separators. */
 static bool is_empty_row(struct slice text, char separator) {
-    bool may_be = text.size == 0 || text.bytes[0] == separator || ascii_is_one_of(text.bytes[0], " \t\"");
+    bool may_be =
+        text.size == 0 || text.bytes[0] == separator || ascii_is_one_of(text.bytes[0], " \t\"");
     return may_be && count_filled(text, separator) == 0;
 }
 
@@ -109,7 +111,8 @@ static bool has_only_first_cell(struct slice text, char separator) {
     return count_filled(text, separator) == 1 && ascii_trim(first).size > 0;
 }
 
-static void take_header(struct joiner *joiner, struct file_state *file, struct slice text, struct batch *batch) {
+static void take_header(struct joiner *joiner, struct file_state *file, struct slice text,
+                        struct batch *batch) {
     /* Excel's way to name the separator. */
     if (text.size == sizeof "sep=" && slice_starts(text, SLICE("sep="))) {
         file->separator = text.bytes[text.size - 1];
@@ -120,7 +123,9 @@ static void take_header(struct joiner *joiner, struct file_state *file, struct s
     if (is_empty_row(text, separator))
         return;
     if (rival) {
-        batch_fail(batch, batch->count, file->origin, "the header fits more than one separator; say which, as in parse csv sep=\"%s\"", rival == ';' ? ";" : "\\t");
+        batch_fail(batch, batch->count, file->origin,
+                   "the header fits more than one separator; say which, as in parse csv sep=\"%s\"",
+                   rival == ';' ? ";" : "\\t");
         return;
     }
     file->header = ARENA_NEW(&joiner->headers, const struct header *);
@@ -128,33 +133,41 @@ static void take_header(struct joiner *joiner, struct file_state *file, struct s
     file->suspect = has_only_first_cell(text, separator) ? file->origin : 0;
 }
 
-static void take_record(struct joiner *joiner, struct file_state *file, struct slice text, struct batch *batch) {
+static void take_record(struct joiner *joiner, struct file_state *file, struct slice text,
+                        struct batch *batch) {
     if (!file->header) {
         take_header(joiner, file, text, batch);
         return;
     }
     if (is_empty_row(text, (*file->header)->separator))
         return;
-    if (file->suspect && count_filled(text, (char)(file->separator ? file->separator : likeliest_separator(text, &(char){0}))) > 1) {
-        batch_fail(batch, batch->count, file->suspect, "this looks like a title above the header; skip it, as in 'skip %llu | parse csv'",
-                   (unsigned long long)origin_line(file->origin) - 1);
+    if (file->suspect &&
+        count_filled(text, (char)(file->separator ? file->separator
+                                                  : likeliest_separator(text, &(char){0}))) > 1) {
+        batch_fail(
+            batch, batch->count, file->suspect,
+            "this looks like a title above the header; skip it, as in 'skip %llu | parse csv'",
+            (unsigned long long)origin_line(file->origin) - 1);
         return;
     }
     file->suspect = 0;
     struct record record = record_of(text, file->origin);
-    record_set_extra(&record, (struct slice){(const char *)file->header, sizeof(const struct header *)});
+    record_set_extra(&record,
+                     (struct slice){(const char *)file->header, sizeof(const struct header *)});
     batch_append(batch, record);
 }
 
 static void refuse_open_quote(const struct file_state *file, struct batch *batch) {
     if (file->open && !batch_failed(batch))
         batch_fail(batch, batch->count, file->origin, "a quote that opens here is %s",
-                   file->joined.size < RECORD_LIMIT ? "never closed" : "not closed within " RECORD_LIMIT_TEXT);
+                   file->joined.size < RECORD_LIMIT ? "never closed"
+                                                    : "not closed within " RECORD_LIMIT_TEXT);
 }
 
 static struct file_state *file_of(struct joiner *joiner, uint64_t origin, struct batch *batch) {
     while (joiner->file_count <= origin_input(origin))
-        ARENA_PUSH(&joiner->headers, joiner->files, joiner->file_count, ((struct file_state){.last_line = UINT64_MAX}));
+        ARENA_PUSH(&joiner->headers, joiner->files, joiner->file_count,
+                   ((struct file_state){.last_line = UINT64_MAX}));
     struct file_state *file = &joiner->files[origin_input(origin)];
     if (origin_line(origin) <= file->last_line) {
         refuse_open_quote(file, batch);
@@ -170,7 +183,9 @@ static void join_lines(void *local, struct batch *batch) {
     for (const struct record *line; (line = rewrite_next(&rewrite));) {
         struct file_state *file = file_of(joiner, line->origin, batch);
         struct slice text = record_text(line);
-        char separator = (char)(file->header ? (*file->header)->separator : file->separator ? file->separator : likeliest_separator(text, &(char){0}));
+        char separator = (char)(file->header      ? (*file->header)->separator
+                                : file->separator ? file->separator
+                                                  : likeliest_separator(text, &(char){0}));
         bool was_open = file->open;
         file->open = csv_stays_open(text, separator, was_open);
         if (!was_open) {
@@ -180,7 +195,9 @@ static void join_lines(void *local, struct batch *batch) {
         if (was_open || file->open)
             buffer_append(&file->joined, text);
         if (!file->open)
-            take_record(joiner, file, was_open ? arena_copy(&batch->arena, buffer_slice(&file->joined)) : text, batch);
+            take_record(joiner, file,
+                        was_open ? arena_copy(&batch->arena, buffer_slice(&file->joined)) : text,
+                        batch);
         else if (file->joined.size < RECORD_LIMIT)
             buffer_push(&file->joined, '\n');
         else
@@ -199,12 +216,14 @@ static void make_fields(void *local, struct batch *batch) {
     for (size_t i = 0; frame_at(frame, i); i++) {
         const struct header *header = NULL;
         memcpy(&header, frame->record->extra, sizeof(const struct header *));
-        struct csv_cells cells = {.rest = record_text(frame->record), .separator = header->separator};
+        struct csv_cells cells = {.rest = record_text(frame->record),
+                                  .separator = header->separator};
         fields_begin(&frame->fields, cells.rest, frame_wanted(frame), frame->arena);
         size_t known = frame->fields.bytes.size;
         size_t wanted = frame->fields.wanted->all ? header->count : header->last_wanted;
         size_t count = 0;
-        for (struct slice cell; csv_next_cell(&cells, count < wanted ? frame->arena : NULL, &cell); count++) {
+        for (struct slice cell; csv_next_cell(&cells, count < wanted ? frame->arena : NULL, &cell);
+             count++) {
             if (count < wanted)
                 fields_add(&frame->fields, header->names[count], SPELLED_TEXT, cell);
             cells.malformed |= count >= header->count && ascii_trim(cell).size > 0;
@@ -221,19 +240,26 @@ static void make_fields(void *local, struct batch *batch) {
 void build_parse_csv(struct builder *builder, char separator) {
     struct slice place = parser_since(&builder->parser, builder->name.bytes);
     if (!builder->at_source || token_is(builder->parser.token, "from"))
-        script_fail(builder->script, place, "this reads the header of each file, so it must come first; only 'skip' may stand before it");
+        script_fail(
+            builder->script, place,
+            "this reads the header of each file, so it must come first; only 'skip' may stand before it");
     if (builder->settings->from_end)
         script_fail(builder->script, place, "this needs the header, which --from-end would skip");
     struct stage_option options[] = {{"sep", NULL}, {0}};
     builder_options(builder, options);
     const struct expr *given = options[0].value;
-    if (given && (given->constant.kind != VALUE_TEXT || given->constant.size != 1 || strchr("\"\n", given->constant.bytes[0])))
-        script_fail(builder->script, given->place, "expected one byte that is not a quote, as in sep=\";\" or sep=\"\\t\"");
+    if (given && (given->constant.kind != VALUE_TEXT || given->constant.size != 1 ||
+                  strchr("\"\n", given->constant.bytes[0])))
+        script_fail(builder->script, given->place,
+                    "expected one byte that is not a quote, as in sep=\";\" or sep=\"\\t\"");
 
     struct csv_code *csv = builder_code(builder, sizeof *csv);
     csv->separator = (char)(given ? given->constant.bytes[0] : separator);
-    sequential_stage(builder->pipeline, (struct mapper){{csv, open_joiner, close_joiner, EFFECTS_MAY_FAIL}, join_lines}, end_lines);
-    peek_stage(builder->pipeline, (struct mapper){frame_closure(&csv->code, EFFECTS_VISIBLE), make_fields});
+    sequential_stage(
+        builder->pipeline,
+        (struct mapper){{csv, open_joiner, close_joiner, EFFECTS_MAY_FAIL}, join_lines}, end_lines);
+    peek_stage(builder->pipeline,
+               (struct mapper){frame_closure(&csv->code, EFFECTS_VISIBLE), make_fields});
     builder->program->format.raw = false;
     struct shape *shape = builder->compiler.shape;
     shape->form = FORM_OTHER;

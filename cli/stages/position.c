@@ -1,4 +1,5 @@
-/* The stages that go by a record's position: limit, skip and last. And unordered, which drops it. */
+/* The stages that go by a record's position: limit, skip and last. And unordered, which drops it.
+ */
 #include "cli/stages/builder.h"
 
 static uint64_t take_count(struct builder *builder) {

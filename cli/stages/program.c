@@ -26,11 +26,14 @@ static void take_stage_name(struct builder *builder) {
     struct token token = parser->token;
     bool is_condition = token.kind == TOKEN_REGEX || token.kind == TOKEN_STRING;
     if (is_condition || token.kind == TOKEN_FIELD || token.kind == TOKEN_DOLLAR)
-        script_fail(builder->script, token.text, "a stage starts with its name; did you mean '%s %.*s'?", is_condition ? "filter" : "map", SLICE_ARGS(token.text));
+        script_fail(builder->script, token.text,
+                    "a stage starts with its name; did you mean '%s %.*s'?",
+                    is_condition ? "filter" : "map", SLICE_ARGS(token.text));
     if (token.kind != TOKEN_NAME)
         parser_unexpected(parser, "a stage, such as filter or map");
     if (builder->program->gate.label)
-        script_fail(builder->script, token.text, "nothing can follow '%s', which must be the last stage", builder->row->name);
+        script_fail(builder->script, token.text,
+                    "nothing can follow '%s', which must be the last stage", builder->row->name);
     if (++builder->position > MAX_STAGES)
         script_fail(builder->script, token.text, "this is past the limit of %d stages", MAX_STAGES);
     builder->name = token.text;
@@ -51,16 +54,20 @@ static const char *label_since(struct builder *builder, const char *begin) {
 static void refuse_if_across_records(struct builder *builder, const struct stage *stage) {
     bool awaits_cut = builder->settings->mode != MODE_WHOLE && builder->cut_position == 0;
     if (awaits_cut && stage->type->kind != STAGE_STATELESS && builder->row->build != build_exec)
-        script_fail(builder->script, parser_since(&builder->parser, builder->name.bytes),
-                    "this looks across records, so its shards could not be merged; it may only come after count, top, stats, sorted, distinct or limit");
+        script_fail(
+            builder->script, parser_since(&builder->parser, builder->name.bytes),
+            "this looks across records, so its shards could not be merged; it may only come after count, top, stats, sorted, distinct or limit");
 }
 
-static void finish_stages(struct builder *builder, const struct pipeline *pipeline, size_t known, const char *label) {
-    for (struct stage *stage = pipeline->last; stage && stage->index >= known; stage = stage->upstream) {
+static void finish_stages(struct builder *builder, const struct pipeline *pipeline, size_t known,
+                          const char *label) {
+    for (struct stage *stage = pipeline->last; stage && stage->index >= known;
+         stage = stage->upstream) {
         if (stage->label == stage->type->strategy)
             stage->label = label;
         refuse_if_across_records(builder, stage);
-        builder->program->has_relays |= stage->type->kind == STAGE_RELAY && pipeline != &builder->unrun;
+        builder->program->has_relays |=
+            stage->type->kind == STAGE_RELAY && pipeline != &builder->unrun;
     }
 }
 
@@ -68,7 +75,8 @@ static void build_stage(struct builder *builder) {
     struct parser *parser = &builder->parser;
     struct program *program = builder->program;
     take_stage_name(builder);
-    builder->parenthesised = !builder->row->reads_words && token_is(parser->token, "(") && parenthesis_holds_all(*parser);
+    builder->parenthesised = !builder->row->reads_words && token_is(parser->token, "(") &&
+                             parenthesis_holds_all(*parser);
     if (builder->parenthesised)
         parser_take(parser);
     size_t known = program->pipeline.count;
@@ -77,7 +85,8 @@ static void build_stage(struct builder *builder) {
     if (builder->parenthesised)
         parser_expect(parser, ")");
     if (parser->token.kind != TOKEN_END && !token_is(parser->token, "|"))
-        parser_unexpected(parser, arena_printf(builder->arena, "the end of the stage (%s)", builder->row->usage));
+        parser_unexpected(
+            parser, arena_printf(builder->arena, "the end of the stage (%s)", builder->row->usage));
 
     const char *label = label_since(builder, builder->name.bytes);
     finish_stages(builder, &program->pipeline, known, label);
@@ -117,15 +126,18 @@ static void add_output(struct builder *builder) {
         builder_show_text(builder);
     shape->wanted.all |= style.format != OUTPUT_TEXT;
     struct code *code = builder_code(builder, sizeof *code);
-    output_stage(builder->pipeline, *code, style)->label = arena_printf(builder->arena, "(write %s)", output_format_names[style.format]);
+    output_stage(builder->pipeline, *code, style)->label =
+        arena_printf(builder->arena, "(write %s)", output_format_names[style.format]);
 }
 
 static void end_pipeline(struct builder *builder) {
     struct program *program = builder->program;
     enum program_mode mode = builder->settings->mode;
     if (mode != MODE_WHOLE && builder->cut_position == 0)
-        script_fail(builder->script, builder->name, "%s needs a stage with a state to merge: count, top, stats, sorted, distinct or limit",
-                    mode == MODE_PARTIAL ? "--partial" : "--merge");
+        script_fail(
+            builder->script, builder->name,
+            "%s needs a stage with a state to merge: count, top, stats, sorted, distinct or limit",
+            mode == MODE_PARTIAL ? "--partial" : "--merge");
     if (!program->gate.label)
         add_output(builder);
     if (mode == MODE_PARTIAL) {
@@ -145,11 +157,13 @@ static void build(struct program *program, const struct program_settings *settin
                                 .arena = arena,
                                 .parser.script = &program->script,
                                 .compiler = {&program->script, &program->scope, NULL},
-                                .pipeline = settings->mode == MODE_MERGE ? &builder->unrun : &program->pipeline,
+                                .pipeline = settings->mode == MODE_MERGE ? &builder->unrun
+                                                                         : &program->pipeline,
                                 .at_source = true};
     program->format = (struct line_format){settings->style.terminator, program->scope.raw, NULL};
     if (settings->mode != MODE_WHOLE)
-        builder->state_format = state_format_make(&program->script, &program->scope, program->inputs, settings->style.terminator);
+        builder->state_format = state_format_make(&program->script, &program->scope,
+                                                  program->inputs, settings->style.terminator);
     pipeline_init(&program->pipeline, arena, SOURCE_ORDERED);
     pipeline_init(&builder->unrun, arena, SOURCE_ORDERED);
     builder_new_shape(builder);

@@ -27,8 +27,9 @@ void builder_show_text(struct builder *builder) {
     struct shape *shape = builder->compiler.shape;
     shape->text_is_shown = true;
     if (shape->stale_place.size > 0)
-        script_fail(builder->script, shape->stale_place,
-                    "the text would still show the old value of this field; print the fields instead, with -o json, -o logfmt, -o csv or 'map'");
+        script_fail(
+            builder->script, shape->stale_place,
+            "the text would still show the old value of this field; print the fields instead, with -o json, -o logfmt, -o csv or 'map'");
 }
 
 void builder_know_name(struct builder *builder, struct slice name) {
@@ -47,7 +48,8 @@ struct slice builder_natural_name(struct builder *builder, const struct expr *ex
     if (expr->place.bytes[0] != '$' || expr->count == 0)
         return expr->name;
     int64_t column = expr->operands[0]->constant.integer;
-    return column > 0 ? slice_of(arena_printf(builder->arena, "col%lld", (long long)column)) : empty_slice;
+    return column > 0 ? slice_of(arena_printf(builder->arena, "col%lld", (long long)column))
+                      : empty_slice;
 }
 
 bool builder_name_column(struct builder *builder, struct row_names *row, struct slice natural) {
@@ -60,14 +62,17 @@ bool builder_name_column(struct builder *builder, struct row_names *row, struct 
 
 struct shape *builder_row_shape(struct builder *builder, struct row_names row) {
     struct shape *shape = builder_new_shape(builder);
-    *shape = (struct shape){.form = FORM_ROW, .parsed = true, .row_names = row.names, .row_width = row.count};
+    *shape = (struct shape){
+        .form = FORM_ROW, .parsed = true, .row_names = row.names, .row_width = row.count};
     for (size_t i = 0; i < row.count; i++)
         builder_know_name(builder, row.names[i]);
     return shape;
 }
 
-void row_maker_apply(const struct row_maker *maker, struct frame *frame, const struct value *values) {
+void row_maker_apply(const struct row_maker *maker, struct frame *frame,
+                     const struct value *values) {
     bool with_fields = maker->shape->wanted.all || maker->shape->wanted.count > 0;
-    if (!row_make(frame->record, maker->row.names, values, maker->row.count, with_fields, &frame->fields, &frame->scratch, frame->arena))
+    if (!row_make(frame->record, maker->row.names, values, maker->row.count, with_fields,
+                  &frame->fields, &frame->scratch, frame->arena))
         frame_fail(frame, "a row grew past " RECORD_LIMIT_TEXT);
 }

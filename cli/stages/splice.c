@@ -26,7 +26,10 @@ struct item_walk {
 };
 
 static struct item_walk start_walk(struct slice json, struct path path) {
-    struct item_walk walk = {.rest = json, .index = -1, .sought_index = path.steps[0].is_index ? path.steps[0].index : INT64_MAX};
+    struct item_walk walk = {.rest = json,
+                             .index = -1,
+                             .sought_index =
+                                 path.steps[0].is_index ? path.steps[0].index : INT64_MAX};
     if (json.bytes[0] == '[' && walk.sought_index < 0)
         for (struct slice element; json_next_element(&json, &element);)
             walk.sought_index++;
@@ -53,7 +56,8 @@ bool splice_json(struct buffer *out, struct slice json, struct splice splice) {
     bool found = false;
     bool any_kept = false;
     const char *copied = json.bytes;
-    for (struct item_walk walk = start_walk(json, splice.path); next_item(&walk, json, splice); copied = slice_end(walk.value)) {
+    for (struct item_walk walk = start_walk(json, splice.path); next_item(&walk, json, splice);
+         copied = slice_end(walk.value)) {
         bool is_target = walk.steps == splice.path.count;
         bool removes = is_target && !splice.replacement;
         /* Before the first item is the bracket, and before each other a comma. */
@@ -86,7 +90,8 @@ static void write_new_member(struct buffer *out, struct splice splice) {
 void splice_json_add(struct buffer *out, struct slice json, struct splice splice) {
     struct slice parent = {slice_end(json), 0};
     const char *items_end = json.bytes + 1;
-    for (struct item_walk walk = start_walk(json, splice.path); next_item(&walk, json, splice); items_end = slice_end(walk.value))
+    for (struct item_walk walk = start_walk(json, splice.path); next_item(&walk, json, splice);
+         items_end = slice_end(walk.value))
         parent = walk.steps == 1 ? walk.value : parent;
     if (parent.size > 0) {
         buffer_append(out, slice_between(json.bytes, parent.bytes));
@@ -110,7 +115,8 @@ void splice_logfmt(struct buffer *out, struct slice text, struct splice splice) 
     const char *copied = text.bytes;
     struct slice rest = text;
     for (struct logfmt_pair pair; logfmt_next(&rest, &pair); copied = rest.bytes) {
-        bool is_target = pair.has_value && splice_names_in_key(splice.path, pair.key) == splice.path.count;
+        bool is_target =
+            pair.has_value && splice_names_in_key(splice.path, pair.key) == splice.path.count;
         bool removes = is_target && !splice.replacement;
         if (copied == text.bytes || (any_kept && !removes))
             buffer_append(out, slice_between(copied, pair.key.bytes));

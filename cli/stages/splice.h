@@ -1,5 +1,6 @@
 /* Changing one field within a text, and leaving the rest of it byte for byte. Every member that the
- * path could stand for is changed, duplicates and flat keys too, so that a redaction cannot leak. */
+ * path could stand for is changed, duplicates and flat keys too, so that a redaction cannot leak.
+ */
 #pragma once
 
 #include "cli/lang/expr.h"

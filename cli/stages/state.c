@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <isa-l/crc.h>
+#include <isa-l/crc64.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,23 +31,27 @@ static void write_variables(struct buffer *out, const struct scope *scope, struc
     }
 }
 
-struct state_format *state_format_make(struct script *script, const struct scope *scope, struct inputs *inputs, char terminator) {
+struct state_format *state_format_make(struct script *script, const struct scope *scope,
+                                       struct inputs *inputs, char terminator) {
     struct buffer meaning = {0};
     for (struct token token = lexer_token(script->text, true); token.kind != TOKEN_END;) {
         state_write_word(&meaning, token.text);
         /* After any name a slash may start a regex, whose blanks must count. */
-        token = lexer_token(slice_between(slice_end(token.text), slice_end(script->text)), token.kind == TOKEN_NAME || token_wants_operand(token));
+        token = lexer_token(slice_between(slice_end(token.text), slice_end(script->text)),
+                            token.kind == TOKEN_NAME || token_wants_operand(token));
     }
     buffer_push(&meaning, '\n');
     write_variables(&meaning, scope, script->arena);
     const struct calendar *calendar = &scope->calendar;
-    buffer_printf(&meaning, "\n%d %d %d %d", terminator, scope->raw, calendar->year, (int)calendar->offset);
+    buffer_printf(&meaning, "\n%d %d %d %d", terminator, scope->raw, calendar->year,
+                  (int)calendar->offset);
     state_write_word(&meaning, scope->separator);
     state_write_word(&meaning, slice_of(calendar->named_zone ? scope->zone : ""));
 
     struct state_format *format = ARENA_NEW(script->arena, struct state_format);
     format->inputs = inputs;
-    snprintf(format->fingerprint, sizeof format->fingerprint, "%016" PRIx64, crc64_ecma_refl(0, (const unsigned char *)meaning.bytes, meaning.size));
+    snprintf(format->fingerprint, sizeof format->fingerprint, "%016" PRIx64,
+             crc64_ecma_refl(0, (const unsigned char *)meaning.bytes, meaning.size));
     buffer_release(&meaning);
     return format;
 }

@@ -19,7 +19,8 @@ struct state_format {
 };
 
 /* The fingerprint is of the pipeline's tokens, and of the settings that change what they mean. */
-struct state_format *state_format_make(struct script *script, const struct scope *scope, struct inputs *inputs, char terminator);
+struct state_format *state_format_make(struct script *script, const struct scope *scope,
+                                       struct inputs *inputs, char terminator);
 
 /* Adds a line, without its end, to a state's checksum. */
 uint32_t state_checksum(uint32_t sum, struct slice line);
@@ -31,11 +32,12 @@ void state_write_word(struct buffer *out, struct slice bytes);
 struct slice state_take_word(struct unpacker *line, struct arena *arena);
 
 /* The terminal. A state lacks its end, and so cannot be merged, until state_writer_finish. */
-struct state_writer *state_writer_stage(struct pipeline *pipeline, const struct state_format *format);
+struct state_writer *state_writer_stage(struct pipeline *pipeline,
+                                        const struct state_format *format);
 
 /* False, with errno set, if it could not be written. */
 bool state_writer_finish(struct state_writer *writer, const struct ledger *ledger);
 
-/* The stages that turn lines back into records or groups. Nothing leaves the pipeline's first barrier
- * until every state has been found whole. */
+/* The stages that turn lines back into records or groups. Nothing leaves the pipeline's first
+ * barrier until every state has been found whole. */
 void state_reader_stages(struct pipeline *pipeline, struct state_format *format);

@@ -28,7 +28,8 @@ static void close_reader(void *reader) {
 
 static uint64_t take_number(struct frame *frame, struct unpacker *line, uint64_t limit) {
     struct number number;
-    line->broken |= !number_read(state_take_word(line, frame->arena), &number) || number.kind != NUMBER_INTEGER || (uint64_t)number.integer >= limit;
+    line->broken |= !number_read(state_take_word(line, frame->arena), &number) ||
+                    number.kind != NUMBER_INTEGER || (uint64_t)number.integer >= limit;
     return line->broken ? 0 : (uint64_t)number.integer;
 }
 
@@ -44,10 +45,12 @@ static void raise_note(struct state_reader *reader, const struct unpacker *line,
 }
 
 static void read_file(struct state_reader *reader, struct unpacker *line) {
-    size_t index = inputs_add_name(reader->format->inputs, state_take_word(line, reader->frame.arena));
+    size_t index =
+        inputs_add_name(reader->format->inputs, state_take_word(line, reader->frame.arena));
     reader->first_name = index - reader->name_count++;
     if (index >= ORIGIN_MAX_INPUTS)
-        frame_fail(&reader->frame, "the states name more than the limit of %d files", ORIGIN_MAX_INPUTS);
+        frame_fail(&reader->frame, "the states name more than the limit of %d files",
+                   ORIGIN_MAX_INPUTS);
 }
 
 static void read_group(struct state_reader *reader, struct unpacker *line) {
@@ -95,7 +98,11 @@ static void read_field(struct state_reader *reader, struct unpacker *line, int k
     uint64_t origin = kind == NOTE_FIELD_MISSED ? take_origin(reader, line) : NO_ORIGIN;
     for (size_t i = 0; i < scope->field_use_count; i++) {
         if (slice_equal(scope->field_uses[i]->written, written)) {
-            raise_note(reader, line, (struct note){.kind = kind, .origin = origin, .text = empty_slice, .subject = scope->field_uses[i]});
+            raise_note(reader, line,
+                       (struct note){.kind = kind,
+                                     .origin = origin,
+                                     .text = empty_slice,
+                                     .subject = scope->field_uses[i]});
             return;
         }
     }
@@ -112,7 +119,8 @@ static void read_missed(struct state_reader *reader, struct unpacker *line) {
 static void read_sample(struct state_reader *reader, struct unpacker *line) {
     struct slice json = state_take_word(line, reader->frame.arena);
     line->broken |= !json_scan_object(&reader->frame.json, json);
-    raise_note(reader, line, (struct note){.kind = NOTE_FIELD_SAMPLE, .origin = NO_ORIGIN, .text = json});
+    raise_note(reader, line,
+               (struct note){.kind = NOTE_FIELD_SAMPLE, .origin = NO_ORIGIN, .text = json});
 }
 
 static void read_end(struct state_reader *reader, struct unpacker *line) {
@@ -131,11 +139,16 @@ static void read_opening(struct state_reader *reader, struct unpacker *line) {
     if (reader->opened_at)
         refuse_unended(reader, frame->batch);
     else if (version > STATE_VERSION)
-        frame_fail(frame, "this state is of version %" PRIu64 ", and needs a newer runnel; this one reads up to version %d", version, STATE_VERSION);
+        frame_fail(frame,
+                   "this state is of version %" PRIu64
+                   ", and needs a newer runnel; this one reads up to version %d",
+                   version, STATE_VERSION);
     else if (version == 0 || fingerprint.size != strlen(reader->format->fingerprint))
         line->broken = true;
     else if (!slice_equal(fingerprint, slice_of(reader->format->fingerprint)))
-        frame_fail(frame, "this state comes from a different pipeline, or from other values of --arg, -F, -z, --raw, --tz or --year");
+        frame_fail(
+            frame,
+            "this state comes from a different pipeline, or from other values of --arg, -F, -z, --raw, --tz or --year");
     reader->opened_at = frame->record->origin;
     reader->checksum = 0;
     reader->name_count = 0;
@@ -145,8 +158,9 @@ static void read_line(struct state_reader *reader, struct slice text) {
     static const struct {
         const char *word;
         void (*read)(struct state_reader *, struct unpacker *);
-    } kinds[] = {{"group", read_group}, {"record", read_record}, {STATE_MAGIC, read_opening}, {"file", read_file},     {"trouble", read_trouble},
-                 {"found", read_found}, {"missed", read_missed}, {"sample", read_sample},     {"end", read_end}};
+    } kinds[] = {{"group", read_group},   {"record", read_record},   {STATE_MAGIC, read_opening},
+                 {"file", read_file},     {"trouble", read_trouble}, {"found", read_found},
+                 {"missed", read_missed}, {"sample", read_sample},   {"end", read_end}};
     struct frame *frame = &reader->frame;
     struct unpacker line = {.rest = text};
     struct slice word = state_take_word(&line, frame->arena);
@@ -159,7 +173,8 @@ static void read_line(struct state_reader *reader, struct slice text) {
     }
     if (kind < COUNT_OF(kinds))
         kinds[kind].read(reader, &line);
-    if ((kind == COUNT_OF(kinds) || line.broken || line.rest.size > 0) && !batch_failed(frame->batch))
+    if ((kind == COUNT_OF(kinds) || line.broken || line.rest.size > 0) &&
+        !batch_failed(frame->batch))
         frame_fail(frame, "this state is damaged or cut short");
     reader->checksum = state_checksum(reader->checksum, text);
 }
@@ -168,7 +183,8 @@ static void read_line(struct state_reader *reader, struct slice text) {
 static bool refuse_empty_input(struct state_reader *reader, size_t reached, struct batch *batch) {
     bool skipped = reader->inputs_seen < reached;
     if (skipped)
-        batch_fail(batch, batch->count, origin_of(reader->inputs_seen, 0), "there is no state in it");
+        batch_fail(batch, batch->count, origin_of(reader->inputs_seen, 0),
+                   "there is no state in it");
     reader->inputs_seen = reached + 1;
     return skipped;
 }
@@ -179,7 +195,8 @@ static void read_lines(void *local, struct batch *batch) {
     for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
         /* Hadoop streaming puts a tab after each line. */
         struct slice text = ascii_trim(record_text(frame->record));
-        if (text.size > 0 && !refuse_empty_input(reader, origin_input(frame->record->origin), batch))
+        if (text.size > 0 &&
+            !refuse_empty_input(reader, origin_input(frame->record->origin), batch))
             read_line(reader, text);
     }
 }
@@ -199,7 +216,11 @@ static void key_nothing(void *local, struct batch *batch, struct slice *keys) {
 }
 
 void state_reader_stages(struct pipeline *pipeline, struct state_format *format) {
-    sequential_stage(pipeline, (struct mapper){{format, open_reader, close_reader, EFFECTS_VISIBLE}, read_lines}, end_lines)->label = "(read the states)";
+    sequential_stage(
+        pipeline, (struct mapper){{format, open_reader, close_reader, EFFECTS_VISIBLE}, read_lines},
+        end_lines)
+        ->label = "(read the states)";
     if (!format->of_groups)
-        sorted_stage(pipeline, (struct keyer){.keys = key_nothing})->label = "(hold until all are checked)";
+        sorted_stage(pipeline, (struct keyer){.keys = key_nothing})->label =
+            "(hold until all are checked)";
 }

@@ -22,7 +22,9 @@ static void write_record(struct buffer *out, const struct record *record, bool w
     write_origin(out, record->origin);
     state_write_word(out, record_text(record));
     enum fit fit = fields_fit(record);
-    buffer_append(out, fit == UNFIT ? SLICE(" unfit") : with_fields ? SLICE(" fit") : SLICE(" plain"));
+    buffer_append(out, fit == UNFIT  ? SLICE(" unfit")
+                       : with_fields ? SLICE(" fit")
+                                     : SLICE(" plain"));
     size_t cursor = 0;
     for (struct field field; with_fields && fields_next(record, &cursor, &field);) {
         state_write_word(out, field.name);
@@ -118,14 +120,18 @@ static void release_writer(void *writer) {
     buffer_release(&((struct state_writer *)writer)->lines);
 }
 
-struct state_writer *state_writer_stage(struct pipeline *pipeline, const struct state_format *format) {
+struct state_writer *state_writer_stage(struct pipeline *pipeline,
+                                        const struct state_format *format) {
     static const struct sink_type worker = {.accept = render};
     static const struct sink_type ordered = {.accept = write_lines};
-    static const struct stage_type type = {STAGE_TERMINAL, "render in parallel, write in order", .worker = &worker, .ordered = &ordered};
+    static const struct stage_type type = {STAGE_TERMINAL, "render in parallel, write in order",
+                                           .worker = &worker, .ordered = &ordered};
     struct state_writer *writer = ARENA_NEW(pipeline->arena, struct state_writer);
     writer->format = format;
     arena_defer(pipeline->arena, release_writer, writer);
-    struct stage *stage = pipeline_append(pipeline, &type, sizeof *stage, 0, (struct closure){.code = writer, .effects = EFFECTS_VISIBLE});
+    struct stage *stage =
+        pipeline_append(pipeline, &type, sizeof *stage, 0,
+                        (struct closure){.code = writer, .effects = EFFECTS_VISIBLE});
     stage->label = "(write the state)";
     return writer;
 }

@@ -1,5 +1,5 @@
-/* The stage table. To add a stage, write one function and one row; help, suggestions and completions
- * all come from the rows. */
+/* The stage table. To add a stage, write one function and one row; help, suggestions and
+ * completions all come from the rows. */
 #include "cli/stages/builder.h"
 
 // clang-format off
@@ -105,9 +105,11 @@ const struct stage_row *stage_row_find(struct slice name) {
 
 const struct stage_row *stage_row_resolve(struct script *script, struct slice name) {
     static const char *const elsewhere[][2] = {
-        {"grep", "filter"}, {"where", "filter"}, {"select", "filter"}, {"uniq", "distinct"}, {"unique", "distinct"}, {"head", "limit"},
-        {"take", "limit"},  {"tail", "last"},    {"wc", "count"},      {"xargs", "exec"},    {"cut", "map"},         {"print", "map"},
-        {"awk", "map"},     {"group", "count by"}, {"order", "sorted by"}, {"del", "unset"}, {"json", "parse json"}, {"sum", "stats"}};
+        {"grep", "filter"},     {"where", "filter"},   {"select", "filter"},   {"uniq", "distinct"},
+        {"unique", "distinct"}, {"head", "limit"},     {"take", "limit"},      {"tail", "last"},
+        {"wc", "count"},        {"xargs", "exec"},     {"cut", "map"},         {"print", "map"},
+        {"awk", "map"},         {"group", "count by"}, {"order", "sorted by"}, {"del", "unset"},
+        {"json", "parse json"}, {"sum", "stats"}};
     const struct stage_row *found = stage_row_find(name);
     if (found)
         return found;
@@ -118,6 +120,10 @@ const struct stage_row *stage_row_resolve(struct script *script, struct slice na
         if (ascii_equal_caseless(name, slice_of(elsewhere[i][0])))
             suggestion.best = slice_of(elsewhere[i][1]);
     if (suggestion.best.size > 0)
-        script_fail(script, name, "there is no stage '%.*s'%s", SLICE_ARGS(name), suggestion_text(&suggestion, script->arena));
-    script_fail(script, name, "there is no stage '%.*s'; to look for a text, write filter \"%.*s\"; --help lists the stages", SLICE_ARGS(name), SLICE_ARGS(name));
+        script_fail(script, name, "there is no stage '%.*s'%s", SLICE_ARGS(name),
+                    suggestion_text(&suggestion, script->arena));
+    script_fail(
+        script, name,
+        "there is no stage '%.*s'; to look for a text, write filter \"%.*s\"; --help lists the stages",
+        SLICE_ARGS(name), SLICE_ARGS(name));
 }

@@ -44,8 +44,9 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
  * have grown by these calls alone, from NULL. */
 void *arena_extend(struct arena *arena, void *array, size_t count, size_t element_size);
 
-#define ARENA_PUSH(arena, array, count, element) \
-    ((array) = arena_extend(arena, array, count, sizeof(__typeof__(*(array)))), (array)[(count)++] = (element))
+#define ARENA_PUSH(arena, array, count, element)                                \
+    ((array) = arena_extend(arena, array, count, sizeof(__typeof__(*(array)))), \
+     (array)[(count)++] = (element))
 
 /* Has `release(object)` called when the pieces are taken back, latest first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *object);

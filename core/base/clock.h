@@ -1,4 +1,5 @@
-/* Monotonic time in nanoseconds. Whatever waits takes a clock, so that tests can bring their own. */
+/* Monotonic time in nanoseconds. Whatever waits takes a clock, so that tests can bring their own.
+ */
 #pragma once
 
 #include <stdint.h>

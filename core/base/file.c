@@ -14,7 +14,8 @@ bool file_read_whole(const char *path, size_t limit, struct arena *arena, struct
         return false;
     struct buffer bytes = {0};
     ssize_t size = 0;
-    while (bytes.size <= limit && (size = read(descriptor, buffer_reserve(&bytes, READ_SIZE), READ_SIZE)) > 0)
+    while (bytes.size <= limit &&
+           (size = read(descriptor, buffer_reserve(&bytes, READ_SIZE), READ_SIZE)) > 0)
         bytes.size += (size_t)size;
     int error = size < 0 ? errno : bytes.size > limit ? EFBIG : 0;
     close(descriptor);
@@ -36,4 +37,8 @@ bool file_write_all(int descriptor, struct slice bytes) {
             return false;
     }
     return true;
+}
+
+bool file_hung_up(int descriptor) {
+    return descriptor >= 0 && poll(&(struct pollfd){.fd = descriptor}, 1, 0) > 0;
 }

@@ -8,3 +8,6 @@ bool file_read_whole(const char *path, size_t limit, struct arena *arena, struct
 
 /* Blocks until all is written, even if the descriptor is set not to. */
 bool file_write_all(int descriptor, struct slice bytes);
+
+/* Whether the reader of a pipe or socket has gone. False for -1. */
+bool file_hung_up(int descriptor);

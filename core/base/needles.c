@@ -17,9 +17,9 @@ static void place_probes(struct needle *needle, const unsigned counts[256], bool
         unsigned lowest = UINT32_MAX;
         for (size_t at = 0; at < reach; at++) {
             char byte = needle->text.bytes[at];
-            unsigned count = caseless ? counts[(uint8_t)ascii_lower(byte)] +
-                                            counts[(uint8_t)ascii_upper(byte)]
-                                      : counts[(uint8_t)byte];
+            unsigned count =
+                caseless ? counts[(uint8_t)ascii_lower(byte)] + counts[(uint8_t)ascii_upper(byte)]
+                         : counts[(uint8_t)byte];
             if (!(taken >> at & 1) && count < lowest) {
                 lowest = count;
                 rarest = at;

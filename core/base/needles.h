@@ -7,7 +7,7 @@
 enum { NEEDLES_MAX = 8, NEEDLE_PROBES = 3 };
 
 struct needle {
-    struct slice text; /* borrowed, and not empty */
+    struct slice text;             /* borrowed, and not empty */
     uint8_t probes[NEEDLE_PROBES]; /* offsets into the text */
 };
 

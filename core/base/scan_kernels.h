@@ -45,8 +45,8 @@ INLINE uint64_t candidate_mask(const char *step, const struct needles *needles, 
                                bool caseless) {
     uint64_t candidates = 0;
     for (const struct needle *needle = needles->each; needle < needles->each + count; needle++)
-        candidates |= probe_mask(step, needle, 0, caseless) & probe_mask(step, needle, 1, caseless) &
-                      probe_mask(step, needle, 2, caseless);
+        candidates |= probe_mask(step, needle, 0, caseless) &
+                      probe_mask(step, needle, 1, caseless) & probe_mask(step, needle, 2, caseless);
     return candidates;
 }
 
@@ -58,7 +58,8 @@ INLINE bool confirm(struct slice text, size_t at, uint64_t candidates,
         for (size_t i = 0; i < needles->count; i++) {
             struct slice needle = needles->each[i].text;
             struct slice found = slice_first(rest, needle.size);
-            if (needles->caseless ? ascii_equal_caseless(found, needle) : slice_equal(found, needle))
+            if (needles->caseless ? ascii_equal_caseless(found, needle)
+                                  : slice_equal(found, needle))
                 return true;
         }
     }

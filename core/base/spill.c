@@ -61,8 +61,8 @@ void spill_write(struct spill *spill, uint64_t offset, struct slice bytes) {
 
 bool spill_read(struct spill *spill, uint64_t offset, char *bytes, size_t size) {
     for (size_t done = 0; done < size && !spill->error;)
-        done += progress(spill,
-                         pread(spill->descriptor, bytes + done, size - done, (off_t)(offset + done)));
+        done += progress(
+            spill, pread(spill->descriptor, bytes + done, size - done, (off_t)(offset + done)));
     return !spill->error;
 }
 

@@ -19,7 +19,8 @@ void spool_append(struct spool *spool, struct slice bytes) {
         return;
     struct extent extent = spill_reserve(&store->spill, spool->newest.size);
     spill_write(&store->spill, extent.offset, buffer_slice(&spool->newest));
-    spool->extents = memory_reserve(spool->extents, &spool->capacity, spool->count + 1, sizeof extent);
+    spool->extents =
+        memory_reserve(spool->extents, &spool->capacity, spool->count + 1, sizeof extent);
     spool->extents[spool->count++] = extent;
     release_newest(spool);
 }

@@ -97,12 +97,14 @@ void table_look_up_each(struct table *table, const struct slice *keys, const uin
             __builtin_prefetch(home_of(table, hashes[i + LOOKAHEAD + LOOKAHEAD]));
         if (i + LOOKAHEAD < count) {
             uint64_t hash = hashes[i + LOOKAHEAD];
-            const struct table_slot *slot = home_of(table, hash + (home_of(table, hash)->hash != hash));
+            const struct table_slot *slot =
+                home_of(table, hash + (home_of(table, hash)->hash != hash));
             const char *entry = slot->entry ? slot->entry : (const char *)slot;
             __builtin_prefetch(entry);
             __builtin_prefetch(entry + table->value_size + keys[i + LOOKAHEAD].size);
         }
-        values[i] = interning ? intern(table, keys[i], hashes[i]) : probe(table, keys[i], hashes[i])->entry;
+        values[i] =
+            interning ? intern(table, keys[i], hashes[i]) : probe(table, keys[i], hashes[i])->entry;
     }
 }
 

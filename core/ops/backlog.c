@@ -103,7 +103,8 @@ void backlog_add_note(struct backlog *backlog, const struct note *note) {
                &(struct item){buffer_slice(&backlog->key), 0, record_of(empty_slice, NO_ORIGIN)});
 }
 
-/* A pass reads all the keys on disk, so it waits for as many records. That keeps the cost linear. */
+/* A pass reads all the keys on disk, so it waits for as many records. That keeps the cost linear.
+ */
 bool backlog_is_due(const struct backlog *backlog) {
     uint64_t waiting = backlog->arrivals - backlog->settled_arrivals;
     return waiting >= FEWEST_WORTH_SETTLING && waiting >= 2 * backlog->keys_on_disk;

@@ -33,7 +33,7 @@ static enum flow count_accept(struct sink *sink, struct batch *batch) {
 static enum flow take_known_size(struct sink *sink, uint64_t size) {
     if (size == UNKNOWN_SIZE)
         return FLOW_CONTINUE;
-    ((struct tally *)sink->shared)->count = size;
+    ((struct tally *)sink->shared)->count = sink->received = size;
     return FLOW_STOP;
 }
 
@@ -68,7 +68,8 @@ const struct stage_type count_type = {.kind = STAGE_BARRIER,
                                       .finish = count_finish,
                                       .close = count_close};
 const struct stage_type count_sized_type = {.kind = STAGE_BARRIER,
-                                            .strategy = "answer from the size, as the input is SIZED",
+                                            .strategy =
+                                                "answer from the size, as the input is SIZED",
                                             .ordered = &sized_sink,
                                             .open = count_open,
                                             .finish = count_finish,

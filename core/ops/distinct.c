@@ -43,7 +43,8 @@ static void *distinct_open(const struct stage *stage, struct run *run) {
     struct seen *seen = memory_zeroed(1, sizeof *seen);
     for (seen->shard_count = 1; seen->shard_count < size_min(4 * (lanes - 1), MAX_SHARDS);)
         seen->shard_count *= 2;
-    /* Half is for the backlog. A table may double its slots once after it was found to have room. */
+    /* Half is for the backlog. A table may double its slots once after it was found to have room.
+     */
     seen->shard_memory = run->memory_share / 3 / seen->shard_count;
     seen->shards = memory_zeroed(seen->shard_count, sizeof *seen->shards);
     for (size_t i = 0; i < seen->shard_count; i++) {
@@ -80,8 +81,8 @@ static size_t shard_of(const struct seen *seen, uint64_t hash) {
     return (size_t)(hash >> 56) & (seen->shard_count - 1);
 }
 
-static struct dealt_keys deal(const struct seen *seen, struct batch *batch, const struct slice *keys,
-                              const uint64_t *hashes) {
+static struct dealt_keys deal(const struct seen *seen, struct batch *batch,
+                              const struct slice *keys, const uint64_t *hashes) {
     struct dealt_keys dealt = {
         .indexes = ARENA_ARRAY(&batch->arena, uint32_t, batch->count),
         .keys = ARENA_ARRAY(&batch->arena, struct slice, batch->count),
@@ -199,7 +200,8 @@ static enum flow drop_late_repeats(struct sink *sink, struct batch *batch) {
         if (candidates[i].entry)
             keep[i] = is_earliest(&candidates[i]);
         else
-            seen->backlog = backlog_create(&seen->spill, sink->run->pool, sink->run->memory_share / 2);
+            seen->backlog =
+                backlog_create(&seen->spill, sink->run->pool, sink->run->memory_share / 2);
     }
     if (seen->backlog)
         return add_to_backlog(sink, batch);
@@ -241,18 +243,20 @@ static const struct sink_type confirming_sink = {
 static const struct sink_type adjacent_sink = {
     .size = sizeof(struct adjacent_sink), .accept = adjacent_accept, .release = adjacent_release};
 
-#define HASHING_STRATEGY(description) \
-    {.kind = STAGE_LAZY, .strategy = (description), .spills = true, .worker = &claiming_sink, \
-     .ordered = &confirming_sink, .open = distinct_open, .close = distinct_close}
+#define HASHING_STRATEGY(description)                                                            \
+    {                                                                                            \
+        .kind = STAGE_LAZY, .strategy = (description), .spills = true, .worker = &claiming_sink, \
+        .ordered = &confirming_sink, .open = distinct_open, .close = distinct_close              \
+    }
 
 const struct stage_type distinct_type =
     HASHING_STRATEGY("shared hash table, where the earliest record wins");
 const struct stage_type distinct_unordered_type =
     HASHING_STRATEGY("shared hash table, where the first to arrive wins");
-const struct stage_type distinct_adjacent_type = {
-    .kind = STAGE_LAZY,
-    .strategy = "compare neighbours, as the input is SORTED",
-    .ordered = &adjacent_sink};
+const struct stage_type distinct_adjacent_type = {.kind = STAGE_LAZY,
+                                                  .strategy =
+                                                      "compare neighbours, as the input is SORTED",
+                                                  .ordered = &adjacent_sink};
 
 struct stage *distinct_stage(struct pipeline *pipeline, struct keyer keyer) {
     flags_t flags = CLEARS(SIZED) | (keyer.keys ? 0 : SETS(DISTINCT));

@@ -37,7 +37,7 @@ struct grouper {
 
 struct group {
     struct grouper *grouper;
-    bool more;        /* `part` is the next one not yet used */
+    bool more; /* `part` is the next one not yet used */
     struct item part;
     struct buffer key;
     struct buffer tally_key;
@@ -57,7 +57,8 @@ void **groups_states(struct groups *groups, struct batch *batch, const struct sl
     return look_up(&groups->states, batch, keys, count);
 }
 
-void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys, size_t count) {
+void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys,
+                  size_t count) {
     void **counts = look_up(&groups->tallies, batch, keys, count);
     for (size_t i = 0; i < count; i++)
         ++*(uint64_t *)counts[i];
@@ -180,7 +181,7 @@ bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count) 
     if (!group->more || !slice_starts(group->part.key, buffer_slice(&group->key)))
         return false;
     remember_key(&group->tally_key, group);
-    for (*count = 0; part_has_key(group, &group->tally_key); next_part(group)) 
+    for (*count = 0; part_has_key(group, &group->tally_key); next_part(group))
         *count += unpack_varint(&(struct unpacker){.rest = record_extra(&group->part.record)});
     *rest = slice_after(buffer_slice(&group->tally_key), group->key.size);
     return true;
@@ -254,10 +255,12 @@ static struct spliterator *group_finish(void *shared) {
     return sorter_source(grouper->rows, &grouper->stage->stage);
 }
 
-struct stage *group_stage(struct pipeline *pipeline, struct grouping grouping, enum group_mode mode) {
+struct stage *group_stage(struct pipeline *pipeline, struct grouping grouping,
+                          enum group_mode mode) {
     static const struct sink_type worker = {.accept = group_accept};
     static const struct stage_type type = {.kind = STAGE_BARRIER,
-                                           .strategy = "a hash table for each worker, combined at the end",
+                                           .strategy =
+                                               "a hash table for each worker, combined at the end",
                                            .spills = true,
                                            .worker = &worker,
                                            .open = group_open,

@@ -17,7 +17,8 @@ struct groups;
 /* The state of each key, zeroed at first; the array is in the batch's arena. */
 void **groups_states(struct groups *groups, struct batch *batch, const struct slice *keys,
                      size_t count);
-void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys, size_t count);
+void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys,
+                  size_t count);
 
 /* Memory that lasts as long as the states. */
 struct arena *groups_heap(struct groups *groups);
@@ -42,7 +43,8 @@ struct grouping {
     void (*fold)(void *local, struct batch *batch, struct groups *groups);
 
     /* If `whole`, the state has all of its group, and is packed the same however that was cut. */
-    void (*pack)(void *local, void *state, bool whole, struct buffer *packed, struct arena *scratch);
+    void (*pack)(void *local, void *state, bool whole, struct buffer *packed,
+                 struct arena *scratch);
 
     /* Adds a packed state to `state`. Whole ones come in their order of arrival. */
     void (*combine)(void *local, void *state, struct slice packed, struct arena *heap);
@@ -59,4 +61,5 @@ enum group_mode {
     GROUP_FROM_STATES, /* takes those, and no records */
 };
 
-struct stage *group_stage(struct pipeline *pipeline, struct grouping grouping, enum group_mode mode);
+struct stage *group_stage(struct pipeline *pipeline, struct grouping grouping,
+                          enum group_mode mode);

@@ -26,7 +26,8 @@ static enum flow stop_at_match(struct sink *sink, struct batch *batch) {
 }
 
 struct stage *match_stage(struct pipeline *pipeline, struct predicate predicate, bool sought,
-                          void (*found)(void *context, const struct record *record), void *context) {
+                          void (*found)(void *context, const struct record *record),
+                          void *context) {
     static const struct sink_type worker = {.accept = keep_first_match};
     static const struct sink_type ordered = {.accept = stop_at_match};
     static const struct stage_type type = {.kind = STAGE_TERMINAL,

@@ -12,7 +12,7 @@ static struct keyed_stage *as_plain(struct stage *stage, const struct stage_type
 static void remove_sorts_above(const struct stage *indifferent) {
     for (struct stage *stage = stage_previous(indifferent); stage; stage = stage_previous(stage)) {
         if (as_plain(stage, &sorted_type))
-            stage->removed = "the result does not depend on the order";
+            stage->removed = "removed, as the result does not depend on the order";
         else if (stage->type->kind != STAGE_STATELESS || stage->closure.effects == EFFECTS_VISIBLE)
             return;
     }
@@ -30,9 +30,9 @@ static bool segment_is_unseen(const struct stage *last) {
 static void use_flags(struct stage *stage) {
     flags_t known = stage->incoming;
     if (as_plain(stage, &sorted_type) && flags_have(known, SORTED))
-        stage->removed = "the input is already SORTED";
+        stage->removed = "removed, as the input is already SORTED";
     else if (as_plain(stage, &distinct_type) && flags_have(known, DISTINCT))
-        stage->removed = "the input is already DISTINCT";
+        stage->removed = "removed, as the input is already DISTINCT";
     else if (as_plain(stage, &distinct_type) && flags_have(known, SORTED))
         stage->type = &distinct_adjacent_type;
     else if (stage->type == &distinct_type && !flags_have(known, ORDERED))
@@ -55,7 +55,7 @@ static uint64_t demand_on_input(const struct stage *stage) {
 
 /* A sort that keeps few records can drop the repeats itself, which saves remembering them all. */
 static void fold_into_sort(struct stage *distinct, struct keyed_stage *sort) {
-    distinct->removed = "the sort drops repeats";
+    distinct->removed = "removed, as the sort drops repeats";
     sort->unique = true;
     sort->stage.own |= SETS(DISTINCT);
 }
@@ -67,7 +67,8 @@ static void use_demand(struct stage *stage) {
     if (stage->type != &sorted_type)
         return;
     struct keyed_stage *sort = as_plain(stage, &sorted_type);
-    if (sort && (as_plain(previous, &distinct_type) || as_plain(previous, &distinct_unordered_type)))
+    if (sort &&
+        (as_plain(previous, &distinct_type) || as_plain(previous, &distinct_unordered_type)))
         fold_into_sort(previous, sort);
     stage->type = &sorted_bounded_type;
 }

@@ -65,8 +65,9 @@ static bool fetch_prefixes(struct range range) {
         if (i + LOOKAHEAD < range.count)
             __builtin_prefetch(range.refs[i + LOOKAHEAD].packed);
         const char *packed = range.refs[i].packed;
-        range.refs[i].prefix = range.depth == BY_SEQUENCE ? sequence_at(packed)
-                                                          : key_prefix(item_key(packed), range.depth);
+        range.refs[i].prefix = range.depth == BY_SEQUENCE
+                                   ? sequence_at(packed)
+                                   : key_prefix(item_key(packed), range.depth);
         differences |= range.refs[i].prefix ^ range.refs[0].prefix;
     }
     return differences == 0;

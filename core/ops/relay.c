@@ -9,7 +9,6 @@ enum { CHANNEL_BYTES = 512 << 10, RECORDS_PER_TURN = 1024 };
 /* Guards each run's list of relays, which the evaluating threads change. */
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 
-
 static enum flow hand_over_keys(struct sink *sink, struct batch *batch) {
     const struct relay_stage *stage = (const struct relay_stage *)sink->stage;
     struct slice *keys = batch->handover = ARENA_ARRAY(&batch->arena, struct slice, batch->count);
@@ -126,12 +125,13 @@ static void *relay_open(const struct stage *stage, struct run *run) {
     const struct relay_role *role = relay->stage->role;
     bool lockstep = role->lockstep && may_be_cut_short(stage);
     relay->inlet = channel_create(CHANNEL_BYTES);
-    relay->tap = (struct parcel_tap){.channel = channel_create(lockstep ? SYNCHRONOUS : CHANNEL_BYTES),
-                                     .format = run->line_format,
-                                     .lockstep = lockstep,
-                                     .periodic = role->periodic,
-                                     .cancel = role->periodic ? NULL : stop,
-                                     .context = relay};
+    relay->tap =
+        (struct parcel_tap){.channel = channel_create(lockstep ? SYNCHRONOUS : CHANNEL_BYTES),
+                            .format = run->line_format,
+                            .lockstep = lockstep,
+                            .periodic = role->periodic,
+                            .cancel = role->periodic ? NULL : stop,
+                            .context = relay};
     pthread_mutex_lock(&list_lock);
     relay->thread = vthread_start(run->carrier, run_body, relay);
     relay->next = run->relays;
@@ -149,12 +149,14 @@ static void report_alone(struct run *run, struct note note) {
     run->report(run->context, &(struct batch){.notes = &note, .note_count = 1, .flush = true});
 }
 
-/* Drops what an early stop left of the last period, and waits for the record that starts the next. */
+/* Drops what an early stop left of the last period, and waits for the record that starts the next.
+ */
 static bool await_period(struct relay *relay) {
     struct parcel_tap *tap = &relay->tap;
     bool between = tap->marked || !relay->tapped;
     free(tap->held);
-    for (struct parcel *parcel; (parcel = (struct parcel *)channel_receive(tap->channel, NEVER)); free(parcel)) {
+    for (struct parcel *parcel; (parcel = (struct parcel *)channel_receive(tap->channel, NEVER));
+         free(parcel)) {
         tap->held = parcel;
         if (between && parcel->kind == PARCEL_RECORD)
             return true;
@@ -189,7 +191,8 @@ static void relay_close(void *shared) {
     free(relay);
 }
 
-void *relay_stage(struct pipeline *pipeline, const struct relay_role *role, size_t size, struct keyer keyer) {
+void *relay_stage(struct pipeline *pipeline, const struct relay_role *role, size_t size,
+                  struct keyer keyer) {
     static const struct sink_type worker = {.accept = hand_over_keys};
     static const struct sink_type ordered = {.accept = put_parcels};
     struct stage_type *type = ARENA_NEW(pipeline->arena, struct stage_type);
@@ -202,7 +205,8 @@ void *relay_stage(struct pipeline *pipeline, const struct relay_role *role, size
                                 .inlet = relay_inlet,
                                 .finish = relay_output,
                                 .close = relay_close};
-    struct relay_stage *stage = pipeline_append(pipeline, type, size, role->flags | CLEARS(SIZED), keyer.closure);
+    struct relay_stage *stage =
+        pipeline_append(pipeline, type, size, role->flags | CLEARS(SIZED), keyer.closure);
     stage->role = role;
     stage->keys = keyer.keys;
     return stage;

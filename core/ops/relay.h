@@ -41,7 +41,8 @@ struct relay {
     struct relay *next;
 };
 
-void *relay_stage(struct pipeline *pipeline, const struct relay_role *role, size_t size, struct keyer keyer);
+void *relay_stage(struct pipeline *pipeline, const struct relay_role *role, size_t size,
+                  struct keyer keyer);
 
 /* The next record, which becomes the caller's. NULL at the deadline, and once the relay is over. */
 struct parcel *relay_receive(struct relay *relay, int64_t deadline);

@@ -9,7 +9,8 @@
 enum { SMALLEST_READ = 8 << 10, LARGEST_TRANSFER = 128 << 10, SMALLEST_FAN_IN = 8 };
 
 struct run_writer run_writer_start(struct spill *spill, uint64_t size_bound) {
-    return (struct run_writer){.spill = spill, .extent = {spill_reserve(spill, size_bound).offset, 0}};
+    return (struct run_writer){.spill = spill,
+                               .extent = {spill_reserve(spill, size_bound).offset, 0}};
 }
 
 static void write_out(struct run_writer *writer) {
@@ -44,9 +45,10 @@ void run_reader_release(struct run_reader *reader) {
 static bool refill(struct run_reader *reader, size_t needed) {
     buffer_drop_front(&reader->buffer, reader->at);
     reader->at = 0;
-    size_t size = size_min(size_max(needed, reader->read_size) - reader->buffer.size,
-                           reader->unread.size);
-    if (!spill_read(reader->spill, reader->unread.offset, buffer_reserve(&reader->buffer, size), size))
+    size_t size =
+        size_min(size_max(needed, reader->read_size) - reader->buffer.size, reader->unread.size);
+    if (!spill_read(reader->spill, reader->unread.offset, buffer_reserve(&reader->buffer, size),
+                    size))
         return false;
     reader->buffer.size += size;
     reader->unread = (struct extent){reader->unread.offset + size, reader->unread.size - size};
@@ -167,8 +169,8 @@ static struct extent merge_on_disk(struct spill *spill, const struct extent *run
     return run_writer_finish(&writer);
 }
 
-struct merge *merge_start(struct spill *spill, const struct extent *runs, size_t count, size_t depth,
-                          size_t memory) {
+struct merge *merge_start(struct spill *spill, const struct extent *runs, size_t count,
+                          size_t depth, size_t memory) {
     size_t fan_in = size_max(memory / SMALLEST_READ, SMALLEST_FAN_IN);
     struct extent *queue = memory_zeroed(2 * count, sizeof *queue);
     memcpy(queue, runs, count * sizeof *queue);

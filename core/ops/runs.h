@@ -36,7 +36,7 @@ struct slice run_reader_next(struct run_reader *reader);
 
 /* Merges runs by key and then sequence. All keys share their first `depth` bytes. If there are too
  * many runs for buffers within `memory`, it first merges some of them on disk. */
-struct merge *merge_start(struct spill *spill, const struct extent *runs, size_t count, size_t depth,
-                          size_t memory);
+struct merge *merge_start(struct spill *spill, const struct extent *runs, size_t count,
+                          size_t depth, size_t memory);
 struct slice merge_next(struct merge *merge); /* as run_reader_next */
 void merge_destroy(struct merge *merge);

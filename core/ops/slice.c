@@ -76,7 +76,8 @@ static enum flow last_accept(struct sink *sink, struct batch *batch) {
             tail->newer_size = 0;
         }
         const struct record *record = &batch->records[i];
-        tail->newer_size += item_append(&tail->newer, &(struct item){record_text(record), 0, *record});
+        tail->newer_size +=
+            item_append(&tail->newer, &(struct item){record_text(record), 0, *record});
     }
     batch_keep_range(batch, 0, 0);
     stage_within_budget(sink->stage, sink->run, batch, tail->newer_size);
@@ -86,7 +87,8 @@ static enum flow last_accept(struct sink *sink, struct batch *batch) {
 static struct spliterator *last_finish(void *shared) {
     struct tail *tail = shared;
     spine_adopt(&tail->older, &tail->newer);
-    return spine_source(&tail->older, tail->older.items - size_min(tail->wanted, tail->older.items));
+    return spine_source(&tail->older,
+                        tail->older.items - size_min(tail->wanted, tail->older.items));
 }
 
 static void last_close(void *shared) {

@@ -59,9 +59,11 @@ static void sorted_close(void *shared) {
 
 static const struct sink_type sorted_sink = {.begin = sorted_begin, .accept = sorted_accept};
 
-#define SORTING_STRATEGY(description) \
-    {.kind = STAGE_BARRIER, .strategy = (description), .spills = true, .worker = &sorted_sink, \
-     .open = sorted_open, .finish = sorted_finish, .close = sorted_close}
+#define SORTING_STRATEGY(description)                                                             \
+    {                                                                                             \
+        .kind = STAGE_BARRIER, .strategy = (description), .spills = true, .worker = &sorted_sink, \
+        .open = sorted_open, .finish = sorted_finish, .close = sorted_close                       \
+    }
 
 const struct stage_type sorted_type =
     SORTING_STRATEGY("collect into spined buffers, sort with fork/join");

@@ -11,8 +11,8 @@ enum { SMALLEST_LANE_MEMORY = 4 << 10, PRUNING_SLACK = 1 << 10, LOOKAHEAD = 16, 
 
 struct sorter_lane {
     struct spine items;
-    size_t size;           /* of the packed items */
-    struct buffer common;  /* the start that all keys so far have in common */
+    size_t size;          /* of the packed items */
+    struct buffer common; /* the start that all keys so far have in common */
     bool has_common;
     struct buffer ceiling; /* the key of the last item within the limit */
     bool has_ceiling;
@@ -54,7 +54,8 @@ static void release_refs(struct sorted_refs *sorted) {
 }
 
 void sorter_destroy(struct sorter *sorter) {
-    for (struct sorter_lane *lane = sorter->lanes; lane < sorter->lanes + sorter->options.lanes; lane++) {
+    for (struct sorter_lane *lane = sorter->lanes; lane < sorter->lanes + sorter->options.lanes;
+         lane++) {
         spine_release(&lane->items);
         buffer_release(&lane->common);
         buffer_release(&lane->ceiling);
@@ -73,7 +74,8 @@ void sorter_destroy(struct sorter *sorter) {
 void sorter_expect(struct sorter *sorter, size_t lane, uint64_t items) {
     enum { SMALLEST_ITEM = 8 };
     if (sorter->options.limit == ALL_RECORDS && items > 0)
-        spine_grow(&sorter->lanes[lane].items, size_min(items * SMALLEST_ITEM, sorter->lane_memory));
+        spine_grow(&sorter->lanes[lane].items,
+                   size_min(items * SMALLEST_ITEM, sorter->lane_memory));
 }
 
 /* The lane's items in order, without those that the options rule out. */
@@ -111,7 +113,8 @@ static void write_run(struct sorter *sorter, struct sorter_lane *lane,
     struct item item;
     for (size_t i = 0; i < sorted->count; i++)
         run_writer_add(&writer, unpack_ref(sorted, i, &item));
-    lane->runs = memory_reserve(lane->runs, &lane->run_capacity, lane->run_count + 1, sizeof *lane->runs);
+    lane->runs =
+        memory_reserve(lane->runs, &lane->run_capacity, lane->run_count + 1, sizeof *lane->runs);
     lane->runs[lane->run_count++] = run_writer_finish(&writer);
     lane->spilled_items += sorted->count;
 }
@@ -183,7 +186,8 @@ static void spill_rest(void *context, size_t lane) {
 static void start_merge(struct sorter *sorter) {
     pool_for_each(sorter->options.pool, sorter->options.lanes, spill_rest, sorter);
     struct buffer runs = {0};
-    for (struct sorter_lane *lane = sorter->lanes; lane < sorter->lanes + sorter->options.lanes; lane++) {
+    for (struct sorter_lane *lane = sorter->lanes; lane < sorter->lanes + sorter->options.lanes;
+         lane++) {
         for (size_t i = 0; i < lane->run_count; i++)
             buffer_write(&runs, &lane->runs[i], sizeof lane->runs[i]);
         sorter->spilled_items += lane->spilled_items;

@@ -48,8 +48,8 @@ bool spill_is_sound(struct spill *spill, const struct stage *stage, struct batch
     int error = spill_error(spill);
     if (error) {
         batch_settle(batch);
-        batch_fail(batch, 0, NO_ORIGIN, SPILL_FAILURE,
-                   stage->label, spill->directory, strerror(error));
+        batch_fail(batch, 0, NO_ORIGIN, SPILL_FAILURE, stage->label, spill->directory,
+                   strerror(error));
     }
     return !error;
 }

@@ -55,7 +55,8 @@ static void run_replay(struct relay *relay) {
         }
         double offset = (double)(key_as_time(parcel) - first) * 1e3 / settings_of(relay)->speed;
         bool later = parcel->key.size > 0 && offset > 0;
-        send_at(relay, parcel, later ? time_after(started, offset < 0x1p62 ? (int64_t)offset : NEVER) : 0);
+        send_at(relay, parcel,
+                later ? time_after(started, offset < 0x1p62 ? (int64_t)offset : NEVER) : 0);
     }
 }
 
@@ -147,7 +148,8 @@ static void run_delay(struct relay *relay) {
 
 static void run_debounce(struct relay *relay) {
     struct hold hold = hold_start(relay, true, true);
-    for (struct parcel *parcel; relay_within_budget(relay, hold.weight) && (parcel = hold_receive(&hold));) {
+    for (struct parcel *parcel;
+         relay_within_budget(relay, hold.weight) && (parcel = hold_receive(&hold));) {
         struct parcel *earlier = hold_find(&hold, parcel);
         if (earlier)
             hold_remove(&hold, earlier, false);
@@ -158,7 +160,8 @@ static void run_debounce(struct relay *relay) {
 
 static void run_distinct_within(struct relay *relay) {
     struct hold hold = hold_start(relay, true, false);
-    for (struct parcel *parcel; relay_within_budget(relay, hold.weight) && (parcel = hold_receive(&hold));) {
+    for (struct parcel *parcel;
+         relay_within_budget(relay, hold.weight) && (parcel = hold_receive(&hold));) {
         if (hold_find(&hold, parcel)) {
             free(parcel);
             continue;
@@ -190,7 +193,8 @@ static void run_window(struct relay *relay) {
         if (!parcel)
             continue;
         first = time_earlier(first, parcel->arrived);
-        end = time_earlier(end, time_after(parcel->arrived, period - (parcel->arrived - first) % period));
+        end = time_earlier(
+            end, time_after(parcel->arrived, period - (parcel->arrived - first) % period));
         relay_send(relay, parcel);
     }
 }
@@ -214,46 +218,54 @@ static void run_marker(struct relay *relay) {
     }
 }
 
-static struct timed_stage *append(struct pipeline *pipeline, const struct relay_role *role, struct keyer keyer, int64_t span) {
+static struct timed_stage *append(struct pipeline *pipeline, const struct relay_role *role,
+                                  struct keyer keyer, int64_t span) {
     struct timed_stage *stage = relay_stage(pipeline, role, sizeof *stage, keyer);
     stage->span = span;
     return stage;
 }
 
 struct stage *delay_stage(struct pipeline *pipeline, struct keyer spans) {
-    static const struct relay_role role = {"hold each record in a delay queue", CLEARS_CONTENT, run_delay, .paces = true};
+    static const struct relay_role role = {"hold each record in a delay queue", CLEARS_CONTENT,
+                                           run_delay, .paces = true};
     return &append(pipeline, &role, spans, 0)->base.stage;
 }
 
 struct stage *replay_stage(struct pipeline *pipeline, struct keyer times, double speed) {
-    static const struct relay_role role = {"sleep until each record's time", CLEARS_CONTENT, run_replay, .paces = true};
+    static const struct relay_role role = {"sleep until each record's time", CLEARS_CONTENT,
+                                           run_replay, .paces = true};
     struct timed_stage *stage = append(pipeline, &role, times, 0);
     stage->speed = speed;
     return &stage->base.stage;
 }
 
 struct stage *throttle_stage(struct pipeline *pipeline, int64_t spacing) {
-    static const struct relay_role role = {"sleep between records", CLEARS_CONTENT, run_throttle, .paces = true};
+    static const struct relay_role role = {"sleep between records", CLEARS_CONTENT, run_throttle,
+                                           .paces = true};
     return &append(pipeline, &role, (struct keyer){0}, spacing)->base.stage;
 }
 
 struct stage *debounce_stage(struct pipeline *pipeline, struct keyer keyer, int64_t quiet) {
-    static const struct relay_role role = {"hold each key's latest in a delay queue", CLEARS_CONTENT, .body = run_debounce};
+    static const struct relay_role role = {"hold each key's latest in a delay queue",
+                                           CLEARS_CONTENT, .body = run_debounce};
     return &append(pipeline, &role, keyer, quiet)->base.stage;
 }
 
 struct stage *distinct_within_stage(struct pipeline *pipeline, struct keyer keyer, int64_t span) {
-    static const struct relay_role role = {"remember each key in a delay queue", CLEARS_CONTENT, .body = run_distinct_within};
+    static const struct relay_role role = {"remember each key in a delay queue", CLEARS_CONTENT,
+                                           .body = run_distinct_within};
     return &append(pipeline, &role, keyer, span)->base.stage;
 }
 
 struct stage *window_stage(struct pipeline *pipeline, int64_t period) {
-    static const struct relay_role role = {"evaluate the rest afresh for each period", CLEARS_CONTENT, run_window, .periodic = true};
+    static const struct relay_role role = {"evaluate the rest afresh for each period",
+                                           CLEARS_CONTENT, run_window, .periodic = true};
     return &append(pipeline, &role, (struct keyer){0}, period)->base.stage;
 }
 
 struct stage *mark_overdue_stage(struct pipeline *pipeline, uint64_t count, int64_t span) {
-    static const struct relay_role role = {"tell the next stage when time is up", CLEARS_CONTENT | SETS(ORDERED), .body = run_marker};
+    static const struct relay_role role = {"tell the next stage when time is up",
+                                           CLEARS_CONTENT | SETS(ORDERED), .body = run_marker};
     struct timed_stage *stage = append(pipeline, &role, (struct keyer){0}, span);
     stage->count = count;
     return &stage->base.stage;

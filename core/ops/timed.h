@@ -6,8 +6,8 @@
 /* Each key is the bytes of an int64_t: how long to hold its record. An empty key is no time. */
 struct stage *delay_stage(struct pipeline *pipeline, struct keyer spans);
 
-/* Each key is the bytes of an int64_t: its record's time in microseconds. With an empty key a record
- * goes on at once. */
+/* Each key is the bytes of an int64_t: its record's time in microseconds. With an empty key a
+ * record goes on at once. */
 struct stage *replay_stage(struct pipeline *pipeline, struct keyer times, double speed);
 
 struct stage *throttle_stage(struct pipeline *pipeline, int64_t spacing);

@@ -18,7 +18,8 @@ struct stage *takewhile_stage(struct pipeline *pipeline, struct predicate predic
     static const struct sink_type worker = {.accept = cut_at_failure};
     static const struct sink_type ordered = {.accept = stop_if_cut};
     static const struct stage_type type = {.kind = STAGE_LAZY,
-                                           .strategy = "test in parallel, cancel at the first failure",
+                                           .strategy =
+                                               "test in parallel, cancel at the first failure",
                                            .worker = &worker,
                                            .ordered = &ordered};
     return predicate_stage_append(pipeline, &type, sizeof(struct predicate_stage),

@@ -50,7 +50,8 @@ static bool fits(const struct channel *channel, uint64_t sent) {
 
 static bool await_room(struct channel *channel) {
     uint64_t sent = channel->sent;
-    while (!fits(channel, sent) && !channel->abandoned && waitlist_wait(&channel->senders, &channel->lock, NEVER))
+    while (!fits(channel, sent) && !channel->abandoned &&
+           waitlist_wait(&channel->senders, &channel->lock, NEVER))
         continue;
     return fits(channel, sent) && !channel->abandoned;
 }
@@ -97,7 +98,8 @@ bool channel_is_full(struct channel *channel) {
 
 struct message *channel_receive(struct channel *channel, int64_t deadline) {
     pthread_mutex_lock(&channel->lock);
-    while (!channel->first && !channel->closed && waitlist_wait(&channel->receivers, &channel->lock, deadline))
+    while (!channel->first && !channel->closed &&
+           waitlist_wait(&channel->receivers, &channel->lock, deadline))
         continue;
     struct message *message = dequeue(channel);
     pthread_mutex_unlock(&channel->lock);
@@ -113,7 +115,8 @@ struct message *channel_poll(struct channel *channel) {
 
 void channel_await_message(struct channel *channel, const atomic_bool *stop) {
     pthread_mutex_lock(&channel->lock);
-    while (!channel->first && !channel->closed && !*stop && waitlist_wait(&channel->receivers, &channel->lock, NEVER))
+    while (!channel->first && !channel->closed && !*stop &&
+           waitlist_wait(&channel->receivers, &channel->lock, NEVER))
         continue;
     pthread_mutex_unlock(&channel->lock);
 }

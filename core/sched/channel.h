@@ -31,7 +31,8 @@ struct message *channel_receive(struct channel *channel, int64_t deadline);
 /* Never waits. */
 struct message *channel_poll(struct channel *channel);
 
-/* Waits until there is a message, the channel is spent, or `*stop` is set and channel_wake called. */
+/* Waits until there is a message, the channel is spent, or `*stop` is set and channel_wake called.
+ */
 void channel_await_message(struct channel *channel, const atomic_bool *stop);
 void channel_wake(struct channel *channel);
 

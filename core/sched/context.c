@@ -3,9 +3,9 @@
 /* A shadow stack (__CET__ & 2) would refuse the return into another context. */
 #if defined(__x86_64__) && !defined(PORTABLE_CONTEXT) && !(defined(__CET__) && __CET__ & 2)
 
-#define FUNCTION_THAT_SAVES(name)                                                                  \
-    ".globl " name "\n.hidden " name "\n.type " name ", @function\n" name ":\n"                    \
-    "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"                           \
+#define FUNCTION_THAT_SAVES(name)                                               \
+    ".globl " name "\n.hidden " name "\n.type " name ", @function\n" name ":\n" \
+    "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"        \
     "mov %rsp, (%rdi); mov %rsp, 8(%rdi)\n"
 
 // clang-format off

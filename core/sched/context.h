@@ -10,6 +10,7 @@ struct context {
     char *lowest; /* the stack is in use from here up */
 };
 
-/* Both save the caller in `from`, and return when something switches to it. `entry` never returns. */
+/* Both save the caller in `from`, and return when something switches to it. `entry` never returns.
+ */
 void context_start(struct context *from, char *stack, size_t size, void (*entry)(void));
 void context_switch(struct context *from, const struct context *to);

@@ -132,7 +132,8 @@ static void await(struct delay_queue *queue, int64_t now, int64_t until) {
         return;
     }
     int64_t real = time_after(clock_now(&monotonic_clock), until - now);
-    pthread_cond_timedwait(&queue->available, &queue->lock, &(struct timespec){real / SECONDS, real % SECONDS});
+    pthread_cond_timedwait(&queue->available, &queue->lock,
+                           &(struct timespec){real / SECONDS, real % SECONDS});
 }
 
 struct delayed *delay_queue_poll_until(struct delay_queue *queue, int64_t deadline) {
@@ -166,7 +167,8 @@ struct delayed *delay_queue_take(struct delay_queue *queue) {
     return delay_queue_poll_until(queue, NEVER);
 }
 
-size_t delay_queue_drain(struct delay_queue *queue, int64_t time, struct delayed **entries, size_t most) {
+size_t delay_queue_drain(struct delay_queue *queue, int64_t time, struct delayed **entries,
+                         size_t most) {
     size_t count = 0;
     pthread_mutex_lock(&queue->lock);
     while (count < most && head_is_due(queue, time))

@@ -1,5 +1,6 @@
 /* The delay queue: entries leave in order of due time, then of arrival, and not before they are
- * due. It borrows its entries, which must stay where they are while queued. Safe from any thread. */
+ * due. It borrows its entries, which must stay where they are while queued. Safe from any thread.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -32,7 +33,8 @@ struct delayed *delay_queue_poll_until(struct delay_queue *queue, int64_t deadli
 struct delayed *delay_queue_take(struct delay_queue *queue);
 
 /* Removes up to `most` entries that are due by `time`, in order, and returns how many. */
-size_t delay_queue_drain(struct delay_queue *queue, int64_t time, struct delayed **entries, size_t most);
+size_t delay_queue_drain(struct delay_queue *queue, int64_t time, struct delayed **entries,
+                         size_t most);
 
 /* Copies up to `most` entries, in no useful order, and returns how many. */
 size_t delay_queue_snapshot(struct delay_queue *queue, struct delayed **entries, size_t most);

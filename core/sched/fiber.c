@@ -22,7 +22,8 @@ struct run_stack {
 static _Thread_local struct run_stack *active_stack;
 
 struct run_stack *run_stack_create(void) {
-    char *mapping = mmap(NULL, GUARD_SIZE + STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    char *mapping = mmap(NULL, GUARD_SIZE + STACK_SIZE, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (mapping == MAP_FAILED || mprotect(mapping, GUARD_SIZE, PROT_NONE) != 0)
         memory_exhausted();
     struct run_stack *stack = memory_zeroed(1, sizeof *stack);

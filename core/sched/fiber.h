@@ -1,8 +1,9 @@
 /* Fibers that take turns on one run stack.
  *
  * A fiber that has left stays on the stack until another needs it. Only then is it frozen: the part
- * that it uses is copied to the heap, to be thawed at the same address. So nobody may hold a pointer
- * into the stack of a fiber that is not running. A stack and its fibers belong to one thread. */
+ * that it uses is copied to the heap, to be thawed at the same address. So nobody may hold a
+ * pointer into the stack of a fiber that is not running. A stack and its fibers belong to one
+ * thread. */
 #pragma once
 
 #include <stdbool.h>

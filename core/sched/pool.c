@@ -42,7 +42,8 @@ static struct worker *own_worker(struct pool *pool) {
 }
 
 /* Takes a task of `group`, or of any if that is NULL. */
-static struct task *take_from(struct worker *worker, bool stealing, const struct task_group *group) {
+static struct task *take_from(struct worker *worker, bool stealing,
+                              const struct task_group *group) {
     pthread_mutex_lock(&worker->lock);
     struct task *task = stealing ? worker->oldest : worker->newest;
     while (task && group && task->group != group)
@@ -185,6 +186,8 @@ void pool_for_each(struct pool *pool, size_t count, void (*run)(void *, size_t),
 
 size_t pool_usable_processors(void) {
     cpu_set_t allowed;
-    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? (size_t)count : 1;
 }

@@ -52,9 +52,11 @@ static void *serve(void *scheduler) {
 }
 
 bool scheduler_start(struct scheduler *scheduler) {
-    errno = pthread_create(&scheduler->thread, NULL, serve, scheduler);
-    scheduler->started = errno == 0;
-    return scheduler->started;
+    pthread_mutex_lock(&scheduler->lock);
+    errno = scheduler->started ? 0 : pthread_create(&scheduler->thread, NULL, serve, scheduler);
+    bool started = scheduler->started = errno == 0;
+    pthread_mutex_unlock(&scheduler->lock);
+    return started;
 }
 
 void scheduler_run_due(struct scheduler *scheduler) {
@@ -75,7 +77,8 @@ const struct clock *scheduler_clock(const struct scheduler *scheduler) {
     return scheduler->clock;
 }
 
-static void schedule(struct scheduler *scheduler, struct job *job, int64_t due, int64_t period, bool fixed_rate) {
+static void schedule(struct scheduler *scheduler, struct job *job, int64_t due, int64_t period,
+                     bool fixed_rate) {
     job->period = period;
     job->fixed_rate = fixed_rate;
     job->cancelled = false;
@@ -87,11 +90,13 @@ void scheduler_once(struct scheduler *scheduler, struct job *job, int64_t due) {
     schedule(scheduler, job, due, 0, false);
 }
 
-void scheduler_fixed_rate(struct scheduler *scheduler, struct job *job, int64_t first, int64_t period) {
+void scheduler_fixed_rate(struct scheduler *scheduler, struct job *job, int64_t first,
+                          int64_t period) {
     schedule(scheduler, job, first, period, true);
 }
 
-void scheduler_fixed_delay(struct scheduler *scheduler, struct job *job, int64_t first, int64_t period) {
+void scheduler_fixed_delay(struct scheduler *scheduler, struct job *job, int64_t first,
+                           int64_t period) {
     schedule(scheduler, job, first, period, false);
 }
 

@@ -19,7 +19,7 @@ struct job {
 
 struct scheduler *scheduler_create(const struct clock *clock);
 
-/* Starts the thread that runs the jobs. False, with errno set, if it cannot. */
+/* Starts the thread that runs the jobs, unless it has been. False, with errno set, if it cannot. */
 bool scheduler_start(struct scheduler *scheduler);
 
 /* Or without that thread: runs the jobs that are due, here and now. */
@@ -33,10 +33,12 @@ const struct clock *scheduler_clock(const struct scheduler *scheduler);
 void scheduler_once(struct scheduler *scheduler, struct job *job, int64_t due);
 
 /* Each run is due a period after the last was due, so late runs catch up. */
-void scheduler_fixed_rate(struct scheduler *scheduler, struct job *job, int64_t first, int64_t period);
+void scheduler_fixed_rate(struct scheduler *scheduler, struct job *job, int64_t first,
+                          int64_t period);
 
 /* Each run is due a period after the last has ended. */
-void scheduler_fixed_delay(struct scheduler *scheduler, struct job *job, int64_t first, int64_t period);
+void scheduler_fixed_delay(struct scheduler *scheduler, struct job *job, int64_t first,
+                           int64_t period);
 
 /* On return the job is not running, unless it is the caller, and never will be. True if it was
  * taken out of the queue. */

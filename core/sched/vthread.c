@@ -142,7 +142,8 @@ struct carrier *carrier_start(struct scheduler *scheduler) {
     carrier->epoll = epoll_create1(EPOLL_CLOEXEC);
     carrier->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (carrier->epoll >= 0 && carrier->doorbell >= 0 &&
-        epoll_ctl(carrier->epoll, EPOLL_CTL_ADD, carrier->doorbell, &(struct epoll_event){.events = EPOLLIN}) == 0) {
+        epoll_ctl(carrier->epoll, EPOLL_CTL_ADD, carrier->doorbell,
+                  &(struct epoll_event){.events = EPOLLIN}) == 0) {
         errno = pthread_create(&carrier->thread, NULL, carry, carrier);
         if (errno == 0)
             return carrier;
@@ -170,7 +171,8 @@ static void sound_alarm(struct job *alarm) {
 
 struct vthread *vthread_start(struct carrier *carrier, void (*run)(void *), void *argument) {
     struct vthread *thread = memory_allocate(sizeof *thread);
-    *thread = (struct vthread){.alarm.run = sound_alarm, .carrier = carrier, .run = run, .argument = argument};
+    *thread = (struct vthread){
+        .alarm.run = sound_alarm, .carrier = carrier, .run = run, .argument = argument};
     pthread_mutex_lock(&carrier->lock);
     carrier->living++;
     pthread_mutex_unlock(&carrier->lock);
@@ -241,7 +243,8 @@ bool vthread_await(const struct pollfd *descriptors, size_t count, int64_t deadl
     for (size_t i = 0; i < count; i++) {
         struct epoll_event event = {(uint32_t)descriptors[i].events, {.ptr = current}};
         /* What epoll will not watch, such as a regular file, is worth another try soon. */
-        if (descriptors[i].fd >= 0 && epoll_ctl(this_carrier->epoll, EPOLL_CTL_ADD, descriptors[i].fd, &event) != 0)
+        if (descriptors[i].fd >= 0 &&
+            epoll_ctl(this_carrier->epoll, EPOLL_CTL_ADD, descriptors[i].fd, &event) != 0)
             until = time_earlier(until, vthread_now() + 10 * MILLISECONDS);
     }
     vthread_park(until);

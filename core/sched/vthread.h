@@ -19,7 +19,8 @@ void carrier_stop(struct carrier *carrier);
 
 struct scheduler *carrier_scheduler(const struct carrier *carrier);
 
-/* These four are for any thread, virtual or not. Each thread must be joined once, which frees it. */
+/* These four are for any thread, virtual or not. Each thread must be joined once, which frees it.
+ */
 struct vthread *vthread_start(struct carrier *carrier, void (*run)(void *), void *argument);
 void vthread_join(struct vthread *thread);
 

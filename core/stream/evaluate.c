@@ -27,7 +27,8 @@ struct helper {
 static void help(void *argument) {
     struct helper *helper = argument;
     const struct leg *leg = helper->leg;
-    while (!(leg->outlet && channel_is_full(leg->outlet)) && spliterator_advance(leg->segments, &helper->lane) == PULL_READY)
+    while (!(leg->outlet && channel_is_full(leg->outlet)) &&
+           spliterator_advance(leg->segments, &helper->lane) == PULL_READY)
         continue;
     helper->busy = false;
 }
@@ -38,11 +39,13 @@ static void drive(const struct leg *leg) {
     size_t lanes = pool_parallelism(pool);
     struct helper *helpers = memory_zeroed(lanes, sizeof *helpers);
     for (size_t i = 0; i < lanes; i++) {
-        helpers[i].lane = (struct lane){.index = i, .batch = memory_zeroed(1, sizeof(struct batch))};
+        helpers[i].lane =
+            (struct lane){.index = i, .batch = memory_zeroed(1, sizeof(struct batch))};
         helpers[i].leg = leg;
     }
     struct task_group helping = {0};
-    for (enum pull pull; (pull = spliterator_advance(leg->segments, &helpers[0].lane)) != PULL_END;) {
+    for (enum pull pull;
+         (pull = spliterator_advance(leg->segments, &helpers[0].lane)) != PULL_END;) {
         if (leg->outlet && !channel_await_room(leg->outlet))
             spliterator_cancel(leg->segments);
         if (pull == PULL_LATER)
@@ -69,7 +72,8 @@ static bool ends_leg(const struct stage *stage) {
     return stage->type->kind == STAGE_BARRIER || ends_stretch(stage);
 }
 
-static const struct segment_plan *first_that(bool (*ends)(const struct stage *), const struct segment_plan *plan) {
+static const struct segment_plan *first_that(bool (*ends)(const struct stage *),
+                                             const struct segment_plan *plan) {
     while (!ends(plan->last))
         plan++;
     return plan;
@@ -85,10 +89,12 @@ static void close_stage(const struct stage *stage, void *shared) {
 }
 
 /* Runs the segments from `plan` to the leg's end. */
-static bool run_leg(const struct segment_plan *plan, struct spliterator *upstream, struct leg *leg) {
+static bool run_leg(const struct segment_plan *plan, struct spliterator *upstream,
+                    struct leg *leg) {
     bool last = ends_leg(plan->last);
     void *shared = last ? leg->shared : open_stage(plan->last, leg->run);
-    struct spliterator *segment = leg->segments = segment_wrap(upstream, plan, shared, leg->run, last && !leg->outlet);
+    struct spliterator *segment = leg->segments =
+        segment_wrap(upstream, plan, shared, leg->run, last && !leg->outlet);
     if (last)
         drive(leg);
     bool succeeded = last ? !segment_failed(segment) : run_leg(plan + 1, segment, leg);
@@ -123,7 +129,8 @@ static bool run_stretch(struct stretch *stretch) {
     const struct segment_plan *plan = stretch->plan;
     struct spliterator *source = stretch->source;
     struct feeder feeder = {0};
-    for (const struct segment_plan *end; source && !ends_stretch((end = first_that(ends_leg, plan))->last); plan = end + 1) {
+    for (const struct segment_plan *end;
+         source && !ends_stretch((end = first_that(ends_leg, plan))->last); plan = end + 1) {
         struct leg leg = {.run = run, .source = source, .shared = open_stage(end->last, run)};
         bool succeeded = run_leg(plan, source, &leg);
         release_feeder(&feeder);
@@ -138,7 +145,9 @@ static bool run_stretch(struct stretch *stretch) {
 
 static void end_outlet(struct channel *outlet, int kind, const char *failure) {
     if (failure)
-        channel_put(outlet, &parcel_of_note(&(struct note){0, kind, true, NO_ORIGIN, slice_of(failure), NULL, 0})->message);
+        channel_put(outlet, &parcel_of_note(&(struct note){0, kind, true, NO_ORIGIN,
+                                                           slice_of(failure), NULL, 0})
+                                 ->message);
     channel_close(outlet);
 }
 
@@ -149,7 +158,8 @@ static void *feed_relay(void *argument) {
     return NULL;
 }
 
-static bool evaluate_from(const struct segment_plan *plan, struct spliterator *source, struct run *run) {
+static bool evaluate_from(const struct segment_plan *plan, struct spliterator *source,
+                          struct run *run) {
     const struct segment_plan *end = first_that(ends_stretch, plan);
     const struct stage_type *type = end->last->type;
     void *shared = open_stage(end->last, run);
@@ -163,7 +173,8 @@ static bool evaluate_from(const struct segment_plan *plan, struct spliterator *s
         bool started = pthread_create(&feeding, NULL, feed_relay, &stretch) == 0;
         if (!started)
             end_outlet(inlet, NOTE_ERROR, "cannot start a thread");
-        for (struct spliterator *output; succeeded && !run->concluded && (output = type->finish(shared));) {
+        for (struct spliterator *output;
+             succeeded && !run->concluded && (output = type->finish(shared));) {
             succeeded = evaluate_from(end + 1, output, run);
             spliterator_destroy(output);
         }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/clock.h"
+#include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/base/scan.h"
 
@@ -111,11 +112,6 @@ static void refuse_line(struct batch *batch, size_t begin) {
     batch_fail(batch, 0, NO_ORIGIN, "a line is longer than " RECORD_LIMIT_TEXT);
 }
 
-static bool output_hung_up(int output) {
-    struct pollfd watched = {.fd = output};
-    return output >= 0 && poll(&watched, 1, 0) > 0 && !(watched.revents & POLLNVAL);
-}
-
 static void swap_buffers(struct buffer *a, struct buffer *b) {
     struct buffer held = *a;
     *a = *b;
@@ -184,8 +180,9 @@ static enum pull claim_block(struct spliterator *base, struct lane *lane) {
     if (!source->current && source->next_input == source->inputs.count)
         return PULL_END;
     bool check_due = base->streak % CLAIMS_PER_OUTPUT_CHECK == 0 && base->next_number > 0;
-    if (check_due && output_hung_up(source->inputs.output)) {
-        batch_note(lane->batch, (struct note){0, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice, NULL, 0});
+    if (check_due && file_hung_up(source->inputs.output)) {
+        batch_note(lane->batch,
+                   (struct note){0, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice, NULL, 0});
         return PULL_READY;
     }
     if (!source->current)

@@ -18,7 +18,8 @@ static struct slice put(char **to, struct slice bytes) {
 }
 
 struct parcel *parcel_of_record(const struct record *record, struct slice key) {
-    struct parcel *parcel = make_parcel(PARCEL_RECORD, key.size + record->text_size + record->extra_size);
+    struct parcel *parcel =
+        make_parcel(PARCEL_RECORD, key.size + record->text_size + record->extra_size);
     char *to = parcel->bytes;
     parcel->key = put(&to, key);
     parcel->record = record_of(put(&to, record_text(record)), record->origin);
@@ -117,7 +118,10 @@ static void cancel_parcels(struct spliterator *base) {
 }
 
 struct spliterator *parcel_source(struct parcel_tap *tap) {
-    static const struct spliterator_type type = {.claim = claim_parcels, .load = load_parcels, .wait = wait_for_parcel, .cancel = cancel_parcels};
+    static const struct spliterator_type type = {.claim = claim_parcels,
+                                                 .load = load_parcels,
+                                                 .wait = wait_for_parcel,
+                                                 .cancel = cancel_parcels};
     struct parcel_source *source = spliterator_create(&type, sizeof *source, SOURCE_ORDERED);
     source->tap = tap;
     tap->marked = false;

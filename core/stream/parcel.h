@@ -38,8 +38,8 @@ static inline struct parcel *parcel_of_delayed(struct delayed *delayed) {
 struct parcel_tap {
     struct channel *channel;
     struct line_format format;
-    bool lockstep; /* take a parcel only when the last has gone as far as it can */
-    bool periodic; /* a mark ends the source */
+    bool lockstep;                 /* take a parcel only when the last has gone as far as it can */
+    bool periodic;                 /* a mark ends the source */
     void (*cancel)(void *context); /* if not NULL, told from any thread that no more is wanted */
     void *context;
 

@@ -26,7 +26,8 @@ struct plan plan_make(struct pipeline *pipeline) {
         struct segment_plan segment = {
             .first = first,
             .last = stage,
-            .ordered = flags_have(stage->incoming, ORDERED) || stage->type->kind == STAGE_SEQUENTIAL,
+            .ordered =
+                flags_have(stage->incoming, ORDERED) || stage->type->kind == STAGE_SEQUENTIAL,
             .short_circuit = flags_have(stage->combined, SHORT_CIRCUIT),
         };
         ARENA_PUSH(pipeline->arena, plan.segments, plan.count, segment);

@@ -7,7 +7,8 @@
 struct reader {
     /* Appends up to `most` bytes without blocking. With PULL_END, `*failure` is set if the input
      * broke off. One thread at a time. */
-    enum pull (*read)(struct reader *reader, struct buffer *into, size_t most, const char **failure);
+    enum pull (*read)(struct reader *reader, struct buffer *into, size_t most,
+                      const char **failure);
 
     /* If not NULL, this is used instead, by many threads at once. It appends the `count` bytes at
      * `offset` and returns NULL, or appends fewer and returns why. */

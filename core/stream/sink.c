@@ -50,7 +50,8 @@ void sink_destroy(struct sink *sink) {
     }
 }
 
-bool stage_within_budget(const struct stage *stage, const struct run *run, struct batch *batch, size_t held) {
+bool stage_within_budget(const struct stage *stage, const struct run *run, struct batch *batch,
+                         size_t held) {
     if (held <= run->memory)
         return true;
     batch_fail(batch, batch->count, NO_ORIGIN,

@@ -36,9 +36,9 @@ struct sink {
     const struct stage *stage;
     struct run *run;
     size_t lane;
-    void *shared;  /* from the stage's `open` */
-    void *local;   /* see sink_local */
-    bool counts;   /* is the first of its stage's sinks */
+    void *shared; /* from the stage's `open` */
+    void *local;  /* see sink_local */
+    bool counts;  /* is the first of its stage's sinks */
     uint64_t received;
 };
 
@@ -55,4 +55,5 @@ void sink_destroy(struct sink *sink);
 
 /* Fails the batch, in the stage's name, if `held` bytes are past the whole budget. For state that
  * cannot spill. */
-bool stage_within_budget(const struct stage *stage, const struct run *run, struct batch *batch, size_t held);
+bool stage_within_budget(const struct stage *stage, const struct run *run, struct batch *batch,
+                         size_t held);

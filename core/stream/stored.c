@@ -87,10 +87,8 @@ static struct spliterator *split_in_half(struct spliterator *source) {
 }
 
 struct spliterator *array_source(const struct item_ref *refs, size_t count) {
-    static const struct spliterator_type type = {.claim = claim_refs,
-                                                 .load = load_refs,
-                                                 .estimate = estimate,
-                                                 .split = split_in_half};
+    static const struct spliterator_type type = {
+        .claim = claim_refs, .load = load_refs, .estimate = estimate, .split = split_in_half};
     struct stored_source *array = spliterator_create(&type, sizeof *array, STORED);
     array->refs = refs;
     array->end = count;
@@ -98,9 +96,8 @@ struct spliterator *array_source(const struct item_ref *refs, size_t count) {
 }
 
 struct spliterator *spine_source(const struct spine *spine, size_t skipped) {
-    static const struct spliterator_type type = {.claim = claim_from_spine,
-                                                 .estimate = estimate,
-                                                 .split = split_in_half};
+    static const struct spliterator_type type = {
+        .claim = claim_from_spine, .estimate = estimate, .split = split_in_half};
     struct stored_source *source = spliterator_create(&type, sizeof *source, STORED);
     source->chunk = spine->chunks;
     source->packed = spine->chunk_count > 0 ? spine->chunks[0].bytes : NULL;

@@ -1,0 +1,6 @@
+/* --explain: the plan, for people or as JSON. */
+#pragma once
+
+#include "cli/stages/program.h"
+
+void explain_write(struct buffer *out, const struct program *program, size_t threads, bool as_json);

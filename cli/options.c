@@ -1,0 +1,278 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "cli/diagnostics.h"
+#include "cli/io/codecs.h"
+#include "core/base/ascii.h"
+#include "core/base/clock.h"
+#include "core/sched/pool.h"
+#include "core/stream/lines.h"
+
+enum { MAX_THREADS = 1024 };
+
+static struct slice padded(const struct options *options, const char *text) {
+    return arena_copy(options->arena, slice_of(text));
+}
+
+static bool read_whole_number(const char *text, int64_t lowest, int64_t highest, int64_t *whole) {
+    struct number number;
+    if (!number_read(slice_of(text), &number) || number.kind != NUMBER_INTEGER)
+        return false;
+    *whole = number.integer;
+    return number.integer >= lowest && number.integer <= highest;
+}
+
+/* 64M, 1.5g, 512KiB or 100: every unit is a power of 1024. */
+static bool read_size(const char *text, size_t *size) {
+    static const char units[] = "kmgt";
+    size_t digits = strspn(text, "0123456789.");
+    struct slice unit = slice_of(text + digits);
+    struct number number;
+    if (!number_read((struct slice){text, digits}, &number))
+        return false;
+    if (unit.size > 0 && ascii_is_one_of(ascii_lower(unit.bytes[0]), units)) {
+        number.real *= (double)(1024LL << 10 * (strchr(units, ascii_lower(unit.bytes[0])) - units));
+        unit = slice_after(unit, ascii_lower(unit.bytes[1]) == 'i' ? 2 : 1);
+    }
+    *size = number.real < (double)(SIZE_MAX / 4) ? (size_t)number.real : SIZE_MAX / 4;
+    return *size > 0 && (unit.size == 0 || ascii_equal_caseless(unit, SLICE("b")));
+}
+
+static const char *read_span(const char *text, int64_t *span) {
+    struct number seconds;
+    if (!number_read_duration(slice_of(text), &seconds) || seconds.real <= 0)
+        return "a duration above zero, such as 250ms, 5s or 2m";
+    *span = span_of_seconds(seconds.real);
+    return NULL;
+}
+
+/* The index of `text` among the names, or their count. */
+static size_t choice_of(const char *text, const char *const *names, size_t count) {
+    size_t index = 0;
+    while (index < count && !ascii_equal_caseless(slice_of(text), slice_of(names[index])))
+        index++;
+    return index;
+}
+
+static const char *take_threads(struct options *options, const char *argument) {
+    int64_t threads = 0;
+    if (!read_whole_number(argument, 1, MAX_THREADS, &threads))
+        return "a number from 1 to 1024";
+    options->threads = (size_t)threads;
+    return NULL;
+}
+
+static const char *take_separator(struct options *options, const char *argument) {
+    options->scope.separator = padded(options, strcmp(argument, "\\t") == 0 ? "\t" : argument);
+    return argument[0] ? NULL : "at least one byte";
+}
+
+static const char *take_variable(struct options *options, const char *argument) {
+    size_t size = 0;
+    while (ascii_is_word(argument[size]) || (unsigned char)argument[size] >= 0x80)
+        size++;
+    if (size == 0 || argument[size] != '=' || ascii_is_digit(argument[0]))
+        return "NAME=VALUE, where the name starts with a letter";
+    struct variable variable = {{argument, size}, padded(options, argument + size + 1)};
+    ARENA_PUSH(options->arena, options->scope.variables, options->scope.variable_count, variable);
+    return NULL;
+}
+
+static const char *take_format(struct options *options, const char *argument) {
+    size_t format = choice_of(argument, output_format_names, OUTPUT_FORMATS);
+    options->settings.style.format = (enum output_format)format;
+    options->has_format = true;
+    return format < OUTPUT_FORMATS ? NULL : "text, json, logfmt, csv, tsv or table";
+}
+
+static const char *take_color(struct options *options, const char *argument) {
+    static const char *const names[] = {"auto", "always", "never"};
+    size_t choice = choice_of(argument, names, COUNT_OF(names));
+    options->color = (enum color_choice)(choice % COUNT_OF(names));
+    return choice < COUNT_OF(names) ? NULL : "auto, always or never";
+}
+
+static const char *take_encoding(struct options *options, const char *argument) {
+    options->encoding = argument;
+    return argument[0] && codec_knows_encoding(argument) ? NULL : "a name that 'iconv -l' lists";
+}
+
+static const char *take_zone(struct options *options, const char *argument) {
+    options->scope.zone = argument;
+    return calendar_set_zone(&options->scope.calendar, argument)
+               ? NULL
+               : "a zone such as UTC, +02:00 or Europe/Berlin (names need tzdata)";
+}
+
+static const char *take_year(struct options *options, const char *argument) {
+    int64_t year = 0;
+    if (!read_whole_number(argument, 1, 9999, &year))
+        return "a year such as 2026";
+    options->scope.calendar.year = (int)year;
+    return NULL;
+}
+
+static const char *take_timeout(struct options *options, const char *argument) {
+    return read_span(argument, &options->timeout);
+}
+
+static const char *take_idle_timeout(struct options *options, const char *argument) {
+    return read_span(argument, &options->idle_timeout);
+}
+
+static const char *take_memory(struct options *options, const char *argument) {
+    return read_size(argument, &options->memory) ? NULL : "a size such as 64M or 2G";
+}
+
+static const char *take_block_size(struct options *options, const char *argument) {
+    bool read = read_size(argument, &options->block_size);
+    return read && options->block_size <= MAX_BLOCK_SIZE ? NULL : "a size from 1 to 64M";
+}
+
+#define TAKEN_BY(function) function, 0
+#define KEPT_IN(member) NULL, offsetof(struct options, member)
+#define FLAG(member) NULL, KEPT_IN(member)
+
+// clang-format off
+const struct option_row option_rows[] = {
+    {"from-file", 'f', "FILE", KEPT_IN(pipeline_file), "read the pipeline from FILE"},
+    {"arg", 0, "NAME=VALUE", TAKEN_BY(take_variable), "define $NAME"},
+    {"separator", 'F', "SEP", TAKEN_BY(take_separator), "split columns at each SEP, not at blanks"},
+    {"null", 'z', FLAG(null_ended), "read and write records that end with NUL"},
+    {"raw", 0, FLAG(scope.raw), "keep CRs and byte-order marks; leave CSV formulas be"},
+    {"encoding", 0, "NAME", TAKEN_BY(take_encoding), "convert the input from this encoding"},
+    {"tz", 0, "ZONE", TAKEN_BY(take_zone), "the zone of times that have none (UTC)"},
+    {"year", 0, "N", TAKEN_BY(take_year), "the year of times that have none"},
+    {"output", 'o', "text|json|logfmt|csv|tsv|table", TAKEN_BY(take_format), "the output format"},
+    {"color", 0, "auto|always|never", TAKEN_BY(take_color), "when to use colours"},
+    {"follow", 0, FLAG(settings.follows), "wait for more lines, through rotation"},
+    {"from-end", 0, FLAG(settings.from_end), "with --follow, skip what is there"},
+    {"timeout", 0, "D", TAKEN_BY(take_timeout), "end the input after D, and exit with 124"},
+    {"idle-timeout", 0, "D", TAKEN_BY(take_idle_timeout), "likewise after D with no line"},
+    {"drain", 0, FLAG(drain), "after an early stop, read stdin to its end"},
+    {"dry-run", 0, FLAG(settings.dry_run), "have exec show its commands and run none"},
+    {"threads", 'j', "N", TAKEN_BY(take_threads), "worker threads (one for each CPU)"},
+    {"memory", 0, "SIZE", TAKEN_BY(take_memory), "spill to disk past this (a quarter of all)"},
+    {"temp-dir", 0, "DIR", KEPT_IN(temp_dir), "where to spill ($TMPDIR)"},
+    {"partial", 0, FLAG(partial), "write a state that --merge can combine"},
+    {"merge", 0, FLAG(merge), "read such states, and finish the pipeline"},
+    {"explain", 0, FLAG(explain), "print the plan and read nothing"},
+    {"no-optimize", 0, FLAG(as_written), "run every stage as written"},
+    {"block-size", 0, "SIZE", TAKEN_BY(take_block_size), "the size of a block of input (256K)"},
+    {"stats", 0, FLAG(stats), "report records, bytes and time on stderr"},
+    {"progress", 0, FLAG(progress), "show a progress bar on stderr"},
+    {"strict", 0, FLAG(scope.strict), "make the first trouble with the input an error"},
+    {"quiet", 'q', FLAG(quiet), "do not report such trouble"},
+    {"completions", 0, "bash|zsh|fish", KEPT_IN(completions), "print completions for a shell"},
+    {"help", 'h', FLAG(help), "print this, or help on a stage or function"},
+    {"version", 'V', FLAG(version), "print the version"},
+    {0},
+};
+// clang-format on
+
+enum { ROW_COUNT = COUNT_OF(option_rows) - 1, OPERAND = 1, FIRST_CODE = 256 };
+
+/* What getopt_long returns for the row. */
+static int code_of(const struct option_row *row) {
+    return row->letter ? row->letter : FIRST_CODE + (int)(row - option_rows);
+}
+
+static const struct option_row *row_of(int code) {
+    for (const struct option_row *row = option_rows; row->name; row++)
+        if (code_of(row) == code)
+            return row;
+    return NULL;
+}
+
+static bool take_option(struct options *options, const struct option_row *row) {
+    void *member = (char *)options + row->offset;
+    const char *expected = row->take ? row->take(options, optarg) : NULL;
+    if (expected)
+        complain("--%s needs %s, not '%s'", row->name, expected, optarg);
+    if (!row->take && row->argument)
+        *(const char **)member = optarg;
+    else if (!row->take)
+        *(bool *)member = true;
+    return !expected;
+}
+
+static void refuse_option(struct arena *arena, int code, const char *word) {
+    const struct option_row *row = row_of(optopt);
+    if (row) {
+        complain(code == ':' ? "--%s needs a value; see --help" : "--%s takes no value; see --help",
+                 row->name);
+        return;
+    }
+    const char *written = optopt ? arena_printf(arena, "-%c", optopt)
+                                 : arena_printf(arena, "%.*s", (int)strcspn(word, "="), word);
+    struct suggestion suggestion = {.name = slice_of(written)};
+    for (row = option_rows; row->name && !optopt; row++)
+        suggestion_consider(&suggestion, slice_of(arena_printf(arena, "--%s", row->name)));
+    complain("there is no option '%s'%s", written,
+             suggestion.best.size > 0 ? suggestion_text(&suggestion, arena)
+                                      : "; --help lists them");
+}
+
+static bool take_arguments(struct options *options, int argc, char **argv) {
+    /* With "-", operands come in their places, whatever POSIXLY_CORRECT says. */
+    char letters[2 * ROW_COUNT + 3] = "-:";
+    struct option names[ROW_COUNT + 1] = {{0}};
+    for (size_t i = 0, size = strlen(letters); i < ROW_COUNT; i++) {
+        const struct option_row *row = &option_rows[i];
+        names[i] = (struct option){row->name, row->argument ? required_argument : no_argument, NULL,
+                                   code_of(row)};
+        if (row->letter)
+            letters[size++] = row->letter;
+        if (row->letter && row->argument)
+            letters[size++] = ':';
+    }
+    for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+        const struct option_row *row = row_of(code);
+        if (code == OPERAND) {
+            ARENA_PUSH(options->arena, options->operands, options->operand_count, optarg);
+        } else if (!row) {
+            refuse_option(options->arena, code, argv[optind - 1]);
+            return false;
+        } else if (!take_option(options, row)) {
+            return false;
+        }
+    }
+    for (int i = optind; i < argc; i++)
+        ARENA_PUSH(options->arena, options->operands, options->operand_count, argv[i]);
+    return true;
+}
+
+static const char *find_conflict(const struct options *options) {
+    if (options->partial && options->merge)
+        return "--partial and --merge cannot be used together";
+    if (options->settings.from_end && !options->settings.follows)
+        return "--from-end needs --follow";
+    if (options->settings.follows && (options->partial || options->merge))
+        return "a state is of a whole input, so --follow cannot be used with --partial or --merge";
+    return NULL;
+}
+
+bool options_read(struct options *options, struct arena *arena, int argc, char **argv) {
+    const char *temp_dir = getenv("TMPDIR");
+    *options = (struct options){.arena = arena,
+                                .scope = {.separator = empty_slice, .calendar.now = time(NULL)},
+                                .threads = size_min(pool_usable_processors(), MAX_THREADS),
+                                .block_size = DEFAULT_BLOCK_SIZE,
+                                .temp_dir = temp_dir && temp_dir[0] ? temp_dir : "/tmp",
+                                .timeout = NEVER,
+                                .idle_timeout = NEVER};
+    if (!take_arguments(options, argc, argv))
+        return false;
+    options->settings.mode = options->partial ? MODE_PARTIAL
+                             : options->merge ? MODE_MERGE
+                                              : MODE_WHOLE;
+    options->settings.optimizes = !options->as_written;
+    options->settings.style.terminator = options->null_ended ? '\0' : '\n';
+    const char *conflict = find_conflict(options);
+    if (conflict)
+        complain("%s", conflict);
+    return !conflict;
+}

@@ -1,0 +1,45 @@
+/* The command line. One table drives getopt_long, --help and the completions. */
+#pragma once
+
+#include "cli/stages/program.h"
+
+enum color_choice { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
+
+/* Strings are borrowed from argv, or live in the arena. */
+struct options {
+    struct arena *arena;
+    char **operands; /* the pipeline, unless it is in a file, and then the inputs */
+    size_t operand_count;
+    const char *pipeline_file;
+
+    struct scope scope;
+    struct program_settings settings;
+    const char *encoding;
+    bool has_format; /* -o was given */
+    enum color_choice color;
+
+    size_t threads, block_size;
+    size_t memory; /* zero for the default */
+    const char *temp_dir;
+    int64_t timeout, idle_timeout; /* or NEVER */
+
+    bool null_ended, as_written, partial, merge;
+    bool drain, explain, stats, progress, quiet, help, version;
+    const char *completions;
+};
+
+struct option_row {
+    const char *name;
+    char letter;          /* or zero */
+    const char *argument; /* what it is called, or its choices between bars; NULL for a flag */
+    /* Returns NULL, or what was expected. Without this, the member at `offset` is set. */
+    const char *(*take)(struct options *options, const char *argument);
+    size_t offset;
+    const char *summary;
+};
+
+/* Ends in a row with no name. */
+extern const struct option_row option_rows[];
+
+/* False, after a complaint, if the command line is wrong. Before any thread starts. */
+bool options_read(struct options *options, struct arena *arena, int argc, char **argv);

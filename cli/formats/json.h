@@ -34,7 +34,7 @@ bool json_scan_object(struct json_scanner *scanner, struct slice text);
 /* Finds an object that ends `text`, and scans it. Returns its offset, or text.size. */
 size_t json_scan_trailing_object(struct json_scanner *scanner, struct slice text);
 
-bool json_is_number(struct slice text);
+bool json_allows_number(struct slice text);
 
 /* The rest trusts its input to be valid. */
 

@@ -221,6 +221,6 @@ size_t json_scan_trailing_object(struct json_scanner *scanner, struct slice text
     return is_prefixed && json_scan_object(scanner, slice_after(text, offset)) ? offset : text.size;
 }
 
-bool json_is_number(struct slice text) {
+bool json_allows_number(struct slice text) {
     return text.size > 0 && pass_number(text.bytes, slice_end(text)) == slice_end(text);
 }

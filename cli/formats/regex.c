@@ -35,10 +35,15 @@ struct matcher_memory {
     size_t stack_size;
 };
 
-/* Before 10.43 the JIT can miss matches where a group that may differ in length is followed by a
- * repeat, as in (foobar|foo)\s*bar. Its start optimizations are to blame. This test errs on the
- * safe side: any group with a choice or a quantifier, and any repeat after it. */
-static bool jit_may_miss(struct slice pattern) {
+/* PCRE2 10.42 can miss matches where a group of alternatives is followed by a repeat, as in
+ * (foobar|foo)\s*bar, in atomic or possessive groups, as in (.*?)++s, and after a look-ahead, as in
+ * (?=a)b?a. The start optimizations are to blame. This test errs on the safe side. */
+static bool start_may_miss(struct slice pattern) {
+    static const char *const suspects[] = {"(?=", "(?>", "(*", ")++", ")*+", ")?+", "}+"};
+
+    for (size_t i = 0; i < COUNT_OF(suspects); i++)
+        if (memmem(pattern.bytes, pattern.size, suspects[i], strlen(suspects[i])))
+            return true;
     bool opened = false;
     bool varies = false;
     bool closed = false;
@@ -104,7 +109,7 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
         (slice_has(flags, 'i') ? PCRE2_CASELESS : 0) |
         (slice_has(flags, 'm') ? PCRE2_MULTILINE : 0) | (slice_has(flags, 's') ? PCRE2_DOTALL : 0) |
         (slice_has(flags, 'x') ? PCRE2_EXTENDED : 0) |
-        (jit_may_miss(pattern) ? PCRE2_NO_START_OPTIMIZE : 0) | PCRE2_NEVER_BACKSLASH_C;
+        (start_may_miss(pattern) ? PCRE2_NO_START_OPTIMIZE : 0) | PCRE2_NEVER_BACKSLASH_C;
     struct regex *regex = ARENA_NEW(arena, struct regex);
     regex->bytes = compile_mode(pattern, options | PCRE2_NEVER_UTF, arena, error);
     if (utf8_is_valid(pattern))

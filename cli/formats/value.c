@@ -96,7 +96,7 @@ void value_write_json(struct buffer *out, struct value value) {
         buffer_push(out, '"');
         value_write(out, value);
         buffer_push(out, '"');
-    } else if (value.kind == VALUE_NUMERAL && !json_is_number(value_bytes(value)) &&
+    } else if (value.kind == VALUE_NUMERAL && !json_allows_number(value_bytes(value)) &&
                value_read_number(value, &number)) {
         number_write(out, &number);
     } else {

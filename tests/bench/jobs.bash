@@ -1,0 +1,107 @@
+# shellcheck shell=bash disable=SC2016
+# The jobs, in groups. The functions `job` and `growth` are in run.
+
+# The SQL for a file's lines, and for its columns between spaces.
+BY_LINE="delim='\x01', quote='', escape='', header=false, auto_detect=false, columns={'line':'VARCHAR'}"
+ACCESS="read_csv('access.log', delim=' ', quote='\\\"', header=false, auto_detect=false, columns={'ip':'VARCHAR','ident':'VARCHAR','usr':'VARCHAR','t':'VARCHAR','zone':'VARCHAR','request':'VARCHAR','status':'INT','bytes':'BIGINT','referer':'VARCHAR','agent':'VARCHAR'})"
+FIVE='filter "GET " | map $1 | distinct | sorted | limit 10'
+COLUMNS_JOB='filter $9 >= 500 | map $1, $7'
+AWK_JOB="mawk '\$9 >= 500 { print \$1 \"\\t\" \$7 }'"
+
+duck() {
+    echo "duckdb -noheader -list -separator \"\$(printf '\\t')\" -c \"$1\""
+}
+
+group_search() {
+    job 'literal filter, 1% of lines' access.log 'filter "\" 503 "' \
+        1.3 "rg -F '\" 503 ' access.log"
+    job 'regex with classes and alternation' access.log 'filter /"(POST|PUT) \/api\/v[0-9]+\/[a-z]+\/[0-9]+ [^"]*" 5[0-9]{2} /' \
+        1.2 "rg '\"(POST|PUT) /api/v[0-9]+/[a-z]+/[0-9]+ [^\"]*\" 5[0-9]{2} ' access.log"
+    job 'caseless' app.logfmt 'filter /connection refused/i' \
+        1.2 "rg -i 'connection refused' app.logfmt"
+    job 'three words' app.logfmt 'filter /ERROR|FATAL|panic/' \
+        1.2 "rg 'ERROR|FATAL|panic' app.logfmt"
+    job 'literal filter on gzip' access.log.gz 'filter "\" 503 "' \
+        3 "rg -z -F '\" 503 ' access.log.gz"
+}
+
+group_columns() {
+    job 'columns' access.log "$COLUMNS_JOB" \
+        8 "$AWK_JOB access.log" 1.6 "runnel -j1 '$COLUMNS_JOB' access.log"
+    FEED='cat access.log |' job 'columns, from a pipe' access.log "$COLUMNS_JOB" \
+        4 "cat access.log | $AWK_JOB"
+    job 'five stages' access.log "$FIVE" \
+        4 "$(duck "SELECT DISTINCT split_part(line, ' ', 1) AS ip FROM read_csv('access.log', $BY_LINE) WHERE contains(line, 'GET ') ORDER BY ip LIMIT 10")" \
+        10 'java -cp . FiveStages access.log' 1.6 "runnel -j1 '$FIVE' access.log"
+    job 'top 10 $1' access.log 'top 10 $1' \
+        3 "$(duck "SELECT ip, count(*) AS n FROM $ACCESS GROUP BY ip ORDER BY n DESC, ip LIMIT 10")" \
+        1.6 "runnel -j1 'top 10 \$1' access.log"
+    job 'sorted, limit 10' access.log 'sorted | limit 10' \
+        - "$(duck "SELECT line FROM read_csv('access.log', $BY_LINE) ORDER BY line LIMIT 10")"
+}
+
+group_keys() {
+    SAME=sort job 'distinct, 8 million keys' keys.txt distinct \
+        2 "$(duck "COPY (SELECT DISTINCT line FROM read_csv('keys.txt', $BY_LINE)) TO '/dev/stdout' (HEADER false)")"
+    job 'sorted, 8 million keys' keys.txt sorted \
+        2.5 "$(duck "COPY (SELECT line FROM read_csv('keys.txt', $BY_LINE) ORDER BY line) TO '/dev/stdout' (HEADER false)")" \
+        2.5 'sort keys.txt'
+    job 'sorted by a number' numbers.txt 'sorted by $2' \
+        2.5 "$(duck "COPY (SELECT * FROM read_csv('numbers.txt', delim=' ', header=false, auto_detect=false, columns={'item':'VARCHAR','n':'BIGINT'}) ORDER BY n, item) TO '/dev/stdout' (HEADER false, DELIMITER ' ')")" \
+        2.5 'sort -s -k2,2n numbers.txt'
+}
+
+group_formats() {
+    job 'JSON filter' app.jsonl 'filter .level == "error" | map .http.path' \
+        2 "$(duck "SELECT http.path FROM read_ndjson('app.jsonl', columns={level:'VARCHAR', http:'STRUCT(path VARCHAR)'}) WHERE level = 'error'")" \
+        10 "jq -r 'select(.level == \"error\") | .http.path' app.jsonl"
+    job 'JSON stats' app.jsonl 'stats count, sum(.ms) by .service' \
+        2 "$(duck "SELECT service, count(*), sum(ms) FROM read_ndjson('app.jsonl', columns={service:'VARCHAR', ms:'BIGINT'}) GROUP BY 1 ORDER BY 1")"
+    SAME=numbers_in job 'parse clf, top 10' access.log 'parse clf | top 10 .path' \
+        2 "$(duck "SELECT split_part(request, ' ', 2) AS path, count(*) AS n FROM $ACCESS GROUP BY 1 ORDER BY n DESC, path LIMIT 10")" \
+        2 "agrind -o logfmt -f access.log '* | parse \"\\\"* * HTTP\" as method, path | count by path | limit 10'" \
+        2 "mlr --inidx --ifs ' ' --otsv --headerless-csv-output count-distinct -f 7 then sort -nr count then head access.log"
+    SAME=numbers_in job 'parse logfmt, stats' app.logfmt 'parse logfmt | stats count, sum(.ms) by .service' \
+        2 "$(duck "SELECT split_part(split_part(line, ' service=', 2), ' ', 1), count(*), sum(split_part(line, ' ms=', 2)::BIGINT) FROM read_csv('app.logfmt', $BY_LINE) GROUP BY 1")" \
+        2 "agrind -o logfmt -f app.logfmt '* | logfmt | count, sum(ms) by service'" \
+        2 "mlr --idkvp --ifs ' ' --otsv --headerless-csv-output stats1 -a count,sum -f ms -g service app.logfmt"
+}
+
+# Jobs a little unlike those above, to show any cliff.
+group_variations() {
+    job 'dense matches' access.log 'filter "GET "' - "rg -F 'GET ' access.log"
+    job 'lines that do not match' access.log 'filter not "Mozilla"' - 'rg -vF Mozilla access.log'
+    job 'regex with no literal' access.log 'filter /\s[45]\d\d\s\d{6}\s/' - "rg '\\s[45]\\d\\d\\s\\d{6}\\s' access.log"
+    job 'twelve words' app.logfmt 'filter /ERROR|FATAL|panic|Refused|denied|abort|crash|killed|segfault|corrupt|broken|overflow/' \
+        - "rg 'ERROR|FATAL|panic|Refused|denied|abort|crash|killed|segfault|corrupt|broken|overflow' app.logfmt"
+    job 'non-ASCII text' accents.log 'filter /Mözillä.*Gecko\/\d+/' - "rg 'Mözillä.*Gecko/\\d+' accents.log"
+    job 'long lines' long.log 'filter "\" 503 1 "' - "rg -F '\" 503 1 ' long.log"
+    job 'CRLF' crlf.log "$COLUMNS_JOB" - "$AWK_JOB crlf.log"
+    job 'other columns' access.log 'filter $10 > 100000 | map $-1, $4' \
+        - "mawk '\$10 > 100000 { print \$NF \"\\t\" \$4 }' access.log"
+    job 'a thousand small files' 'small/*' 'filter "\" 503 "' - "rg -I -j1 -F '\" 503 ' small/*"
+    job 'keys already sorted' sorted.txt sorted - 'sort sorted.txt'
+    job 'keys all equal' equal.txt sorted - 'sort equal.txt'
+    SAME=sort job 'count by 2 million keys' keys.txt 'count by line' \
+        - "$(duck "COPY (SELECT line, count(*) FROM read_csv('keys.txt', $BY_LINE) GROUP BY 1 ORDER BY 1) TO '/dev/stdout' (HEADER false, DELIMITER '\\t')")"
+}
+
+group_startup() {
+    LC_ALL=C.UTF-8 ROUNDS=2001 DIRECT=1 job 'start-up, three lines' three.txt 'filter /b/' \
+        0.67 $'grep\tb\tthree.txt'
+}
+
+group_commands() {
+    job '2,000 commands, two at a time' commands.txt 'exec jobs=2 echo' \
+        8 'parallel -k -j2 echo <commands.txt'
+    SAME=sort job '2,000 commands, two at a time' commands.txt 'exec jobs=2 echo' \
+        1 'xargs -P2 -n1 echo <commands.txt'
+}
+
+group_spilling() {
+    OPTIONS='--memory 64M' job 'sorted in 64M' keys.txt sorted 2 'sort -S64M keys.txt'
+    local pipeline
+    for pipeline in sorted distinct 'count by line' 'top 10' 'stats count_distinct(line), p99(lineno)'; do
+        growth "$pipeline"
+    done
+}

@@ -1,0 +1,113 @@
+#include <errno.h>
+
+#include "core/base/hash.h"
+#include "core/base/spine.h"
+#include "core/base/spool.h"
+#include "core/base/table.h"
+#include "core/base/varint.h"
+#include "tests/unit/check.h"
+
+TEST(table_values_stay_put_as_it_grows) {
+    enum { KEYS = 20000 };
+    struct arena arena = {0};
+    struct table table;
+    table_init(&table, sizeof(size_t));
+    size_t **values = ARENA_ARRAY(&arena, size_t *, KEYS);
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < KEYS; i++) {
+            struct slice key = slice_of(arena_printf(&arena, "%0*zu", (int)(i % 70), i));
+            size_t *value = table_intern(&table, key, hash_bytes(key));
+            assert_int_equal((*value)++, pass);
+            values[i] = pass == 0 ? value : values[i];
+            assert_ptr_equal(table_find(&table, key, hash_bytes(key)), values[i]);
+            assert_same_slices(table_key(&table, value), key);
+        }
+    }
+    size_t walked = 0;
+    for (size_t cursor = 0; table_next(&table, &cursor);)
+        walked++;
+    assert_int_equal(walked, KEYS);
+    table_release(&table);
+    arena_release(&arena);
+}
+
+TEST(table_tells_apart_keys_with_one_hash) {
+    struct arena arena = {0};
+    struct table table = {0};
+    for (int i = 0; i < 300; i++)
+        table_intern(&table, slice_of(arena_printf(&arena, "%040d", i)), 7);
+    assert_int_equal(table.count, 300);
+    assert_null(table_find(&table, slice_of(arena_printf(&arena, "%040d", 300)), 7));
+    table_release(&table);
+    arena_release(&arena);
+}
+
+TEST(spine_chunks_double_and_never_move) {
+    struct spine spine = {0};
+    char *first = spine_reserve(&spine, 1);
+    for (size_t i = 0; i < 100000; i++)
+        spine_commit(&spine, mempcpy(spine_reserve(&spine, sizeof i), &i, sizeof i));
+    assert_ptr_equal(spine.chunks[0].bytes, first);
+    size_t expected = 0;
+    for (size_t i = 0; i < spine.chunk_count; i++) {
+        assert_true(i == 0 || spine.chunks[i].capacity >= 2 * spine.chunks[i - 1].capacity);
+        for (size_t at = 0; at < spine.chunks[i].size; at += sizeof expected, expected++)
+            assert_memory_equal(spine.chunks[i].bytes + at, &expected, sizeof expected);
+    }
+    assert_int_equal(expected, spine.items);
+    spine_release(&spine);
+}
+
+TEST(spool_keeps_its_order_across_the_disk) {
+    struct spool_store store = {.budget = 100};
+    spill_init(&store.spill, "/tmp");
+    struct spool spool = {.store = &store};
+    struct buffer given = {0};
+    struct buffer taken = {0};
+    struct arena arena = {0};
+    for (uint64_t seed = 1, round = 0; round < 2000; round++) {
+        struct slice bytes = random_text(&seed, SLICE("abcdef"), random_below(&seed, 80), &arena);
+        spool_append(&spool, bytes);
+        buffer_append(&given, bytes);
+        assert_in_range(store.held, 0, store.budget);
+        if (random_below(&seed, 5) == 0)
+            spool_take(&spool, &taken);
+    }
+    while (spool_take(&spool, &taken))
+        continue;
+    assert_same_slices(buffer_slice(&taken), buffer_slice(&given));
+    spool_release(&spool);
+    spill_release(&store.spill);
+    buffer_release(&given);
+    buffer_release(&taken);
+    arena_release(&arena);
+}
+
+TEST(spill_failure_sticks) {
+    struct spill spill;
+    spill_init(&spill, "/no/such/directory");
+    spill_write(&spill, spill_reserve(&spill, 1).offset, SLICE("x"));
+    assert_false(spill_read(&spill, 0, &(char){0}, 1));
+    assert_int_equal(spill_error(&spill), ENOENT);
+    spill_release(&spill);
+}
+
+TEST(unpacker_notices_a_cut) {
+    struct buffer packed = {0};
+    varint_append(&packed, UINT64_MAX);
+    varint_append_sized(&packed, SLICE("text"));
+    for (size_t size = 0; size <= packed.size; size++) {
+        struct unpacker from = {.rest = slice_first(buffer_slice(&packed), size)};
+        bool same =
+            unpack_varint(&from) == UINT64_MAX && slice_equal(unpack_sized(&from), SLICE("text"));
+        assert_int_equal(same, size == packed.size);
+        assert_int_equal(from.broken, size < packed.size);
+    }
+    buffer_release(&packed);
+}
+
+RUN_TESTS(cmocka_unit_test(table_values_stay_put_as_it_grows),
+          cmocka_unit_test(table_tells_apart_keys_with_one_hash),
+          cmocka_unit_test(spine_chunks_double_and_never_move),
+          cmocka_unit_test(spool_keeps_its_order_across_the_disk),
+          cmocka_unit_test(spill_failure_sticks), cmocka_unit_test(unpacker_notices_a_cut))

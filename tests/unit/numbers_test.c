@@ -1,0 +1,97 @@
+/* Numbers, sums and dates, against the C library. */
+#include <math.h>
+#include <time.h>
+
+#include "cli/formats/exact_sum.h"
+#include "tests/unit/check.h"
+
+static double random_real(uint64_t *seed) {
+    uint64_t bits = random_bits(seed);
+    double real = 0;
+    memcpy(&real, &bits, sizeof real);
+    return isfinite(real) && random_below(seed, 2) ? real
+                                                   : (double)((int64_t)bits % 10000000) / 1000;
+}
+
+TEST(reals_read_back_equal_and_their_keys_order_them) {
+    struct buffer text = {0};
+    for (uint64_t seed = 1, round = 0; round < 20000; round++, text.size = 0) {
+        struct number pair[] = {
+            number_of_real(random_real(&seed)),
+            number_of_integer((int64_t)random_bits(&seed) >> random_below(&seed, 64))};
+        number_write_real(&text, pair[0].real);
+        struct number read;
+        assert_true(number_read(buffer_slice(&text), &read));
+        assert_true(read.real == pair[0].real && strtod(buffer_string(&text), NULL) == read.real);
+
+        text.size = 0;
+        number_write_key(&text, &pair[0]);
+        size_t first = text.size;
+        number_write_key(&text, &pair[1]);
+        int order = slice_compare(slice_first(buffer_slice(&text), first),
+                                  slice_after(buffer_slice(&text), first));
+        assert_int_equal(order < 0, (long double)pair[0].real < (long double)pair[1].integer);
+    }
+    buffer_release(&text);
+}
+
+TEST(terms_that_cancel_leave_an_exact_sum) {
+    struct arena arena = {0};
+    for (uint64_t seed = 1, round = 0; round < 300; round++, arena_reset(&arena)) {
+        struct exact_sum sum = {0};
+        struct number left_over = number_of_real(random_real(&seed));
+        exact_sum_add(&sum, &left_over, &arena);
+        for (int sign = -1; sign <= 1; sign += 2) {
+            uint64_t same_terms = seed;
+            for (int i = 0; i < 50; i++) {
+                struct number term = number_of_real(sign * random_real(&same_terms));
+                exact_sum_add(&sum, &term, &arena);
+            }
+        }
+        assert_true(exact_sum_total(&sum, &arena).real == left_over.real);
+    }
+    arena_release(&arena);
+}
+
+TEST(dates_agree_with_gmtime) {
+    static const char *const spellings[] = {"%04Y-%m-%dT%H:%M:%SZ", "[%d/%b/%04Y:%H:%M:%S +0000]",
+                                            "%a %b %e %H:%M:%S %04Y",
+                                            "%a, %d %b %04Y %H:%M:%S GMT"};
+    struct buffer text = {0};
+    struct calendar utc = {0};
+    for (uint64_t seed = 1, round = 0; round < 20000; round++, text.size = 0) {
+        struct instant instant = {(int64_t)random_below(&seed, 315569520000) - 62167219200, 0};
+        instant_write_format(&text, instant, slice_of(spellings[round % COUNT_OF(spellings)]),
+                             &utc);
+        struct instant read;
+        assert_true(instant_read(buffer_slice(&text), &utc, &read));
+        assert_int_equal(read.seconds, instant.seconds);
+        size_t size = text.size;
+        instant_write(&text, instant);
+        if (round % COUNT_OF(spellings) == 0)
+            assert_same_slices(slice_after(buffer_slice(&text), size),
+                               slice_first(buffer_slice(&text), size));
+    }
+    buffer_release(&text);
+}
+
+TEST(a_time_with_no_year_is_at_most_a_day_ahead) {
+    static const char *const cases[][2] = {{"Jan  1 11:00:00", "2027-01-01T11:00:00Z"},
+                                           {"Jan  1 13:00:00", "2026-01-01T13:00:00Z"},
+                                           {"Feb 29 00:00:00", "2024-02-29T00:00:00Z"}};
+    struct calendar calendar = {
+        .now = timegm(&(struct tm){.tm_year = 126, .tm_mon = 11, .tm_mday = 31, .tm_hour = 12})};
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++, text.size = 0) {
+        struct instant instant;
+        assert_true(instant_read(slice_of(cases[i][0]), &calendar, &instant));
+        instant_write(&text, instant);
+        assert_slice(buffer_slice(&text), cases[i][1]);
+    }
+    buffer_release(&text);
+}
+
+RUN_TESTS(cmocka_unit_test(reals_read_back_equal_and_their_keys_order_them),
+          cmocka_unit_test(terms_that_cancel_leave_an_exact_sum),
+          cmocka_unit_test(dates_agree_with_gmtime),
+          cmocka_unit_test(a_time_with_no_year_is_at_most_a_day_ahead))

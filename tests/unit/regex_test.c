@@ -1,0 +1,89 @@
+#include "tests/unit/check.h"
+#include "tests/unit/regex_oracle.h"
+
+static void write_pattern(struct buffer *out, uint64_t *seed, int depth) {
+    static const char *const atoms[] = {"a",   "b",    "ab",   "foo",  "bar",  "foobar", "k",
+                                        "s",   "é",    " ",    ".",    "\\s",  "\\S",    "\\d",
+                                        "\\w", "[ab]", "[^a]", "[aA]", "[45]", "\\.",    "1"};
+    static const char *const anchors[] = {"^",   "$",    "\\b",    "\\A",
+                                          "\\z", "(?i)", "(?<!a)", "\\Qa|\\E"};
+    static const char *const openings[] = {"(", "(", "(?:", "(?:", "(?=", "(?!", "(?>", "(?i:"};
+    static const char *const quantifiers[] = {"",  "",  "",    "",      "",     "",   "",   "?",
+                                              "*", "+", "{2}", "{0,2}", "{1,}", "*?", "++", "??"};
+    for (size_t pieces = 1 + random_below(seed, 4); pieces > 0; pieces--) {
+        size_t choice = random_below(seed, 12);
+        if (choice == 0) {
+            buffer_append(out, slice_of(RANDOM_ONE_OF(seed, anchors)));
+            continue;
+        }
+        if (choice < 4 && depth < 2) {
+            buffer_append(out, slice_of(RANDOM_ONE_OF(seed, openings)));
+            write_pattern(out, seed, depth + 1);
+            buffer_push(out, ')');
+        } else {
+            buffer_append(out, slice_of(RANDOM_ONE_OF(seed, atoms)));
+        }
+        buffer_append(out, slice_of(RANDOM_ONE_OF(seed, quantifiers)));
+        if (pieces > 1 && random_below(seed, 4) == 0)
+            buffer_push(out, '|');
+    }
+}
+
+static struct slice random_subject(uint64_t *seed, struct buffer *out) {
+    static const char *const parts[] = {
+        "a", "a", "b", "ab", "A", "foo",    "FOO",    "bar",  "foobar", " ",    "1", "4",
+        ".", "k", "s", "é",  "É", "\u212a", "\u017f", "\xff", "a|",     "\x1c", "\n"};
+    out->size = 0;
+    for (size_t count = random_below(seed, 8); count > 0; count--)
+        buffer_append(out, slice_of(RANDOM_ONE_OF(seed, parts)));
+    return buffer_slice(out);
+}
+
+TEST(random_regexes_agree_with_the_interpreter) {
+    const char *wanted = getenv("REGEX_ROUNDS");
+    struct arena arena = {0};
+    struct buffer pattern = {0};
+    struct buffer subject = {0};
+    for (uint64_t seed = 1, rounds = wanted ? strtoul(wanted, NULL, 10) : 3000; rounds > 0;
+         rounds--, arena_reset(&arena)) {
+        pattern.size = 0;
+        write_pattern(&pattern, &seed, 0);
+        bool caseless = random_below(&seed, 4) == 0;
+        const struct regex *regex =
+            regex_compile(buffer_slice(&pattern), slice_of(caseless ? "i" : ""), &arena,
+                          &(struct regex_error){0});
+        assert_non_null(regex);
+        for (int i = 0; i < 20; i++)
+            if (!regex_agrees(regex, buffer_slice(&pattern), caseless,
+                              random_subject(&seed, &subject)))
+                fail_msg("/%s/%s on \"%s\"", buffer_string(&pattern), caseless ? "i" : "",
+                         buffer_string(&subject));
+    }
+    buffer_release(&pattern);
+    buffer_release(&subject);
+    arena_release(&arena);
+}
+
+TEST(required_literals_are_found_where_they_are_sure) {
+    static const char *const cases[][2] = {{"ERROR|FATAL", "=ERROR,FATAL,"},
+                                           {"time(out|d)", "=timeout,timed,"},
+                                           {"^\\d+ refused$", " refused,"},
+                                           {"colou?r", "colo,"},
+                                           {"a|\\d", ""},
+                                           {"(?!secret)", ""},
+                                           {"(abc)*", ""}};
+    struct arena arena = {0};
+    struct buffer found = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++, found.size = 0) {
+        struct required_literals literals = literals_required(slice_of(cases[i][0]), false, &arena);
+        buffer_append(&found, slice_of(literals.exact ? "=" : ""));
+        for (size_t n = 0; n < literals.needles.count; n++)
+            buffer_printf(&found, "%.*s,", SLICE_ARGS(literals.needles.each[n].text));
+        assert_slice(buffer_slice(&found), cases[i][1]);
+    }
+    buffer_release(&found);
+    arena_release(&arena);
+}
+
+RUN_TESTS(cmocka_unit_test(random_regexes_agree_with_the_interpreter),
+          cmocka_unit_test(required_literals_are_found_where_they_are_sure))

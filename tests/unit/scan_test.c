@@ -1,0 +1,127 @@
+/* Every set of vector kernels that this processor runs, against byte-by-byte models. */
+#include "core/base/scan.h"
+
+#include "core/base/ascii.h"
+#include "tests/unit/check.h"
+
+enum { ROUNDS = 1500, LONGEST = 700 };
+
+static void for_random_texts(void (*check)(const struct scan_kernels *, struct slice, uint64_t *,
+                                           struct arena *)) {
+    const struct slice alphabets[] = {
+        SLICE("ab \n"), SLICE("aAbB@`\"\\\t\n\0\x80\xff "),
+        SLICE("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab \n")};
+    struct arena arena = {0};
+    for (size_t variant = 0; scan_variant(variant); variant++) {
+        for (uint64_t round = 0, seed = 1; round < ROUNDS; round++, arena_reset(&arena)) {
+            /* What lies past the text looks like more of it, and must not count. */
+            struct slice text =
+                random_text(&seed, RANDOM_ONE_OF(&seed, alphabets), LONGEST + PADDING, &arena);
+            check(scan_variant(variant), slice_first(text, random_below(&seed, LONGEST)), &seed,
+                  &arena);
+        }
+    }
+    arena_release(&arena);
+}
+
+static struct needles random_needles(uint64_t *seed, struct arena *arena) {
+    struct needles needles = {.caseless = random_below(seed, 2)};
+    for (size_t count = 1 + random_below(seed, NEEDLES_MAX); needles.count < count;)
+        needles_add(&needles,
+                    random_text(seed, SLICE("aaabB @"),
+                                random_below(seed, 20) ? 2 + random_below(seed, 5) : 70, arena));
+    return needles;
+}
+
+static bool model_contains(struct slice text, const struct needles *needles) {
+    for (; text.size > 0; text = slice_after(text, 1))
+        for (const struct needle *each = needles->each; each < needles->each + needles->count;
+             each++)
+            if ((needles->caseless ? ascii_equal_caseless
+                                   : slice_equal)(slice_first(text, each->text.size), each->text))
+                return true;
+    return false;
+}
+
+static void check_lines(const struct scan_kernels *kernels, struct slice text, uint64_t *seed,
+                        struct arena *arena) {
+    struct needles needles = random_needles(seed, arena);
+    needles_tune(&needles, text);
+    assert_int_equal(kernels->contains(text, &needles), model_contains(text, &needles));
+    struct line_scan walk = {
+        .block = text, .terminator = '\n', .needles = random_below(seed, 4) ? &needles : NULL};
+    struct buffer found = {0};
+    struct line_span spans[SCAN_SPANS];
+    for (size_t count; (count = kernels->lines(&walk, spans)) > 0;)
+        buffer_write(&found, spans, count * sizeof *spans);
+    struct buffer expected = {0};
+    struct line_span span = {0};
+    for (; span.end < text.size; span.end++) {
+        if (text.bytes[span.end] != '\n')
+            continue;
+        if (!walk.needles ||
+            model_contains(slice_after(slice_first(text, span.end), span.begin), &needles))
+            buffer_write(&expected, &span, sizeof span);
+        span = (struct line_span){span.end + 1, span.end, span.index + 1};
+    }
+    assert_same_slices(buffer_slice(&found), buffer_slice(&expected));
+    assert_int_equal(walk.lines, span.index);
+    assert_int_equal(walk.line_begin, span.begin);
+    assert_int_equal(walk.wanted,
+                     walk.needles && model_contains(slice_after(text, span.begin), &needles));
+    buffer_release(&found);
+    buffer_release(&expected);
+}
+
+TEST(lines_and_needles_are_found) {
+    for_random_texts(check_lines);
+}
+
+static void check_words(const struct scan_kernels *kernels, struct slice text, uint64_t *seed,
+                        struct arena *arena) {
+    (void)seed, (void)arena;
+    size_t index = 0;
+    for (size_t at = 0, begin = 0; at <= text.size; at++) {
+        if (at < text.size && !ascii_is_one_of(text.bytes[at], " \t\n"))
+            continue;
+        if (at > begin) {
+            struct slice word = kernels->word(text, index++);
+            assert_ptr_equal(word.bytes, text.bytes + begin);
+            assert_int_equal(word.size, at - begin);
+        }
+        begin = at + 1;
+    }
+    assert_int_equal(kernels->word(text, index).size, 0);
+}
+
+TEST(words_are_found) {
+    for_random_texts(check_words);
+}
+
+static void check_bytes(const struct scan_kernels *kernels, struct slice text, uint64_t *seed,
+                        struct arena *arena) {
+    (void)seed;
+    uint32_t *marks = ARENA_ARRAY(arena, uint32_t, text.size + 65);
+    kernels->marks(text, marks);
+    assert_int_equal(kernels->first_mark(text), marks[0]);
+    bool ascii = true;
+    size_t spaces = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        unsigned char byte = (unsigned char)text.bytes[at];
+        ascii &= byte < 0x80;
+        if (byte == '"' || byte == '\\' || byte < ' ')
+            assert_int_equal(*marks++, at);
+        if (byte == ' ')
+            assert_int_equal(kernels->nth_byte(text, ' ', spaces++), at);
+    }
+    assert_int_equal(*marks, text.size);
+    assert_int_equal(kernels->nth_byte(text, ' ', spaces), text.size);
+    assert_int_equal(kernels->is_ascii(text), ascii);
+}
+
+TEST(marks_and_bytes_are_found) {
+    for_random_texts(check_bytes);
+}
+
+RUN_TESTS(cmocka_unit_test(lines_and_needles_are_found), cmocka_unit_test(words_are_found),
+          cmocka_unit_test(marks_and_bytes_are_found))

@@ -8,7 +8,7 @@
 VERSION := 1.0.0
 PREFIX ?= /usr/local
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -flto=auto
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wundef -Wno-missing-field-initializers
@@ -42,6 +42,9 @@ $(ARCHIVE): $(filter-out %/cli/main.o,$(OBJECTS))
 $(BUILD)/%.o: %.c Makefile | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# The link-time optimizer does not see the symbols that assembly defines.
+$(BUILD)/core/sched/context.o: COMPILE += -fno-lto
 
 setup:
 	@missing=; for package in $(PACKAGES) $(MORE_PACKAGES); do \

@@ -6,7 +6,7 @@
 #include "cli/formats/utf8.h"
 #include "core/base/ascii.h"
 
-enum { LONGEST_STRING = 256, DEEPEST_GROUP = 32 };
+enum { LONGEST_STRING = 256, DEEPEST_GROUP = 32, MOST_MULTIPLIED = 8 };
 
 struct strings {
     struct slice each[NEEDLES_MAX];
@@ -50,7 +50,7 @@ static size_t merit(const struct strings *strings) {
     size_t shortest = strings->count > 0 ? LONG_ENOUGH : 0;
     for (size_t i = 0; i < strings->count; i++)
         shortest = size_min(shortest, strings->each[i].size);
-    return shortest == 0 ? 0 : (shortest + 2) * NEEDLES_MAX / 2 - strings->count;
+    return shortest == 0 ? 0 : 4 * (shortest + 2) - size_min(strings->count, 8);
 }
 
 static struct strings read_character(struct reading *reading) {
@@ -142,7 +142,9 @@ static struct strings read_piece(struct reading *reading) {
 }
 
 static bool multiply(struct reading *reading, struct strings *left, const struct strings *right) {
-    if (!right->exact || left->count * right->count > NEEDLES_MAX ||
+    if (!right->exact ||
+        left->count * right->count >
+            size_max(MOST_MULTIPLIED, size_max(left->count, right->count)) ||
         left->each[0].size > LONGEST_STRING)
         return false;
     struct strings product = {.exact = true};

@@ -3,11 +3,30 @@
 #include "cli/formats/json.h"
 #include "cli/formats/quoted.h"
 
+#include <endian.h>
+
 static bool is_blank(char byte) {
     return (unsigned char)byte <= ' ';
 }
 
-bool logfmt_next(struct slice *rest, struct logfmt_pair *pair) {
+/* The first blank, or with `in_key` also equals sign or quote, eight padded bytes at a step. */
+static inline const char *find_delimiter(const char *at, const char *end, bool in_key) {
+    const uint64_t each = 0x0101010101010101;
+    for (uint64_t word; at < end; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word);
+        uint64_t borrows = word - (' ' + 1) * each;
+        if (in_key)
+            borrows |= ((word ^ '=' * each) - each) | ((word ^ '"' * each) - each);
+        uint64_t found = borrows & ~word & 0x80 * each;
+        if (found)
+            return at + size_min((size_t)__builtin_ctzll(found) / 8, (size_t)(end - at));
+    }
+    return end;
+}
+
+static inline __attribute__((always_inline)) bool take_pair(struct slice *rest,
+                                                            struct logfmt_pair *pair) {
     const char *at = rest->bytes;
     const char *end = slice_end(*rest);
     while (at < end && is_blank(*at))
@@ -15,8 +34,7 @@ bool logfmt_next(struct slice *rest, struct logfmt_pair *pair) {
     if (at == end)
         return false;
     const char *key = at;
-    while (at < end && !is_blank(*at) && *at != '=' && *at != '"')
-        at++;
+    at = find_delimiter(at, end, true);
     *pair =
         (struct logfmt_pair){.key = slice_between(key, at), .has_value = at < end && *at == '='};
     const char *value = at += pair->has_value;
@@ -26,8 +44,7 @@ bool logfmt_next(struct slice *rest, struct logfmt_pair *pair) {
         pair->broken = !quoted_take(&quoted, &inside);
         at = pair->broken ? end : quoted.bytes;
     } else {
-        while (at < end && !is_blank(*at))
-            at++;
+        at = find_delimiter(at, end, false);
     }
     pair->has_value &= pair->key.size > 0;
     pair->value = slice_between(value, at);
@@ -35,9 +52,13 @@ bool logfmt_next(struct slice *rest, struct logfmt_pair *pair) {
     return true;
 }
 
+bool logfmt_next(struct slice *rest, struct logfmt_pair *pair) {
+    return take_pair(rest, pair);
+}
+
 bool logfmt_read(struct slice text, struct field_writer *fields) {
     bool any = false;
-    for (struct logfmt_pair pair; logfmt_next(&text, &pair);) {
+    for (struct logfmt_pair pair; take_pair(&text, &pair);) {
         if (pair.broken)
             return false;
         any |= pair.has_value;

@@ -35,15 +35,25 @@ struct matcher_memory {
     size_t stack_size;
 };
 
-/* PCRE2 10.42 can miss matches where a group of alternatives is followed by a repeat, as in
- * (foobar|foo)\s*bar, in atomic or possessive groups, as in (.*?)++s, and after a look-ahead, as in
- * (?=a)b?a. The start optimizations are to blame. This test errs on the safe side. */
-static bool start_may_miss(struct slice pattern) {
-    static const char *const suspects[] = {"(?=", "(?>", "(*", ")++", ")*+", ")?+", "}+"};
+static bool pattern_has(struct slice pattern, const char *part) {
+    return memmem(pattern.bytes, pattern.size, part, strlen(part)) != NULL;
+}
 
-    for (size_t i = 0; i < COUNT_OF(suspects); i++)
-        if (memmem(pattern.bytes, pattern.size, suspects[i], strlen(suspects[i])))
+/* PCRE2 10.42 optimizes wrongly around these: (.*?)++s, and a?(?>b??)a. */
+static bool has_atomic_group(struct slice pattern) {
+    static const char *const signs[] = {"(?>", "(*", ")++", ")*+", ")?+", "}+"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (pattern_has(pattern, signs[i]))
             return true;
+    return false;
+}
+
+/* Its start optimizations also lose matches after a look-ahead, as in (?=a)b?a, and under the JIT
+ * where a group of alternatives is followed by a repeat, as in (foobar|foo)\s*bar. This test errs
+ * on the safe side. */
+static bool start_may_miss(struct slice pattern) {
+    if (has_atomic_group(pattern) || pattern_has(pattern, "(?="))
+        return true;
     bool opened = false;
     bool varies = false;
     bool closed = false;
@@ -109,7 +119,8 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
         (slice_has(flags, 'i') ? PCRE2_CASELESS : 0) |
         (slice_has(flags, 'm') ? PCRE2_MULTILINE : 0) | (slice_has(flags, 's') ? PCRE2_DOTALL : 0) |
         (slice_has(flags, 'x') ? PCRE2_EXTENDED : 0) |
-        (start_may_miss(pattern) ? PCRE2_NO_START_OPTIMIZE : 0) | PCRE2_NEVER_BACKSLASH_C;
+        (start_may_miss(pattern) ? PCRE2_NO_START_OPTIMIZE : 0) |
+        (has_atomic_group(pattern) ? PCRE2_NO_AUTO_POSSESS : 0) | PCRE2_NEVER_BACKSLASH_C;
     struct regex *regex = ARENA_NEW(arena, struct regex);
     regex->bytes = compile_mode(pattern, options | PCRE2_NEVER_UTF, arena, error);
     if (utf8_is_valid(pattern))

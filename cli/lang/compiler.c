@@ -349,15 +349,21 @@ static bool tests_line(const struct expr *condition) {
 
 static struct required_literals literals_of_any(const struct expr *choice) {
     struct required_literals all = {.exact = true};
+    struct slice texts[NEEDLES_MAX];
+    size_t count = 0;
+    bool caseless = false;
     for (size_t i = 0; i < choice->count; i++) {
         struct required_literals one = condition_literals(choice->operands[i]);
-        if (one.needles.count == 0 || all.needles.count + one.needles.count > NEEDLES_MAX)
+        if (one.needles.count == 0 || count + one.needles.count > NEEDLES_MAX)
             return (struct required_literals){0};
-        all.exact &= one.exact && (i == 0 || one.needles.caseless == all.needles.caseless);
-        all.needles.caseless |= one.needles.caseless;
+        all.exact &= one.exact && (i == 0 || one.needles.caseless == caseless);
+        caseless |= one.needles.caseless;
         for (size_t n = 0; n < one.needles.count; n++)
-            needles_add(&all.needles, one.needles.each[n].text);
+            texts[count++] = one.needles.each[n].text;
     }
+    all.needles.caseless = caseless;
+    for (size_t i = 0; i < count; i++)
+        needles_add(&all.needles, texts[i]);
     return all;
 }
 

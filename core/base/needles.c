@@ -31,6 +31,8 @@ static void place_probes(struct needle *needle, const unsigned counts[256], bool
 }
 
 void needles_tune(struct needles *needles, struct slice sample) {
+    if (needles->count > MOST_PROBED)
+        return;
     unsigned counts[256] = {0};
     for (size_t i = 0; i < sample.size; i++)
         counts[(uint8_t)sample.bytes[i]]++;
@@ -38,12 +40,25 @@ void needles_tune(struct needles *needles, struct slice sample) {
         place_probes(&needles->each[i], counts, needles->caseless);
 }
 
-bool needles_add(struct needles *needles, struct slice text) {
-    if (needles->count == NEEDLES_MAX)
-        return false;
+static void allow_byte(struct needles *needles, size_t offset, char byte) {
+    uint8_t bucket = (uint8_t)(1 << needles->count % BUCKETS);
+    needles->by_low[offset][byte & 0xf] |= bucket;
+    needles->by_high[offset][(uint8_t)byte >> 4] |= bucket;
+}
+
+void needles_add(struct needles *needles, struct slice text) {
+    for (size_t i = 0; i < BUCKET_BYTES; i++) {
+        for (int half = 0; i >= text.size && half < 16; half++)
+            allow_byte(needles, i, (char)(half << 4 | half));
+        if (i >= text.size)
+            continue;
+        allow_byte(needles, i,
+                   (char)(needles->caseless ? ascii_lower(text.bytes[i]) : text.bytes[i]));
+        allow_byte(needles, i,
+                   (char)(needles->caseless ? ascii_upper(text.bytes[i]) : text.bytes[i]));
+    }
     needles->each[needles->count++].text = text;
     needles_tune(needles, (struct slice){typical_text, sizeof typical_text - 1});
-    return true;
 }
 
 bool needles_have_byte(const struct needles *needles, char byte) {

@@ -12,7 +12,7 @@ const struct scan_kernels *scan_variant(size_t index) {
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
         variants[count++] = &scan_avx2;
-    /* VBMI2 is not used, but the processors without it slow down under 512-bit code. */
+
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2"))
         variants[count++] = &scan_avx512;
 #endif

@@ -5,7 +5,9 @@
  *   TARGET                  the attribute that allows its instructions
  *   equal_mask(p, byte)     which bytes equal `byte`
  *   folded_mask(p, byte)    which do once bit 0x20 is set in them
- *   below_mask(p, limit)    which are below `limit`, unsigned */
+ *   below_mask(p, limit)    which are below `limit`, unsigned
+ *   bucket_mask(p, needles) where the first bytes agree on a bucket, see needles.h
+ * and may define HAS_LIST_BITS and its own list_bits. */
 #include "core/base/ascii.h"
 #include "core/base/scan.h"
 
@@ -43,26 +45,37 @@ INLINE uint64_t probe_mask(const char *step, const struct needle *needle, size_t
 /* Where one of the first `count` needles may start. */
 INLINE uint64_t candidate_mask(const char *step, const struct needles *needles, size_t count,
                                bool caseless) {
+    if (count > MOST_PROBED)
+        return bucket_mask(step, needles);
     uint64_t candidates = 0;
+#pragma GCC unroll 3
     for (const struct needle *needle = needles->each; needle < needles->each + count; needle++)
         candidates |= probe_mask(step, needle, 0, caseless) &
                       probe_mask(step, needle, 1, caseless) & probe_mask(step, needle, 2, caseless);
     return candidates;
 }
 
-/* Whether a needle does start at one of the candidates of the step at `at`. */
-INLINE bool confirm(struct slice text, size_t at, uint64_t candidates,
-                    const struct needles *needles) {
-    for (; candidates; candidates &= candidates - 1) {
-        struct slice rest = slice_after(text, at + lowest_bit(candidates));
-        for (size_t i = 0; i < needles->count; i++) {
+INLINE bool starts_with_needle(struct slice text, const struct needles *needles) {
+    unsigned buckets = needles->count > MOST_PROBED ? needles_buckets_at(needles, text.bytes)
+                                                    : (1U << needles->count) - 1;
+    for (; buckets; buckets &= buckets - 1) {
+        for (size_t i = lowest_bit(buckets); i < needles->count; i += BUCKETS) {
             struct slice needle = needles->each[i].text;
-            struct slice found = slice_first(rest, needle.size);
+            struct slice found = slice_first(text, needle.size);
             if (needles->caseless ? ascii_equal_caseless(found, needle)
                                   : slice_equal(found, needle))
                 return true;
         }
     }
+    return false;
+}
+
+/* Whether a needle does start at one of the candidates of the step at `at`. */
+INLINE bool confirm(struct slice text, size_t at, uint64_t candidates,
+                    const struct needles *needles) {
+    for (; candidates; candidates &= candidates - 1)
+        if (starts_with_needle(slice_after(text, at + lowest_bit(candidates)), needles))
+            return true;
     return false;
 }
 
@@ -134,6 +147,8 @@ TARGET static size_t find_lines(struct line_scan *walk, struct line_span spans[S
     if (!needles)
         return every_line(walk, spans);
     /* Constant arguments let the compiler keep the probes of the common cases in registers. */
+    if (needles->count > MOST_PROBED)
+        return wanted_lines(walk, spans, NEEDLES_MAX, false);
     if (needles->caseless)
         return needles->count == 1 ? wanted_lines(walk, spans, 1, true)
                                    : wanted_lines(walk, spans, needles->count, true);
@@ -142,10 +157,8 @@ TARGET static size_t find_lines(struct line_scan *walk, struct line_span spans[S
         return wanted_lines(walk, spans, 1, false);
     case 2:
         return wanted_lines(walk, spans, 2, false);
-    case 3:
-        return wanted_lines(walk, spans, 3, false);
     default:
-        return wanted_lines(walk, spans, needles->count, false);
+        return wanted_lines(walk, spans, MOST_PROBED, false);
     }
 }
 
@@ -217,19 +230,24 @@ TARGET static size_t find_first_mark(struct slice text) {
     return text.size;
 }
 
-TARGET static void find_marks(struct slice text, uint32_t *offsets) {
+#ifndef HAS_LIST_BITS
+/* Writing a few too many costs less than mispredicting where to stop. */
+INLINE void list_bits(uint64_t mask, uint32_t base, uint32_t *offsets) {
     enum { BURST = 8 };
     const uint64_t top_bit = (uint64_t)1 << (STEP - 1);
+    for (; mask; offsets += BURST) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < BURST; i++, mask &= mask - 1)
+            offsets[i] = base + (uint32_t)lowest_bit(mask | top_bit);
+    }
+}
+#endif
+
+TARGET static void find_marks(struct slice text, uint32_t *offsets) {
     for (size_t at = 0; at < text.size; at += STEP) {
         uint64_t marks = mark_mask(text, at);
-        uint32_t *next = offsets;
+        list_bits(marks, (uint32_t)at, offsets);
         offsets += bit_count(marks);
-        /* Writing a few too many costs less than mispredicting where to stop. */
-        for (; next < offsets; next += BURST) {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < BURST; i++, marks &= marks - 1)
-                next[i] = (uint32_t)(at + lowest_bit(marks | top_bit));
-        }
     }
     *offsets = (uint32_t)text.size;
 }

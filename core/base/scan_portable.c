@@ -36,4 +36,11 @@ static inline uint64_t below_mask(const char *bytes, unsigned limit) {
     return compare(bytes, 0, 0, limit);
 }
 
+static inline uint64_t bucket_mask(const char *bytes, const struct needles *needles) {
+    uint64_t mask = 0;
+    for (size_t at = 0; at < 64; at++)
+        mask |= (uint64_t)(needles_buckets_at(needles, bytes + at) != 0) << at;
+    return mask;
+}
+
 #include "core/base/scan_kernels.h"

@@ -49,8 +49,21 @@ static inline struct slice slice_after(struct slice slice, size_t skipped) {
     return (struct slice){slice.bytes + skipped, slice.size - skipped};
 }
 
-static inline bool slice_equal(struct slice a, struct slice b) {
-    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+/* Compares the first and last `part` bytes, which is all of them up to twice that size. */
+static inline bool slice_ends_agree(struct slice a, struct slice b, size_t part) {
+    return memcmp(a.bytes, b.bytes, part) == 0 &&
+           memcmp(slice_end(a) - part, slice_end(b) - part, part) == 0;
+}
+
+/* Most keys and names are short, and then this makes no call. */
+static inline __attribute__((always_inline)) bool slice_equal(struct slice a, struct slice b) {
+    if (a.size != b.size)
+        return false;
+    if (a.size > 16 || __builtin_constant_p(b.size))
+        return memcmp(a.bytes, b.bytes, b.size) == 0;
+    if (a.size >= 4)
+        return a.size >= 8 ? slice_ends_agree(a, b, 8) : slice_ends_agree(a, b, 4);
+    return a.size >= 2 ? slice_ends_agree(a, b, 2) : a.size == 0 || a.bytes[0] == b.bytes[0];
 }
 
 /* Orders by unsigned bytes, a prefix first. */

@@ -15,13 +15,13 @@ static inline char *varint_put(char *to, uint64_t number) {
 
 /* Reads what varint_put wrote, and moves `*from` past it. */
 static inline uint64_t varint_get(const char **from) {
-    uint64_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
-        unsigned char byte = (unsigned char)*(*from)++;
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
+    uint64_t byte = (unsigned char)*(*from)++;
+    uint64_t number = byte & 0x7f;
+    for (unsigned shift = 7; byte >= 0x80; shift += 7) {
+        byte = (unsigned char)*(*from)++;
+        number |= (byte & 0x7f) << shift;
     }
+    return number;
 }
 
 static inline void varint_append(struct buffer *buffer, uint64_t number) {

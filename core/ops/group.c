@@ -9,7 +9,10 @@
 #include "core/ops/strategies.h"
 #include "core/stream/stored.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, WORTH_A_THREAD = 4 << 10 };
+
+/* The origin of a part says which it is. */
+enum part_kind { PART_STATE, PART_TALLY };
 
 struct group_stage {
     struct stage stage;
@@ -21,6 +24,7 @@ struct groups {
     struct table states;
     struct table tallies;
     struct arena heap;
+    struct batch scratch; /* for reducing */
     char apart[CACHE_LINE];
 };
 
@@ -32,12 +36,14 @@ struct grouper {
     struct spill spill;
     struct sorter *parts;
     struct sorter *rows;
-    struct batch scratch;
+    size_t reducers; /* how many lanes share the parts out */
 };
 
 struct group {
     struct grouper *grouper;
-    bool more; /* `part` is the next one not yet used */
+    size_t lane;
+    size_t next, end; /* its share of the parts, if there are several reducers */
+    bool more;        /* `part` is the next one not yet used */
     struct item part;
     struct buffer key;
     struct buffer tally_key;
@@ -85,7 +91,7 @@ static void *group_open(const struct stage *base, struct run *run) {
     struct sorter_options options = {run->pool,       lanes,       run->memory_share / 2,
                                      &grouper->spill, ALL_RECORDS, false};
     grouper->parts = sorter_create(options);
-    options.lanes = 1;
+
     if (stage->mode != GROUP_TO_STATES)
         options.limit = size_min(stage->grouping.limit, base->demand);
     grouper->rows = sorter_create(options);
@@ -100,19 +106,22 @@ static void release_groups(struct groups *groups) {
 
 static void group_close(void *shared) {
     struct grouper *grouper = shared;
-    for (size_t i = 0; i < pool_parallelism(grouper->pool); i++)
+    for (size_t i = 0; i < pool_parallelism(grouper->pool); i++) {
         release_groups(&grouper->lanes[i]);
+        batch_release(&grouper->lanes[i].scratch);
+    }
     if (grouper->parts)
         sorter_destroy(grouper->parts);
     sorter_destroy(grouper->rows);
     spill_release(&grouper->spill);
-    batch_release(&grouper->scratch);
+
     free(grouper->lanes);
     free(grouper);
 }
 
-static void add_part(struct sorter *sorter, size_t lane, struct slice key, struct buffer *packed) {
-    struct item item = {key, 0, record_of(key, NO_ORIGIN)};
+static void add_part(struct sorter *sorter, size_t lane, enum part_kind kind, struct slice key,
+                     struct buffer *packed) {
+    struct item item = {key, 0, record_of(key, kind)};
     record_set_extra(&item.record, buffer_slice(packed));
     sorter_add(sorter, lane, &item);
     packed->size = 0;
@@ -129,12 +138,12 @@ static void pack_lane(void *shared, size_t lane) {
     for (void *state; (state = table_next(&groups->states, &cursor));) {
         arena_reset(&scratch);
         grouping->pack(local, state, false, &packed, &scratch);
-        add_part(grouper->parts, lane, table_key(&groups->states, state), &packed);
+        add_part(grouper->parts, lane, PART_STATE, table_key(&groups->states, state), &packed);
     }
     cursor = 0;
     for (const uint64_t *count; (count = table_next(&groups->tallies, &cursor));) {
         varint_append(&packed, *count);
-        add_part(grouper->parts, lane, table_key(&groups->tallies, count), &packed);
+        add_part(grouper->parts, lane, PART_TALLY, table_key(&groups->tallies, count), &packed);
     }
     buffer_release(&packed);
     arena_release(&scratch);
@@ -165,7 +174,11 @@ static enum flow group_accept(struct sink *sink, struct batch *batch) {
 }
 
 static void next_part(struct group *group) {
-    group->more = sorter_next(group->grouper->parts, &group->part);
+    const struct grouper *grouper = group->grouper;
+    group->more = grouper->reducers == 1 ? sorter_next(grouper->parts, &group->part)
+                                         : group->next < group->end;
+    if (group->more && grouper->reducers > 1)
+        sorter_item_at(grouper->parts, group->next++, &group->part);
 }
 
 static void remember_key(struct buffer *copy, const struct group *group) {
@@ -188,18 +201,18 @@ bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count) 
 }
 
 bool group_wants(const struct group *group, struct slice order) {
-    return sorter_admits(group->grouper->rows, 0, order);
+    return sorter_admits(group->grouper->rows, group->lane, order);
 }
 
 void group_emit(struct group *group, struct slice order, const struct record *row) {
-    sorter_add(group->grouper->rows, 0, &(struct item){order, 0, *row});
+    sorter_add(group->grouper->rows, group->lane, &(struct item){order, 0, *row});
 }
 
 /* Combines the parts that have the key in `group`, and emits what the mode calls for. */
 static void reduce_group(struct group *group, void *local) {
     struct grouper *grouper = group->grouper;
     const struct grouping *grouping = &grouper->stage->grouping;
-    struct batch *scratch = &grouper->scratch;
+    struct batch *scratch = &grouper->lanes[group->lane].scratch;
     bool exports = grouper->stage->mode == GROUP_TO_STATES;
     batch_reset(scratch);
     void *state = arena_zeroed(&scratch->arena, grouping->state_size);
@@ -207,7 +220,8 @@ static void reduce_group(struct group *group, void *local) {
         grouping->combine(local, state, record_extra(&group->part.record), &scratch->arena);
     if (exports) {
         grouping->pack(local, state, true, &scratch->bytes, &scratch->arena);
-        add_part(grouper->rows, 0, buffer_slice(&group->key), &scratch->bytes);
+        add_part(grouper->rows, group->lane, PART_STATE, buffer_slice(&group->key),
+                 &scratch->bytes);
     } else {
         grouping->finish(local, buffer_slice(&group->key), state, group, scratch);
     }
@@ -216,18 +230,34 @@ static void reduce_group(struct group *group, void *local) {
         if (!exports)
             continue;
         varint_append(&scratch->bytes, count);
-        add_part(grouper->rows, 0, buffer_slice(&group->tally_key), &scratch->bytes);
+        add_part(grouper->rows, group->lane, PART_TALLY, buffer_slice(&group->tally_key),
+                 &scratch->bytes);
     }
 }
 
-static void reduce(struct grouper *grouper) {
+/* Where a reducer's share begins: at the first group from its even share on. */
+static size_t start_of_share(const struct grouper *grouper, size_t lane) {
+    size_t count = sorter_count_in_memory(grouper->parts);
+    size_t index = count * lane / grouper->reducers;
+    for (struct item before, part; index > 0 && index < count; index++) {
+        sorter_item_at(grouper->parts, index - 1, &before);
+        sorter_item_at(grouper->parts, index, &part);
+        if (part.record.origin == PART_STATE && !slice_equal(before.key, part.key))
+            break;
+    }
+    return index;
+}
+
+static void reduce(void *shared, size_t lane) {
+    struct grouper *grouper = shared;
     const struct grouping *grouping = &grouper->stage->grouping;
     void *local = closure_open(&grouping->closure);
-    struct group group = {.grouper = grouper};
+    struct group group = {grouper, lane, start_of_share(grouper, lane),
+                          start_of_share(grouper, lane + 1)};
     next_part(&group);
     if (!group.more && grouping->keyless)
         reduce_group(&group, local);
-    while (group.more && !batch_failed(&grouper->scratch)) {
+    while (group.more && !batch_failed(&grouper->lanes[lane].scratch)) {
         remember_key(&group.key, &group);
         reduce_group(&group, local);
     }
@@ -237,7 +267,6 @@ static void reduce(struct grouper *grouper) {
 }
 
 static struct spliterator *group_finish(void *shared) {
-    enum { WORTH_A_THREAD = 4 << 10 };
     struct grouper *grouper = shared;
     size_t lanes = pool_parallelism(grouper->pool);
     if (grouper->lanes[0].states.count + grouper->lanes[0].tallies.count >= WORTH_A_THREAD)
@@ -246,11 +275,18 @@ static struct spliterator *group_finish(void *shared) {
         for (size_t lane = 0; lane < lanes; lane++)
             pack_lane(grouper, lane);
     sorter_finish(grouper->parts);
-    reduce(grouper);
+    bool shares_out = grouper->stage->mode != GROUP_FROM_STATES &&
+                      !grouper->stage->grouping.keyless &&
+                      sorter_count_in_memory(grouper->parts) >= WORTH_A_THREAD;
+    grouper->reducers = shares_out ? lanes : 1;
+    pool_for_each(grouper->pool, grouper->reducers, reduce, grouper);
     sorter_destroy(grouper->parts);
     grouper->parts = NULL;
-    if (batch_failed(&grouper->scratch))
-        return note_source(&grouper->scratch.notes[grouper->scratch.note_count - 1]);
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const struct batch *scratch = &grouper->lanes[lane].scratch;
+        if (batch_failed(scratch))
+            return note_source(&scratch->notes[scratch->note_count - 1]);
+    }
     sorter_finish(grouper->rows);
     return sorter_source(grouper->rows, &grouper->stage->stage);
 }

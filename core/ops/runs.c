@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
-#include "core/ops/quicksort.h"
+#include "core/ops/item_sort.h"
 
 enum { SMALLEST_READ = 8 << 10, LARGEST_TRANSFER = 128 << 10, SMALLEST_FAN_IN = 8 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
-#include "core/ops/quicksort.h"
+#include "core/ops/item_sort.h"
 #include "core/ops/runs.h"
 #include "core/ops/strategies.h"
 
@@ -84,7 +84,7 @@ static struct sorted_refs sort_lane(const struct sorter *sorter, const struct so
     struct sorted_refs sorted = {.count = lane->items.items};
     sorted.allocated = sorted.count * sizeof *sorted.refs;
     sorted.refs = memory_pages(sorted.allocated);
-    quicksort_spine(&lane->items, lane->common.size, sorted.refs, pool);
+    item_sort(&lane->items, lane->common.size, sorted.refs, pool);
     if (sorter->options.unique) {
         size_t kept = 0;
         for (size_t i = 0; i < sorted.count && kept < sorter->options.limit; i++)
@@ -98,10 +98,8 @@ static struct sorted_refs sort_lane(const struct sorter *sorter, const struct so
 }
 
 static struct slice unpack_ref(const struct sorted_refs *sorted, size_t index, struct item *item) {
-    if (index + LOOKAHEAD < sorted->count) {
-        __builtin_prefetch(sorted->refs[index + LOOKAHEAD].packed);
-        __builtin_prefetch(sorted->refs[index + LOOKAHEAD].packed + 48);
-    }
+    if (index + LOOKAHEAD < sorted->count)
+        item_prefetch(sorted->refs[index + LOOKAHEAD].packed);
     const char *packed = sorted->refs[index].packed;
     return slice_between(packed, item_get(packed, item));
 }
@@ -238,6 +236,14 @@ bool sorter_next(struct sorter *sorter, struct item *item) {
                unpack_ref(&sorter->sorted, sorter->given++, item).size > 0;
     struct slice packed = next_merged(sorter);
     return packed.size > 0 && item_get(packed.bytes, item);
+}
+
+size_t sorter_count_in_memory(const struct sorter *sorter) {
+    return sorter->sorted.count;
+}
+
+void sorter_item_at(const struct sorter *sorter, size_t index, struct item *item) {
+    unpack_ref(&sorter->sorted, index, item);
 }
 
 struct merged_source {

@@ -35,5 +35,9 @@ void sorter_finish(struct sorter *sorter);
 /* Either take the items one by one, each valid until the next call, */
 bool sorter_next(struct sorter *sorter, struct item *item);
 
+/* or, if it has held them all in memory, take any of that many from any thread, */
+size_t sorter_count_in_memory(const struct sorter *sorter);
+void sorter_item_at(const struct sorter *sorter, size_t index, struct item *item);
+
 /* or take their records as a source, which reports a failure to spill in the stage's name. */
 struct spliterator *sorter_source(struct sorter *sorter, const struct stage *stage);

@@ -1,4 +1,5 @@
-/* A binary heap under one lock. Slots hold their own keys, so sifting reads no entry.
+/* A binary heap under one lock. Slots hold their due times, so sifting reads an entry only in a
+ * tie.
  *
  * Of the waiting threads only the leader waits for the head's time; the others wait to be told.
  * Whoever leaves with no leader in place must wake one of them. */
@@ -14,7 +15,6 @@ enum { FIRST_CAPACITY = 16 };
 
 struct slot {
     int64_t due;
-    uint64_t arrival;
     struct delayed *entry;
 };
 
@@ -34,7 +34,7 @@ struct delay_queue *delay_queue_create(const struct clock *clock) {
     struct delay_queue *queue = memory_zeroed(1, sizeof *queue);
     queue->clock = clock;
     queue->capacity = FIRST_CAPACITY;
-    queue->slots = memory_allocate(FIRST_CAPACITY * sizeof *queue->slots);
+    queue->slots = memory_pages(FIRST_CAPACITY * sizeof *queue->slots);
     pthread_mutex_init(&queue->lock, NULL);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -47,12 +47,12 @@ struct delay_queue *delay_queue_create(const struct clock *clock) {
 void delay_queue_destroy(struct delay_queue *queue) {
     pthread_cond_destroy(&queue->available);
     pthread_mutex_destroy(&queue->lock);
-    free(queue->slots);
+    memory_release_pages(queue->slots, queue->capacity * sizeof *queue->slots);
     free(queue);
 }
 
 static bool precedes(const struct slot *a, const struct slot *b) {
-    return a->due != b->due ? a->due < b->due : a->arrival < b->arrival;
+    return a->due != b->due ? a->due < b->due : a->entry->arrival < b->entry->arrival;
 }
 
 static void place(struct delay_queue *queue, size_t index, struct slot slot) {
@@ -90,17 +90,24 @@ static bool head_is_due(const struct delay_queue *queue, int64_t time) {
     return queue->count > 0 && queue->slots[0].due <= time;
 }
 
+static void grow(struct delay_queue *queue) {
+    struct slot *old = queue->slots;
+    size_t size = queue->capacity * sizeof *old;
+    queue->capacity += queue->capacity / 2;
+    queue->slots = memcpy(memory_pages(queue->capacity * sizeof *old), old, size);
+    memory_release_pages(old, size);
+}
+
 bool delay_queue_offer(struct delay_queue *queue, struct delayed *entry, int64_t due) {
     pthread_mutex_lock(&queue->lock);
     bool fresh = !holds(queue, entry);
     if (fresh) {
-        if (queue->count == queue->capacity) {
-            queue->capacity += queue->capacity / 2;
-            queue->slots = memory_resize(queue->slots, queue->capacity * sizeof *queue->slots);
-        }
+        if (queue->count == queue->capacity)
+            grow(queue);
         entry->due = due;
+        entry->arrival = queue->arrivals++;
         size_t last = queue->count++;
-        sift(queue, last, (struct slot){due, queue->arrivals++, entry});
+        sift(queue, last, (struct slot){due, entry});
     }
     if (fresh && entry->index == 0) {
         queue->leader = 0;
@@ -111,7 +118,14 @@ bool delay_queue_offer(struct delay_queue *queue, struct delayed *entry, int64_t
 }
 
 bool delay_queue_remove(struct delay_queue *queue, struct delayed *entry) {
+    __builtin_prefetch(&entry->index);
     pthread_mutex_lock(&queue->lock);
+    /* In a large heap each level is a cache miss, so those that sifting may reach are asked for at
+     * once. */
+    size_t place = entry->index + 1;
+    const size_t neighbours[] = {place / 2, 2 * place, 4 * place, 4 * place + 3};
+    for (size_t i = 0; i < COUNT_OF(neighbours); i++)
+        __builtin_prefetch(&queue->slots[size_min(neighbours[i] - 1, queue->count)]);
     bool queued = holds(queue, entry);
     if (queued)
         remove_at(queue, entry->index);

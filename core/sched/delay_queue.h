@@ -11,6 +11,7 @@
 /* Part of whatever is queued. Starts zeroed, and is in one queue at a time. */
 struct delayed {
     int64_t due;
+    uint64_t arrival;
     size_t index; /* in the heap, if that slot points back here */
 };
 

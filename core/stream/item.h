@@ -51,8 +51,21 @@ static inline struct slice item_key(const char *packed) {
     return varint_get_sized(&packed);
 }
 
+static inline uint64_t item_sequence(const char *packed) {
+    varint_get_sized(&packed);
+    uint64_t batch_number = varint_get(&packed);
+    return (batch_number << SEQUENCE_INDEX_BITS) + varint_get(&packed);
+}
+
+/* Most items lie on one cache line or two. */
+static inline __attribute__((always_inline)) void item_prefetch(const char *packed) {
+    __builtin_prefetch(packed);
+    __builtin_prefetch(packed + 48);
+}
+
 /* Unpacks an item, which borrows the packed bytes, and returns their end. */
-static inline const char *item_get(const char *from, struct item *item) {
+static inline __attribute__((always_inline)) const char *item_get(const char *from,
+                                                                  struct item *item) {
     item->key = varint_get_sized(&from);
     item->sequence = varint_get(&from) << SEQUENCE_INDEX_BITS;
     item->sequence += varint_get(&from);

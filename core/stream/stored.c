@@ -39,10 +39,8 @@ static void load_refs(struct spliterator *source, struct lane *lane) {
     size_t count = lane->claim.end - lane->claim.begin;
     struct record *records = batch_reserve(lane->batch, count);
     for (size_t i = 0; i < count; i++) {
-        if (i + LOOKAHEAD < count) {
-            __builtin_prefetch(refs[i + LOOKAHEAD].packed);
-            __builtin_prefetch(refs[i + LOOKAHEAD].packed + 48);
-        }
+        if (i + LOOKAHEAD < count)
+            item_prefetch(refs[i + LOOKAHEAD].packed);
         struct item item;
         item_get(refs[i].packed, &item);
         records[i] = item.record;

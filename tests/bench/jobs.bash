@@ -31,7 +31,7 @@ group_columns() {
     FEED='cat access.log |' job 'columns, from a pipe' access.log "$COLUMNS_JOB" \
         4 "cat access.log | $AWK_JOB"
     job 'five stages' access.log "$FIVE" \
-        4 "$(duck "SELECT DISTINCT split_part(line, ' ', 1) AS ip FROM read_csv('access.log', $BY_LINE) WHERE contains(line, 'GET ') ORDER BY ip LIMIT 10")" \
+        4 "$(duck "SELECT DISTINCT ip FROM $ACCESS WHERE contains(request, 'GET ') ORDER BY ip LIMIT 10")" \
         10 'java -cp . FiveStages access.log' 1.6 "runnel -j1 '$FIVE' access.log"
     job 'top 10 $1' access.log 'top 10 $1' \
         3 "$(duck "SELECT ip, count(*) AS n FROM $ACCESS GROUP BY ip ORDER BY n DESC, ip LIMIT 10")" \

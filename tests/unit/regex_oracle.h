@@ -1,4 +1,4 @@
-/* PCRE2's interpreter with no prefilter, no JIT and no start optimizations: the judge of a regex.
+/* PCRE2's interpreter with no prefilter, no JIT and no optimizations: the judge of a regex.
  */
 #pragma once
 
@@ -12,7 +12,8 @@
 static inline bool regex_agrees(const struct regex *regex, struct slice pattern, bool caseless,
                                 struct slice subject) {
     bool by_character = utf8_is_valid(pattern) && utf8_is_valid(subject);
-    uint32_t options = PCRE2_NO_START_OPTIMIZE | (caseless ? PCRE2_CASELESS : 0) |
+    uint32_t options = PCRE2_NO_START_OPTIMIZE | PCRE2_NO_AUTO_POSSESS |
+                       (caseless ? PCRE2_CASELESS : 0) |
                        (by_character ? PCRE2_UTF | PCRE2_UCP : PCRE2_NEVER_UTF);
     pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern.bytes, pattern.size, options, &(int){0},
                                      &(PCRE2_SIZE){0}, NULL);

@@ -26,7 +26,8 @@ static void for_random_texts(void (*check)(const struct scan_kernels *, struct s
 
 static struct needles random_needles(uint64_t *seed, struct arena *arena) {
     struct needles needles = {.caseless = random_below(seed, 2)};
-    for (size_t count = 1 + random_below(seed, NEEDLES_MAX); needles.count < count;)
+    for (size_t count = 1 + random_below(seed, random_below(seed, 2) ? 4 : NEEDLES_MAX);
+         needles.count < count;)
         needles_add(&needles,
                     random_text(seed, SLICE("aaabB @"),
                                 random_below(seed, 20) ? 2 + random_below(seed, 5) : 70, arena));

@@ -1,14 +1,15 @@
-/* A multikey quicksort on cached prefixes. Partitioning looks only at the array and has no branch
- * to mispredict. The items themselves are visited again only where prefixes tie, to fetch the
- * next ones. Pivots are drawn at random, so no input is a bad case. */
-#include "core/ops/quicksort.h"
+/* A multikey sort on cached prefixes. Quicksort cuts the array in place into parts that fit a
+ * core's cache, which are tasks, and a radix sort finishes each. Both look only at the array. The
+ * items are visited again only where prefixes tie. Pivots are drawn at random, so no input is a bad
+ * case. */
+#include "core/ops/item_sort.h"
 
 #include <stdlib.h>
 
 #include "core/base/hash.h"
 #include "core/base/memory.h"
 
-enum { SMALL = 16, WORTH_A_TASK = 8 << 10, LOOKAHEAD = 8 };
+enum { FEW = 16, WORTH_A_TASK = 8 << 10, FITS_CACHE = 48 << 10, LOOKAHEAD = 16 };
 
 /* Once keys are exhausted, the prefix is the sequence. */
 #define BY_SEQUENCE SIZE_MAX
@@ -30,7 +31,7 @@ struct range {
     bool stale;     /* the prefixes tie, and those at `depth` are yet to be fetched */
 };
 
-static void sort_range(struct range range);
+static void sort_range(struct range range, struct item_ref *scratch);
 
 static struct range part_of(struct range range, size_t begin, size_t end) {
     range.refs += begin;
@@ -52,58 +53,93 @@ static struct range tied_part(struct range range, size_t begin, size_t end) {
     return tied;
 }
 
-static uint64_t sequence_at(const char *packed) {
-    struct item item;
-    item_get(packed, &item);
-    return item.sequence;
-}
-
 /* Returns whether the new prefixes all tie too. */
 static bool fetch_prefixes(struct range range) {
     uint64_t differences = 0;
     for (size_t i = 0; i < range.count; i++) {
         if (i + LOOKAHEAD < range.count)
-            __builtin_prefetch(range.refs[i + LOOKAHEAD].packed);
+            item_prefetch(range.refs[i + LOOKAHEAD].packed);
         const char *packed = range.refs[i].packed;
         range.refs[i].prefix = range.depth == BY_SEQUENCE
-                                   ? sequence_at(packed)
+                                   ? item_sequence(packed)
                                    : key_prefix(item_key(packed), range.depth);
         differences |= range.refs[i].prefix ^ range.refs[0].prefix;
     }
     return differences == 0;
 }
 
-/* Places each ref by counting those that precede it, which takes no branches. */
-static void rank_sort(struct item_ref *refs, size_t count) {
-    struct item_ref copy[SMALL];
-    memcpy(copy, refs, count * sizeof *refs);
-    uint8_t taken[SMALL] = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t rank = 0;
-        for (size_t j = 0; j < count; j++)
-            rank += copy[j].prefix < copy[i].prefix;
-        refs[rank + taken[rank]++] = copy[i];
+static void insertion_sort(struct item_ref *refs, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        struct item_ref held = refs[i];
+        size_t hole = i;
+        for (; hole > 0 && held.prefix < refs[hole - 1].prefix; hole--)
+            refs[hole] = refs[hole - 1];
+        refs[hole] = held;
     }
 }
 
-/* Sorts a small range but for its longest tie, which it returns. */
-static struct range sort_small(struct range range) {
-    rank_sort(range.refs, range.count);
-    for (size_t i = 1; i < range.count; i++) {
-        if (range.refs[i].prefix == range.refs[i - 1].prefix) {
-            __builtin_prefetch(range.refs[i - 1].packed);
-            __builtin_prefetch(range.refs[i].packed);
-        }
+/* Deals the refs into piles by the top bits of their spread, and so on within each pile. What is
+ * left out of order lies within FEW places of where it belongs. */
+static void deal_into_piles(struct item_ref *refs, size_t count, struct item_ref *scratch) {
+    enum { MOST_BITS = 12 };
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        lowest = refs[i].prefix < lowest ? refs[i].prefix : lowest;
+        highest = refs[i].prefix > highest ? refs[i].prefix : highest;
     }
+    if (lowest == highest)
+        return;
+    int bits = (int)size_min((size_t)(65 - __builtin_clzll(count)), MOST_BITS);
+    int spread = 64 - __builtin_clzll(highest - lowest);
+    int shift = spread > bits ? spread - bits : 0;
+    size_t piles = (size_t)((highest - lowest) >> shift) + 1;
+    uint16_t places[1 << MOST_BITS];
+    _Static_assert(FITS_CACHE <= UINT16_MAX, "a place must fit");
+    memset(places, 0, piles * sizeof *places);
+    for (size_t i = 0; i < count; i++)
+        places[(refs[i].prefix - lowest) >> shift]++;
+    uint16_t largest = 0;
+    for (size_t pile = 0, begin = 0; pile < piles; pile++) {
+        uint16_t size = places[pile];
+        largest = size > largest ? size : largest;
+        places[pile] = (uint16_t)begin;
+        begin += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        scratch[places[(refs[i].prefix - lowest) >> shift]++] = refs[i];
+    memcpy(refs, scratch, count * sizeof *refs);
+    for (size_t pile = 0, begin = 0; largest > FEW && pile < piles; begin = places[pile++])
+        if (places[pile] - begin > FEW)
+            deal_into_piles(refs + begin, places[pile] - begin, scratch);
+}
+
+/* Sorts a range that fits the cache but for its longest tie, which it returns. */
+static struct range sort_in_cache(struct range range, struct item_ref *scratch) {
+    const struct item_ref *refs = range.refs;
+    if (range.count > FEW)
+        deal_into_piles(range.refs, range.count, scratch);
+    insertion_sort(range.refs, range.count);
     struct range longest = part_of(range, 0, 0);
-    for (size_t begin = 0, end = 1; begin < range.count; begin = end++) {
-        while (end < range.count && range.refs[end].prefix == range.refs[begin].prefix)
+    for (size_t begin = 0, end = 1, fetched = 1; begin < range.count; begin = end++) {
+        while (end < range.count && refs[end].prefix == refs[begin].prefix)
             end++;
         if (end - begin == 1)
             continue;
+        for (fetched = size_max(fetched, end + 1);
+             fetched < size_min(end + 2 * LOOKAHEAD, range.count); fetched++) {
+            if (refs[fetched].prefix == refs[fetched - 1].prefix) {
+                item_prefetch(refs[fetched - 1].packed);
+                item_prefetch(refs[fetched].packed);
+            }
+        }
         struct range tied = tied_part(range, begin, end);
-        sort_range(tied.count > longest.count ? longest : tied);
-        longest = tied.count > longest.count ? tied : longest;
+        if (tied.count > size_max(longest.count, FEW)) {
+            struct range shorter = longest;
+            longest = tied;
+            tied = shorter;
+        }
+        sort_range(tied, scratch);
     }
     return longest;
 }
@@ -120,15 +156,13 @@ static uint64_t random_prefix(struct range range, uint64_t *state) {
 }
 
 static uint64_t choose_pivot(struct range range) {
-    enum { WORTH_NINE = 128 };
+
     uint64_t state = range.sorting->seed ^ (uintptr_t)range.refs ^ range.count << 32;
     uint64_t picks[3];
     for (size_t i = 0; i < 3; i++) {
-        picks[i] = random_prefix(range, &state);
-        if (range.count >= WORTH_NINE) {
-            uint64_t second = random_prefix(range, &state);
-            picks[i] = median(picks[i], second, random_prefix(range, &state));
-        }
+        uint64_t first = random_prefix(range, &state);
+        uint64_t second = random_prefix(range, &state);
+        picks[i] = median(first, second, random_prefix(range, &state));
     }
     return median(picks[0], picks[1], picks[2]);
 }
@@ -145,31 +179,36 @@ static size_t partition(struct range range, uint64_t bound) {
     return (size_t)(front - range.refs);
 }
 
-static void run_task(void *argument) {
-    struct range range = *(struct range *)argument;
-    free(argument);
-    sort_range(range);
+static void sort_with_scratch(struct range range) {
+    struct item_ref *scratch = memory_allocate(size_min(range.count, FITS_CACHE) * sizeof *scratch);
+    sort_range(range, scratch);
+    free(scratch);
 }
 
-static void sort_aside(struct range range) {
+static void run_task(void *range) {
+    sort_with_scratch(*(struct range *)range);
+    free(range);
+}
+
+static void sort_aside(struct range range, struct item_ref *scratch) {
     struct sorting *sorting = range.sorting;
     if (sorting->pool && range.count >= WORTH_A_TASK)
         pool_fork(sorting->pool, &sorting->tasks, run_task,
                   memcpy(memory_allocate(sizeof range), &range, sizeof range));
     else
-        sort_range(range);
+        sort_range(range, scratch);
 }
 
 /* Recurses into the smaller part only, so the stack stays shallow however long the keys are. */
-static void sort_range(struct range range) {
+static void sort_range(struct range range, struct item_ref *scratch) {
     while (range.count > 1) {
         if (range.stale && fetch_prefixes(range)) {
             range = tied_part(range, 0, range.count);
             continue;
         }
         range.stale = false;
-        if (range.count <= SMALL) {
-            range = sort_small(range);
+        if (range.count <= FITS_CACHE) {
+            range = sort_in_cache(range, scratch);
             continue;
         }
         /* A pivot at the floor is a repeated prefix: split off all that have it. */
@@ -179,7 +218,7 @@ static void sort_range(struct range range) {
         struct range low = repeated ? tied_part(range, 0, middle) : part_of(range, 0, middle);
         struct range high = part_of(range, middle, range.count);
         high.floor = pivot;
-        sort_aside(low.count < high.count ? low : high);
+        sort_aside(low.count < high.count ? low : high, scratch);
         range = low.count < high.count ? high : low;
     }
 }
@@ -196,8 +235,7 @@ static void index_chunk(void *context, size_t index) {
     }
 }
 
-void quicksort_spine(const struct spine *spine, size_t depth, struct item_ref *refs,
-                     struct pool *pool) {
+void item_sort(const struct spine *spine, size_t depth, struct item_ref *refs, struct pool *pool) {
     struct sorting sorting = {
         .pool = spine->items >= WORTH_A_TASK ? pool : NULL,
         .seed = hash_bytes(empty_slice),
@@ -212,7 +250,7 @@ void quicksort_spine(const struct spine *spine, size_t depth, struct item_ref *r
     else
         for (size_t i = 0; i < spine->chunk_count; i++)
             index_chunk(&sorting, i);
-    sort_range(whole);
+    sort_with_scratch(whole);
     if (sorting.pool)
         pool_join(pool, &sorting.tasks);
     free(sorting.chunks);

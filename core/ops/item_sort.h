@@ -21,5 +21,4 @@ static inline uint64_t key_prefix(struct slice key, size_t depth) {
 
 /* Fills `refs` with the spine's items, in order. All their keys share their first `depth` bytes.
  * With no pool, it all happens on the calling thread. */
-void quicksort_spine(const struct spine *spine, size_t depth, struct item_ref *refs,
-                     struct pool *pool);
+void item_sort(const struct spine *spine, size_t depth, struct item_ref *refs, struct pool *pool);

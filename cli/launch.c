@@ -118,17 +118,26 @@ static int conclude(struct launch *launch) {
     return supervisor->timed_out ? EXIT_TIMED_OUT : EXIT_DONE;
 }
 
+/* Working the default out takes a dozen system calls, which a plain filter can do without. */
+static size_t memory_budget(const struct program *program, const struct options *options) {
+    bool holds_records = program->plan.count > 1 || options->settings.style.format == OUTPUT_TABLE;
+    return options->memory ? options->memory
+           : holds_records ? budget_default(options->arena)
+                           : SIZE_MAX;
+}
+
 static void prepare(struct launch *launch) {
     const struct options *options = launch->options;
     struct program *program = launch->program;
-    int64_t now = launch->totals.latest = clock_now(&monotonic_clock);
+    int64_t now = clock_now(&monotonic_clock);
+    launch->totals.latest = now;
     launch->scheduler = scheduler_create(&monotonic_clock);
     report_init(&launch->report, &program->scope, program->inputs, launch->scheduler,
                 options->quiet);
     launch->run = (struct run){
         .pool = pool_create(options->threads),
         .line_format = {options->settings.style.terminator, options->scope.raw, NULL},
-        .memory = options->memory ? options->memory : budget_default(options->arena),
+        .memory = memory_budget(program, options),
         .spill_directory = options->temp_dir,
         .report = report_notes,
         .context = &launch->report,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "cli/formats/logfmt.h"
+#include "cli/formats/columns.h"
 #include "cli/formats/utf8.h"
 #include "core/base/clock.h"
 
@@ -42,8 +42,7 @@ static const char *advice_on_json(struct slice line) {
         return "; it looks pretty-printed, and runnel reads an object on each line: feed it through jq -c .";
     if (slice_starts(line, SLICE("{")))
         return "";
-    struct logfmt_pair pair;
-    if (logfmt_next(&(struct slice){line.bytes, line.size}, &pair) && pair.has_value)
+    if (slice_has(column_take_word(&(struct slice){line.bytes, line.size}), '='))
         return "; it looks like logfmt: try 'parse logfmt' first";
     return memmem(line.bytes, line.size, "{\"", 2)
                ? "; 'parse json' finds an object that ends a line"

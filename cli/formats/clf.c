@@ -3,7 +3,7 @@
 #include "cli/formats/json.h"
 #include "cli/formats/quoted.h"
 
-static inline void add_part(struct field_writer *fields, struct slice name, struct slice part,
+ALWAYS_INLINE void add_part(struct field_writer *fields, struct slice name, struct slice part,
                             bool escaped) {
     if (!wanted_has(fields->wanted, name))
         return;

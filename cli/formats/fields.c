@@ -1,4 +1,5 @@
-/* The extra bytes are the fit, then for each field a header and whatever is not in the text. */
+/* The extra bytes are the fit, then each field's name, text and spelling. A name or text is two
+ * words, its offset in the record's text and its size, or FOLLOWS, its size and its bytes. */
 #include "cli/formats/fields.h"
 
 #include "cli/formats/json.h"
@@ -6,16 +7,7 @@
 #include "core/base/table.h"
 
 #define FOLLOWS UINT32_MAX
-
-struct place {
-    uint32_t offset; /* in the text, or FOLLOWS */
-    uint32_t size;
-};
-
-struct header {
-    struct place name, text;
-    uint32_t spelling;
-};
+enum { SMALLEST_FIELD = 4 * sizeof(uint32_t) + 1 };
 
 void wanted_add(struct wanted_names *wanted, struct slice name, struct arena *arena) {
     if (wanted_has(wanted, name))
@@ -40,20 +32,25 @@ void fields_resume(struct field_writer *writer, const struct record *record,
         buffer_append(&writer->bytes, slice_after(record_extra(record), 1));
 }
 
-static struct place place_of(struct slice text, struct slice part) {
+ALWAYS_INLINE void store_word(char **to, uint32_t word) {
+    *to = mempcpy(*to, &word, sizeof word);
+}
+
+ALWAYS_INLINE void store_place(char **to, struct slice text, struct slice part) {
     uintptr_t offset = (uintptr_t)part.bytes - (uintptr_t)text.bytes;
     bool inside = offset <= text.size && part.size <= text.size - offset;
-    return (struct place){inside ? (uint32_t)offset : FOLLOWS, (uint32_t)part.size};
+    store_word(to, inside ? (uint32_t)offset : FOLLOWS);
+    store_word(to, (uint32_t)part.size);
+    if (!inside)
+        *to = mempcpy(*to, part.bytes, part.size);
 }
 
 void fields_store(struct field_writer *writer, struct field field) {
-    struct header header = {place_of(writer->text, field.name), place_of(writer->text, field.text),
-                            field.spelling};
-    buffer_write(&writer->bytes, &header, sizeof header);
-    if (header.name.offset == FOLLOWS)
-        buffer_append(&writer->bytes, field.name);
-    if (header.text.offset == FOLLOWS)
-        buffer_append(&writer->bytes, field.text);
+    char *to = buffer_reserve(&writer->bytes, SMALLEST_FIELD + field.name.size + field.text.size);
+    store_place(&to, writer->text, field.name);
+    store_place(&to, writer->text, field.text);
+    *to++ = (char)field.spelling;
+    writer->bytes.size = (size_t)(to - writer->bytes.bytes);
 }
 
 void fields_end(struct field_writer *writer, struct record *record, enum fit fit) {
@@ -69,24 +66,25 @@ void fields_set_fit(struct record *record, enum fit fit, struct arena *arena) {
     record->extra = copy;
 }
 
-static inline struct slice bytes_at(const struct record *record, struct place place,
-                                    size_t *cursor) {
-    if (place.offset != FOLLOWS)
-        return (struct slice){record->text + place.offset, place.size};
-    *cursor += place.size;
-    return (struct slice){record->extra + *cursor - place.size, place.size};
+ALWAYS_INLINE struct slice load_place(const struct record *record, size_t *cursor) {
+    uint32_t offset = 0;
+    uint32_t size = 0;
+    memcpy(&offset, record->extra + *cursor, sizeof offset);
+    memcpy(&size, record->extra + *cursor + sizeof offset, sizeof size);
+    *cursor += sizeof offset + sizeof size;
+    if (offset != FOLLOWS)
+        return (struct slice){record->text + offset, size};
+    *cursor += size;
+    return (struct slice){record->extra + *cursor - size, size};
 }
 
-static inline bool next_field(const struct record *record, size_t *cursor, struct field *field) {
+ALWAYS_INLINE bool next_field(const struct record *record, size_t *cursor, struct field *field) {
     *cursor += *cursor == 0;
     if (*cursor >= record->extra_size)
         return false;
-    struct header header;
-    memcpy(&header, record->extra + *cursor, sizeof header);
-    *cursor += sizeof header;
-    field->name = bytes_at(record, header.name, cursor);
-    field->text = bytes_at(record, header.text, cursor);
-    field->spelling = (enum spelling)header.spelling;
+    field->name = load_place(record, cursor);
+    field->text = load_place(record, cursor);
+    field->spelling = (enum spelling)record->extra[(*cursor)++];
     return true;
 }
 
@@ -123,8 +121,7 @@ static size_t place_in_list(const struct field *fields, size_t count, struct sli
 }
 
 struct field *fields_list(const struct record *record, struct arena *arena, size_t *count) {
-    struct field *fields =
-        ARENA_ARRAY(arena, struct field, record->extra_size / sizeof(struct header));
+    struct field *fields = ARENA_ARRAY(arena, struct field, record->extra_size / SMALLEST_FIELD);
     struct table places;
     table_init(&places, sizeof(size_t));
     *count = 0;

@@ -24,17 +24,21 @@ struct wanted_names {
 void wanted_add(struct wanted_names *wanted, struct slice name, struct arena *arena);
 
 static inline uint64_t wanted_bit(struct slice name) {
-    size_t first = name.size > 0 ? (unsigned char)name.bytes[0] : 0;
-    return (uint64_t)1 << (first + 11 * name.size) % 64;
+    return (uint64_t)1 << ((name.size > 0 ? (unsigned char)name.bytes[0] : 0U) + 11 * name.size) %
+                              64;
 }
 
-static inline bool wanted_has(const struct wanted_names *wanted, struct slice name) {
-    if (wanted->all)
-        return true;
-    for (size_t i = 0; wanted->filter & wanted_bit(name) && i < wanted->count; i++)
+static inline uint64_t wanted_filter(const struct wanted_names *wanted) {
+    return wanted->all ? UINT64_MAX : wanted->filter;
+}
+
+ALWAYS_INLINE bool wanted_has(const struct wanted_names *wanted, struct slice name) {
+    if (!(wanted_filter(wanted) & wanted_bit(name)))
+        return false;
+    for (size_t i = 0; i < wanted->count; i++)
         if (slice_equal(wanted->names[i], name))
             return true;
-    return false;
+    return wanted->all;
 }
 
 /* Whether the text was what it was read as. */
@@ -59,7 +63,7 @@ void fields_resume(struct field_writer *writer, const struct record *record,
 void fields_store(struct field_writer *writer, struct field field);
 
 /* A later field hides an earlier one of the same name. The bytes must be padded. */
-static inline void fields_add(struct field_writer *writer, struct slice name,
+ALWAYS_INLINE void fields_add(struct field_writer *writer, struct slice name,
                               enum spelling spelling, struct slice text) {
     if (wanted_has(writer->wanted, name))
         fields_store(writer, (struct field){name, text, spelling});

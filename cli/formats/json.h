@@ -14,6 +14,7 @@ struct json_member {
 
 /* Starts zeroed. One thread at a time. */
 struct json_scanner {
+    uint64_t unwanted; /* members with these bits of wanted_bit may be left unlisted */
     uint32_t *marks;
     size_t mark_capacity;
 

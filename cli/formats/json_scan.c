@@ -6,6 +6,7 @@
  * wherever a loop could go on. */
 #include <stdlib.h>
 
+#include "cli/formats/fields.h"
 #include "cli/formats/json.h"
 #include "core/base/ascii.h"
 #include "core/base/memory.h"
@@ -17,15 +18,13 @@ struct pass {
     const uint32_t *mark; /* the first that has not been passed */
 };
 
-#define INLINE static inline __attribute__((always_inline))
-
 void json_scanner_release(struct json_scanner *scanner) {
     free(scanner->marks);
     free(scanner->members);
     *scanner = (struct json_scanner){0};
 }
 
-INLINE const char *skip_space(struct pass *pass, const char *at) {
+ALWAYS_INLINE const char *skip_space(struct pass *pass, const char *at) {
     for (; (unsigned char)*at <= ' ' && at < pass->end; at++) {
         if (*at == '\t' || *at == '\n' || *at == '\r')
             pass->mark++;
@@ -51,7 +50,7 @@ static const uint32_t *pass_escapes(const char *begin, const char *end, const ui
 }
 
 /* `at` is the opening quote, and so the present mark. */
-INLINE const char *pass_string(struct pass *pass, const char *at) {
+ALWAYS_INLINE const char *pass_string(struct pass *pass, const char *at) {
     if (at >= pass->end)
         return NULL;
     const uint32_t *closing = pass->mark + 1;
@@ -67,14 +66,14 @@ INLINE const char *pass_string(struct pass *pass, const char *at) {
     return at + 1;
 }
 
-INLINE const char *pass_digits(const char *at, const char *end) {
+ALWAYS_INLINE const char *pass_digits(const char *at, const char *end) {
     const char *first = at;
     while (at < end && ascii_is_digit(*at))
         at++;
     return at > first ? at : NULL;
 }
 
-INLINE const char *pass_number(const char *at, const char *end) {
+ALWAYS_INLINE const char *pass_number(const char *at, const char *end) {
     at += *at == '-';
     at = *at == '0' ? at + 1 : pass_digits(at, end);
     if (at && at < end && *at == '.')
@@ -84,11 +83,11 @@ INLINE const char *pass_number(const char *at, const char *end) {
     return at;
 }
 
-INLINE const char *pass_word(const char *at, struct slice word) {
+ALWAYS_INLINE const char *pass_word(const char *at, struct slice word) {
     return memcmp(at, word.bytes, word.size) == 0 ? at + word.size : NULL;
 }
 
-INLINE const char *pass_scalar(struct pass *pass, const char *at) {
+ALWAYS_INLINE const char *pass_scalar(struct pass *pass, const char *at) {
     if (*at == '"')
         return pass_string(pass, at);
     if (*at <= '9')
@@ -99,7 +98,7 @@ INLINE const char *pass_scalar(struct pass *pass, const char *at) {
 }
 
 /* Passes a member's name and colon. */
-INLINE const char *pass_name(struct pass *pass, const char *at, struct slice *name) {
+ALWAYS_INLINE const char *pass_name(struct pass *pass, const char *at, struct slice *name) {
     const char *after = *at == '"' ? pass_string(pass, at) : NULL;
     if (!after)
         return NULL;
@@ -108,7 +107,7 @@ INLINE const char *pass_name(struct pass *pass, const char *at, struct slice *na
     return *after == ':' ? skip_space(pass, after + 1) : NULL;
 }
 
-INLINE void add_member(struct json_scanner *scanner, struct json_member member) {
+ALWAYS_INLINE void add_member(struct json_scanner *scanner, struct json_member member) {
     if (scanner->member_count == scanner->member_capacity)
         scanner->members = memory_reserve(scanner->members, &scanner->member_capacity,
                                           scanner->member_count + 1, sizeof member);
@@ -118,8 +117,8 @@ INLINE void add_member(struct json_scanner *scanner, struct json_member member) 
 static const char *pass_nested(struct pass *outer, const char *at, size_t depth);
 
 /* `at` is the opening bracket. */
-INLINE const char *pass_container(struct pass *pass, const char *at, size_t depth, bool is_object,
-                                  bool lists_members) {
+ALWAYS_INLINE const char *pass_container(struct pass *pass, const char *at, size_t depth,
+                                         bool is_object, bool lists_members) {
     char closing = is_object ? '}' : ']';
     at = skip_space(pass, at + 1);
     if (*at == closing)
@@ -139,7 +138,8 @@ INLINE const char *pass_container(struct pass *pass, const char *at, size_t dept
         if (!at)
             return NULL;
         member.value = slice_between(value, at);
-        if (lists_members)
+        if (lists_members &&
+            (!(pass->scanner->unwanted & wanted_bit(member.name)) || pass->scanner->has_escapes))
             add_member(pass->scanner, member);
         at = skip_space(pass, at);
         if (*at != ',')
@@ -160,7 +160,7 @@ static const char *pass_nested(struct pass *outer, const char *at, size_t depth)
 }
 
 static bool scan_text(struct json_scanner *scanner, struct slice text, bool object_only) {
-    enum { MARK_SLACK = 64 + 1 };
+
     scanner->member_count = 0;
     scanner->has_escapes = false;
     if (text.size + MARK_SLACK > scanner->mark_capacity)

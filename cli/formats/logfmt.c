@@ -1,64 +1,68 @@
 #include "cli/formats/logfmt.h"
 
 #include "cli/formats/json.h"
-#include "cli/formats/quoted.h"
-
-#include <endian.h>
+#include "core/base/scan.h"
 
 static bool is_blank(char byte) {
     return (unsigned char)byte <= ' ';
 }
 
-/* The first blank, or with `in_key` also equals sign or quote, eight padded bytes at a step. */
-static inline const char *find_delimiter(const char *at, const char *end, bool in_key) {
-    const uint64_t each = 0x0101010101010101;
-    for (uint64_t word; at < end; at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word);
-        uint64_t borrows = word - (' ' + 1) * each;
-        if (in_key)
-            borrows |= ((word ^ '=' * each) - each) | ((word ^ '"' * each) - each);
-        uint64_t found = borrows & ~word & 0x80 * each;
-        if (found)
-            return at + size_min((size_t)__builtin_ctzll(found) / 8, (size_t)(end - at));
-    }
-    return end;
+struct logfmt_walk logfmt_start(struct slice text, struct buffer *scratch) {
+    uint32_t *marks = (void *)buffer_reserve(scratch, (text.size + MARK_SLACK) * sizeof *marks);
+    scan.pair_marks(text, marks);
+    return (struct logfmt_walk){text, 0, marks};
 }
 
-static inline __attribute__((always_inline)) bool take_pair(struct slice *rest,
-                                                            struct logfmt_pair *pair) {
-    const char *at = rest->bytes;
-    const char *end = slice_end(*rest);
-    while (at < end && is_blank(*at))
-        at++;
-    if (at == end)
-        return false;
-    const char *key = at;
-    at = find_delimiter(at, end, true);
-    *pair =
-        (struct logfmt_pair){.key = slice_between(key, at), .has_value = at < end && *at == '='};
-    const char *value = at += pair->has_value;
-    if (at < end && *at == '"') {
-        struct slice quoted = slice_between(at, end);
-        struct slice inside;
-        pair->broken = !quoted_take(&quoted, &inside);
-        at = pair->broken ? end : quoted.bytes;
-    } else {
-        at = find_delimiter(at, end, false);
+/* The text's end counts as a blank. */
+ALWAYS_INLINE char marked_byte(const struct logfmt_walk *walk) {
+    return (char)(*walk->mark < walk->text.size ? walk->text.bytes[*walk->mark] : ' ');
+}
+
+/* From an opening quote to just after the closing one. False if there is none. */
+ALWAYS_INLINE bool pass_quoted(struct logfmt_walk *walk) {
+    for (walk->mark++; *walk->mark < walk->text.size; walk->mark++) {
+        if (marked_byte(walk) == '"') {
+            walk->at = *walk->mark++ + 1;
+            return true;
+        }
+        if (marked_byte(walk) == '\\' && walk->mark[1] == *walk->mark + 1 &&
+            walk->mark[1] < walk->text.size)
+            walk->mark++;
     }
-    pair->has_value &= pair->key.size > 0;
-    pair->value = slice_between(value, at);
-    *rest = slice_between(at, end);
+    walk->at = walk->text.size;
+    return false;
+}
+
+ALWAYS_INLINE bool take_pair(struct logfmt_walk *walk, struct logfmt_pair *pair) {
+    for (; *walk->mark == walk->at && is_blank(marked_byte(walk)); walk->mark++)
+        if (walk->at++ == walk->text.size)
+            return false;
+    while (marked_byte(walk) == '\\')
+        walk->mark++;
+    bool has_sign = marked_byte(walk) == '=';
+    pair->key = (struct slice){walk->text.bytes + walk->at, *walk->mark - walk->at};
+    pair->has_value = has_sign && pair->key.size > 0;
+    size_t value = *walk->mark + has_sign;
+    walk->mark += has_sign;
+    bool quoted = *walk->mark == value && marked_byte(walk) == '"';
+    pair->broken = quoted && !pass_quoted(walk);
+    if (!quoted) {
+        while (!is_blank(marked_byte(walk)))
+            walk->mark++;
+        walk->at = *walk->mark;
+    }
+    pair->value = (struct slice){walk->text.bytes + value, walk->at - value};
     return true;
 }
 
-bool logfmt_next(struct slice *rest, struct logfmt_pair *pair) {
-    return take_pair(rest, pair);
+bool logfmt_next(struct logfmt_walk *walk, struct logfmt_pair *pair) {
+    return take_pair(walk, pair);
 }
 
-bool logfmt_read(struct slice text, struct field_writer *fields) {
+bool logfmt_read(struct slice text, struct field_writer *fields, struct buffer *scratch) {
     bool any = false;
-    for (struct logfmt_pair pair; take_pair(&text, &pair);) {
+    struct logfmt_walk walk = logfmt_start(text, scratch);
+    for (struct logfmt_pair pair; take_pair(&walk, &pair);) {
         if (pair.broken)
             return false;
         any |= pair.has_value;

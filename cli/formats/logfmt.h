@@ -10,12 +10,21 @@ struct logfmt_pair {
     bool broken;        /* the closing quote is missing */
 };
 
-/* Removes the next pair or bare word from `rest`, which is padded. */
-bool logfmt_next(struct slice *rest, struct logfmt_pair *pair);
+struct logfmt_walk {
+    struct slice text;
+    size_t at;
+    const uint32_t *mark; /* the first from `at` on */
+};
+
+/* The text is padded. `scratch` is empty, and is not to be used while the walk lasts. */
+struct logfmt_walk logfmt_start(struct slice text, struct buffer *scratch);
+
+/* The next pair or bare word. Not to be called again once it has been false. */
+bool logfmt_next(struct logfmt_walk *walk, struct logfmt_pair *pair);
 
 /* Adds the pairs as text. Bare words are passed over. False if there is no pair, or one is broken.
  */
-bool logfmt_read(struct slice text, struct field_writer *fields);
+bool logfmt_read(struct slice text, struct field_writer *fields, struct buffer *scratch);
 
 void logfmt_write_key(struct buffer *out, struct slice key);
 void logfmt_write_value(struct buffer *out, struct slice text);

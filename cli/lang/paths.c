@@ -37,6 +37,7 @@ void frame_need_fields(struct frame *frame, bool quietly) {
     struct record *record = frame->record;
     if (record->extra_size == 0) {
         fields_begin(&frame->fields, record_text(record), frame_wanted(frame), frame->arena);
+        frame->json.unwanted = ~wanted_filter(frame->fields.wanted);
         bool fits = json_scan_object(&frame->json, record_text(record));
         if (fits)
             frame_add_members(frame);

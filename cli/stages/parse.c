@@ -23,8 +23,8 @@ struct format {
 };
 
 static bool read_json(struct frame *frame, struct slice text) {
-    size_t offset =
-        json_scan_object(&frame->json, text) ? 0 : json_scan_trailing_object(&frame->json, text);
+    frame->json.unwanted = ~wanted_filter(frame->fields.wanted);
+    size_t offset = json_scan_trailing_object(&frame->json, text);
     if (offset == text.size)
         return false;
     struct slice prefix = ascii_trim(slice_first(text, offset));
@@ -35,7 +35,7 @@ static bool read_json(struct frame *frame, struct slice text) {
 }
 
 static bool read_logfmt(struct frame *frame, struct slice text) {
-    return logfmt_read(text, &frame->fields);
+    return logfmt_read(text, &frame->fields, &frame->scratch);
 }
 
 static bool read_clf(struct frame *frame, struct slice text) {

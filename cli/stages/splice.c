@@ -113,8 +113,9 @@ void splice_logfmt(struct buffer *out, struct slice text, struct splice splice) 
     bool found = false;
     bool any_kept = false;
     const char *copied = text.bytes;
-    struct slice rest = text;
-    for (struct logfmt_pair pair; logfmt_next(&rest, &pair); copied = rest.bytes) {
+    struct buffer marks = {0};
+    struct logfmt_walk walk = logfmt_start(text, &marks);
+    for (struct logfmt_pair pair; logfmt_next(&walk, &pair); copied = slice_end(pair.value)) {
         bool is_target =
             pair.has_value && splice_names_in_key(splice.path, pair.key) == splice.path.count;
         bool removes = is_target && !splice.replacement;
@@ -127,6 +128,7 @@ void splice_logfmt(struct buffer *out, struct slice text, struct splice splice) 
         buffer_append(out, slice_between(pair.key.bytes, pair.value.bytes));
         buffer_append(out, is_target ? *splice.replacement : pair.value);
     }
+    buffer_release(&marks);
     if (!found && splice.replacement && path_names(splice.path) == splice.path.count) {
         buffer_append(out, out->size > start ? SLICE(" ") : SLICE(""));
         logfmt_write_key(out, path_flat_key(splice.path, splice.path.count));

@@ -23,7 +23,7 @@ struct line_scan {
     bool wanted;    /* the current line is known to hold a needle */
 };
 
-enum { SCAN_SPANS = 512 };
+enum { SCAN_SPANS = 512, MARK_SLACK = 64 + 1 };
 
 struct scan_kernels {
     const char *name;
@@ -44,9 +44,10 @@ struct scan_kernels {
 
     /* Marks are what quoting cares about: `"`, `\` and the bytes below space. first_mark gives
      * text.size if there is none. marks writes every offset, then text.size, and needs room for
-     * text.size + 64 of them. */
+     * text.size + MARK_SLACK of them. pair_marks adds the spaces and equals signs. */
     size_t (*first_mark)(struct slice text);
     void (*marks)(struct slice text, uint32_t *offsets);
+    void (*pair_marks)(struct slice text, uint32_t *offsets);
 };
 
 extern struct scan_kernels scan;

@@ -11,7 +11,7 @@
 #include "core/base/ascii.h"
 #include "core/base/scan.h"
 
-#define INLINE TARGET static inline __attribute__((always_inline))
+#define INLINE TARGET ALWAYS_INLINE
 
 enum { STEP = 64, CASE_BIT = 0x20 };
 
@@ -243,13 +243,24 @@ INLINE void list_bits(uint64_t mask, uint32_t base, uint32_t *offsets) {
 }
 #endif
 
-TARGET static void find_marks(struct slice text, uint32_t *offsets) {
+INLINE void list_marks(struct slice text, uint32_t *offsets, bool of_pairs) {
     for (size_t at = 0; at < text.size; at += STEP) {
         uint64_t marks = mark_mask(text, at);
+        if (of_pairs)
+            marks |= (equal_mask(text.bytes + at, ' ') | equal_mask(text.bytes + at, '=')) &
+                     within(text, at);
         list_bits(marks, (uint32_t)at, offsets);
         offsets += bit_count(marks);
     }
     *offsets = (uint32_t)text.size;
+}
+
+TARGET static void find_marks(struct slice text, uint32_t *offsets) {
+    list_marks(text, offsets, false);
+}
+
+TARGET static void find_pair_marks(struct slice text, uint32_t *offsets) {
+    list_marks(text, offsets, true);
 }
 
 const struct scan_kernels KERNELS = {
@@ -261,4 +272,5 @@ const struct scan_kernels KERNELS = {
     .is_ascii = check_ascii,
     .first_mark = find_first_mark,
     .marks = find_marks,
+    .pair_marks = find_pair_marks,
 };

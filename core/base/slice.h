@@ -19,6 +19,7 @@ enum { PADDING = 128 };
 #define SLICE_ARGS(slice) (int)(slice).size, (slice).bytes /* for "%.*s" */
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+#define ALWAYS_INLINE static inline __attribute__((always_inline)) /* for the innermost loops */
 
 static inline size_t size_min(size_t a, size_t b) {
     return a < b ? a : b;
@@ -50,17 +51,19 @@ static inline struct slice slice_after(struct slice slice, size_t skipped) {
 }
 
 /* Compares the first and last `part` bytes, which is all of them up to twice that size. */
-static inline bool slice_ends_agree(struct slice a, struct slice b, size_t part) {
+ALWAYS_INLINE bool slice_ends_agree(struct slice a, struct slice b, size_t part) {
     return memcmp(a.bytes, b.bytes, part) == 0 &&
            memcmp(slice_end(a) - part, slice_end(b) - part, part) == 0;
 }
 
 /* Most keys and names are short, and then this makes no call. */
-static inline __attribute__((always_inline)) bool slice_equal(struct slice a, struct slice b) {
+ALWAYS_INLINE bool slice_equal(struct slice a, struct slice b) {
     if (a.size != b.size)
         return false;
-    if (a.size > 16 || __builtin_constant_p(b.size))
+    if (a.size > 32 || __builtin_constant_p(b.size))
         return memcmp(a.bytes, b.bytes, b.size) == 0;
+    if (a.size > 16)
+        return slice_ends_agree(a, b, 16);
     if (a.size >= 4)
         return a.size >= 8 ? slice_ends_agree(a, b, 8) : slice_ends_agree(a, b, 4);
     return a.size >= 2 ? slice_ends_agree(a, b, 2) : a.size == 0 || a.bytes[0] == b.bytes[0];

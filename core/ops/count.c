@@ -33,7 +33,8 @@ static enum flow count_accept(struct sink *sink, struct batch *batch) {
 static enum flow take_known_size(struct sink *sink, uint64_t size) {
     if (size == UNKNOWN_SIZE)
         return FLOW_CONTINUE;
-    ((struct tally *)sink->shared)->count = sink->received = size;
+    ((struct tally *)sink->shared)->count = size;
+    sink->received = size;
     return FLOW_STOP;
 }
 

@@ -126,6 +126,9 @@ bool delay_queue_remove(struct delay_queue *queue, struct delayed *entry) {
     const size_t neighbours[] = {place / 2, 2 * place, 4 * place, 4 * place + 3};
     for (size_t i = 0; i < COUNT_OF(neighbours); i++)
         __builtin_prefetch(&queue->slots[size_min(neighbours[i] - 1, queue->count)]);
+    if (queue->count > 1)
+        __builtin_prefetch(&queue->slots[queue->count - 2].entry->index,
+                           1); /* it moves next time */
     bool queued = holds(queue, entry);
     if (queued)
         remove_at(queue, entry->index);

@@ -58,14 +58,13 @@ static inline uint64_t item_sequence(const char *packed) {
 }
 
 /* Most items lie on one cache line or two. */
-static inline __attribute__((always_inline)) void item_prefetch(const char *packed) {
+ALWAYS_INLINE void item_prefetch(const char *packed) {
     __builtin_prefetch(packed);
     __builtin_prefetch(packed + 48);
 }
 
 /* Unpacks an item, which borrows the packed bytes, and returns their end. */
-static inline __attribute__((always_inline)) const char *item_get(const char *from,
-                                                                  struct item *item) {
+ALWAYS_INLINE const char *item_get(const char *from, struct item *item) {
     item->key = varint_get_sized(&from);
     item->sequence = varint_get(&from) << SEQUENCE_INDEX_BITS;
     item->sequence += varint_get(&from);

@@ -9,7 +9,7 @@ enum { ROUNDS = 1500, LONGEST = 700 };
 static void for_random_texts(void (*check)(const struct scan_kernels *, struct slice, uint64_t *,
                                            struct arena *)) {
     const struct slice alphabets[] = {
-        SLICE("ab \n"), SLICE("aAbB@`\"\\\t\n\0\x80\xff "),
+        SLICE("ab \n"), SLICE("aAbB=@`\"\\\t\n\0\x80\xff "),
         SLICE("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab \n")};
     struct arena arena = {0};
     for (size_t variant = 0; scan_variant(variant); variant++) {
@@ -102,8 +102,10 @@ TEST(words_are_found) {
 static void check_bytes(const struct scan_kernels *kernels, struct slice text, uint64_t *seed,
                         struct arena *arena) {
     (void)seed;
-    uint32_t *marks = ARENA_ARRAY(arena, uint32_t, text.size + 65);
+    uint32_t *marks = ARENA_ARRAY(arena, uint32_t, text.size + MARK_SLACK);
+    uint32_t *pair_marks = ARENA_ARRAY(arena, uint32_t, text.size + MARK_SLACK);
     kernels->marks(text, marks);
+    kernels->pair_marks(text, pair_marks);
     assert_int_equal(kernels->first_mark(text), marks[0]);
     bool ascii = true;
     size_t spaces = 0;
@@ -112,10 +114,13 @@ static void check_bytes(const struct scan_kernels *kernels, struct slice text, u
         ascii &= byte < 0x80;
         if (byte == '"' || byte == '\\' || byte < ' ')
             assert_int_equal(*marks++, at);
+        if (byte <= ' ' || ascii_is_one_of((char)byte, "\"\\="))
+            assert_int_equal(*pair_marks++, at);
         if (byte == ' ')
             assert_int_equal(kernels->nth_byte(text, ' ', spaces++), at);
     }
     assert_int_equal(*marks, text.size);
+    assert_int_equal(*pair_marks, text.size);
     assert_int_equal(kernels->nth_byte(text, ' ', spaces), text.size);
     assert_int_equal(kernels->is_ascii(text), ascii);
 }

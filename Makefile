@@ -82,7 +82,7 @@ uninstall:
 dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/runnel-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
-		--transform 's,^,runnel-$(VERSION)/,' .ci .clang-format .clang-tidy .gitignore \
+		--transform 's,^,runnel-$(VERSION)/,' .ci .clang-format .clang-tidy .gitignore .shellcheckrc \
 		Makefile README.md cli core man tests
 
 # The package names whoever builds it as its maintainer.

@@ -1,6 +1,8 @@
 #include "cli/formats/row.h"
 
+#include "core/base/hash.h"
 #include "core/base/scan.h"
+#include "core/base/table.h"
 
 static bool needs_escape(char byte) {
     return byte == '\t' || byte == '\r' || byte == '\n';
@@ -57,17 +59,24 @@ bool row_make(struct record *record, const struct slice *names, const struct val
     return true;
 }
 
-struct slice row_free_name(const struct slice *names, size_t count, struct slice name,
-                           struct arena *arena) {
-    name = name.size > 0 ? arena_copy(arena, name)
-                         : slice_of(arena_printf(arena, "col%zu", count + 1));
-    struct slice unique = name;
-    /* Numbered names were made in order, so one pass nearly always finds the next. */
-    for (size_t number = 1, known = 0; known != number;) {
-        known = number;
-        for (size_t i = 0; i < count; i++)
-            if (slice_equal(names[i], unique))
-                unique = slice_of(arena_printf(arena, "%.*s_%zu", SLICE_ARGS(name), ++number));
+static void release_table(void *table) {
+    table_release(table);
+}
+
+void row_names_add(struct row_names *row, struct slice name, struct arena *arena) {
+    if (!row->taken) {
+        table_init(row->taken = ARENA_NEW(arena, struct table), sizeof(size_t));
+        arena_defer(arena, release_table, row->taken);
     }
-    return unique;
+    name = name.size > 0 ? arena_copy(arena, name)
+                         : slice_of(arena_printf(arena, "col%zu", row->count + 1));
+    size_t *number = table_intern(row->taken, name, hash_bytes(name));
+    struct slice unique = name;
+    size_t *uses = number;
+    while (*uses > 0) {
+        unique = slice_of(arena_printf(arena, "%.*s_%zu", SLICE_ARGS(name), ++*number));
+        uses = table_intern(row->taken, unique, hash_bytes(unique));
+    }
+    *uses = 1;
+    ARENA_PUSH(arena, row->names, row->count, unique);
 }

@@ -12,7 +12,12 @@ bool row_make(struct record *record, const struct slice *names, const struct val
               size_t count, bool with_fields, struct field_writer *writer, struct buffer *scratch,
               struct arena *arena);
 
-/* A padded name for the column that follows `count` others: `name`, or colN if that is empty, with
- * a number after it if it is taken. */
-struct slice row_free_name(const struct slice *names, size_t count, struct slice name,
-                           struct arena *arena);
+/* The names of a row's columns. Starts zeroed, and lives in the arena that it is given. */
+struct row_names {
+    struct slice *names;
+    size_t count;
+    struct table *taken; /* to the highest number that has been put after each */
+};
+
+/* Adds `name`, or colN if that is empty, with a number after it if it is taken. */
+void row_names_add(struct row_names *row, struct slice name, struct arena *arena);

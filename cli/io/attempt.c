@@ -28,7 +28,9 @@ static struct slice read_stream(struct attempt *attempt, int stream) {
         return empty_slice;
     char *bytes = buffer_reserve(attempt->scratch, READ_SIZE);
     ssize_t size = read(descriptor, bytes, READ_SIZE);
-    if (size == 0 || (size < 0 && errno != EAGAIN))
+    if (size < 0 && errno != EAGAIN)
+        attempt->read_error = errno;
+    if (size == 0 || attempt->read_error)
         child_close_stream(&attempt->child, stream);
     return (struct slice){bytes, size > 0 ? (size_t)size : 0};
 }

@@ -15,6 +15,7 @@ struct attempt {
     struct child child; /* started by the caller */
     struct slice input; /* what is left for its stdin */
     int64_t deadline;
+    int read_error; /* set to an errno if some of its output was lost */
 
     /* Gets what was read from stdout or stderr, and no bytes whenever the thread has been woken. It
      * may wait; that time does not count against the deadline. False stops the command. */

@@ -213,7 +213,9 @@ static enum verdict try_once(struct work *work) {
     enum ending ending = attempt_run(&work->attempt);
     crew->children--;
     send_lines(work, STDERR_FILENO, 0, true);
-    if (ending == ENDING_STOPPED || children_are_refused())
+    if (work->attempt.read_error)
+        stop_with_error(work, "cannot read the output of a command");
+    if (work->attempt.read_error || ending == ENDING_STOPPED || children_are_refused())
         return CALLED_OFF;
     if (ending == ENDING_LEFT_OTHERS)
         send_about_command(work, NOTE_WARNING, SLICE("left processes running, which were ended"));

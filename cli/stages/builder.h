@@ -2,6 +2,7 @@
  * arguments from the parser and appends core stages. A mistake jumps out through script_fail. */
 #pragma once
 
+#include "cli/formats/row.h"
 #include "cli/lang/compiler.h"
 #include "cli/stages/program.h"
 #include "core/ops/group.h"
@@ -113,11 +114,6 @@ void builder_know_name(struct builder *builder, struct slice name);
 enum group_mode builder_cut(struct builder *builder, bool of_groups, struct code *code);
 
 /* Rows. */
-
-struct row_names {
-    struct slice *names;
-    size_t count;
-};
 
 /* What an expression that has not been compiled yet is called in a row; empty if nothing. */
 struct slice builder_natural_name(struct builder *builder, const struct expr *expr);

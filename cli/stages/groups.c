@@ -22,15 +22,9 @@ static void take_keys(struct builder *builder, struct group_code *code) {
     } while (parser_accept(&builder->parser, ","));
 }
 
-static void add_column(struct builder *builder, struct group_code *code, struct slice name) {
-    struct row_names *row = &code->maker.row;
-    name = row_free_name(row->names, row->count, name, builder->arena);
-    ARENA_PUSH(builder->arena, row->names, row->count, name);
-}
-
 static void add_record_count(struct builder *builder, struct group_code *code) {
     ARENA_PUSH(builder->arena, code->aggregates, code->aggregate_count, (struct aggregate){0});
-    add_column(builder, code, SLICE("count"));
+    row_names_add(&code->maker.row, SLICE("count"), builder->arena);
 }
 
 static void append_groups(struct builder *builder, struct group_code *code, uint64_t limit) {
@@ -152,6 +146,6 @@ void build_stats(struct builder *builder) {
     if (parser_accept(&builder->parser, "by"))
         take_keys(builder, code);
     for (size_t i = 0; i < aggregates.count; i++)
-        add_column(builder, code, aggregates.names[i]);
+        row_names_add(&code->maker.row, aggregates.names[i], builder->arena);
     append_groups(builder, code, ALL_RECORDS);
 }

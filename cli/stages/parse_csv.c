@@ -7,16 +7,14 @@
 #include "cli/formats/row.h"
 #include "cli/lang/paths.h"
 #include "cli/stages/parse.h"
-#include "core/base/hash.h"
+
 #include "core/base/memory.h"
-#include "core/base/table.h"
 
 static const char separators[] = ",;\t";
 
 struct header {
     char separator;
-    struct slice *names;
-    size_t count;
+    struct row_names row;
     size_t last_wanted; /* no later column is */
 };
 
@@ -90,18 +88,14 @@ static const struct header *make_header(struct joiner *joiner, struct slice text
     struct arena *arena = &joiner->headers;
     struct header *header = ARENA_NEW(arena, struct header);
     header->separator = separator;
-    struct table seen = {0};
+
     struct csv_cells cells = {.rest = arena_copy(arena, text), .separator = separator};
     for (struct slice cell; csv_next_cell(&cells, arena, &cell);) {
-        struct slice name = ascii_trim(cell);
-        if (name.size == 0 || table_find(&seen, name, hash_bytes(name)))
-            name = row_free_name(header->names, header->count, name, arena);
-        table_intern(&seen, name, hash_bytes(name));
-        ARENA_PUSH(arena, header->names, header->count, name);
-        if (wanted_has(&joiner->csv->code.shape->wanted, name))
-            header->last_wanted = header->count;
+        row_names_add(&header->row, ascii_trim(cell), arena);
+        if (wanted_has(&joiner->csv->code.shape->wanted, header->row.names[header->row.count - 1]))
+            header->last_wanted = header->row.count;
     }
-    table_release(&seen);
+
     return header;
 }
 
@@ -220,18 +214,18 @@ static void make_fields(void *local, struct batch *batch) {
                                   .separator = header->separator};
         fields_begin(&frame->fields, cells.rest, frame_wanted(frame), frame->arena);
         size_t known = frame->fields.bytes.size;
-        size_t wanted = frame->fields.wanted->all ? header->count : header->last_wanted;
+        size_t wanted = frame->fields.wanted->all ? header->row.count : header->last_wanted;
         size_t count = 0;
         for (struct slice cell; csv_next_cell(&cells, count < wanted ? frame->arena : NULL, &cell);
              count++) {
             if (count < wanted)
-                fields_add(&frame->fields, header->names[count], SPELLED_TEXT, cell);
-            cells.malformed |= count >= header->count && ascii_trim(cell).size > 0;
+                fields_add(&frame->fields, header->row.names[count], SPELLED_TEXT, cell);
+            cells.malformed |= count >= header->row.count && ascii_trim(cell).size > 0;
         }
         /* With too many cells, nobody can tell which are the header's. */
         if (cells.malformed)
             frame->fields.bytes.size = known;
-        if (cells.malformed || count < header->count)
+        if (cells.malformed || count < header->row.count)
             frame_trouble(frame, TROUBLE_NOT_CSV, record_text(frame->record));
         frame_end_fields(frame, cells.malformed ? UNFIT : FIT);
     }

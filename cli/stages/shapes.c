@@ -54,9 +54,7 @@ struct slice builder_natural_name(struct builder *builder, const struct expr *ex
 
 bool builder_name_column(struct builder *builder, struct row_names *row, struct slice natural) {
     bool named = parser_accept(&builder->parser, "as");
-    struct slice name = named ? parse_name(&builder->parser) : natural;
-    name = row_free_name(row->names, row->count, name, builder->arena);
-    ARENA_PUSH(builder->arena, row->names, row->count, name);
+    row_names_add(row, named ? parse_name(&builder->parser) : natural, builder->arena);
     return named;
 }
 

@@ -36,11 +36,20 @@ static enum pull claim_next(struct spliterator *source, struct lane *lane) {
     return PULL_READY;
 }
 
+/* Most claims take less time than going to sleep and being woken would. */
+static void lock_for_claim(struct spliterator *source) {
+    enum { TRIES = 2000 };
+    for (int tries = 0; tries < TRIES; tries++)
+        if (pthread_mutex_trylock(&source->lock) == 0)
+            return;
+    pthread_mutex_lock(&source->lock);
+}
+
 enum pull spliterator_advance(struct spliterator *source, struct lane *lane) {
     if (source->characteristics & SOURCE_CONCURRENT)
         return source->type->claim(source, lane);
     batch_reset(lane->batch);
-    pthread_mutex_lock(&source->lock);
+    lock_for_claim(source);
     enum pull pull = claim_next(source, lane);
     pthread_mutex_unlock(&source->lock);
     if (pull == PULL_READY && !lane->batch->flush && source->type->load)

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash
 # The jobs, in groups. The functions `job` and `growth` are in run.
 
 # The SQL for a file's lines, and for its columns between spaces.

@@ -92,7 +92,7 @@ match($2, /f(.)/) => é
 match(/zz/) =>
 matches(/\d(\d)/) => ["2","4"]
 /(foobar|foo)\s*bar/ => true
-/(.*?)++5/ or /(?=f)x?f/ => true
+/(.*?)++f/ and /(?=f)x?f/ and /f?(?>(xy)??)foob/ => true
 /CAFÉ/i => true
 "a\nb" ~ /a$ . ^b/msx => true
 "a/b" ~ /a\/b/ => true

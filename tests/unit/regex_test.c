@@ -39,6 +39,23 @@ static struct slice random_subject(uint64_t *seed, struct buffer *out) {
     return buffer_slice(out);
 }
 
+/* Whether the matcher finds the oracle's first match, if both come to a verdict. */
+static bool regex_agrees(const struct regex *regex, struct slice pattern, bool caseless,
+                         struct slice subject) {
+    struct regex_verdict verdict = regex_judge(pattern, caseless, subject);
+    struct matcher matcher = {0};
+    struct slice found;
+    bool agrees = matcher_test(&matcher, regex, subject) == (verdict.result > 0);
+    matcher_start(&matcher, regex, subject);
+    if (verdict.result > 0)
+        agrees &= matcher_next(&matcher) && matcher_group(&matcher, 0, &found) &&
+                  found.bytes == subject.bytes + verdict.begin &&
+                  found.size == verdict.end - verdict.begin;
+    agrees |= matcher.exhausted || verdict.result < PCRE2_ERROR_NOMATCH;
+    matcher_release(&matcher);
+    return agrees;
+}
+
 TEST(random_regexes_agree_with_the_interpreter) {
     const char *wanted = getenv("REGEX_ROUNDS");
     struct arena arena = {0};

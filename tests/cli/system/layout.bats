@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# The shape of the source.
+
+load ../helpers
+
+# wrong_includes DIRECTORY: those that point up the list of layers.
+wrong_includes() {
+    grep -r '^#include "' "$1/cli" "$1/core" | awk -F'[:"]' -v root="$1/" '
+        function layer(path) { sub(/\/[^\/]*$/, "", path); return rank[path] }
+        BEGIN { for (count = split("cli cli/stages cli/io cli/lang cli/formats core/ops core/stream core/sched core/base", names, " "); count > 0; count--) rank[names[count]] = count; rank["cli/completions"] = 1 }
+        layer($3) < layer(substr($1, length(root) + 1)) || !layer(substr($1, length(root) + 1))'
+}
+
+@test "includes point down the layers only" {
+    is "$(wrong_includes "$ROOT")" ''
+    mkdir -p cli core/sched
+    echo '#include "core/stream/batch.h"' >core/sched/pool.c
+    [ -n "$(wrong_includes .)" ]
+}
+
+@test "each outside library has its one user" {
+    cd "$ROOT"
+    is "$(grep -rl '<pcre2.h>' cli core)" cli/formats/regex.c
+    is "$(grep -rl '<jansson.h>' cli core)" cli/explain.c
+    is "$(grep -rl '<utf8proc.h>' cli core)" cli/formats/utf8.c
+}
+
+@test "the core never prints or exits" {
+    is "$(grep -rnE '\b(_?exit|f?printf|f?puts|perror)\(|STD(OUT|ERR)_FILENO' "$ROOT/core" --include='*.[ch]')" ''
+}

@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# The stated limits, and the cost below them, under caps on memory and CPU time.
+
+load ../helpers
+
+capped() {
+    ulimit -Sv 2000000 -t 30
+}
+
+repeated() {
+    awk -v count="$1" -v format="$2" 'BEGIN { for (i = 1; i <= count; i++) printf format, i }'
+}
+
+@test "a record past 256 MiB" {
+    capped
+    try -j2 count </dev/zero
+    fails '-:1: a line is longer than the limit of 256 MiB'
+    echo first >in
+    truncate -s 4G in
+    try -j2 'map len' in
+    fails 'in:2: a line is longer'
+    prints 5
+    try -j2 'multiline false' < <(yes "$(repeated 500 %d)")
+    fails '256 MiB'
+    given 'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\n' "$(repeated 4 'map replace(line, "a", line) | ')count"
+    fails '256 MiB'
+}
+
+@test "200 levels of nesting, and 1,000 stages" {
+    capped
+    given 'a\n' "map $(repeated 200 '(')1$(repeated 200 ')')"
+    gives 1
+    local opening
+    for opening in '(' '[' 'not ' '-' 'len(' 'f"{'; do
+        { echo 'map ' && repeated 100000 "$opening"; } >deep
+        try -f deep /dev/null
+        fails 'limit of 200'
+    done
+    given 'a\n' "$(repeated 333 'distinct | sorted | limit 9 | ')count"
+    gives 1
+    given 'a\n' "$(repeated 1000 'limit 9 | ')count"
+    fails 'limit of 1000'
+}
+
+@test "a regex that exhausts its match limit" {
+    capped
+    given "b\n$(repeated 60 a)!b\n" 'filter /^(a|aa)*b/'
+    fails '-:2: a regex ran past its match limit'
+    prints b
+}
+
+@test "JSON nested past 512 levels is not JSON" {
+    capped
+    repeated 1000000 '{"a":' >in
+    try 'map .a' in
+    says 'not JSON'
+}
+
+@test "long lines, many columns and members, and large lists cost linear time" {
+    capped
+    repeated 3000000 '%d ' >in
+    try -j2 --block-size 4K 'map $-1, $2999999, len(split(line)), len(matches(/\d+/)), len(template)' in
+    gives '3000000\t2999999\t3000000\t3000000\t18000000'
+    { echo -n '{' && repeated 300000 '"k%d":1,' && echo '"z":2}'; } >in
+    try -o csv 'set .y = len(keys)' in
+    is "$(tail -c 10 out)" ',2,300001'
+    { repeated 100000 'same,' && echo && repeated 100000 '%d,'; } >in
+    try 'parse csv | map .same_100000' in
+    gives 100000
+    { echo 'filter line in [' && repeated 200000 '%d,' && echo '] and line in lines("in") | count'; } >script
+    seq 400000 >in
+    try -f script in
+    gives 200000
+}
+
+peak_kilobytes() {
+    env time -f %M -o peak runnel -j2 "$@" >/dev/null
+    cat peak
+}
+
+@test "streaming stages and a limited sort stay under 16 MB" {
+    (($(seq 10000000 | peak_kilobytes 'filter /\d/ | map $1, len | skip 1') < 15600))
+    (($(seq 10000000 | peak_kilobytes 'distinct | sorted | limit 10') < 15600))
+    (($(seq 10000000 | peak_kilobytes 'stats count, sum($1) by len') < 15600))
+}

@@ -81,31 +81,57 @@ static const char *text_at(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
-/* Flags and strategies start at these columns, unless a long stage pushes them on. */
-enum { FLAGS_COLUMN = 26, STRATEGY_COLUMN = 58 };
+/* Where the flags and the strategies start. A very long stage pushes its own on. */
+struct layout {
+    size_t flags, strategy;
+};
 
 static void pad_line(struct buffer *out, size_t line, size_t column) {
     size_t width = utf8_width(slice_after(buffer_slice(out), line));
     buffer_repeat(out, SLICE(" "), size_max(column, width + 2) - width);
 }
 
-static void write_stage(struct buffer *out, const json_t *stage) {
-    size_t line = out->size;
-    buffer_printf(out, "  %s", text_at(stage, "stage"));
-    pad_line(out, line, FLAGS_COLUMN);
+static void write_flags(struct buffer *out, const json_t *stage) {
     const json_t *flags = json_object_get(stage, "flags");
     buffer_push(out, '[');
     for (size_t i = 0; i < json_array_size(flags); i++)
         buffer_printf(out, "%s%s", i > 0 ? " " : "", json_string_value(json_array_get(flags, i)));
     buffer_push(out, ']');
-    pad_line(out, line, STRATEGY_COLUMN);
+}
+
+static struct layout measure(const json_t *segments) {
+    enum { NARROWEST = 9, WIDEST_STAGE = 36, GAP = 2 };
+    size_t stage_width = NARROWEST;
+    size_t flags_width = NARROWEST;
+    struct buffer flags = {0};
+    for (size_t i = 0; i < json_array_size(segments); i++) {
+        const json_t *stages = json_object_get(json_array_get(segments, i), "stages");
+        for (size_t j = 0; j < json_array_size(stages); j++, flags.size = 0) {
+            stage_width = size_max(
+                stage_width, utf8_width(slice_of(text_at(json_array_get(stages, j), "stage"))));
+            write_flags(&flags, json_array_get(stages, j));
+            flags_width = size_max(flags_width, flags.size);
+        }
+    }
+    buffer_release(&flags);
+    size_t flags_column = GAP + size_min(stage_width, WIDEST_STAGE) + GAP;
+    return (struct layout){flags_column, flags_column + flags_width + GAP};
+}
+
+static void write_stage(struct buffer *out, const json_t *stage, struct layout layout) {
+    size_t line = out->size;
+    buffer_printf(out, "  %s", text_at(stage, "stage"));
+    pad_line(out, line, layout.flags);
+    write_flags(out, stage);
+    pad_line(out, line, layout.strategy);
     buffer_printf(out, "%s\n", text_at(stage, "strategy"));
 }
 
 static void write_plan(struct buffer *out, const json_t *plan, size_t threads) {
-    buffer_printf(out, "source\n");
-    write_stage(out, json_object_get(plan, "source"));
     const json_t *segments = json_object_get(plan, "segments");
+    struct layout layout = measure(segments);
+    buffer_printf(out, "source\n");
+    write_stage(out, json_object_get(plan, "source"), layout);
     for (size_t i = 0; i < json_array_size(segments); i++) {
         const json_t *segment = json_array_get(segments, i);
         bool in_order = threads > 1 && json_is_true(json_object_get(segment, "in_order"));
@@ -115,7 +141,7 @@ static void write_plan(struct buffer *out, const json_t *plan, size_t threads) {
                                                                                : "");
         const json_t *stages = json_object_get(segment, "stages");
         for (size_t j = 0; j < json_array_size(stages); j++)
-            write_stage(out, json_array_get(stages, j));
+            write_stage(out, json_array_get(stages, j), layout);
     }
 }
 

@@ -26,8 +26,8 @@ void report_init(struct report *report, const struct scope *scope, struct inputs
                  struct scheduler *scheduler, bool quiet);
 void report_release(struct report *report);
 
-/* For `struct run`. */
-void report_notes(void *report, const struct batch *batch);
+/* For `struct run`, whose context is the report. */
+void report_notes(void *context, const struct batch *batch);
 
 /* An error with the input at `index` as a whole. */
 void report_input_error(struct report *report, size_t index, const char *failure);

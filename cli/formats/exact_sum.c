@@ -51,7 +51,7 @@ static void add_binary(struct exact_sum *sum, struct binary term, struct arena *
     int power = term.exponent >> 5;
     unsigned __int128 shifted = (unsigned __int128)term.magnitude
                                 << (term.exponent & (DIGIT_BITS - 1));
-    if (power < sum->lowest || power + SPAN > sum->lowest + sum->count)
+    if (!sum->digits || power < sum->lowest || power + SPAN > sum->lowest + sum->count)
         widen(sum, power, power + SPAN, arena);
     int64_t *digits = sum->digits + (power - sum->lowest);
     int64_t sign = term.negative ? -1 : 1;

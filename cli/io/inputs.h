@@ -29,8 +29,8 @@ const char *inputs_check(struct inputs *inputs, size_t index, bool may_be_absent
 
 bool input_is_stdin(const struct input *input);
 
-/* For `struct line_inputs`. */
-struct reader *inputs_open(void *inputs, size_t index, const char **failure);
+/* For `struct line_inputs`, whose context is the inputs. */
+struct reader *inputs_open(void *context, size_t index, const char **failure);
 
 /* These two are safe from any thread. An added name is that of a file that some other run read. */
 struct slice inputs_name(void *inputs, size_t index);

@@ -287,12 +287,12 @@ static struct expr *parse_primary(struct parser *parser) {
 
 struct expr *parse_operand(struct parser *parser) {
     const char *begin = parser->token.text.bytes;
-    struct expr *expr = parse_primary(parser);
-    expr->place = parser_since(parser, begin);
+    struct expr *operand = parse_primary(parser);
+    operand->place = parser_since(parser, begin);
     if (!step_follows(parser))
-        return expr;
-    struct expr *select = expr_make(parser->script, EXPR_SELECT, expr->place);
-    expr_add(parser->script, select, expr);
+        return operand;
+    struct expr *select = expr_make(parser->script, EXPR_SELECT, operand->place);
+    expr_add(parser->script, select, operand);
     select->path = parse_path(parser);
     select->place = parser_since(parser, begin);
     return select;

@@ -25,7 +25,7 @@ void buffer_drop_front(struct buffer *buffer, size_t size);
 
 /* Makes room for `more` bytes and returns where they go. The caller adds to `size`. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t more) {
-    if (more >= buffer->capacity - buffer->size)
+    if (!buffer->bytes || more >= buffer->capacity - buffer->size)
         buffer_grow(buffer, more);
     return buffer->bytes + buffer->size;
 }

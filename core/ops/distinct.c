@@ -131,9 +131,11 @@ static enum flow drop_known_repeats(struct sink *sink, struct batch *batch) {
     bool ordered = flags_have(sink->stage->incoming, ORDERED);
     bool *keep = ARENA_ARRAY(&batch->arena, bool, batch->count);
     void **entries = ARENA_ARRAY(&batch->arena, void *, batch->count);
-    uint64_t to_do = UINT64_MAX >> (MAX_SHARDS - seen->shard_count);
+    uint64_t to_do = 0;
+    for (size_t shard = 0; shard < seen->shard_count; shard++)
+        to_do |= (uint64_t)(dealt.starts[shard] < dealt.starts[shard + 1]) << shard;
     /* Busy shards are left for later, and waited for only when they are all that is left. */
-    for (size_t shard = 0, refusals = 0; to_do; shard = (shard + 1) % seen->shard_count) {
+    for (size_t shard = 0, refusals = 0; to_do; shard = (shard + 1) & (seen->shard_count - 1)) {
         pthread_mutex_t *lock = &seen->shards[shard].lock;
         if (!(to_do >> shard & 1))
             continue;

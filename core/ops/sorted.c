@@ -67,8 +67,7 @@ static const struct sink_type sorted_sink = {.begin = sorted_begin, .accept = so
 
 const struct stage_type sorted_type =
     SORTING_STRATEGY("collect into spined buffers, sort with fork/join");
-const struct stage_type sorted_bounded_type =
-    SORTING_STRATEGY("each worker keeps only the records that can be reached");
+const struct stage_type sorted_bounded_type = SORTING_STRATEGY("keep only what can be reached");
 
 struct stage *sorted_stage(struct pipeline *pipeline, struct keyer keyer) {
     flags_t flags = SETS(ORDERED) | (keyer.keys ? CLEARS(SORTED) : SETS(SORTED));

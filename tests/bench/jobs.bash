@@ -9,7 +9,7 @@ COLUMNS_JOB='filter $9 >= 500 | map $1, $7'
 AWK_JOB="mawk '\$9 >= 500 { print \$1 \"\\t\" \$7 }'"
 
 duck() {
-    echo "duckdb -noheader -list -separator \"\$(printf '\\t')\" -c \"$1\""
+    printf 'duckdb -noheader -list -separator "\t" -c "%s"' "$1"
 }
 
 group_search() {
@@ -41,7 +41,7 @@ group_columns() {
 }
 
 group_keys() {
-    SAME=sort job 'distinct, 8 million keys' keys.txt distinct \
+    SAME='sort' job 'distinct, 8 million keys' keys.txt distinct \
         2 "$(duck "COPY (SELECT DISTINCT line FROM read_csv('keys.txt', $BY_LINE)) TO '/dev/stdout' (HEADER false)")"
     job 'sorted, 8 million keys' keys.txt sorted \
         2.5 "$(duck "COPY (SELECT line FROM read_csv('keys.txt', $BY_LINE) ORDER BY line) TO '/dev/stdout' (HEADER false)")" \
@@ -82,19 +82,19 @@ group_variations() {
     job 'a thousand small files' 'small/*' 'filter "\" 503 "' - "rg -I -j1 -F '\" 503 ' small/*"
     job 'keys already sorted' sorted.txt sorted - 'sort sorted.txt'
     job 'keys all equal' equal.txt sorted - 'sort equal.txt'
-    SAME=sort job 'count by 2 million keys' keys.txt 'count by line' \
+    SAME='sort' job 'count by 2 million keys' keys.txt 'count by line' \
         - "$(duck "COPY (SELECT line, count(*) FROM read_csv('keys.txt', $BY_LINE) GROUP BY 1 ORDER BY 1) TO '/dev/stdout' (HEADER false, DELIMITER '\\t')")"
 }
 
 group_startup() {
     LC_ALL=C.UTF-8 ROUNDS=2001 DIRECT=1 job 'start-up, three lines' three.txt 'filter /b/' \
-        0.67 $'grep\tb\tthree.txt'
+        0.67 $'grep\nb\nthree.txt'
 }
 
 group_commands() {
     job '2,000 commands, two at a time' commands.txt 'exec jobs=2 echo' \
         8 'parallel -k -j2 echo <commands.txt'
-    SAME=sort job '2,000 commands, two at a time' commands.txt 'exec jobs=2 echo' \
+    SAME='sort' job '2,000 commands, two at a time' commands.txt 'exec jobs=2 echo' \
         1 'xargs -P2 -n1 echo <commands.txt'
 }
 

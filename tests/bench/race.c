@@ -1,6 +1,6 @@
 /* race ROUNDS COMMAND...: runs the commands in turn, each with its output to the file out.N, and
  * prints for each the median seconds and the peak resident megabytes. A command is run by sh, or
- * directly if it has tabs between its words. */
+ * directly if it has line ends between its words. */
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -22,12 +22,12 @@ struct runner {
 static char **words_of(char *command, struct arena *arena) {
     char **words = NULL;
     size_t count = 0;
-    if (!strchr(command, '\t')) {
+    if (!strchr(command, '\n')) {
         ARENA_PUSH(arena, words, count, "sh");
         ARENA_PUSH(arena, words, count, "-c");
     }
     while (command)
-        ARENA_PUSH(arena, words, count, strsep(&command, "\t"));
+        ARENA_PUSH(arena, words, count, strsep(&command, "\n"));
     ARENA_PUSH(arena, words, count, NULL);
     return words;
 }

@@ -47,7 +47,7 @@ load helpers
     exits 0
     (($(wc -l <out) <= 72 && $(wc -L <out) <= 80))
     local name
-    for name in $(sed -n '/^Stages:/,/^$/{s/^[A-Za-z]*://;s/p1\.\.\.//;p}' out); do
+    for name in $(runnel --help | sed -n '/^Stages:/,/^$/{s/^[A-Za-z]*://;s/p1\.\.\.//;p}'); do
         try --help "$name"
         exits 0
         grep -q "$name" out

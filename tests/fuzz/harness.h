@@ -74,7 +74,7 @@ static inline void evaluate_over(struct program *program, struct slice input) {
 
 /* Runs no command, and no pipeline that would wait. `script` is padded, and has a NUL after it. */
 static inline bool run_pipeline(struct slice script, enum program_mode mode,
-                                enum output_format format, struct slice input,
+                                enum output_format format, struct slice lines,
                                 struct arena *arena) {
     struct inputs inputs;
     inputs_init(&inputs, NULL, 0, NULL);
@@ -88,7 +88,7 @@ static inline bool run_pipeline(struct slice script, enum program_mode mode,
     if (!built)
         complain_of_mistake(&program.script);
     else if (!program.has_relays)
-        evaluate_over(&program, input);
+        evaluate_over(&program, lines);
     inputs_release(&inputs);
     return built;
 }

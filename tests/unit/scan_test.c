@@ -6,7 +6,7 @@
 
 enum { ROUNDS = 1500, LONGEST = 700 };
 
-static void for_random_texts(void (*check)(const struct scan_kernels *, struct slice, uint64_t *,
+static void for_random_texts(void (*check)(const struct scan_kernels *, struct slice,
                                            struct arena *)) {
     const struct slice alphabets[] = {
         SLICE("ab \n"), SLICE("aAbB=@`\"\\\t\n\0\x80\xff "),
@@ -17,8 +17,7 @@ static void for_random_texts(void (*check)(const struct scan_kernels *, struct s
             /* What lies past the text looks like more of it, and must not count. */
             struct slice text =
                 random_text(&seed, RANDOM_ONE_OF(&seed, alphabets), LONGEST + PADDING, &arena);
-            check(scan_variant(variant), slice_first(text, random_below(&seed, LONGEST)), &seed,
-                  &arena);
+            check(scan_variant(variant), slice_first(text, random_below(&seed, LONGEST)), &arena);
         }
     }
     arena_release(&arena);
@@ -44,13 +43,14 @@ static bool model_contains(struct slice text, const struct needles *needles) {
     return false;
 }
 
-static void check_lines(const struct scan_kernels *kernels, struct slice text, uint64_t *seed,
+static void check_lines(const struct scan_kernels *kernels, struct slice text,
                         struct arena *arena) {
-    struct needles needles = random_needles(seed, arena);
+    static uint64_t seed;
+    struct needles needles = random_needles(&seed, arena);
     needles_tune(&needles, text);
     assert_int_equal(kernels->contains(text, &needles), model_contains(text, &needles));
     struct line_scan walk = {
-        .block = text, .terminator = '\n', .needles = random_below(seed, 4) ? &needles : NULL};
+        .block = text, .terminator = '\n', .needles = random_below(&seed, 4) ? &needles : NULL};
     struct buffer found = {0};
     struct line_span spans[SCAN_SPANS];
     for (size_t count; (count = kernels->lines(&walk, spans)) > 0;)
@@ -78,9 +78,9 @@ TEST(lines_and_needles_are_found) {
     for_random_texts(check_lines);
 }
 
-static void check_words(const struct scan_kernels *kernels, struct slice text, uint64_t *seed,
+static void check_words(const struct scan_kernels *kernels, struct slice text,
                         struct arena *arena) {
-    (void)seed, (void)arena;
+    (void)arena;
     size_t index = 0;
     for (size_t at = 0, begin = 0; at <= text.size; at++) {
         if (at < text.size && !ascii_is_one_of(text.bytes[at], " \t\n"))
@@ -99,9 +99,9 @@ TEST(words_are_found) {
     for_random_texts(check_words);
 }
 
-static void check_bytes(const struct scan_kernels *kernels, struct slice text, uint64_t *seed,
+static void check_bytes(const struct scan_kernels *kernels, struct slice text,
                         struct arena *arena) {
-    (void)seed;
+
     uint32_t *marks = ARENA_ARRAY(arena, uint32_t, text.size + MARK_SLACK);
     uint32_t *pair_marks = ARENA_ARRAY(arena, uint32_t, text.size + MARK_SLACK);
     kernels->marks(text, marks);

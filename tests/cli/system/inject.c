@@ -65,10 +65,10 @@ void *realloc(void *memory, size_t size) {
 }
 
 void *mmap(void *place, size_t size, int protection, int flags, int descriptor, off_t offset) {
+    if (allocation_fails())
+        return MAP_FAILED;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes the address */
-    return allocation_fails()
-               ? MAP_FAILED
-               : (void *)syscall(SYS_mmap, place, size, protection, flags, descriptor, offset);
+    return (void *)syscall(SYS_mmap, place, size, protection, flags, descriptor, offset);
 }
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),

@@ -187,11 +187,12 @@ struct value exact_sum_mean(struct exact_sum *sum, uint64_t count, struct arena 
 }
 
 struct value exact_sum_total(struct exact_sum *sum, struct arena *arena) {
-    if (sum->has_reals)
-        return exact_sum_mean(sum, 1, arena);
-    /* Fewer than 2^64 terms of 64 bits fit in 128. */
     bool negative = false;
     struct exact_sum magnitude = magnitude_of(sum, &negative, arena);
+    /* Fewer than 2^64 integers fit in 128 bits, but a state from outside may claim anything. */
+    if (sum->has_reals || magnitude.lowest < 0 ||
+        (magnitude.lowest + magnitude.count) * DIGIT_BITS > 128)
+        return exact_sum_mean(sum, 1, arena);
     unsigned __int128 total = 0;
     for (int i = 0; i < magnitude.count; i++)
         total |= (unsigned __int128)magnitude.digits[i] << (magnitude.lowest + i) * DIGIT_BITS;

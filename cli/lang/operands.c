@@ -287,8 +287,10 @@ static struct expr *parse_primary(struct parser *parser) {
 
 struct expr *parse_operand(struct parser *parser) {
     const char *begin = parser->token.text.bytes;
+    bool parenthesised = token_is(parser->token, "(");
     struct expr *operand = parse_primary(parser);
-    operand->place = parser_since(parser, begin);
+    if (!parenthesised)
+        operand->place = parser_since(parser, begin);
     if (!step_follows(parser))
         return operand;
     struct expr *select = expr_make(parser->script, EXPR_SELECT, operand->place);

@@ -9,7 +9,9 @@ void script_fail(struct script *script, struct slice place, const char *format, 
     va_start(arguments, format);
     script->mistake = arena_vprintf(script->arena, format, arguments);
     va_end(arguments);
-    script->mistake_place = place;
+    /* What a stage adds by itself, such as the {} of exec, has no place in the text. */
+    bool written = (uintptr_t)place.bytes - (uintptr_t)script->text.bytes <= script->text.size;
+    script->mistake_place = written ? place : slice_after(script->text, SIZE_MAX);
     longjmp(script->on_mistake, 1);
 }
 

@@ -184,6 +184,7 @@ env("GREETING") => hello
     mistake 'limit -1' 'whole number'
     mistake 'any | count' 'last stage'
     mistake 'stats mean(.a)' "'avg'"
+    mistake 'stats ($3), count' 'expected an aggregate'
     mistake 'filter /a/ befor=1' 'before='
     mistake 'parse jsno' "'json'"
     mistake 'map lines("absent")' absent

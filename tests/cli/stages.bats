@@ -52,7 +52,7 @@ load helpers
 }
 
 @test "a row's values get their names" {
-    given '{"http":{"path":"/"}}\n' -o json 'map .http.path, $1 as "a b", $7, len, 1 + 1, len'
+    given '{"http":{"path":"/"}}\n' -o json 'map .http.path, $1 as "a b", ($7), len, 1 + 1, len'
     gives '{"path":"/","a b":"{\\"http\\":{\\"path\\":\\"/\\"}}","col7":null,"len":21,"col5":2,"len_2":21}'
 }
 

@@ -53,6 +53,14 @@ TEST(terms_that_cancel_leave_an_exact_sum) {
     arena_release(&arena);
 }
 
+TEST(a_packed_sum_that_no_integers_could_make_is_a_real) {
+    struct arena arena = {0};
+    struct exact_sum sum = {0};
+    exact_sum_unpack(&sum, &(struct unpacker){.rest = SLICE("\0\x85\1\1\7")}, &arena);
+    assert_true(exact_sum_total(&sum, &arena).real == 7 * 0x1p160);
+    arena_release(&arena);
+}
+
 TEST(dates_agree_with_gmtime) {
     static const char *const spellings[] = {"%04Y-%m-%dT%H:%M:%SZ", "[%d/%b/%04Y:%H:%M:%S +0000]",
                                             "%a %b %e %H:%M:%S %04Y",
@@ -93,5 +101,6 @@ TEST(a_time_with_no_year_is_at_most_a_day_ahead) {
 
 RUN_TESTS(cmocka_unit_test(reals_read_back_equal_and_their_keys_order_them),
           cmocka_unit_test(terms_that_cancel_leave_an_exact_sum),
+          cmocka_unit_test(a_packed_sum_that_no_integers_could_make_is_a_real),
           cmocka_unit_test(dates_agree_with_gmtime),
           cmocka_unit_test(a_time_with_no_year_is_at_most_a_day_ahead))

@@ -185,6 +185,7 @@ int launch(struct program *program, const struct options *options) {
     if (launch.supervisor.signal)
         supervisor_die(launch.supervisor.signal);
     if (options->drain && !launch.supervisor.timed_out)
-        inputs_drain(program->inputs);
+        inputs_drain(program->inputs, time_after(launch.supervisor.started, options->timeout),
+                     options->idle_timeout);
     return status;
 }

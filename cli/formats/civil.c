@@ -75,7 +75,7 @@ bool civil_to_instant(struct civil civil, struct calendar *calendar, struct inst
     }
     if (civil.year == NO_YEAR)
         civil.year = calendar->year;
-    if (!is_valid(civil))
+    if (!is_valid(civil) || (civil.zone_is_unclear && !calendar->zone_given))
         return false;
     int time_of_day = (civil.hour * 60 + civil.minute) * 60 + civil.second;
     int64_t wall =
@@ -88,6 +88,7 @@ bool civil_to_instant(struct civil civil, struct calendar *calendar, struct inst
 
 bool calendar_set_zone(struct calendar *calendar, const char *zone) {
     struct slice offset = slice_of(zone);
+    calendar->zone_given = true;
     if (ascii_equal_caseless(offset, SLICE("UTC")) || ascii_equal_caseless(offset, SLICE("Z")))
         offset = SLICE("+00");
     calendar->named_zone = !civil_take_offset(&offset, &calendar->offset) || offset.size > 0;

@@ -10,6 +10,7 @@ struct civil {
     int month, day, hour, minute, second;
     uint32_t nanos;
     bool has_offset;
+    bool zone_is_unclear; /* it is named by an abbreviation that several zones share */
     int32_t offset;
 };
 

@@ -37,9 +37,27 @@ static void add_request(struct field_writer *fields, struct slice request) {
         add_part(fields, SLICE("protocol"), protocol, false);
 }
 
+static bool is_host_and_port(struct slice word) {
+    const char *colon = memchr(word.bytes, ':', word.size);
+    return colon && is_digits(slice_between(colon + 1, slice_end(word)));
+}
+
+/* Takes the address and the identity. Apache's vhost_combined puts host:port before them, and
+ * X-Forwarded-For makes the address a list that starts with the client's. */
+static struct slice take_client(struct slice *text) {
+    struct slice ip = take_until(text, ' ');
+    struct slice next = take_until(text, ' ');
+    if (!slice_equal(next, SLICE("-")) && is_host_and_port(ip)) {
+        ip = next;
+        next = take_until(text, ' ');
+    }
+    for (struct slice hop = ip; slice_ends(hop, SLICE(",")); next = take_until(text, ' '))
+        hop = next;
+    return take_until(&ip, ',');
+}
+
 bool clf_read(struct slice text, struct field_writer *fields) {
-    struct slice ip = take_until(&text, ' ');
-    take_until(&text, ' ');
+    struct slice ip = take_client(&text);
     struct slice user = take_until(&text, '[');
     struct slice time = take_until(&text, ']');
     struct slice request;

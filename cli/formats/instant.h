@@ -13,6 +13,7 @@ struct instant {
 
 /* What a time leaves unsaid. Each thread needs its own copy, for the cache. */
 struct calendar {
+    bool zone_given; /* by the user */
     bool named_zone; /* the zone is the process's, see calendar_set_zone */
     int32_t offset;  /* else this many seconds east of UTC */
     int year;        /* zero for the latest that is not more than a day ahead of `now` */

@@ -104,39 +104,63 @@ bool civil_take_offset(struct slice *text, int32_t *offset) {
     return true;
 }
 
-/* The names of RFC 2822, and others that stand for one offset only. */
-static bool take_zone_name(struct slice *text, int32_t *offset) {
+/* The "+2" of GMT+2. */
+static void take_short_offset(struct slice *text, int32_t *offset) {
+    struct slice rest = *text;
+    int sign = slice_starts(rest, SLICE("-")) ? -1 : 1;
+    int hours = 0;
+    int minutes = 0;
+    if (take_one_of(&rest, "+-") && take_number(&rest, 1, 1, &hours) && !starts_with_digit(rest) &&
+        (!take_char(&rest, ':') || take_number(&rest, 2, 2, &minutes))) {
+        *offset = sign * (hours * 60 + minutes) * 60;
+        *text = rest;
+    }
+}
+
+/* The names of RFC 2822, and the common ones of the tz database. */
+static bool take_zone_name(struct slice *text, struct civil *civil) {
+    enum { SHARED = 24 * 60 };
     static const struct {
         char name[5];
-        int hours;
-    } zones[] = {{"UTC", 0},  {"GMT", 0},  {"UT", 0},   {"EST", -5}, {"EDT", -4}, {"CST", -6},
-                 {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}, {"WET", 0},
-                 {"CET", 1},  {"CEST", 2}, {"EET", 2},  {"EEST", 3}, {"JST", 9},  {"KST", 9}};
+        int minutes;
+    } zones[] = {{"UTC", 0},     {"GMT", 0},     {"UT", 0},       {"EST", -300},   {"EDT", -240},
+                 {"CST", -360},  {"CDT", -300},  {"MST", -420},   {"MDT", -360},   {"PST", -480},
+                 {"PDT", -420},  {"AKST", -540}, {"AKDT", -480},  {"HST", -600},   {"NST", -210},
+                 {"NDT", -150},  {"WET", 0},     {"WEST", 60},    {"CET", 60},     {"CEST", 120},
+                 {"EET", 120},   {"EEST", 180},  {"MSK", 180},    {"SAST", 120},   {"PKT", 300},
+                 {"WIB", 420},   {"HKT", 480},   {"SGT", 480},    {"JST", 540},    {"KST", 540},
+                 {"AWST", 480},  {"ACST", 570},  {"ACDT", 630},   {"AEST", 600},   {"AEDT", 660},
+                 {"NZST", 720},  {"NZDT", 780},  {"IST", SHARED}, {"BST", SHARED}, {"AST", SHARED},
+                 {"ADT", SHARED}};
     struct slice word = leading_letters(*text);
     for (size_t i = 0; i < COUNT_OF(zones) && word.size >= 2 && word.size <= 4; i++) {
         if (word.bytes[0] == zones[i].name[0] && slice_equal(word, slice_of(zones[i].name))) {
-            *offset = zones[i].hours * 3600;
+            civil->zone_is_unclear = zones[i].minutes == SHARED;
+            civil->has_offset = !civil->zone_is_unclear;
+            civil->offset = zones[i].minutes * 60;
             *text = slice_after(*text, word.size);
-            if (zones[i].hours == 0)
-                civil_take_offset(text, offset);
+            if (zones[i].minutes == 0 && !civil_take_offset(text, &civil->offset))
+                take_short_offset(text, &civil->offset);
             return true;
         }
     }
     return false;
 }
 
-/* A zone is optional. After a space, "-05" is more likely the next column than an offset. */
-static void take_zone(struct slice *text, struct civil *civil) {
+/* A zone is optional; false if it is a broken one. After a space, "-05" is more likely the next
+ * column than an offset. */
+static bool take_zone(struct slice *text, struct civil *civil) {
     enum { FULL_OFFSET = 5 };
     struct slice rest = *text;
     bool spaced = take_char(&rest, ' ');
     size_t before = rest.size;
-    civil->has_offset = (!spaced && take_one_of(&rest, "Zz")) ||
-                        take_zone_name(&rest, &civil->offset) ||
-                        (civil_take_offset(&rest, &civil->offset) &&
-                         (!spaced || before - rest.size >= FULL_OFFSET));
-    if (civil->has_offset)
+    if (!take_zone_name(&rest, civil))
+        civil->has_offset = (!spaced && take_one_of(&rest, "Zz")) ||
+                            (civil_take_offset(&rest, &civil->offset) &&
+                             (!spaced || before - rest.size >= FULL_OFFSET));
+    if (civil->has_offset || civil->zone_is_unclear)
         *text = rest;
+    return !slice_starts(*text, SLICE("+")) || !starts_with_digit(slice_after(*text, 1));
 }
 
 static void take_half_of_day(struct slice *text, struct civil *civil) {
@@ -170,7 +194,8 @@ static bool take_clock(struct slice *text, struct civil *civil) {
         return false;
     take_decimals(&rest, &read);
     take_half_of_day(&rest, &read);
-    take_zone(&rest, &read);
+    if (!take_zone(&rest, &read))
+        return false;
     *civil = read;
     *text = rest;
     return true;
@@ -182,8 +207,7 @@ static bool take_basic_clock(struct slice *text, struct civil *civil) {
         return false;
     if (take_number(text, 2, 2, &civil->minute) && take_number(text, 2, 2, &civil->second))
         take_decimals(text, civil);
-    take_zone(text, civil);
-    return !starts_with_digit(*text) && !slice_starts(*text, SLICE(":"));
+    return take_zone(text, civil) && !starts_with_digit(*text) && !slice_starts(*text, SLICE(":"));
 }
 
 /* What follows a date must be a clock if it looks like one, and may be anything else. */
@@ -334,11 +358,10 @@ bool instant_read_format(struct slice text, struct slice format, struct calendar
             return false;
         if (part.size == 0 && format.bytes[1] != 'f') {
             civil.has_offset = format.bytes[1] == 's' && take_epoch_seconds(&text, &fields);
-            if (format.bytes[1] != 's')
-                civil.has_offset = take_one_of(&text, "Zz") ||
-                                   take_zone_name(&text, &civil.offset) ||
-                                   civil_take_offset(&text, &civil.offset);
-            if (!civil.has_offset)
+            if (format.bytes[1] != 's' && !take_zone_name(&text, &civil))
+                civil.has_offset =
+                    take_one_of(&text, "Zz") || civil_take_offset(&text, &civil.offset);
+            if (!civil.has_offset && !civil.zone_is_unclear)
                 return false;
         }
         format = slice_after(format, part.size > 0 ? part.size : 2);

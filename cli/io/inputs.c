@@ -10,6 +10,7 @@
 
 #include "cli/io/codecs.h"
 #include "cli/io/decoding.h"
+#include "core/base/clock.h"
 #include "core/base/memory.h"
 
 void inputs_init(struct inputs *inputs, char *const *paths, size_t count, const char *encoding) {
@@ -153,7 +154,13 @@ struct reader *inputs_open(void *context, size_t index, const char **failure) {
     return &file->base;
 }
 
-void inputs_drain(const struct inputs *inputs) {
+static bool await_stdin(int64_t deadline, int64_t longest) {
+    int64_t left = time_earlier(deadline - clock_now(&monotonic_clock), longest);
+    struct timespec span = {left / SECONDS, left % SECONDS};
+    return left > 0 && ppoll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, &span, NULL) > 0;
+}
+
+void inputs_drain(const struct inputs *inputs, int64_t deadline, int64_t longest_silence) {
     enum { READ_SIZE = 64 << 10 };
     bool has_stdin = false;
     for (size_t i = 0; i < inputs->count; i++)
@@ -161,8 +168,7 @@ void inputs_drain(const struct inputs *inputs) {
     if (!has_stdin || isatty(STDIN_FILENO))
         return;
     char *dropped = memory_allocate(READ_SIZE);
-    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1) > 0 &&
-           read(STDIN_FILENO, dropped, READ_SIZE) > 0)
+    while (await_stdin(deadline, longest_silence) && read(STDIN_FILENO, dropped, READ_SIZE) > 0)
         continue;
     free(dropped);
 }

@@ -36,5 +36,5 @@ struct reader *inputs_open(void *context, size_t index, const char **failure);
 struct slice inputs_name(void *inputs, size_t index);
 size_t inputs_add_name(struct inputs *inputs, struct slice name);
 
-/* Reads stdin to its end, if it is one of the inputs. */
-void inputs_drain(const struct inputs *inputs);
+/* Reads stdin to its end, if it is one of the inputs, but gives up at either limit. */
+void inputs_drain(const struct inputs *inputs, int64_t deadline, int64_t longest_silence);

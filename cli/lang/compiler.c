@@ -144,6 +144,13 @@ static struct expr *compile_field(struct compiler *compiler, struct expr *expr) 
     return expr;
 }
 
+/* It would stand for whether the line matches, which nobody means in such a place. */
+static void refuse_regex(struct compiler *compiler, const struct expr *expr) {
+    if (expr->kind == EXPR_REGEX)
+        script_fail(compiler->script, expr->place,
+                    "expected a text, not a regex; to match, write text ~ /regex/");
+}
+
 static struct expr *compile_argument(struct compiler *compiler, struct expr *argument,
                                      char parameter) {
     if (parameter == PARAMETER_REGEX ||
@@ -151,6 +158,8 @@ static struct expr *compile_argument(struct compiler *compiler, struct expr *arg
         return compile_regex(compiler, argument);
     if (parameter == PARAMETER_CONDITION)
         return compile_condition(compiler, argument);
+    if (parameter == PARAMETER_TEXT)
+        refuse_regex(compiler, argument);
     argument->may_be_absent |= parameter == PARAMETER_OPTIONAL;
     argument = compile_value(compiler, argument);
     if (parameter == PARAMETER_CONSTANT &&
@@ -238,6 +247,10 @@ static bool is_null(const struct expr *expr) {
 
 static struct expr *compile_comparison(struct compiler *compiler, struct expr *expr) {
     struct expr **sides = expr->operands;
+    if (sides[0]->kind != sides[1]->kind) {
+        refuse_regex(compiler, sides[0]);
+        refuse_regex(compiler, sides[1]);
+    }
     bool with_null = is_null(sides[0]) || is_null(sides[1]);
     sides[0]->may_be_absent = sides[1]->may_be_absent = with_null;
     compile_operands(compiler, expr, compile_value);
@@ -262,6 +275,8 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
     if (expr->operands[1]->kind == EXPR_REGEX || expr->operands[0]->kind == EXPR_REGEX)
         script_fail(compiler->script, expr->place,
                     "this looks for a text or an element; for a regex, write text ~ /regex/");
+    for (size_t i = 0; expr->operands[0]->kind == EXPR_LIST && i < expr->operands[0]->count; i++)
+        refuse_regex(compiler, expr->operands[0]->operands[i]);
     compile_operands(compiler, expr, compile_value);
     const struct expr *container = expr->operands[0];
     const struct expr *sought = expr->operands[1];

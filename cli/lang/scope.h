@@ -39,7 +39,7 @@ enum text_form { FORM_JSON, FORM_LOGFMT, FORM_ROW, FORM_OTHER };
  * know at run time which fields to note. */
 struct shape {
     struct wanted_names wanted;
-    bool text_is_shown;
+    size_t showings; /* how many stages show the text or make something of it */
 
     /* The rest says how things stand at the stage being compiled. */
     enum text_form form;
@@ -49,8 +49,9 @@ struct shape {
     bool batched; /* the text is a list that `batch` made */
     struct slice *row_names;
     size_t row_width;
-    struct wanted_names foreign; /* the fields whose place in the text cannot be rewritten */
-    struct slice stale_place;    /* where one of those was changed, if it has a size */
-    const struct expr **sought;  /* the conditions that the text has met, for highlighting */
+    struct wanted_names foreign;  /* the fields whose place in the text cannot be rewritten */
+    struct slice stale_place;     /* where one of those was changed, if it has a size */
+    struct wanted_names assigned; /* by `set`, since the last `parse` */
+    const struct expr **sought;   /* the conditions that the text has met, for highlighting */
     size_t sought_count;
 };

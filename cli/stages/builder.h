@@ -106,6 +106,7 @@ struct shape *builder_new_shape(struct builder *builder);
 
 /* The text is going to be seen. A mistake if it still holds a field that was changed. */
 void builder_show_text(struct builder *builder);
+extern const char stale_text_message[];
 
 void builder_know_name(struct builder *builder, struct slice name);
 

@@ -7,6 +7,9 @@
 struct edit {
     struct path path;
     const struct expr *value; /* NULL removes */
+    struct expr *target;
+    bool may_be_foreign; /* only a record can tell whether its text has the field */
+    size_t showings;     /* of the text, before this edit */
 };
 
 struct edit_code {
@@ -44,7 +47,8 @@ static bool splice_field(struct frame *frame, struct field *field, struct splice
     return found;
 }
 
-static void edit_fields(struct frame *frame, struct field_list *list, struct splice splice,
+/* True if the field was there. */
+static bool edit_fields(struct frame *frame, struct field_list *list, struct splice splice,
                         struct field fresh, bool nests) {
     struct field *parent = NULL;
     bool found = false;
@@ -64,16 +68,17 @@ static void edit_fields(struct frame *frame, struct field_list *list, struct spl
     }
     list->count = kept;
     if (found || !splice.replacement || (!parent && path_names(splice.path) < splice.path.count))
-        return;
+        return found;
     if (!parent) {
         fresh.name = path_flat_key(splice.path, nests ? 1 : splice.path.count);
         list->each[list->count++] = fresh;
         if (!nests || splice.path.count == 1)
-            return;
+            return false;
         parent = &list->each[list->count - 1];
         parent->spelling = SPELLED_MISSING;
     }
     splice_field(frame, parent, splice, 1, true);
+    return false;
 }
 
 static struct slice edit_json_text(struct frame *frame, struct slice text, struct splice splice,
@@ -130,13 +135,21 @@ static void apply_edit(struct frame *frame, const struct edit_code *code, const 
     struct value value = edit->value ? expr_evaluate(edit->value, frame) : MISSING;
     if (value.kind == VALUE_MISSING && edit->value && code->form == FORM_JSON)
         value.kind = VALUE_NULL;
-    frame_need_fields(frame, !code->code.shape->text_is_shown);
+    bool is_shown = code->code.shape->showings > edit->showings;
+    /* Plain lines may be given fields, as long as only those are printed. */
+    frame_need_fields(frame, !is_shown &&
+                                 !slice_starts(ascii_trim(record_text(frame->record)), SLICE("{")));
+    if (!edit->value)
+        expr_evaluate(edit->target, frame); /* so that a misspelt field is reported */
     struct field fresh = {.text = frame_text(frame, value), .spelling = value_spelling(value)};
     value_write_json(&frame->scratch, value);
     struct slice json = frame_take(frame, 0);
     struct splice splice = {edit->path, edit->value ? &json : NULL, frame->arena};
     struct field_list list = list_fields(frame);
-    edit_fields(frame, &list, splice, fresh, code->form == FORM_JSON);
+    if (edit_fields(frame, &list, splice, fresh, code->form == FORM_JSON) && edit->may_be_foreign &&
+        is_shown)
+        frame_fail(frame, "%.*s: %s", (int)edit->target->place.size, edit->target->place.bytes,
+                   stale_text_message);
     if (code->form == FORM_ROW) {
         remake_row(frame, list);
         return;
@@ -180,26 +193,47 @@ static void edit_row_names(struct builder *builder, struct edit edit) {
     shape->wanted.all = true;
 }
 
+/* Sees to it that the old value of a field is never shown by a text that cannot be rewritten. */
+static void guard_text(struct builder *builder, struct edit *edit) {
+    struct shape *shape = builder->compiler.shape;
+    struct slice name = edit->path.steps[0].name;
+    struct slice key = path_flat_key(edit->path, path_names(edit->path));
+    edit->showings = shape->showings;
+    if (wanted_has(&shape->assigned, key))
+        return;
+    struct wanted_names listed = shape->foreign;
+    listed.all = false;
+    bool is_stale = wanted_has(&listed, name) ||
+                    (!edit->value && (shape->foreign.all || shape->form == FORM_OTHER));
+    edit->may_be_foreign = shape->foreign.all;
+    if (is_stale && shape->stale_place.size == 0)
+        shape->stale_place = edit->target->place;
+    if (edit->value)
+        wanted_add(&shape->assigned, key, builder->arena);
+}
+
 static void take_edit(struct builder *builder, struct edit_code *code, bool sets) {
     struct shape *shape = builder->compiler.shape;
     builder_need_more(builder);
-    const struct expr *target = parse_operand(&builder->parser);
+    struct expr *target = parse_operand(&builder->parser);
     if (target->kind != EXPR_FIELD || target->path.count == 0)
         script_fail(builder->script, target->place, "expected a field; write %s",
                     builder->row->usage);
-    struct edit edit = {target->path, NULL};
+    struct edit edit = {.path = target->path, .target = target};
     if (sets) {
         parser_expect(&builder->parser, "=");
         struct expr *value = builder_value(builder);
-        if (value->reads_text && shape->stale_place.size > 0)
+        if (value->reads_text && (shape->stale_place.size > 0 || shape->foreign.all))
             builder_show_text(builder);
         builder_add_expr(builder, &code->code, value);
         builder_know_name(builder, path_flat_key(edit.path, path_names(edit.path)));
         edit.value = value;
+    } else {
+        edit.target = compile_value(&builder->compiler, target);
+        builder_add_expr(builder, &code->code, edit.target);
     }
     compiler_want_path(&builder->compiler, edit.path);
-    if (wanted_has(&shape->foreign, edit.path.steps[0].name) && shape->stale_place.size == 0)
-        shape->stale_place = target->place;
+    guard_text(builder, &edit);
     if (shape->form == FORM_ROW)
         edit_row_names(builder, edit);
     ARENA_PUSH(builder->arena, code->edits, code->count, edit);

@@ -122,6 +122,9 @@ static struct job_policy take_policy(struct word_reader *reader) {
     do
         skip_blanks(reader);
     while (take_option(reader, options));
+    if (builder_span(builder, options[TIMEOUT].value, NEVER) <= 1)
+        script_fail(builder->script, options[TIMEOUT].value->place,
+                    "this would end every command at once; for no limit, leave timeout out");
     return (struct job_policy){
         .jobs = builder_count(builder, options[JOBS].value, 1, pool_usable_processors()),
         .retries = builder_count(builder, options[RETRY].value, 0, 0),

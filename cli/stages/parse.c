@@ -135,6 +135,7 @@ static void update_shape(struct builder *builder, const struct parse_code *parse
     for (struct slice name; (name = column_take_word(&names)).size > 0;)
         add_foreign_name(builder, name);
     shape->parsed = true;
+    shape->assigned = (struct wanted_names){0};
 }
 
 void build_parse(struct builder *builder) {

@@ -112,6 +112,11 @@ static void take_header(struct joiner *joiner, struct file_state *file, struct s
         file->separator = text.bytes[text.size - 1];
         return;
     }
+    if (slice_has(text, '\r')) {
+        batch_fail(batch, batch->count, file->origin,
+                   "the lines seem to end in CR alone; convert them first, as with tr '\\r' '\\n'");
+        return;
+    }
     char rival = '\0';
     char separator = (char)(file->separator ? file->separator : likeliest_separator(text, &rival));
     if (is_empty_row(text, separator))
@@ -133,15 +138,18 @@ static void take_record(struct joiner *joiner, struct file_state *file, struct s
         take_header(joiner, file, text, batch);
         return;
     }
-    if (is_empty_row(text, (*file->header)->separator))
+    bool is_empty_cell = (*file->header)->row.count == 1 && slice_equal(text, SLICE("\"\""));
+    if (!is_empty_cell && is_empty_row(text, (*file->header)->separator))
         return;
     if (file->suspect &&
         count_filled(text, (char)(file->separator ? file->separator
                                                   : likeliest_separator(text, &(char){0}))) > 1) {
         batch_fail(
             batch, batch->count, file->suspect,
-            "this looks like a title above the header; skip it, as in 'skip %llu | parse csv'",
-            (unsigned long long)origin_line(file->origin) - 1);
+            "this looks like a title above the header; skip it, as in 'skip %llu | parse csv'%s",
+            (unsigned long long)origin_line(file->origin) - 1,
+            joiner->file_count > 1 ? ", with one file to a run, since 'skip' counts across files"
+                                   : "");
         return;
     }
     file->suspect = 0;

@@ -56,7 +56,7 @@ static void refuse_if_across_records(struct builder *builder, const struct stage
     if (awaits_cut && stage->type->kind != STAGE_STATELESS && builder->row->build != build_exec)
         script_fail(
             builder->script, parser_since(&builder->parser, builder->name.bytes),
-            "this looks across records, so its shards could not be merged; it may only come after count, top, stats, sorted, distinct or limit");
+            "this looks across records or at the clock, so its shards could not be merged; it may only come after count, top, stats, sorted, distinct or limit");
 }
 
 static void finish_stages(struct builder *builder, const struct pipeline *pipeline, size_t known,

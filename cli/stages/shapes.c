@@ -23,13 +23,14 @@ struct shape *builder_new_shape(struct builder *builder) {
     return builder->compiler.shape = ARENA_NEW(builder->arena, struct shape);
 }
 
+const char stale_text_message[] =
+    "the text would still show the old value of this field; print the fields instead, with -o json, -o logfmt, -o csv or 'map'";
+
 void builder_show_text(struct builder *builder) {
     struct shape *shape = builder->compiler.shape;
-    shape->text_is_shown = true;
+    shape->showings++;
     if (shape->stale_place.size > 0)
-        script_fail(
-            builder->script, shape->stale_place,
-            "the text would still show the old value of this field; print the fields instead, with -o json, -o logfmt, -o csv or 'map'");
+        script_fail(builder->script, shape->stale_place, "%s", stale_text_message);
 }
 
 void builder_know_name(struct builder *builder, struct slice name) {

@@ -90,3 +90,9 @@ load helpers
     fails -:2
     prints 1
 }
+
+@test "a timeout ends --drain, and a command's timeout is never zero" {
+    try --drain --timeout 2s 'limit 1' < <(yes)
+    gives y
+    mistake 'exec timeout=0 true' 'leave timeout out'
+}

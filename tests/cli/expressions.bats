@@ -155,6 +155,21 @@ now() > "2020-01-01" => true
     fails Europe/Nowhere
 }
 
+@test "a zone is never passed over in silence" {
+    given '2026-01-01 12:00:00 AEDT\n2026-01-01 12:00 GMT+2\nThu Jan  1 12:00:00 ACST 2026\n' 'map time(line)'
+    gives 2026-01-01T01:00:00Z 2026-01-01T10:00:00Z 2026-01-01T02:30:00Z
+    given '2026-01-01 12:00:00 IST\n2026-01-01T12:00:00+25:00\n' -q 'filter time(line) | count'
+    prints 0
+    given 'Thu Jan  1 12:00:00 IST 2026\n' --tz +05:30 'map time(line)'
+    gives 2026-01-01T06:30:00Z
+}
+
+@test "a regex where a text belongs is a mistake" {
+    mistake 'filter $1 == /a/' 'not a regex'
+    mistake 'filter $1 in [/a/, /b/]' 'not a regex'
+    mistake 'map replace(line, "a", /b/)' 'not a regex'
+}
+
 @test "other functions" {
     printf 'a\r\nb\r\n' >list
     GREETING=hello values '{"b":1,"a":{"c":null}}' <<'.'

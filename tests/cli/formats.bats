@@ -152,3 +152,36 @@ len(.) => 6
     given 'token,n\ns,1\n' -o csv 'parse csv | unset .token'
     gives n 1
 }
+
+@test "after CSV, set may add a field to a printed text, but not change one" {
+    given 'a,b\n1,2\n3,4\n' 'parse csv | set .c = .a * .b | set .c = .c + 1 | filter .c > 5'
+    gives 3,4
+    given 'a,b\n1,2\n' 'parse csv | set .a = "x"'
+    fails 'old value'
+    given 'a,b\n1,2\n' 'parse csv | set .a = "x", .c = line | map .c'
+    fails 'old value'
+    mistake 'parse clf | unset .token' 'old value'
+}
+
+@test "an edit that had nothing to work on is reported" {
+    given '{"token":"s"}\n' 'unset .tokn'
+    says '.tokn'
+    given '{"a":1,\n' -o json 'set .b = 1'
+    says 'JSON'
+    given 'a b\n' -o json 'set .b = $2'
+    gives '{"b":"b"}'
+}
+
+@test "an empty cell is a record where the CSV has one column, and CR alone is named" {
+    given 'a\n1\n""\n\n2\n' 'parse csv | count'
+    gives 3
+    given 'a,b\r1,2\r' 'parse csv | count'
+    fails 'CR alone'
+}
+
+@test "clf finds the client behind a virtual host and among proxies" {
+    local rest='- bo [10/Oct/2026:13:55:36 +0000] "GET / HTTP/1.1" 200 5\n'
+    given "example.org:443 10.0.0.1 ${rest}10.0.0.2, 10.0.0.8, 10.0.0.9 ${rest}10.0.0.3:5120 $rest::1 $rest" \
+        'parse clf | map .ip, .user'
+    gives '10.0.0.1\tbo' '10.0.0.2\tbo' '10.0.0.3:5120\tbo' '::1\tbo'
+}

@@ -98,7 +98,7 @@ struct spliterator *spine_source(const struct spine *spine, size_t skipped) {
         .claim = claim_from_spine, .estimate = estimate, .split = split_in_half};
     struct stored_source *source = spliterator_create(&type, sizeof *source, STORED);
     source->chunk = spine->chunks;
-    source->packed = spine->chunk_count > 0 ? spine->chunks[0].bytes : NULL;
+    source->packed = spine->chunk_count > 0 ? spine->chunks[0].bytes : empty_slice.bytes;
     source->end = spine->items;
     skip_to(source, skipped);
     return &source->base;

@@ -122,7 +122,7 @@ static struct job_policy take_policy(struct word_reader *reader) {
     do
         skip_blanks(reader);
     while (take_option(reader, options));
-    if (builder_span(builder, options[TIMEOUT].value, NEVER) <= 1)
+    if (options[TIMEOUT].value && builder_span(builder, options[TIMEOUT].value, NEVER) <= 1)
         script_fail(builder->script, options[TIMEOUT].value->place,
                     "this would end every command at once; for no limit, leave timeout out");
     return (struct job_policy){

@@ -205,7 +205,7 @@ void number_write_real(struct buffer *out, double real) {
         number_write_integer(out, (int64_t)real);
         return;
     }
-    char text[32];
+    char text[64];
     for (int digits = fabs(real) < DBL_MIN ? 1 : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, real);
         if (strtod(text, NULL) == real)

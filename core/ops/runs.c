@@ -67,6 +67,8 @@ struct slice run_reader_next(struct run_reader *reader) {
     if (!have(reader, sizeof size + size))
         return empty_slice;
     reader->at += sizeof size + size;
+    /* A merge reads more runs at once than the processor's own prefetcher can follow. */
+    item_prefetch(reader->buffer.bytes + size_min(reader->at + size, reader->buffer.size));
     return (struct slice){reader->buffer.bytes + reader->at - size, size};
 }
 
@@ -103,12 +105,10 @@ static inline struct contender advance(struct merge *merge, size_t run) {
 }
 
 static bool wins_tie(const struct merge *merge, size_t run, size_t other_run) {
-    struct item a;
-    struct item b;
-    item_get(merge->inputs[run].packed.bytes, &a);
-    item_get(merge->inputs[other_run].packed.bytes, &b);
-    int order = slice_compare(a.key, b.key);
-    return order != 0 ? order < 0 : a.sequence < b.sequence;
+    const char *a = merge->inputs[run].packed.bytes;
+    const char *b = merge->inputs[other_run].packed.bytes;
+    int order = slice_compare(item_key(a), item_key(b));
+    return order != 0 ? order < 0 : item_sequence(a) < item_sequence(b);
 }
 
 /* Leaves the loser at the node, and returns the winner. */

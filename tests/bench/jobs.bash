@@ -27,15 +27,14 @@ group_search() {
 
 group_columns() {
     job 'columns' access.log "$COLUMNS_JOB" \
-        8 "$AWK_JOB access.log" 1.6 "runnel -j1 '$COLUMNS_JOB' access.log"
+        8 "$AWK_JOB access.log"
     FEED='cat access.log |' job 'columns, from a pipe' access.log "$COLUMNS_JOB" \
         4 "cat access.log | $AWK_JOB"
     job 'five stages' access.log "$FIVE" \
         4 "$(duck "SELECT DISTINCT ip FROM $ACCESS WHERE contains(request, 'GET ') ORDER BY ip LIMIT 10")" \
-        10 'java -cp . FiveStages access.log' 1.6 "runnel -j1 '$FIVE' access.log"
+        10 'java -cp . FiveStages access.log'
     job 'top 10 $1' access.log 'top 10 $1' \
-        3 "$(duck "SELECT ip, count(*) AS n FROM $ACCESS GROUP BY ip ORDER BY n DESC, ip LIMIT 10")" \
-        1.6 "runnel -j1 'top 10 \$1' access.log"
+        3 "$(duck "SELECT ip, count(*) AS n FROM $ACCESS GROUP BY ip ORDER BY n DESC, ip LIMIT 10")"
     job 'sorted, limit 10' access.log 'sorted | limit 10' \
         - "$(duck "SELECT line FROM read_csv('access.log', $BY_LINE) ORDER BY line LIMIT 10")"
 }

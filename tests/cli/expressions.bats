@@ -64,6 +64,17 @@ $-4 =>
     gives 'a b'
 }
 
+@test "in and contains look into lists, objects and texts" {
+    values '{"l":[1,"two"],"o":{"k":null},"s":"haystack","n":"st","t":true}' <<'.'
+[1 in .l, "two" in .l, 2 in .l] => [true,true,false]
+[.o contains "k", .o contains "z"] => [true,false]
+[.s contains .n, .n contains .s] => [true,false]
+[.z contains .n, .s contains .z] => [false,false]
+[.t in [false, true], .t in [false], .t in [1, 2]] => [true,false,false]
+split(.n, "") => ["s","t"]
+.
+}
+
 @test "text functions go by character" {
     values ' Zoë Ünal ' <<'.'
 upper(trim) => ZOË ÜNAL
@@ -141,6 +152,13 @@ format_time(time, "%d %b %H:%M") => 14 Mar 09:01
 time("14.03.26 9h", "%d.%m.%y %Hh") => 2026-03-14T09:00:00Z
 time > "2026-03-14 10:00+02:00" => true
 now() > "2020-01-01" => true
+time("1773478867.25") => 2026-03-14T09:01:07.250Z
+time("at 1773478867", "at %s") => 2026-03-14T09:01:07Z
+time("14.03.26 11:01:07.25 +0200", "%d.%m.%y %H:%M:%S.%f %z") => 2026-03-14T09:01:07.250Z
+time("14.03.26 10:01 CET", "%d.%m.%y %H:%M %Z") => 2026-03-14T09:01:00Z
+time - 0.75 => 2026-03-14T09:01:06.750Z
+bucket(time, 200ms) => 2026-03-14T09:01:07.400Z
+bucket(time("1969-12-31T23:58:30Z"), 5m) => 1969-12-31T23:55:00Z
 .
 }
 

@@ -140,6 +140,8 @@ len(.) => 6
 @test "set and unset change the text, and leave the rest byte for byte" {
     given '{ "a": 1.50, "t": "s", "u": {"p": 1, "q": 2}, "t": "z" }\n' 'set .b.c = .a * 2, .u.q = "x" | unset .t, .u.p'
     gives '{ "a": 1.50, "u": {"q": "x"},"b":{"c":3} }'
+    given '{"l":[1, 2, {"k":3}]}\n' 'set .l[0] = "x", .l[-1].k = 4 | unset .l[1]'
+    gives '{"l":["x", {"k":4}]}'
     given 'a=1  pass="x y" b=2\n' 'parse logfmt | unset .pass | set .a = "p q", .c = .b + 1'
     gives 'a="p q" b=2 c=3'
     given 'a b\n' 'map $1 as x, $2 as y | set .z = upper(.x) | unset .x | map line, $2'

@@ -36,6 +36,25 @@ keys() {
     like cat <(seq 30000) <(echo new)
 }
 
+@test "a spilled distinct remembers the keys of every burst" {
+    live --memory 16K distinct
+    local last
+    for last in 4000 8000 12000 16000 20000 24000; do
+        seq "$last" >&8
+        await has_lines "$last" out
+    done
+    finish
+    like seq 24000
+}
+
+@test "distinct after sorted compares neighbours, across batches too" {
+    { echo && echo && keys 150000 | cut -d' ' -f2; } >in
+    try --explain 'sorted | skip 1 | distinct' in
+    grep -q 'compare neighbours' out
+    try --memory 64K 'sorted | skip 1 | distinct' in
+    like sort -u in
+}
+
 @test "a full temporary folder is an error, and never a short answer" {
     keys 100000 >in
     ulimit -Sf 200

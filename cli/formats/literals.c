@@ -38,10 +38,11 @@ static struct slice take(struct reading *reading, size_t size) {
     return taken;
 }
 
-static void skip_past(struct reading *reading, char end) {
-    const char *found = memchr(reading->rest.bytes, end, reading->rest.size);
-    reading->unsure |= !found;
-    take(reading, found ? (size_t)(found - reading->rest.bytes) + 1 : reading->rest.size);
+/* Anything but a plain name may be other syntax, such as the look-behind (?<*a>). */
+static void skip_name(struct reading *reading, const char *end) {
+    while (reading->rest.size > 0 && ascii_is_word(reading->rest.bytes[0]))
+        take(reading, 1);
+    reading->unsure |= !slice_take(&reading->rest, slice_of(end));
 }
 
 /* Longer strings rule out more, and each alternative costs a little. */
@@ -69,8 +70,8 @@ static struct strings read_escape(struct reading *reading) {
     bool property = next_is(reading, "pP");
     reading->unsure |= !property && !next_is(reading, "dDsSwWbBAzZhHvVRXnrefa");
     take(reading, 1);
-    if (property && next_is(reading, "{"))
-        skip_past(reading, '}');
+    if (property && slice_take(&reading->rest, SLICE("{")))
+        skip_name(reading, "}");
     else if (property)
         take(reading, 1);
     return unknown;
@@ -98,7 +99,7 @@ static struct strings read_group(struct reading *reading) {
     bool looks_around = slice_take(rest, SLICE("?=")) || slice_take(rest, SLICE("?!")) ||
                         slice_take(rest, SLICE("?<=")) || slice_take(rest, SLICE("?<!"));
     if (slice_take(rest, SLICE("?<")) || slice_take(rest, SLICE("?P<")))
-        skip_past(reading, '>');
+        skip_name(reading, ">");
     else
         slice_take(rest, SLICE("?:"));
     reading->unsure |= next_is(reading, "?*") || reading->depth == DEEPEST_GROUP;

@@ -101,6 +101,7 @@ template("id 0x1f took 3.5ms from 192.0.2.1 123e4567-e89b-12d3-a456-426614174000
 match(/\d+/) => 12
 match($2, /f(.)/) => é
 match(/zz/) =>
+["<b>bold" ~ /(?<*<b>)bold/, "bold" ~ /(?<*<b>)bold/] => [true,false]
 matches(/\d(\d)/) => ["2","4"]
 /(foobar|foo)\s*bar/ => true
 /(.*?)++f/ and /(?=f)x?f/ and /f?(?>(xy)??)foob/ => true

@@ -88,6 +88,8 @@ TEST(required_literals_are_found_where_they_are_sure) {
                                            {"colou?r", "colo,"},
                                            {"a|\\d", ""},
                                            {"(?!secret)", ""},
+                                           {"(?<*<b>)bold", ""},
+                                           {"(?<name>\\p{Lu}ab)", "ab,"},
                                            {"(abc)*", ""}};
     struct arena arena = {0};
     struct buffer found = {0};

@@ -59,7 +59,8 @@ static bool is_valid(struct civil civil) {
     bool midnight = civil.hour == 24 && civil.minute == 0 && civil.second == 0;
     return civil.year >= 0 && civil.month >= 1 && civil.month <= 12 && civil.day >= 1 &&
            civil.day <= lengths[civil.month - 1] + (civil.month == 2 && leap) &&
-           (civil.hour < 24 || midnight) && civil.minute < 60 && civil.second <= 60;
+           (civil.hour < 24 || midnight) && civil.minute < 60 && civil.second <= 60 &&
+           civil.offset != BROKEN_OFFSET;
 }
 
 bool civil_to_instant(struct civil civil, struct calendar *calendar, struct instant *instant) {
@@ -93,7 +94,7 @@ bool calendar_set_zone(struct calendar *calendar, const char *zone) {
         offset = SLICE("+00");
     calendar->named_zone = !civil_take_offset(&offset, &calendar->offset) || offset.size > 0;
     if (!calendar->named_zone)
-        return true;
+        return calendar->offset != BROKEN_OFFSET;
     /* The C library would take a name that it does not know for UTC. */
     const char *directory = getenv("TZDIR");
     struct buffer path = {0};

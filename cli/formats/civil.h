@@ -3,7 +3,7 @@
 
 #include "cli/formats/instant.h"
 
-enum { SECONDS_PER_DAY = 86400, NO_YEAR = -1 };
+enum { SECONDS_PER_DAY = 86400, NO_YEAR = -1, BROKEN_OFFSET = INT32_MAX };
 
 struct civil {
     int year; /* or NO_YEAR */
@@ -11,7 +11,7 @@ struct civil {
     uint32_t nanos;
     bool has_offset;
     bool zone_is_unclear; /* it is named by an abbreviation that several zones share */
-    int32_t offset;
+    int32_t offset;       /* or BROKEN_OFFSET, if the text has one that no zone could have */
 };
 
 /* False if there is no such date or time of day. */
@@ -19,5 +19,5 @@ bool civil_to_instant(struct civil civil, struct calendar *calendar, struct inst
 struct civil civil_in_utc(int64_t seconds);
 
 /* Each of these removes what it reads from the front of `text`, and is false if it is not there. */
-bool civil_take_offset(struct slice *text, int32_t *offset); /* +02:00, -0700, +02 */
+bool civil_take_offset(struct slice *text, int32_t *offset); /* +02:00, -0700, +2 */
 bool civil_take_fraction(struct slice *text, uint32_t *nanos);

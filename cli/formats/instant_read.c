@@ -91,30 +91,22 @@ bool civil_take_offset(struct slice *text, int32_t *offset) {
     bool west = slice_starts(rest, SLICE("-"));
     int hours = 0;
     int minutes = 0;
-    if (!take_one_of(&rest, "+-") || !take_number(&rest, 2, 2, &hours))
+    if (!take_one_of(&rest, "+-") || !take_number(&rest, 1, 2, &hours))
         return false;
     struct slice after_colon = rest;
     take_char(&after_colon, ':');
     if (take_number(&after_colon, 2, 2, &minutes))
         rest = after_colon;
-    if (hours > 23 || minutes > 59 || starts_with_digit(rest))
+    if (starts_with_digit(rest))
         return false;
-    *offset = (hours * 60 + minutes) * (west ? -60 : 60);
+    *offset =
+        hours > 23 || minutes > 59 ? BROKEN_OFFSET : (hours * 60 + minutes) * (west ? -60 : 60);
     *text = rest;
     return true;
 }
 
-/* The "+2" of GMT+2. */
-static void take_short_offset(struct slice *text, int32_t *offset) {
-    struct slice rest = *text;
-    int sign = slice_starts(rest, SLICE("-")) ? -1 : 1;
-    int hours = 0;
-    int minutes = 0;
-    if (take_one_of(&rest, "+-") && take_number(&rest, 1, 1, &hours) && !starts_with_digit(rest) &&
-        (!take_char(&rest, ':') || take_number(&rest, 2, 2, &minutes))) {
-        *offset = sign * (hours * 60 + minutes) * 60;
-        *text = rest;
-    }
+static bool starts_like_offset(struct slice text) {
+    return take_one_of(&text, "+-") && starts_with_digit(text);
 }
 
 /* The names of RFC 2822, and the common ones of the tz database. */
@@ -139,28 +131,32 @@ static bool take_zone_name(struct slice *text, struct civil *civil) {
             civil->has_offset = !civil->zone_is_unclear;
             civil->offset = zones[i].minutes * 60;
             *text = slice_after(*text, word.size);
-            if (zones[i].minutes == 0 && !civil_take_offset(text, &civil->offset))
-                take_short_offset(text, &civil->offset);
+            if (starts_like_offset(*text) &&
+                (zones[i].minutes != 0 || !civil_take_offset(text, &civil->offset)))
+                civil->offset = BROKEN_OFFSET;
             return true;
         }
     }
     return false;
 }
 
-/* A zone is optional; false if it is a broken one. After a space, "-05" is more likely the next
- * column than an offset. */
-static bool take_zone(struct slice *text, struct civil *civil) {
-    enum { FULL_OFFSET = 5 };
+/* A zone is optional. After a space, "-05" is more likely the next column than an offset. */
+static void take_zone(struct slice *text, struct civil *civil) {
     struct slice rest = *text;
     bool spaced = take_char(&rest, ' ');
+    size_t shortest = spaced ? strlen("-0500") : strlen("-05");
     size_t before = rest.size;
-    if (!take_zone_name(&rest, civil))
-        civil->has_offset = (!spaced && take_one_of(&rest, "Zz")) ||
-                            (civil_take_offset(&rest, &civil->offset) &&
-                             (!spaced || before - rest.size >= FULL_OFFSET));
-    if (civil->has_offset || civil->zone_is_unclear)
+    int32_t offset = 0;
+    if (take_zone_name(&rest, civil)) {
         *text = rest;
-    return !slice_starts(*text, SLICE("+")) || !starts_with_digit(slice_after(*text, 1));
+    } else if ((!spaced && take_one_of(&rest, "Zz")) ||
+               (civil_take_offset(&rest, &offset) && before - rest.size >= shortest)) {
+        civil->has_offset = true;
+        civil->offset = offset;
+        *text = rest;
+    } else if (starts_like_offset(*text)) {
+        civil->offset = BROKEN_OFFSET;
+    }
 }
 
 static void take_half_of_day(struct slice *text, struct civil *civil) {
@@ -194,8 +190,7 @@ static bool take_clock(struct slice *text, struct civil *civil) {
         return false;
     take_decimals(&rest, &read);
     take_half_of_day(&rest, &read);
-    if (!take_zone(&rest, &read))
-        return false;
+    take_zone(&rest, &read);
     *civil = read;
     *text = rest;
     return true;
@@ -207,7 +202,8 @@ static bool take_basic_clock(struct slice *text, struct civil *civil) {
         return false;
     if (take_number(text, 2, 2, &civil->minute) && take_number(text, 2, 2, &civil->second))
         take_decimals(text, civil);
-    return take_zone(text, civil) && !starts_with_digit(*text) && !slice_starts(*text, SLICE(":"));
+    take_zone(text, civil);
+    return !starts_with_digit(*text) && !slice_starts(*text, SLICE(":"));
 }
 
 /* What follows a date must be a clock if it looks like one, and may be anything else. */

@@ -17,6 +17,59 @@ static unsigned compare_times(struct frame *frame, struct value a, struct value 
                       (instant_nanos(left) < instant_nanos(right)));
 }
 
+static bool same_contents(struct frame *frame, struct value a, struct value b);
+
+/* Of members with one name, the last stays. */
+static struct table members_by_name(struct frame *frame, struct value object) {
+    struct table members;
+    table_init(&members, sizeof(struct slice));
+    struct slice rest = value_bytes(object);
+    for (struct json_member member; json_next_member(&rest, &member);) {
+        struct slice name = json_unescape(member.name, frame->arena);
+        *(struct slice *)table_intern(&members, name, hash_bytes(name)) = member.value;
+    }
+    return members;
+}
+
+static bool same_members(struct frame *frame, struct value a, struct value b) {
+    struct table left = members_by_name(frame, a);
+    struct table right = members_by_name(frame, b);
+    bool same = left.count == right.count;
+    size_t cursor = 0;
+    for (const struct slice *json; same && (json = table_next(&left, &cursor));) {
+        struct slice name = table_key(&left, json);
+        const struct slice *other = table_find(&right, name, hash_bytes(name));
+        same = other && same_contents(frame, value_of_json(*json, frame->arena),
+                                      value_of_json(*other, frame->arena));
+    }
+    table_release(&left);
+    table_release(&right);
+    return same;
+}
+
+/* Equality as JSON has it, where neither the order of members nor a spelling counts. */
+static bool same_contents(struct frame *frame, struct value a, struct value b) {
+    struct number left;
+    struct number right;
+    if (value_is_absent(a) || value_is_absent(b))
+        return value_is_absent(a) && value_is_absent(b);
+    if (value_is_number(a) && value_is_number(b))
+        return value_read_number(a, &left) && value_read_number(b, &right) &&
+               number_compare(&left, &right) == 0;
+    if (a.kind == VALUE_TIME || b.kind == VALUE_TIME)
+        return slice_equal(frame_text(frame, a), frame_text(frame, b));
+    if (a.kind != b.kind)
+        return false;
+    if (a.kind == VALUE_OBJECT)
+        return same_members(frame, a, b);
+    if (a.kind != VALUE_LIST)
+        return slice_equal(frame_text(frame, a), frame_text(frame, b));
+    bool same = a.size == b.size;
+    for (size_t i = 0; same && i < a.size; i++)
+        same = same_contents(frame, a.items[i], b.items[i]);
+    return same;
+}
+
 /* Whether comparing `a` with `b` has one of the outcomes. */
 static bool holds(struct frame *frame, struct value a, struct value b, unsigned outcomes) {
     bool for_equality = outcomes == IF_EQUAL;
@@ -37,7 +90,9 @@ static bool holds(struct frame *frame, struct value a, struct value b, unsigned 
     if (value_is_number(a) || value_is_number(b))
         return frame_number(frame, a, &left) && frame_number(frame, b, &right) &&
                outcomes & outcome_of(number_compare(&left, &right));
-    return for_equality && slice_equal(frame_text(frame, a), frame_text(frame, b));
+    return for_equality &&
+           (a.kind == b.kind ? same_contents(frame, a, b)
+                             : slice_equal(frame_text(frame, a), frame_text(frame, b)));
 }
 
 struct value evaluate_compare(const struct expr *expr, struct frame *frame) {

@@ -271,6 +271,16 @@ static struct expr *compile_comparison(struct compiler *compiler, struct expr *e
     return bind(compiler, expr, evaluate_compare_number, TYPE_BOOLEAN);
 }
 
+static bool is_list_of_durations(const struct expr *expr) {
+    bool any = false;
+    for (size_t i = 0; expr->kind == EXPR_LIST && i < expr->count; i++) {
+        if (!is_numeric(expr->operands[i]))
+            return false;
+        any |= expr->operands[i]->type == TYPE_DURATION;
+    }
+    return any;
+}
+
 static struct expr *compile_contains(struct compiler *compiler, struct expr *expr) {
     if (expr->operands[1]->kind == EXPR_REGEX || expr->operands[0]->kind == EXPR_REGEX)
         script_fail(compiler->script, expr->place,
@@ -279,6 +289,8 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
         refuse_regex(compiler, expr->operands[0]->operands[i]);
     compile_operands(compiler, expr, compile_value);
     const struct expr *container = expr->operands[0];
+    if (is_list_of_durations(container))
+        convert(compiler, &expr->operands[1], "duration");
     const struct expr *sought = expr->operands[1];
     add_effects(expr, container->type == TYPE_TEXT ? EFFECTS_NONE : EFFECTS_VISIBLE);
     if (sought->is_constant && sought->constant.kind == VALUE_TEXT && sought->constant.size > 0) {

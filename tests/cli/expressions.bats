@@ -41,6 +41,7 @@ $9 == null => true
 $9 < 1 or $9 >= 1 => false
 18446744073709551615 > 18446744073709551614 => true
 $1 in [7, 8] and $1 not in ["7"] => true
+["2000ms" in [1, 2s], "1m" in [2s], $2 in [7s], $9 in [1s]] => [true,false,true,false]
 line contains "7 1" and "zz" not in line => true
 $2 ~ /^7$/ and $2 !~ /0/ => true
 $9 ?? null ?? "else" => else
@@ -72,6 +73,15 @@ $-4 =>
 [.z contains .n, .s contains .z] => [false,false]
 [.t in [false, true], .t in [false], .t in [1, 2]] => [true,false,false]
 split(.n, "") => ["s","t"]
+.
+}
+
+@test "lists and objects are equal by what they hold" {
+    values '{"a":{"x":1,"y":[{"p":"/","q":null}]},"b":{"x":0, "y":[{"q":null,"p":"\\/"}],"\\u0078":1.0}}' <<'.'
+[.a == .b, .a != .b, .a in [1, .b], .a.y == .b.y] => [true,false,true,true]
+[.a == {x: 1}, {x: 1} == .a, {x: 1} == {y: 1}, {x: 1} == {x: "1"}] => [false,false,false,false]
+[[1, 2] == [2, 1], [1] == [1, 2], [.b.x, .none] == [1, null], [] == []] => [false,false,true,true]
+{t: time("2026-01-01")} == {t: "2026-01-01T00:00:00Z"} and [time("2026-01-01")] == ["2026-01-01T00:00:00Z"] => true
 .
 }
 
@@ -177,8 +187,16 @@ bucket(time("1969-12-31T23:58:30Z"), 5m) => 1969-12-31T23:55:00Z
 @test "a zone is never passed over in silence" {
     given '2026-01-01 12:00:00 AEDT\n2026-01-01 12:00 GMT+2\nThu Jan  1 12:00:00 ACST 2026\n' 'map time(line)'
     gives 2026-01-01T01:00:00Z 2026-01-01T10:00:00Z 2026-01-01T02:30:00Z
-    given '2026-01-01 12:00:00 IST\n2026-01-01T12:00:00+25:00\n' -q 'filter time(line) | count'
-    prints 0
+    local zone
+    for zone in ' IST' +25:00 -25:00 -02:99 -5 ' +0299' ' -9999' ' GMT+2:99' ' GMT-02:99' ' UTC-530' ' EST-5'; do
+        given "2026-01-01 12:00:00$zone\nThu Jan  1 12:00:00$zone 2026\n" 'filter time(line) | count'
+        prints 0
+        says '2 values were not times'
+    done
+    given '2026-01-01 12:00:00 -5 degrees\n2026-01-01 12:00:00 UTC-5:30\n' 'map time(line)'
+    gives 2026-01-01T12:00:00Z 2026-01-01T17:30:00Z
+    given '' --tz +02:99 count
+    fails +02:99
     given 'Thu Jan  1 12:00:00 IST 2026\n' --tz +05:30 'map time(line)'
     gives 2026-01-01T06:30:00Z
 }

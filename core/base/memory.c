@@ -50,7 +50,9 @@ void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t elemen
 void *memory_pages(size_t size) {
     if (size < SMALLEST_MAPPING)
         return memory_zeroed(1, size);
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* A small page that is read first and written later faults twice, and interrupts every CPU. */
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (size < HUGE_PAGE ? MAP_POPULATE : 0);
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (pages == MAP_FAILED)
         memory_exhausted();
     if (size >= HUGE_PAGE)

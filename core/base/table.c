@@ -89,6 +89,10 @@ void *table_intern(struct table *table, struct slice key, uint64_t hash) {
 
 void table_look_up_each(struct table *table, const struct slice *keys, const uint64_t *hashes,
                         size_t count, bool interning, void **values) {
+    if (table->capacity == 0 && !interning) {
+        memset(values, 0, count * sizeof *values);
+        return;
+    }
     if (table->capacity == 0)
         grow(table);
     for (size_t i = 0; i < count; i++) {

@@ -9,7 +9,7 @@
 #include "core/ops/strategies.h"
 #include "core/stream/stored.h"
 
-enum { CACHE_LINE = 64, WORTH_A_THREAD = 4 << 10 };
+enum { CACHE_LINE = 64, WORTH_A_THREAD = 4 << 10, KEYS_AT_ONCE = 512 };
 
 /* The origin of a part says which it is. */
 enum part_kind { PART_STATE, PART_TALLY };
@@ -24,6 +24,7 @@ struct groups {
     struct table states;
     struct table tallies;
     struct arena heap;
+    bool packed;          /* some of its groups are among the parts */
     struct batch scratch; /* for reducing */
     char apart[CACHE_LINE];
 };
@@ -36,12 +37,14 @@ struct grouper {
     struct spill spill;
     struct sorter *parts;
     struct sorter *rows;
-    size_t reducers; /* how many lanes share the parts out */
+    bool in_tables;  /* the groups are reduced from there, and not from the parts */
+    size_t reducers; /* how many lanes share the groups out */
 };
 
 struct group {
     struct grouper *grouper;
     size_t lane;
+    void *local;
     size_t next, end; /* its share of the parts, if there are several reducers */
     bool more;        /* `part` is the next one not yet used */
     struct item part;
@@ -149,6 +152,7 @@ static void pack_lane(void *shared, size_t lane) {
     arena_release(&scratch);
     closure_close(&grouping->closure, local);
     release_groups(groups);
+    groups->packed = true;
 }
 
 static enum flow group_accept(struct sink *sink, struct batch *batch) {
@@ -181,11 +185,6 @@ static void next_part(struct group *group) {
         sorter_item_at(grouper->parts, group->next++, &group->part);
 }
 
-static void remember_key(struct buffer *copy, const struct group *group) {
-    copy->size = 0;
-    buffer_append_padded(copy, group->part.key);
-}
-
 static bool part_has_key(const struct group *group, const struct buffer *key) {
     return group->more && slice_equal(group->part.key, buffer_slice(key));
 }
@@ -193,7 +192,8 @@ static bool part_has_key(const struct group *group, const struct buffer *key) {
 bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count) {
     if (!group->more || !slice_starts(group->part.key, buffer_slice(&group->key)))
         return false;
-    remember_key(&group->tally_key, group);
+    group->tally_key.size = 0;
+    buffer_append_padded(&group->tally_key, group->part.key);
     for (*count = 0; part_has_key(group, &group->tally_key); next_part(group))
         *count += unpack_varint(&(struct unpacker){.rest = record_extra(&group->part.record)});
     *rest = slice_after(buffer_slice(&group->tally_key), group->key.size);
@@ -208,22 +208,26 @@ void group_emit(struct group *group, struct slice order, const struct record *ro
     sorter_add(group->grouper->rows, group->lane, &(struct item){order, 0, *row});
 }
 
-/* Combines the parts that have the key in `group`, and emits what the mode calls for. */
-static void reduce_group(struct group *group, void *local) {
+static void *start_group(struct group *group, struct slice key) {
+    struct batch *scratch = &group->grouper->lanes[group->lane].scratch;
+    batch_reset(scratch);
+    group->key.size = 0;
+    buffer_append_padded(&group->key, key);
+    return arena_zeroed(&scratch->arena, group->grouper->stage->grouping.state_size);
+}
+
+/* Emits what the mode calls for. */
+static void end_group(struct group *group, void *state) {
     struct grouper *grouper = group->grouper;
     const struct grouping *grouping = &grouper->stage->grouping;
     struct batch *scratch = &grouper->lanes[group->lane].scratch;
     bool exports = grouper->stage->mode == GROUP_TO_STATES;
-    batch_reset(scratch);
-    void *state = arena_zeroed(&scratch->arena, grouping->state_size);
-    for (; part_has_key(group, &group->key); next_part(group))
-        grouping->combine(local, state, record_extra(&group->part.record), &scratch->arena);
     if (exports) {
-        grouping->pack(local, state, true, &scratch->bytes, &scratch->arena);
+        grouping->pack(group->local, state, true, &scratch->bytes, &scratch->arena);
         add_part(grouper->rows, group->lane, PART_STATE, buffer_slice(&group->key),
                  &scratch->bytes);
     } else {
-        grouping->finish(local, buffer_slice(&group->key), state, group, scratch);
+        grouping->finish(group->local, buffer_slice(&group->key), state, group, scratch);
     }
     struct slice rest;
     for (uint64_t count; group_next_tally(group, &rest, &count);) {
@@ -248,38 +252,119 @@ static size_t start_of_share(const struct grouper *grouper, size_t lane) {
     return index;
 }
 
-static void reduce(void *shared, size_t lane) {
-    struct grouper *grouper = shared;
+static void reduce_parts(struct group *group) {
+    const struct grouper *grouper = group->grouper;
     const struct grouping *grouping = &grouper->stage->grouping;
-    void *local = closure_open(&grouping->closure);
-    struct group group = {grouper, lane, start_of_share(grouper, lane),
-                          start_of_share(grouper, lane + 1)};
-    next_part(&group);
-    if (!group.more && grouping->keyless)
-        reduce_group(&group, local);
-    while (group.more && !batch_failed(&grouper->lanes[lane].scratch)) {
-        remember_key(&group.key, &group);
-        reduce_group(&group, local);
+    struct batch *scratch = &grouper->lanes[group->lane].scratch;
+    group->next = start_of_share(grouper, group->lane);
+    group->end = start_of_share(grouper, group->lane + 1);
+    next_part(group);
+    if (!group->more && grouping->keyless)
+        end_group(group, start_group(group, empty_slice));
+    while (group->more && !batch_failed(scratch)) {
+        void *state = start_group(group, group->part.key);
+        for (; part_has_key(group, &group->key); next_part(group))
+            grouping->combine(group->local, state, record_extra(&group->part.record),
+                              &scratch->arena);
+        end_group(group, state);
     }
-    buffer_release(&group.key);
-    buffer_release(&group.tally_key);
-    closure_close(&grouping->closure, local);
 }
 
-static struct spliterator *group_finish(void *shared) {
-    struct grouper *grouper = shared;
+/* Reduces those of the owner's keys that no earlier table has. `found` has a row for each table. */
+static void reduce_keys(struct group *group, size_t owner, struct slice *keys, size_t count,
+                        void *(*found)[KEYS_AT_ONCE]) {
+    const struct grouper *grouper = group->grouper;
+    const struct grouping *grouping = &grouper->stage->grouping;
+    struct batch *scratch = &grouper->lanes[group->lane].scratch;
     size_t lanes = pool_parallelism(grouper->pool);
-    if (grouper->lanes[0].states.count + grouper->lanes[0].tallies.count >= WORTH_A_THREAD)
+    uint64_t hashes[KEYS_AT_ONCE];
+    hash_each(keys, count, hashes);
+    for (size_t lane = 0; lane < lanes; lane++) {
+        table_look_up_each(&grouper->lanes[lane].states, keys, hashes, count, false, found[lane]);
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            keys[kept] = keys[i];
+            hashes[kept] = hashes[i];
+            kept += lane >= owner || !found[lane][i];
+        }
+        count = kept;
+    }
+    for (size_t i = 0; i < count && !batch_failed(scratch); i++) {
+        void *state = start_group(group, keys[i]);
+        for (size_t lane = owner; lane < lanes; lane++) {
+            if (!found[lane][i])
+                continue;
+            grouping->pack(group->local, found[lane][i], false, &scratch->bytes, &scratch->arena);
+            grouping->combine(group->local, state, buffer_slice(&scratch->bytes), &scratch->arena);
+            scratch->bytes.size = 0;
+        }
+        end_group(group, state);
+    }
+}
+
+/* A reducer's share is the same stretch of every table. */
+static void reduce_tables(struct group *group) {
+    const struct grouper *grouper = group->grouper;
+    size_t lanes = pool_parallelism(grouper->pool);
+    void *(*found)[KEYS_AT_ONCE] = memory_allocate(lanes * sizeof *found);
+    struct slice keys[KEYS_AT_ONCE];
+    for (size_t owner = 0; owner < lanes; owner++) {
+        const struct table *table = &grouper->lanes[owner].states;
+        size_t cursor = table->capacity * group->lane / grouper->reducers;
+        size_t end = table->capacity * (group->lane + 1) / grouper->reducers;
+        while (cursor < end) {
+            size_t count = 0;
+            for (void *state;
+                 count < KEYS_AT_ONCE && (state = table_next(table, &cursor)) && cursor <= end;)
+                keys[count++] = table_key(table, state);
+            reduce_keys(group, owner, keys, count, found);
+        }
+    }
+    free(found);
+}
+
+static void reduce(void *shared, size_t lane) {
+    struct grouper *grouper = shared;
+    const struct closure *closure = &grouper->stage->grouping.closure;
+    struct group group = {grouper, lane, closure_open(closure)};
+    if (grouper->in_tables)
+        reduce_tables(&group);
+    else
+        reduce_parts(&group);
+    buffer_release(&group.key);
+    buffer_release(&group.tally_key);
+    closure_close(closure, group.local);
+}
+
+static void sort_parts(struct grouper *grouper, bool worth_threads) {
+    size_t lanes = pool_parallelism(grouper->pool);
+    if (worth_threads)
         pool_for_each(grouper->pool, lanes, pack_lane, grouper);
     else
         for (size_t lane = 0; lane < lanes; lane++)
             pack_lane(grouper, lane);
     sorter_finish(grouper->parts);
-    bool shares_out = grouper->stage->mode != GROUP_FROM_STATES &&
-                      !grouper->stage->grouping.keyless &&
-                      sorter_count_in_memory(grouper->parts) >= WORTH_A_THREAD;
-    grouper->reducers = shares_out ? lanes : 1;
+}
+
+static struct spliterator *group_finish(void *shared) {
+    struct grouper *grouper = shared;
+    size_t lanes = pool_parallelism(grouper->pool);
+    bool one_reducer =
+        grouper->stage->mode == GROUP_FROM_STATES || grouper->stage->grouping.keyless;
+    size_t entries = 0;
+    grouper->in_tables = !one_reducer;
+    for (const struct groups *lane = grouper->lanes; lane < grouper->lanes + lanes; lane++) {
+        entries += lane->states.count + lane->tallies.count;
+        grouper->in_tables &= !lane->packed && lane->tallies.count == 0;
+    }
+    if (!grouper->in_tables) {
+        sort_parts(grouper, entries >= WORTH_A_THREAD);
+        entries = sorter_count_in_memory(grouper->parts);
+    }
+    grouper->reducers = one_reducer || entries < WORTH_A_THREAD ? 1 : lanes;
     pool_for_each(grouper->pool, grouper->reducers, reduce, grouper);
+    for (size_t lane = 0; lane < lanes; lane++)
+        release_groups(&grouper->lanes[lane]);
     sorter_destroy(grouper->parts);
     grouper->parts = NULL;
     for (size_t lane = 0; lane < lanes; lane++) {

@@ -1,8 +1,8 @@
 /* The barrier behind `count by`, `top` and `stats`.
  *
- * Each worker folds records into its own table of states. A table is packed into a sorter when it
- * outgrows its memory, and at the end; in the sorter's order, the parts of each group meet and are
- * combined. So one path serves one thread or many, in memory or on disk, and states from elsewhere.
+ * Each worker folds records into its own table of states. A table that outgrows its memory is
+ * packed into a sorter, as are tallies and states from elsewhere. In the sorter's order the parts
+ * of each group meet, and are combined. With nothing for the sorter, they meet by look-up.
  *
  * What would make a state grow without bound goes into tallies instead: counts under keys that
  * start with their group's key. They come back in key order, just after the group. So no group's

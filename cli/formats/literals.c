@@ -5,11 +5,12 @@
 
 #include "cli/formats/utf8.h"
 #include "core/base/ascii.h"
+#include "core/base/scan.h"
 
 enum { LONGEST_STRING = 256, DEEPEST_GROUP = 32, MOST_MULTIPLIED = 8 };
 
 struct strings {
-    struct slice each[NEEDLES_MAX];
+    struct slice *each;
     size_t count; /* zero if nothing is known */
     bool exact;
 };
@@ -18,14 +19,17 @@ struct reading {
     struct slice rest;
     struct arena *arena;
     bool caseless;
-    bool unsure; /* met syntax that is not understood here */
+    bool folds_as_ascii; /* k and s too, as the caller sees to their other forms */
+    bool unsure;         /* met syntax that is not understood here */
     size_t depth;
 };
 
 static const struct strings unknown;
 
-static struct strings exactly(struct slice text) {
-    return (struct strings){{text}, 1, true};
+static struct strings exactly(struct reading *reading, struct slice text) {
+    struct strings strings = {ARENA_NEW(reading->arena, struct slice), 1, true};
+    strings.each[0] = text;
+    return strings;
 }
 
 static bool next_is(const struct reading *reading, const char *set) {
@@ -58,15 +62,16 @@ static struct strings read_character(struct reading *reading) {
     int32_t code = 0;
     struct slice character = take(reading, utf8_decode(reading->rest, &code));
     /* The scan folds ASCII only, and k and s also match the Kelvin sign and the long s. */
-    bool folds_past_ascii = code < 0 || code >= 0x80 || ascii_is_one_of((char)code, "kKsS");
-    return reading->caseless && folds_past_ascii ? unknown : exactly(character);
+    bool folds_past_ascii = code < 0 || code >= 0x80 ||
+                            (!reading->folds_as_ascii && ascii_is_one_of((char)code, "kKsS"));
+    return reading->caseless && folds_past_ascii ? unknown : exactly(reading, character);
 }
 
 static struct strings read_escape(struct reading *reading) {
     if (reading->rest.size > 0 && !ascii_is_word(reading->rest.bytes[0]))
         return read_character(reading);
     if (slice_take(&reading->rest, SLICE("t")))
-        return exactly(SLICE("\t"));
+        return exactly(reading, SLICE("\t"));
     bool property = next_is(reading, "pP");
     reading->unsure |= !property && !next_is(reading, "dDsSwWbBAzZhHvVRXnrefa");
     take(reading, 1);
@@ -143,12 +148,16 @@ static struct strings read_piece(struct reading *reading) {
 }
 
 static bool multiply(struct reading *reading, struct strings *left, const struct strings *right) {
-    if (!right->exact ||
-        left->count * right->count >
-            size_max(MOST_MULTIPLIED, size_max(left->count, right->count)) ||
+    if (right->exact && left->count == 1 && left->each[0].size == 0) {
+        *left = *right;
+        return true;
+    }
+    size_t count = left->count * right->count;
+    if (!right->exact || count > NEEDLES_MAX ||
+        count > size_max(MOST_MULTIPLIED, size_max(left->count, right->count)) ||
         left->each[0].size > LONGEST_STRING)
         return false;
-    struct strings product = {.exact = true};
+    struct strings product = {ARENA_ARRAY(reading->arena, struct slice, count), 0, true};
     for (const struct slice *a = left->each; a < left->each + left->count; a++) {
         for (const struct slice *b = right->each; b < right->each + right->count; b++) {
             char *joined = arena_allocate(reading->arena, a->size + b->size);
@@ -167,7 +176,7 @@ static void keep_better(struct strings *best, const struct strings *candidate) {
 
 static struct strings read_sequence(struct reading *reading) {
     struct strings best = unknown;
-    struct strings run = exactly(SLICE(""));
+    struct strings run = exactly(reading, SLICE(""));
     bool unbroken = true;
     while (reading->rest.size > 0 && !reading->unsure && !next_is(reading, "|)")) {
         struct strings piece = read_piece(reading);
@@ -176,7 +185,7 @@ static struct strings read_sequence(struct reading *reading) {
         unbroken = false;
         keep_better(&best, &run);
         keep_better(&best, &piece);
-        run = piece.exact ? piece : exactly(SLICE(""));
+        run = piece.exact ? piece : exactly(reading, SLICE(""));
     }
     if (unbroken)
         return run;
@@ -190,12 +199,31 @@ static struct strings read_alternatives(struct reading *reading) {
     bool known = true;
     do {
         struct strings one = read_sequence(reading);
-        known = known && one.count > 0 && all.count + one.count <= NEEDLES_MAX;
+        known = known && one.count > 0;
         for (size_t i = 0; known && i < one.count; i++)
-            all.each[all.count++] = one.each[i];
+            ARENA_PUSH(reading->arena, all.each, all.count, one.each[i]);
         all.exact &= one.exact;
     } while (!reading->unsure && slice_take(&reading->rest, SLICE("|")));
     return known ? all : unknown;
+}
+
+/* Many words that are cut at each k and s would rule nothing out. So they are kept whole, and the
+ * other forms of those letters are two more words. */
+static struct required_literals many_literals(struct slice pattern, bool caseless,
+                                              struct arena *arena) {
+    struct strings words = read_alternatives(&(struct reading){
+        .rest = pattern, .arena = arena, .caseless = caseless, .folds_as_ascii = true});
+    struct required_literals required = {0};
+    if (merit(&words) == 0)
+        return required;
+    if (caseless) {
+        ARENA_PUSH(arena, words.each, words.count, SLICE("\u212a"));
+        ARENA_PUSH(arena, words.each, words.count, SLICE("\u017f"));
+    }
+    required.dictionary = dictionary_make(words.each, words.count, caseless, arena);
+    required.exact_for_ascii = words.exact && required.dictionary;
+    required.exact = required.exact_for_ascii && !caseless;
+    return required;
 }
 
 struct required_literals literals_required(struct slice pattern, bool caseless,
@@ -206,8 +234,16 @@ struct required_literals literals_required(struct slice pattern, bool caseless,
     struct required_literals required = {.needles.caseless = caseless};
     if (reading.unsure || merit(&strings) == 0)
         return required;
+    if (strings.count > NEEDLES_MAX)
+        return many_literals(pattern, caseless, arena);
     for (size_t i = 0; i < strings.count; i++)
         needles_add(&required.needles, strings.each[i]);
     required.exact = strings.exact;
     return required;
+}
+
+bool literals_allow(const struct required_literals *literals, struct slice text) {
+    if (literals->dictionary)
+        return dictionary_finds(literals->dictionary, text);
+    return literals->needles.count == 0 || scan.contains(text, &literals->needles);
 }

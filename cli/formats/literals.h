@@ -2,14 +2,20 @@
  * is conservative: at any syntax that it is not sure of, it finds none. */
 #pragma once
 
-#include "core/base/arena.h"
+#include "core/base/dictionary.h"
 #include "core/base/needles.h"
 
+/* A match holds at least one. There are none if nothing is known. */
 struct required_literals {
-    struct needles needles; /* a match holds at least one; no needles if nothing is known */
-    bool exact;             /* and text that holds one matches */
+    struct needles needles;
+    bool exact;                          /* text that holds one matches */
+    bool exact_for_ascii;                /* at least if it is ASCII */
+    const struct dictionary *dictionary; /* in place of the needles, if they are too many */
 };
 
-/* `pattern` must be a valid regex. The needles' bytes go into `arena`. */
+/* `pattern` must be a valid regex. What is found goes into `arena`. */
 struct required_literals literals_required(struct slice pattern, bool caseless,
                                            struct arena *arena);
+
+/* False if the padded text cannot match. */
+bool literals_allow(const struct required_literals *literals, struct slice text);

@@ -193,7 +193,7 @@ void matcher_start(struct matcher *matcher, const struct regex *regex, struct sl
     matcher->regex = regex;
     matcher->subject = subject;
     matcher->after_empty = false;
-    if (regex->literals.needles.count > 0 && !scan.contains(subject, &regex->literals.needles)) {
+    if (!literals_allow(&regex->literals, subject)) {
         matcher->next = SIZE_MAX;
         return;
     }
@@ -234,8 +234,8 @@ bool matcher_next(struct matcher *matcher) {
 }
 
 bool matcher_test(struct matcher *matcher, const struct regex *regex, struct slice subject) {
-    if (regex->literals.exact)
-        return scan.contains(subject, &regex->literals.needles);
+    if (regex->literals.exact || (regex->literals.exact_for_ascii && scan.is_ascii(subject)))
+        return literals_allow(&regex->literals, subject);
     matcher_start(matcher, regex, subject);
     return matcher_next(matcher);
 }

@@ -12,6 +12,6 @@ static void fuzz(struct slice input, struct arena *arena) {
     if (verdict.result < PCRE2_ERROR_NOMATCH)
         return;
     struct required_literals literals = literals_required(pattern, caseless, arena);
-    if (literals.needles.count > 0 && (literals.exact || verdict.result > 0))
-        require(scan.contains(input, &literals.needles) == (verdict.result > 0));
+    if (literals.exact || verdict.result > 0)
+        require(literals_allow(&literals, input) == (verdict.result > 0));
 }

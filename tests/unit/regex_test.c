@@ -56,6 +56,21 @@ static bool regex_agrees(const struct regex *regex, struct slice pattern, bool c
     return agrees;
 }
 
+/* More words than there can be needles, from so few letters that they overlap. */
+static void write_word_list(struct buffer *out, uint64_t *seed) {
+    static const char *const letters[] = {"a", "a", "b", "B", "k", "s",
+                                          "1", "4", " ", "o", "f", "r"};
+    static const char *const frames[][2] = {{"", ""}, {"(", ")"}, {"\\b(?:", ")$"}, {"a(", ")b"}};
+    const char *const *frame = RANDOM_ONE_OF(seed, frames);
+    buffer_append(out, slice_of(frame[0]));
+    for (size_t words = NEEDLES_MAX + 1 + random_below(seed, 50); words > 0; words--) {
+        for (size_t size = (random_below(seed, 20) ? 3 : 1) + random_below(seed, 4); size > 0;
+             size--)
+            buffer_append(out, slice_of(RANDOM_ONE_OF(seed, letters)));
+        buffer_append(out, slice_of(words > 1 ? "|" : frame[1]));
+    }
+}
+
 TEST(random_regexes_agree_with_the_interpreter) {
     const char *wanted = getenv("REGEX_ROUNDS");
     struct arena arena = {0};
@@ -64,7 +79,10 @@ TEST(random_regexes_agree_with_the_interpreter) {
     for (uint64_t seed = 1, rounds = wanted ? strtoul(wanted, NULL, 10) : 3000; rounds > 0;
          rounds--, arena_reset(&arena)) {
         pattern.size = 0;
-        write_pattern(&pattern, &seed, 0);
+        if (rounds % 10 == 0)
+            write_word_list(&pattern, &seed);
+        else
+            write_pattern(&pattern, &seed, 0);
         bool caseless = random_below(&seed, 4) == 0;
         const struct regex *regex =
             regex_compile(buffer_slice(&pattern), slice_of(caseless ? "i" : ""), &arena,
@@ -104,5 +122,24 @@ TEST(required_literals_are_found_where_they_are_sure) {
     arena_release(&arena);
 }
 
+TEST(a_long_list_of_words_still_rules_text_out) {
+    struct arena arena = {0};
+    struct buffer pattern = {0};
+    for (int i = 100; i < 400; i++)
+        buffer_printf(&pattern, "task%d|", i);
+    buffer_append(&pattern, SLICE("ask1x"));
+    for (int caseless = 0; caseless < 2; caseless++) {
+        struct required_literals all = literals_required(buffer_slice(&pattern), caseless, &arena);
+        assert_true(literals_allow(&all, SLICE("a task399.")));
+        assert_true(literals_allow(&all, SLICE("task1x")));
+        assert_false(literals_allow(&all, SLICE("task400 task39 ta123")));
+        assert_int_equal(literals_allow(&all, SLICE("TASK100")), caseless);
+        assert_int_equal(literals_allow(&all, SLICE("tas\u212a100")), caseless);
+    }
+    buffer_release(&pattern);
+    arena_release(&arena);
+}
+
 RUN_TESTS(cmocka_unit_test(random_regexes_agree_with_the_interpreter),
-          cmocka_unit_test(required_literals_are_found_where_they_are_sure))
+          cmocka_unit_test(required_literals_are_found_where_they_are_sure),
+          cmocka_unit_test(a_long_list_of_words_still_rules_text_out))

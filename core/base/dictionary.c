@@ -1,0 +1,84 @@
+/* The automaton of Aho and Corasick, as a full table. A state is the longest end of the text so far
+ * that starts a word, and is named by where its row begins. Bytes that no word has share a column.
+ */
+#include "core/base/dictionary.h"
+
+#include "core/base/ascii.h"
+
+enum { START = 0, FOUND = INT32_MAX, MOST_CELLS = 16 << 20 };
+
+struct dictionary {
+    uint16_t column_of[UINT8_MAX + 1];
+    uint32_t columns;
+    uint32_t rows;
+    uint32_t *next;
+};
+
+static void add_columns(struct dictionary *dictionary, struct slice word, bool caseless) {
+    for (size_t i = 0; i < word.size; i++) {
+        char byte = word.bytes[i];
+        if (dictionary->column_of[(uint8_t)byte])
+            continue;
+        uint16_t column = (uint16_t)dictionary->columns++;
+        dictionary->column_of[(uint8_t)(caseless ? ascii_lower(byte) : byte)] = column;
+        dictionary->column_of[(uint8_t)(caseless ? ascii_upper(byte) : byte)] = column;
+    }
+}
+
+static void add_word(struct dictionary *dictionary, struct slice word) {
+    uint32_t state = START;
+    for (size_t i = 0; i < word.size && state != FOUND; i++) {
+        uint32_t *cell = &dictionary->next[state + dictionary->column_of[(uint8_t)word.bytes[i]]];
+        if (i + 1 == word.size)
+            *cell = FOUND;
+        else if (*cell == START)
+            *cell = dictionary->rows++ * dictionary->columns;
+        state = *cell;
+    }
+}
+
+/* Where a state has no way on, it takes that of its fallback: the state of its text without the
+ * first byte. Going breadth first, that row is always complete already. */
+static void fill_gaps(struct dictionary *dictionary, struct arena *arena) {
+    struct visit {
+        uint32_t state, fallback;
+    } *queue = ARENA_ARRAY(arena, struct visit, dictionary->rows);
+    size_t count = 0;
+    queue[count++] = (struct visit){START, START};
+    for (const struct visit *visit = queue; visit < queue + count; visit++) {
+        for (uint32_t column = 0; column < dictionary->columns; column++) {
+            uint32_t *cell = &dictionary->next[visit->state + column];
+            uint32_t fallback =
+                visit->state == START ? START : dictionary->next[visit->fallback + column];
+            if (*cell == START || fallback == FOUND)
+                *cell = fallback;
+            else if (*cell != FOUND)
+                queue[count++] = (struct visit){*cell, fallback};
+        }
+    }
+}
+
+const struct dictionary *dictionary_make(const struct slice *words, size_t count, bool caseless,
+                                         struct arena *arena) {
+    struct dictionary *dictionary = ARENA_NEW(arena, struct dictionary);
+    dictionary->rows = dictionary->columns = 1;
+    size_t most_rows = 1;
+    for (size_t i = 0; i < count; i++) {
+        add_columns(dictionary, words[i], caseless);
+        most_rows += words[i].size - 1;
+    }
+    if (most_rows * dictionary->columns > MOST_CELLS)
+        return NULL;
+    dictionary->next = arena_zeroed(arena, most_rows * dictionary->columns * sizeof(uint32_t));
+    for (size_t i = 0; i < count; i++)
+        add_word(dictionary, words[i]);
+    fill_gaps(dictionary, arena);
+    return dictionary;
+}
+
+bool dictionary_finds(const struct dictionary *dictionary, struct slice text) {
+    uint32_t state = START;
+    for (size_t i = 0; i < text.size && state != FOUND; i++)
+        state = dictionary->next[state + dictionary->column_of[(uint8_t)text.bytes[i]]];
+    return state == FOUND;
+}

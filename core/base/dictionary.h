@@ -1,0 +1,12 @@
+/* Finds any of a great many literals, in one step for each byte of the text. For a few, needles.h
+ * is faster. Once made, it is safe from any thread. */
+#pragma once
+
+#include "core/base/arena.h"
+
+/* The words are not empty, and need not last. `caseless` is for ASCII letters. NULL if they are too
+ * long for a table of a sensible size. */
+const struct dictionary *dictionary_make(const struct slice *words, size_t count, bool caseless,
+                                         struct arena *arena);
+
+bool dictionary_finds(const struct dictionary *dictionary, struct slice text);

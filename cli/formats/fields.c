@@ -33,7 +33,9 @@ void fields_resume(struct field_writer *writer, const struct record *record,
 }
 
 ALWAYS_INLINE void store_word(char **to, uint32_t word) {
-    *to = mempcpy(*to, &word, sizeof word);
+    /* Not mempcpy, which in strict C is a call into the library. */
+    memcpy(*to, &word, sizeof word);
+    *to += sizeof word;
 }
 
 ALWAYS_INLINE void store_place(char **to, struct slice text, struct slice part) {

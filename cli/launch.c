@@ -20,6 +20,7 @@ struct launch {
     struct program *program;
     const struct options *options;
     struct scheduler *scheduler;
+    int64_t deadline; /* of --timeout */
     struct report report;
     struct line_totals totals;
     struct run run;
@@ -131,6 +132,7 @@ static void prepare(struct launch *launch) {
     struct program *program = launch->program;
     int64_t now = clock_now(&monotonic_clock);
     launch->totals.latest = now;
+    launch->deadline = time_after(now, options->timeout);
     launch->scheduler = scheduler_create(&monotonic_clock);
     report_init(&launch->report, &program->scope, program->inputs, launch->scheduler,
                 options->quiet);
@@ -146,8 +148,7 @@ static void prepare(struct launch *launch) {
     };
     launch->supervisor = (struct supervisor){.run = &launch->run,
                                              .totals = &launch->totals,
-                                             .started = now,
-                                             .timeout = options->timeout,
+                                             .deadline = launch->deadline,
                                              .idle_timeout = options->idle_timeout,
                                              .emits_results = options->settings.follows,
                                              .signals = -1};
@@ -185,7 +186,6 @@ int launch(struct program *program, const struct options *options) {
     if (launch.supervisor.signal)
         supervisor_die(launch.supervisor.signal);
     if (options->drain && !launch.supervisor.timed_out)
-        inputs_drain(program->inputs, time_after(launch.supervisor.started, options->timeout),
-                     options->idle_timeout);
+        inputs_drain(program->inputs, launch.deadline, options->idle_timeout);
     return status;
 }

@@ -73,15 +73,14 @@ static void check_output(struct supervisor *supervisor) {
 
 /* Each of these two returns when to look again. */
 static int64_t check_timeout(struct supervisor *supervisor) {
-    int64_t due = time_after(supervisor->started, supervisor->timeout);
-    if (vthread_now() < due)
-        return due;
+    if (vthread_now() < supervisor->deadline)
+        return supervisor->deadline;
     if (!supervisor->run->concluded) {
         supervisor->timed_out |= !supervisor->source->ended;
         supervisor->timed_out |= relays_interrupt(supervisor->run);
         spliterator_cancel(supervisor->source);
     }
-    supervisor->timeout = NEVER;
+    supervisor->deadline = NEVER;
     return NEVER;
 }
 

@@ -10,7 +10,7 @@ struct supervisor {
     struct run *run;
     struct spliterator *source;
     const struct line_totals *totals;
-    int64_t started, timeout, idle_timeout;
+    int64_t deadline, idle_timeout;
     int output;         /* a descriptor to watch for a hang-up, or -1 */
     bool emits_results; /* a signal ends the input, and not the process at once */
     int signals;        /* from supervisor_catch_signals, or -1 */

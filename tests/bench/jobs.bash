@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The jobs, in groups. The functions `job` and `growth` are in run.
+# The jobs, in groups. The functions `job`, `scaling` and `growth` are in run.
 
 # The SQL for a file's lines, and for its columns between spaces.
 BY_LINE="delim='\x01', quote='', escape='', header=false, auto_detect=false, columns={'line':'VARCHAR'}"
@@ -73,6 +73,10 @@ group_variations() {
     job 'regex with no literal' access.log 'filter /\s[45]\d\d\s\d{6}\s/' - "rg '\\s[45]\\d\\d\\s\\d{6}\\s' access.log"
     job 'twelve words' app.logfmt 'filter /ERROR|FATAL|panic|Refused|denied|abort|crash|killed|segfault|corrupt|broken|overflow/' \
         - "rg 'ERROR|FATAL|panic|Refused|denied|abort|crash|killed|segfault|corrupt|broken|overflow' app.logfmt"
+    local addresses
+    need access.log
+    addresses=$(awk '!seen[$1]++ && ++n > 20000 && n <= 21000 { print $1 }' access.log | sed 's/\./\\./g' | paste -sd '|')
+    job 'a thousand addresses' access.log "filter /$addresses/" - "rg '$addresses' access.log"
     job 'non-ASCII text' accents.log 'filter /Mözillä.*Gecko\/\d+/' - "rg 'Mözillä.*Gecko/\\d+' accents.log"
     job 'long lines' long.log 'filter "\" 503 1 "' - "rg -F '\" 503 1 ' long.log"
     job 'CRLF' crlf.log "$COLUMNS_JOB" - "$AWK_JOB crlf.log"
@@ -83,6 +87,12 @@ group_variations() {
     job 'keys all equal' equal.txt sorted - 'sort equal.txt'
     SAME='sort' job 'count by 2 million keys' keys.txt 'count by line' \
         - "$(duck "COPY (SELECT line, count(*) FROM read_csv('keys.txt', $BY_LINE) GROUP BY 1 ORDER BY 1) TO '/dev/stdout' (HEADER false, DELIMITER '\\t')")"
+}
+
+group_scaling() {
+    scaling 'columns' "$COLUMNS_JOB"
+    scaling 'five stages' "$FIVE"
+    scaling 'top 10 $1' 'top 10 $1'
 }
 
 group_startup() {

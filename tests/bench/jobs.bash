@@ -13,13 +13,13 @@ duck() {
 }
 
 group_search() {
-    job 'literal filter, 1% of lines' access.log 'filter "\" 503 "' \
+    ROUNDS=51 job 'literal filter, 1% of lines' access.log 'filter "\" 503 "' \
         1.3 "rg -F '\" 503 ' access.log"
-    job 'regex with classes and alternation' access.log 'filter /"(POST|PUT) \/api\/v[0-9]+\/[a-z]+\/[0-9]+ [^"]*" 5[0-9]{2} /' \
+    ROUNDS=51 job 'regex with classes and alternation' access.log 'filter /"(POST|PUT) \/api\/v[0-9]+\/[a-z]+\/[0-9]+ [^"]*" 5[0-9]{2} /' \
         1.2 "rg '\"(POST|PUT) /api/v[0-9]+/[a-z]+/[0-9]+ [^\"]*\" 5[0-9]{2} ' access.log"
-    job 'caseless' app.logfmt 'filter /connection refused/i' \
+    ROUNDS=51 job 'caseless' app.logfmt 'filter /connection refused/i' \
         1.2 "rg -i 'connection refused' app.logfmt"
-    job 'three words' app.logfmt 'filter /ERROR|FATAL|panic/' \
+    ROUNDS=51 job 'three words' app.logfmt 'filter /ERROR|FATAL|panic/' \
         1.2 "rg 'ERROR|FATAL|panic' app.logfmt"
     job 'literal filter on gzip' access.log.gz 'filter "\" 503 "' \
         3 "rg -z -F '\" 503 ' access.log.gz"

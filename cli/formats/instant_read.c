@@ -154,9 +154,10 @@ static void take_zone(struct slice *text, struct civil *civil) {
         civil->has_offset = true;
         civil->offset = offset;
         *text = rest;
-    } else if (starts_like_offset(*text)) {
-        civil->offset = BROKEN_OFFSET;
     }
+    /* After a zone, a dash may just lead to the next column. */
+    if (starts_like_offset(*text) && (!civil->has_offset || text->bytes[0] == '+'))
+        civil->offset = BROKEN_OFFSET;
 }
 
 static void take_half_of_day(struct slice *text, struct civil *civil) {

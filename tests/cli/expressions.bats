@@ -188,7 +188,8 @@ bucket(time("1969-12-31T23:58:30Z"), 5m) => 1969-12-31T23:55:00Z
     given '2026-01-01 12:00:00 AEDT\n2026-01-01 12:00 GMT+2\nThu Jan  1 12:00:00 ACST 2026\n' 'map time(line)'
     gives 2026-01-01T01:00:00Z 2026-01-01T10:00:00Z 2026-01-01T02:30:00Z
     local zone
-    for zone in ' IST' +25:00 -25:00 -02:99 -5 ' +0299' ' -9999' ' GMT+2:99' ' GMT-02:99' ' UTC-530' ' EST-5'; do
+    for zone in ' IST' +25:00 -25:00 -02:99 -5 ' +0299' ' -9999' ' GMT+2:99' ' GMT-02:99' ' UTC-530' ' EST-5' \
+        Z+02:00 +01:00+02; do
         given "2026-01-01 12:00:00$zone\nThu Jan  1 12:00:00$zone 2026\n" 'filter time(line) | count'
         prints 0
         says '2 values were not times'

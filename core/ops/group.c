@@ -185,6 +185,11 @@ static void next_part(struct group *group) {
         sorter_item_at(grouper->parts, group->next++, &group->part);
 }
 
+static void remember_key(struct buffer *copy, struct slice key) {
+    copy->size = 0;
+    buffer_append_padded(copy, key);
+}
+
 static bool part_has_key(const struct group *group, const struct buffer *key) {
     return group->more && slice_equal(group->part.key, buffer_slice(key));
 }
@@ -192,8 +197,7 @@ static bool part_has_key(const struct group *group, const struct buffer *key) {
 bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count) {
     if (!group->more || !slice_starts(group->part.key, buffer_slice(&group->key)))
         return false;
-    group->tally_key.size = 0;
-    buffer_append_padded(&group->tally_key, group->part.key);
+    remember_key(&group->tally_key, group->part.key);
     for (*count = 0; part_has_key(group, &group->tally_key); next_part(group))
         *count += unpack_varint(&(struct unpacker){.rest = record_extra(&group->part.record)});
     *rest = slice_after(buffer_slice(&group->tally_key), group->key.size);
@@ -211,8 +215,7 @@ void group_emit(struct group *group, struct slice order, const struct record *ro
 static void *start_group(struct group *group, struct slice key) {
     struct batch *scratch = &group->grouper->lanes[group->lane].scratch;
     batch_reset(scratch);
-    group->key.size = 0;
-    buffer_append_padded(&group->key, key);
+    remember_key(&group->key, key);
     return arena_zeroed(&scratch->arena, group->grouper->stage->grouping.state_size);
 }
 

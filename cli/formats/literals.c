@@ -209,14 +209,14 @@ static struct strings read_alternatives(struct reading *reading) {
 
 /* Many words that are cut at each k and s would rule nothing out. So they are kept whole, and the
  * other forms of those letters are two more words. */
-static struct required_literals many_literals(struct slice pattern, bool caseless,
-                                              struct arena *arena) {
-    struct strings words = read_alternatives(&(struct reading){
-        .rest = pattern, .arena = arena, .caseless = caseless, .folds_as_ascii = true});
+static struct required_literals many_literals(struct strings words, struct slice pattern,
+                                              bool caseless, struct arena *arena) {
     struct required_literals required = {0};
-    if (merit(&words) == 0)
-        return required;
     if (caseless) {
+        words = read_alternatives(&(struct reading){
+            .rest = pattern, .arena = arena, .caseless = true, .folds_as_ascii = true});
+        if (merit(&words) == 0)
+            return required;
         ARENA_PUSH(arena, words.each, words.count, SLICE("\u212a"));
         ARENA_PUSH(arena, words.each, words.count, SLICE("\u017f"));
     }
@@ -235,7 +235,7 @@ struct required_literals literals_required(struct slice pattern, bool caseless,
     if (reading.unsure || merit(&strings) == 0)
         return required;
     if (strings.count > NEEDLES_MAX)
-        return many_literals(pattern, caseless, arena);
+        return many_literals(strings, pattern, caseless, arena);
     for (size_t i = 0; i < strings.count; i++)
         needles_add(&required.needles, strings.each[i]);
     required.exact = strings.exact;

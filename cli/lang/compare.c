@@ -56,18 +56,16 @@ static bool same_contents(struct frame *frame, struct value a, struct value b) {
     if (value_is_number(a) && value_is_number(b))
         return value_read_number(a, &left) && value_read_number(b, &right) &&
                number_compare(&left, &right) == 0;
-    if (a.kind == VALUE_TIME || b.kind == VALUE_TIME)
-        return slice_equal(frame_text(frame, a), frame_text(frame, b));
-    if (a.kind != b.kind)
-        return false;
-    if (a.kind == VALUE_OBJECT)
+    if (a.kind == VALUE_OBJECT && b.kind == VALUE_OBJECT)
         return same_members(frame, a, b);
-    if (a.kind != VALUE_LIST)
-        return slice_equal(frame_text(frame, a), frame_text(frame, b));
-    bool same = a.size == b.size;
-    for (size_t i = 0; same && i < a.size; i++)
-        same = same_contents(frame, a.items[i], b.items[i]);
-    return same;
+    if (a.kind == VALUE_LIST && b.kind == VALUE_LIST) {
+        bool same = a.size == b.size;
+        for (size_t i = 0; same && i < a.size; i++)
+            same = same_contents(frame, a.items[i], b.items[i]);
+        return same;
+    }
+    bool comparable = a.kind == b.kind || a.kind == VALUE_TIME || b.kind == VALUE_TIME;
+    return comparable && slice_equal(frame_text(frame, a), frame_text(frame, b));
 }
 
 /* Whether comparing `a` with `b` has one of the outcomes. */

@@ -76,7 +76,7 @@ TEST(random_regexes_agree_with_the_interpreter) {
     struct arena arena = {0};
     struct buffer pattern = {0};
     struct buffer subject = {0};
-    for (uint64_t seed = 1, rounds = wanted ? strtoul(wanted, NULL, 10) : 3000; rounds > 0;
+    for (uint64_t seed = 1, rounds = wanted ? strtoul(wanted, NULL, 10) : 3400; rounds > 0;
          rounds--, arena_reset(&arena)) {
         pattern.size = 0;
         if (rounds % 10 == 0)

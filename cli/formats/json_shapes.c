@@ -38,12 +38,6 @@ struct json_shapes {
     uint64_t mark_bits[LONGEST_TEXT / 64 + 2];
 };
 
-ALWAYS_INLINE uint64_t word_at(const void *bytes) {
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 /* The closing quote of the string whose inside starts at `at`, or NULL. */
 ALWAYS_INLINE const char *end_of_string(const struct json_shapes *shapes, struct slice text,
                                         const char *at) {

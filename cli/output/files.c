@@ -67,7 +67,7 @@ struct out_file *out_files_get(struct out_files *files, struct slice path, uint6
     struct out_file *file = table_intern(&files->files, path, hash);
     if (file->path || files->failure[0])
         return files->failure[0] ? NULL : file;
-    *file = (struct out_file){arena_string(&files->files.entries, path), -1};
+    *file = (struct out_file){arena_string(&files->paths, path), -1};
     struct stat status;
     bool is_open = open_file(files, file) && fstat(file->descriptor, &status) == 0;
     /* /dev/stdout may be a file that the shell has been told to append to. */
@@ -120,4 +120,5 @@ void out_files_release(struct out_files *files) {
     }
     table_release(&files->files);
     table_release(&files->protected);
+    arena_release(&files->paths);
 }

@@ -14,6 +14,7 @@ struct out_files {
     size_t table_count;
 
     struct table files;
+    struct arena paths;
     struct table protected; /* the identities of the inputs */
     size_t inputs_seen;
     struct out_file *waiting; /* a list of those that have bytes to write */

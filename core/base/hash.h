@@ -5,6 +5,8 @@
 #include "core/base/slice.h"
 
 uint64_t hash_bytes(struct slice bytes);
+
+/* The same for each of many padded keys. */
 void hash_each(const struct slice *keys, size_t count, uint64_t *hashes);
 
 /* With no secret: the same in every process, for a result that has to be. */

@@ -6,7 +6,7 @@
 
 #include "core/base/slice.h"
 
-enum { SMALLEST_MAPPING = 128 << 10, HUGE_PAGE = 2 << 20 };
+enum { SMALLEST_MAPPING = 128 << 10 };
 
 static void (*exhaustion_handler)(void);
 

@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
 /* `handler` must not return. Without one, exhaustion aborts. */
 void memory_on_exhaustion(void (*handler)(void));
 _Noreturn void memory_exhausted(void);

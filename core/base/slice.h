@@ -29,6 +29,13 @@ static inline size_t size_max(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+/* Eight bytes that need not be aligned, in the processor's order. */
+ALWAYS_INLINE uint64_t word_at(const void *bytes) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 static inline struct slice slice_of(const char *string) {
     return (struct slice){string, strlen(string)};
 }

@@ -1,15 +1,24 @@
-/* An entry is the value, the key's size and the key. A slot holds the whole hash, so that growth
- * touches no entry and a probe touches only the right one. At most half the slots are taken. */
+/* An entry is the value, the key's size and the key. A slot is one word: the top of the key's hash,
+ * and the place of its entry. So growth touches no entry, and a probe nearly always only the right
+ * one. At most half the slots are taken.
+ *
+ * A large table spends its time waiting for cache lines. So a probe starts at a bucket of slots
+ * that lie on one line, and an entry that fits a line lies on one. */
 #include "core/base/table.h"
 
+#include <stdlib.h>
+
 #include "core/base/memory.h"
+#include "core/base/short_key.h"
 
-struct table_slot {
-    uint64_t hash;
-    char *entry;
+/* A place is a chunk's number from one, and an offset in words. */
+enum { OFFSET_BITS = 29, CHUNK_BITS = 7, PLACE_BITS = OFFSET_BITS + CHUNK_BITS, WORD = 8 };
+enum { FIRST_CAPACITY = 64, BUCKET = 4, FIRST_CHUNK = 4 << 10 };
+
+struct table_chunk {
+    char *bytes;
+    size_t size;
 };
-
-enum { FIRST_CAPACITY = 64, LOOKAHEAD = 12 };
 
 void table_init(struct table *table, size_t value_size) {
     *table = (struct table){.value_size = value_size};
@@ -21,7 +30,9 @@ static void release_slots(struct table *table) {
 
 void table_release(struct table *table) {
     release_slots(table);
-    arena_release(&table->entries);
+    for (size_t i = 1; i <= table->chunk_count; i++)
+        memory_release_pages(table->chunks[i].bytes, table->chunks[i].size);
+    free(table->chunks);
     table_init(table, table->value_size);
 }
 
@@ -32,100 +43,152 @@ struct slice table_key(const struct table *table, const void *value) {
     return (struct slice){after_value + sizeof size, size};
 }
 
-static inline struct table_slot *home_of(const struct table *table, uint64_t hash) {
-    return &table->slots[hash & (table->capacity - 1)];
+/* For an empty slot it is the start of the newest chunk. */
+ALWAYS_INLINE char *entry_in(const struct table *table, uint64_t slot) {
+    return table->chunks[slot >> OFFSET_BITS & ((1U << CHUNK_BITS) - 1)].bytes +
+           (slot & ((1U << OFFSET_BITS) - 1)) * WORD;
+}
+
+ALWAYS_INLINE bool hashes_agree(uint64_t slot, uint64_t hash) {
+    return (slot ^ hash) >> PLACE_BITS == 0;
+}
+
+/* Takes a hash, or a slot. */
+ALWAYS_INLINE size_t home_of(const struct table *table, uint64_t hash) {
+    return hash >> PLACE_BITS << table->home_shift & (table->capacity - 1);
 }
 
 /* The key's slot, or the empty one where it belongs. */
-static inline struct table_slot *probe(const struct table *table, struct slice key, uint64_t hash) {
-    for (uint64_t at = hash;; at++) {
-        struct table_slot *slot = home_of(table, at);
-        if (!slot->entry || (slot->hash == hash && slice_equal(table_key(table, slot->entry), key)))
-            return slot;
+static inline uint64_t *probe(const struct table *table, struct slice key, uint64_t hash) {
+    for (size_t at = home_of(table, hash);; at = (at + 1) & (table->capacity - 1)) {
+        uint64_t slot = table->slots[at];
+        if (!slot ||
+            (hashes_agree(slot, hash) && slice_equal(table_key(table, entry_in(table, slot)), key)))
+            return &table->slots[at];
     }
+}
+
+/* The first empty slot, with no branch if the bucket has one. Buckets fill from the front. */
+ALWAYS_INLINE uint64_t *vacancy(const struct table *table, uint64_t hash) {
+    size_t at = home_of(table, hash);
+    while (table->slots[at + BUCKET - 1])
+        at = (at + BUCKET) & (table->capacity - 1);
+    uint64_t *bucket = &table->slots[at];
+    _Static_assert(BUCKET == 4, "there is a term for each slot but the last");
+    return bucket + (bucket[0] != 0) + (bucket[1] != 0) + (bucket[2] != 0);
 }
 
 static void grow(struct table *table) {
     struct table old = *table;
     table->capacity = size_max(2 * old.capacity, FIRST_CAPACITY);
+    /* With more buckets than a slot has hashes, the homes are spread out. */
+    table->home_shift =
+        (unsigned)__builtin_ctzll(size_max(BUCKET, table->capacity >> (64 - PLACE_BITS)));
     table->slots = memory_pages(table->capacity * sizeof *table->slots);
+    size_t taken = 0;
     for (size_t i = 0; i < old.capacity; i++) {
-        if (!old.slots[i].entry)
-            continue;
-        uint64_t at = old.slots[i].hash;
-        while (home_of(table, at)->entry)
-            at++;
-        *home_of(table, at) = old.slots[i];
+        old.slots[taken] = old.slots[i];
+        taken += old.slots[i] != 0;
     }
+    for (size_t i = 0; i < taken; i++)
+        *vacancy(table, old.slots[i]) = old.slots[i];
     release_slots(&old);
 }
 
-static char *new_entry(struct table *table, struct slice key) {
-    uint32_t size = (uint32_t)key.size;
-    char *entry = arena_allocate(&table->entries, table->value_size + sizeof size + key.size);
-    memset(entry, 0, table->value_size);
-    memcpy(entry + table->value_size, &size, sizeof size);
-    memcpy(entry + table->value_size + sizeof size, key.bytes, key.size);
-    table->count++;
-    return entry;
+static void add_chunk(struct table *table, size_t room) {
+    const size_t largest = (size_t)WORD << OFFSET_BITS;
+    if (table->chunk_count + 1 == 1U << CHUNK_BITS)
+        memory_exhausted();
+    size_t size = size_max(size_min(table->held + FIRST_CHUNK, largest), room);
+    table->chunks = memory_resize(table->chunks, (++table->chunk_count + 1) * sizeof *table->chunks);
+    table->chunks[0] = table->chunks[table->chunk_count] =
+        (struct table_chunk){memory_pages(size), size};
+    table->held += size;
+    table->used = 0;
 }
 
-static inline void *intern(struct table *table, struct slice key, uint64_t hash) {
-    if (2 * table->count >= table->capacity)
-        grow(table);
-    struct table_slot *slot = probe(table, key, hash);
-    if (!slot->entry)
-        *slot = (struct table_slot){hash, new_entry(table, key)};
-    return slot->entry;
+/* Returns its place. */
+static uint64_t add_entry(struct table *table, struct slice key) {
+    uint32_t key_size = (uint32_t)key.size;
+    size_t size = (table->value_size + sizeof key_size + key.size + WORD - 1) / WORD * WORD;
+    size_t room = CACHE_LINE + size + PADDING;
+    if (table->chunk_count == 0 || table->chunks[0].size - table->used < room)
+        add_chunk(table, room);
+    size_t rest_of_line = -(uintptr_t)(table->chunks[0].bytes + table->used) % CACHE_LINE;
+    size_t offset = table->used + (size > rest_of_line && size <= CACHE_LINE ? rest_of_line : 0);
+    char *after_value = table->chunks[0].bytes + offset + table->value_size;
+    memcpy(after_value, &key_size, sizeof key_size);
+    memcpy(after_value + sizeof key_size, key.bytes, key.size);
+    table->used = offset + size;
+    table->count++;
+    return table->chunk_count << OFFSET_BITS | offset / WORD;
 }
 
 void *table_find(const struct table *table, struct slice key, uint64_t hash) {
-    return table->count > 0 ? probe(table, key, hash)->entry : NULL;
+    uint64_t slot = table->count > 0 ? *probe(table, key, hash) : 0;
+    return slot ? entry_in(table, slot) : NULL;
 }
 
 void *table_intern(struct table *table, struct slice key, uint64_t hash) {
-    return intern(table, key, hash);
+    if (2 * table->count >= table->capacity)
+        grow(table);
+    uint64_t *slot = probe(table, key, hash);
+    if (!*slot)
+        *slot = hash >> PLACE_BITS << PLACE_BITS | add_entry(table, key);
+    return entry_in(table, *slot);
+}
+
+/* A slot of the key's own bucket that has its hash, or else an empty one. */
+ALWAYS_INLINE uint64_t likely_slot(const struct table *table, uint64_t hash) {
+    const uint64_t *bucket = &table->slots[home_of(table, hash)];
+    uint64_t likely = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < BUCKET; i++)
+        likely = hashes_agree(bucket[i], hash) ? bucket[i] : likely;
+    return likely;
 }
 
 void table_look_up_each(struct table *table, const struct slice *keys, const uint64_t *hashes,
                         size_t count, bool interning, void **values) {
-    if (table->capacity == 0 && !interning) {
+    enum { AHEAD = 16 };
+    if (count > 0 && interning && table->count == 0)
+        table_intern(table, keys[0], hashes[0]);
+    if (table->count == 0) {
         memset(values, 0, count * sizeof *values);
         return;
     }
-    if (table->capacity == 0)
-        grow(table);
-    for (size_t i = 0; i < size_min(count, LOOKAHEAD + LOOKAHEAD); i++)
-        __builtin_prefetch(home_of(table, hashes[i]));
-    for (size_t i = 0; i < count; i++) {
-        /* First fetch a later key's slot, then, once that has come, the entry it points to. */
-        if (i + LOOKAHEAD + LOOKAHEAD < count)
-            __builtin_prefetch(home_of(table, hashes[i + LOOKAHEAD + LOOKAHEAD]));
-        if (i + LOOKAHEAD < count) {
-            uint64_t hash = hashes[i + LOOKAHEAD];
-            const struct table_slot *slot =
-                home_of(table, hash + (home_of(table, hash)->hash != hash));
-            const char *entry = slot->entry ? slot->entry : (const char *)slot;
+    /* Each turn takes three keys a step further: to a bucket, an entry, and an answer. */
+    for (size_t turn = 0; turn < count + AHEAD + AHEAD; turn++) {
+        if (turn < count)
+            __builtin_prefetch(&table->slots[home_of(table, hashes[turn])]);
+        size_t i = turn - AHEAD;
+        if (i < count) {
+            uint64_t slot = likely_slot(table, hashes[i]);
+            char *entry = entry_in(table, slot);
             __builtin_prefetch(entry);
-            __builtin_prefetch(entry + table->value_size + keys[i + LOOKAHEAD].size);
+            __builtin_prefetch(entry + table->value_size + sizeof(uint32_t) - 1 + keys[i].size);
+            values[i] = slot ? entry : NULL;
         }
-        values[i] =
-            interning ? intern(table, keys[i], hashes[i]) : probe(table, keys[i], hashes[i])->entry;
+        i -= AHEAD;
+        if (i < count && !(values[i] && keys_equal(keys[i], table_key(table, values[i]))))
+            values[i] = interning ? table_intern(table, keys[i], hashes[i])
+                                  : table_find(table, keys[i], hashes[i]);
     }
 }
 
 void *table_next(const struct table *table, size_t *cursor) {
-    while (*cursor < table->capacity) {
-        size_t ahead = *cursor + LOOKAHEAD + LOOKAHEAD;
-        if (ahead < table->capacity && table->slots[ahead].entry)
-            __builtin_prefetch(table->slots[ahead].entry);
-        char *entry = table->slots[(*cursor)++].entry;
-        if (entry)
-            return entry;
+    enum { AHEAD = 48 };
+    for (; *cursor < table->capacity; ++*cursor) {
+        __builtin_prefetch(entry_in(table, table->slots[(*cursor + AHEAD) & (table->capacity - 1)]));
+        if (table->slots[*cursor])
+            return entry_in(table, table->slots[(*cursor)++]);
     }
     return NULL;
 }
 
+/* The system gives the pages of a large chunk only as they are touched. */
 size_t table_footprint(const struct table *table) {
-    return table->capacity * sizeof *table->slots + table->entries.footprint;
+    size_t newest = table->chunk_count > 0 ? table->chunks[0].size : 0;
+    size_t untouched = newest - size_min(newest, (table->used / HUGE_PAGE + 1) * HUGE_PAGE);
+    return table->capacity * sizeof *table->slots + table->held - untouched;
 }

@@ -5,11 +5,14 @@
 #include "core/base/arena.h"
 
 struct table {
-    struct table_slot *slots;
+    uint64_t *slots;
     size_t capacity; /* zero or a power of two */
+    unsigned home_shift;
     size_t count;
     size_t value_size;
-    struct arena entries;
+    struct table_chunk *chunks; /* of entries, from 1 on; the newest is at 0 too */
+    size_t chunk_count;
+    size_t held, used; /* the size of all the chunks, and the part of the newest that is taken */
 };
 
 void table_init(struct table *table, size_t value_size);
@@ -23,7 +26,7 @@ void *table_find(const struct table *table, struct slice key, uint64_t hash);
 /* The key's value, which starts out zeroed. */
 void *table_intern(struct table *table, struct slice key, uint64_t hash);
 
-/* table_intern, or else table_find, for many keys, with their cache misses overlapped. */
+/* table_intern, or else table_find, for many padded keys, with their cache misses overlapped. */
 void table_look_up_each(struct table *table, const struct slice *keys, const uint64_t *hashes,
                         size_t count, bool interning, void **values);
 

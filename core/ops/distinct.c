@@ -16,7 +16,7 @@
 
 struct shard {
     struct table table; /* to the complement of the earliest sequence, so that zero is none */
-    char apart[64];     /* from the next one's cache line */
+    char apart[CACHE_LINE];     /* from the next one's cache line */
 };
 
 struct seen {

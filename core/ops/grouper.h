@@ -25,7 +25,7 @@ struct groups {
     struct arena heap;
     bool packed;          /* some of its groups are among the parts */
     struct batch scratch; /* for reducing */
-    char apart[64];       /* from the next one's cache line */
+    char apart[CACHE_LINE];       /* from the next one's cache line */
 };
 
 struct grouper {

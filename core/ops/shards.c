@@ -24,7 +24,7 @@ struct hand hand_of(const struct slice *keys, size_t count, struct arena *arena)
 }
 
 /* Orders the keys by shard. Those of shard s are then from starts[s] to starts[s + 1]. A table goes
- * by the low bits of a hash, so this takes the high ones. */
+ * by the high bits of a hash, so this takes the low ones. */
 static struct hand deal(size_t shard_count, struct hand all, size_t *starts, struct arena *arena) {
     if (shard_count == 1) {
         starts[1] = all.count;
@@ -33,15 +33,16 @@ static struct hand deal(size_t shard_count, struct hand all, size_t *starts, str
     uint32_t *indexes = ARENA_ARRAY(arena, uint32_t, all.count);
     struct slice *keys = ARENA_ARRAY(arena, struct slice, all.count);
     uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, all.count);
+    uint32_t *ranks = ARENA_ARRAY(arena, uint32_t, all.count);
     for (size_t i = 0; i < all.count; i++)
-        starts[all.hashes[i] >> 56 & (shard_count - 1)]++;
+        ranks[i] = (uint32_t)starts[1 + (all.hashes[i] & (shard_count - 1))]++;
     for (size_t shard = 1; shard <= shard_count; shard++)
         starts[shard] += starts[shard - 1];
-    for (size_t i = all.count; i-- > 0;)
-        indexes[--starts[all.hashes[i] >> 56 & (shard_count - 1)]] = (uint32_t)i;
-    for (size_t at = 0; at < all.count; at++) {
-        keys[at] = all.keys[indexes[at]];
-        hashes[at] = all.hashes[indexes[at]];
+    for (size_t i = 0; i < all.count; i++) {
+        size_t at = starts[all.hashes[i] & (shard_count - 1)] + ranks[i];
+        indexes[at] = (uint32_t)i;
+        keys[at] = all.keys[i];
+        hashes[at] = all.hashes[i];
     }
     return (struct hand){all.count, indexes, keys, hashes};
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "core/base/arena.h"
+#include "core/base/memory.h"
 
 enum { MAX_SHARDS = 64 };
 
@@ -12,7 +13,7 @@ struct shards {
     size_t count; /* a power of two */
     struct {
         pthread_mutex_t mutex;
-        char apart[64]; /* from the next one's cache line */
+        char apart[CACHE_LINE]; /* from the next one's cache line */
     } locks[MAX_SHARDS];
 };
 

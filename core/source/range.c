@@ -3,10 +3,11 @@
  * between them, and each read starts on a page. */
 #include <assert.h>
 
+#include "core/base/memory.h"
 #include "core/source/in_place.h"
 #include "core/source/sources.h"
 
-enum { PAGE = 4 << 10, OVERREAD = 1 << 10, CACHE_LINE = 64 };
+enum { PAGE = 4 << 10, OVERREAD = 1 << 10 };
 
 struct range {
     struct spliterator base;

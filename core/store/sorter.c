@@ -7,7 +7,7 @@
 #include "core/store/item_sort.h"
 #include "core/store/runs.h"
 
-enum { SMALLEST_LANE_MEMORY = 4 << 10, PRUNING_SLACK = 1 << 10, LOOKAHEAD = 16, CACHE_LINE = 64 };
+enum { SMALLEST_LANE_MEMORY = 4 << 10, PRUNING_SLACK = 1 << 10, LOOKAHEAD = 16 };
 
 struct sorter_lane {
     struct spine items;

@@ -78,45 +78,8 @@ bool csv_next_cell(struct csv_cells *cells, struct arena *arena, struct slice *c
     return true;
 }
 
-/* From an opening quote's mark to the mark after the closing one. NULL if there is none. */
-static const uint32_t *pass_quoted_marks(struct slice text, const uint32_t *mark) {
-    for (mark++; *mark < text.size; mark++) {
-        if (text.bytes[*mark] != '"')
-            continue;
-        if (mark[1] != *mark + 1)
-            return NULL;
-        if (*++mark == text.size || text.bytes[*mark] != '"')
-            return mark;
-    }
-    return NULL;
-}
-
-const uint32_t *csv_find_cells(struct slice text, char separator, size_t count,
-                               struct buffer *scratch) {
-    uint32_t *ends = (void *)buffer_reserve(scratch, (text.size + MARK_SLACK) * sizeof *ends);
-    size_t quotes = 0;
-    size_t marks = scan.cell_marks(text, separator, ends, &quotes);
-    if (quotes == 0)
-        return marks + 1 == count ? ends : NULL;
-    size_t found = 0;
-    for (const uint32_t *mark = ends;; mark++) {
-        if (*mark < text.size && text.bytes[*mark] == '"')
-            mark = *mark == (found > 0 ? ends[found - 1] + 1 : 0) ? pass_quoted_marks(text, mark)
-                                                                  : NULL;
-        if (!mark)
-            return NULL;
-        ends[found++] = *mark;
-        if (*mark == text.size)
-            return found == count ? ends : NULL;
-    }
-}
-
-struct slice csv_cell_at(struct slice text, const uint32_t *ends, size_t index,
-                         struct arena *arena) {
-    struct slice cell =
-        slice_between(text.bytes + (index > 0 ? ends[index - 1] + 1 : 0), text.bytes + ends[index]);
-    bool quoted = cell.size > 0 && cell.bytes[0] == '"';
-    return quoted ? undouble_quotes((struct slice){cell.bytes + 1, cell.size - 2}, arena) : cell;
+struct slice csv_unquote(struct slice cell, struct arena *arena) {
+    return undouble_quotes((struct slice){cell.bytes + 1, cell.size - 2}, arena);
 }
 
 size_t csv_count_cells(struct slice text, char separator, size_t *filled) {

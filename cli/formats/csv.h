@@ -22,15 +22,19 @@ struct csv_cells {
 /* The cell is part of the text, or decoded into `arena`. With no arena it is only passed. */
 bool csv_next_cell(struct csv_cells *cells, struct arena *arena, struct slice *cell);
 
-/* The quick way, for a record of exactly `count` cells, each wholly quoted or with no quote at all.
- * Returns where each ends, in the room of `scratch`; NULL for any other record. */
-const uint32_t *csv_find_cells(struct slice text, char separator, size_t count,
-                               struct buffer *scratch);
-struct slice csv_cell_at(struct slice text, const uint32_t *ends, size_t index,
-                         struct arena *arena);
+/* For a cell that starts and ends with its quotes. */
+struct slice csv_unquote(struct slice cell, struct arena *arena);
 
 /* How many cells a record has, and how many of them are not blank. */
 size_t csv_count_cells(struct slice text, char separator, size_t *filled);
+
+/* Spreadsheets save an empty row as its separators. */
+ALWAYS_INLINE bool csv_is_empty_row(struct slice text, char separator) {
+    size_t filled = 1;
+    if (text.size == 0 || text.bytes[0] == separator || (uint8_t)text.bytes[0] <= '"')
+        csv_count_cells(text, separator, &filled);
+    return filled == 0;
+}
 
 /* The text is padded. If `guarded`, one that a spreadsheet would run as a formula gets a ' before
  * it. */

@@ -122,6 +122,25 @@ static inline struct slice fields_text_in(const struct record *record,
                           slot->size};
 }
 
+/* The record's slot, if it has those of `wanted` and that one is filled; or else NULL. */
+ALWAYS_INLINE const struct field_slot *fields_slot(const struct record *record,
+                                                   const struct wanted_names *wanted, size_t slot) {
+    const struct fields_head *head = fields_head_of(record);
+    return record->extra_size > 0 && head->slots_of == wanted && head->slots[slot].spelling
+               ? &head->slots[slot]
+               : NULL;
+}
+
+ALWAYS_INLINE struct value fields_value_in(const struct record *record,
+                                           const struct field_slot *slot, struct arena *arena) {
+    struct slice text = fields_text_in(record, slot);
+    if (slot->spelling == SPELLED_TEXT)
+        return value_of_text(text);
+    if (slot->spelling == SPELLED_JSON && ascii_is_digit(text.bytes[0]))
+        return value_of_bytes(VALUE_NUMERAL, text);
+    return value_of_spelled((enum spelling)slot->spelling, text, arena);
+}
+
 /* Walks the fields, hidden ones too: start `*cursor` at zero. */
 bool fields_next(const struct record *record, size_t *cursor, struct field *field);
 

@@ -27,8 +27,8 @@ enum then {
 struct shape_step {
     uint64_t text[2], mask[2];
     uint64_t name_bit; /* if the value of an outermost member starts here, its wanted_bit */
+    struct shape_step *next, *sibling;
     uint16_t name_distance, name_size; /* back from the end of the text */
-    uint16_t next, sibling;            /* zero for none */
     uint8_t size, then;
 };
 
@@ -54,53 +54,70 @@ ALWAYS_INLINE const char *end_of_string(const struct json_shapes *shapes, struct
     return NULL;
 }
 
-/* Where the next step starts, if this one fits at `at`; or else NULL. */
-ALWAYS_INLINE const char *take_step(const struct json_shapes *shapes, const struct shape_step *step,
-                                    struct slice text, const char *at) {
-    if (((word_at(at) ^ step->text[0]) & step->mask[0]) |
-        ((word_at(at + 8) ^ step->text[1]) & step->mask[1]))
-        return NULL;
-    at += step->size;
-    if (step->then == THEN_STRING)
-        return end_of_string(shapes, text, at);
+ALWAYS_INLINE bool has_text_of(const struct shape_step *step, const char *at) {
+    return !(((word_at(at) ^ step->text[0]) & step->mask[0]) |
+             ((word_at(at + 8) ^ step->text[1]) & step->mask[1]));
+}
+
+ALWAYS_INLINE struct json_member *add_member(struct json_scanner *scanner,
+                                             const struct shape_step *step, const char *after_text,
+                                             struct slice value) {
+    struct json_member *member = json_add_member(scanner);
+    member->name = (struct slice){after_text - step->name_distance, step->name_size};
+    member->value = value;
+    return member;
+}
+
+struct follower {
+    struct json_scanner *scanner;
+    struct slice text;
+    uint64_t wanted;
+    struct json_member *open; /* the wanted member whose brackets are */
+};
+
+/* Where the next step starts, if this one fits; or else NULL. Only the last reaches the end. */
+ALWAYS_INLINE const char *take_step(struct follower *follower, const struct shape_step *step,
+                                    const char *after_text) {
+    const char *end = slice_end(follower->text);
+    bool is_wanted = step->name_bit & follower->wanted;
+    if (step->then == THEN_STRING) {
+        const char *quote = end_of_string(follower->scanner->shapes, follower->text, after_text);
+        if (quote && is_wanted)
+            add_member(follower->scanner, step, after_text, slice_between(after_text - 1, quote + 1));
+        return quote;
+    }
     if (step->then == THEN_END)
-        return at == slice_end(text) ? at : NULL;
-    at = step->then == THEN_WORD ? json_pass_word(at, slice_end(text)) : at;
-    return at && at < slice_end(text) ? at : NULL;
+        return after_text == end ? end : NULL;
+    const char *after = step->then == THEN_WORD ? json_pass_word(after_text, end) : after_text;
+    if (!after || after >= end)
+        return NULL;
+    if (is_wanted) {
+        struct slice value = slice_between(after_text - (step->then == THEN_OPEN), after);
+        struct json_member *member = add_member(follower->scanner, step, after_text, value);
+        follower->open = step->then == THEN_OPEN ? member : NULL;
+    } else if (follower->open && step->then == THEN_CLOSE) {
+        follower->open->value = slice_between(follower->open->value.bytes, after);
+        follower->open = NULL;
+    }
+    return after;
 }
 
 bool json_follow_shape(struct json_scanner *scanner, struct slice text) {
-    struct json_shapes *shapes = scanner->shapes;
-    if (!shapes || text.size > LONGEST_TEXT)
+    if (!scanner->shapes || text.size > LONGEST_TEXT)
         return false;
-    scan.mark_bits(text, shapes->mark_bits);
-    uint64_t wanted = ~scanner->unwanted;
-    struct json_member *open = NULL;
+    scan.mark_bits(text, scanner->shapes->mark_bits);
+    struct follower follower = {scanner, text, ~scanner->unwanted};
     const char *at = text.bytes;
-    for (size_t index = shapes->steps[0].next; index > 0;) {
-        const struct shape_step *step = &shapes->steps[index];
-        const char *after = take_step(shapes, step, text, at);
+    for (const struct shape_step *step = scanner->shapes->steps[0].next; step;) {
+        const char *after = has_text_of(step, at) ? take_step(&follower, step, at + step->size) : NULL;
         if (!after) {
-            index = step->sibling;
+            step = step->sibling;
             continue;
         }
-        if (step->name_bit & wanted) {
-            const char *value = at + step->size;
-            struct json_member *member = json_add_member(scanner);
-            member->name = (struct slice){value - step->name_distance, step->name_size};
-            member->value = slice_between(value - (step->then != THEN_WORD),
-                                          after + (step->then == THEN_STRING));
-            open = step->then == THEN_OPEN ? member : NULL;
-        } else if (open && step->then == THEN_CLOSE) {
-            open->value = slice_between(open->value.bytes, after);
-            open = NULL;
-        }
-        if (step->then == THEN_END)
-            return true;
         at = after;
-        index = step->next;
+        step = step->next;
     }
-    return false;
+    return at == slice_end(text);
 }
 
 struct lesson {
@@ -112,18 +129,18 @@ struct lesson {
 
 static void add_step(struct lesson *lesson, const struct shape_step *step) {
     struct json_shapes *shapes = lesson->shapes;
-    uint16_t *link = &lesson->last->next;
+    struct shape_step **link = &lesson->last->next;
     size_t siblings = 0;
     for (; *link; link = &lesson->last->sibling, siblings++) {
-        const struct shape_step *known = lesson->last = &shapes->steps[*link];
+        const struct shape_step *known = lesson->last = *link;
         if (known->size == step->size && known->then == step->then &&
             memcmp(known->text, step->text, sizeof step->text) == 0)
             return;
     }
     lesson->last = NULL;
     if (siblings < MOST_SIBLINGS && shapes->count < MOST_STEPS) {
-        *link = (uint16_t)shapes->count++;
-        *(lesson->last = &shapes->steps[*link]) = *step;
+        lesson->last = *link = &shapes->steps[shapes->count++];
+        **link = *step;
     }
 }
 
@@ -193,7 +210,7 @@ void json_learn_shape(struct json_scanner *scanner, struct slice text) {
         scanner->shapes =
             scanner->shapes ? scanner->shapes : memory_allocate(sizeof(struct json_shapes));
         scanner->shapes->count = 1;
-        scanner->shapes->steps[0].next = 0;
+        scanner->shapes->steps[0].next = NULL;
     }
     if (text.size <= LONGEST_TEXT && !scanner->has_escaped_names)
         learn(scanner->shapes, text);

@@ -3,6 +3,7 @@
 #include "cli/lang/ordering.h"
 #include "core/base/hash.h"
 #include "core/base/scan.h"
+#include "core/base/short_key.h"
 #include "core/base/table.h"
 
 static unsigned compare_times(struct frame *frame, struct value a, struct value b) {
@@ -78,7 +79,7 @@ static bool holds(struct frame *frame, struct value a, struct value b, unsigned 
     struct number right;
     if (a.kind == VALUE_TEXT && b.kind == VALUE_TEXT) {
         if (for_equality)
-            return slice_equal(value_bytes(a), value_bytes(b));
+            return keys_equal(value_bytes(a), value_bytes(b));
         bool numeric = value_read_number(a, &left) && value_read_number(b, &right);
         return outcomes & outcome_of(numeric ? number_compare(&left, &right)
                                              : slice_compare(value_bytes(a), value_bytes(b)));
@@ -102,25 +103,33 @@ static bool holds(struct frame *frame, struct value a, struct value b, unsigned 
                              : slice_equal(frame_text(frame, a), frame_text(frame, b)));
 }
 
-struct value evaluate_compare(const struct expr *expr, struct frame *frame) {
-    struct value left = expr_evaluate(expr->operands[0], frame);
-    struct value right = expr_evaluate(expr->operands[1], frame);
+bool compare_values(struct frame *frame, const struct expr *expr, struct value left,
+                    struct value right) {
     bool answer = holds(frame, left, right, expr->outcomes);
     struct number number;
     if (expr->meanings && left.kind == VALUE_TEXT && right.kind == VALUE_TEXT &&
         !(value_read_number(left, &number) && value_read_number(right, &number)))
         ordering_check(frame, value_bytes(left), value_bytes(right), expr->meanings, expr->outcomes,
                        answer);
-    return value_of_boolean(answer);
+    return answer;
+}
+
+struct value evaluate_compare(const struct expr *expr, struct frame *frame) {
+    struct value left = expr_evaluate(expr->operands[0], frame);
+    return value_of_boolean(
+        compare_values(frame, expr, left, expr_evaluate(expr->operands[1], frame)));
+}
+
+bool compare_with_number(struct frame *frame, const struct expr *expr, struct value left) {
+    struct number number;
+    return value_read_number(left, &number)
+               ? expr->outcomes & outcome_of(number_compare(&number, expr->prepared))
+               : holds(frame, left, expr->operands[1]->constant, expr->outcomes);
 }
 
 struct value evaluate_compare_number(const struct expr *expr, struct frame *frame) {
-    struct value left = expr_evaluate(expr->operands[0], frame);
-    struct number number;
-    if (value_read_number(left, &number))
-        return value_of_boolean(expr->outcomes &
-                                outcome_of(number_compare(&number, expr->prepared)));
-    return value_of_boolean(holds(frame, left, expr->operands[1]->constant, expr->outcomes));
+    return value_of_boolean(
+        compare_with_number(frame, expr, expr_evaluate(expr->operands[0], frame)));
 }
 
 struct value evaluate_match(const struct expr *expr, struct frame *frame) {

@@ -35,7 +35,7 @@ enum expr_kind {
 enum { IF_LESS = 1, IF_EQUAL = 2, IF_GREATER = 4 };
 
 static inline unsigned outcome_of(int order) {
-    return order < 0 ? IF_LESS : order > 0 ? IF_GREATER : IF_EQUAL;
+    return (unsigned)IF_LESS << ((order >= 0) + (order > 0));
 }
 
 /* The names of neighbouring steps lie in one string with dots between them, which makes every

@@ -47,14 +47,24 @@ struct closure frame_closure(struct code *code, enum effects effects) {
     return (struct closure){code, open_frame, close_frame, effects};
 }
 
+static void start_pass(struct frame *frame) {
+    frame->failed = false;
+    memset(frame->uses, 0, frame->use_count * sizeof *frame->uses);
+}
+
 struct frame *frame_start(void *local, struct batch *batch) {
     struct frame *frame = local;
     frame->batch = batch;
     frame->arena = &batch->arena;
-    frame->failed = frame->sampled = false;
+    frame->sampled = false;
     frame->entry.of = NULL;
-    memset(frame->uses, 0, frame->use_count * sizeof *frame->uses);
+    start_pass(frame);
     return frame;
+}
+
+void frame_next_pass(struct frame *frame) {
+    batch_settle(frame->batch);
+    start_pass(frame);
 }
 
 static void raise_note(struct frame *frame, int kind, bool fatal, struct slice text,

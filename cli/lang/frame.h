@@ -57,7 +57,7 @@ struct frame {
         bool found, missed; /* it has said so */
         bool settled;       /* no more evidence can matter */
         uint64_t evidence;
-    } * uses; /* in this batch, by their indexes */
+    } * uses; /* in this pass, by their indexes */
     size_t use_count;
 };
 
@@ -68,6 +68,10 @@ void frame_init(struct frame *frame, const struct code *code);
 void frame_release(struct frame *frame);
 
 struct frame *frame_start(void *local, struct batch *batch);
+
+/* Lets the frame go through the batch from its start again. If it has failed, the batch is first
+ * cut short there. */
+void frame_next_pass(struct frame *frame);
 
 /* Takes record `index` in hand. False if there is none, or the batch has failed:
  *     for (size_t i = 0; frame_at(frame, i); i++) */
@@ -90,7 +94,7 @@ void frame_note(struct frame *frame, int kind, struct slice text, const void *su
 void frame_note_about(struct frame *frame, int kind, struct slice text, const void *subject,
                       uint64_t repeats);
 
-/* Says once in a batch that the record in hand has, or lacks, what an expression with a use reads.
+/* Says once in a pass that the record in hand has, or lacks, what an expression with a use reads.
  */
 void frame_mark_use(struct frame *frame, const struct expr *expr, bool found);
 
@@ -143,18 +147,22 @@ static inline bool frame_number(struct frame *frame, struct value value, struct 
 
 /* Appends bytes that are equal for equal keys: missing, null, or else the text. No key is the start
  * of another. frame_take_key undoes it. */
-enum { KEY_MISSING, KEY_NULL, KEY_EMPTY_TEXT };
+enum { KEY_MISSING, KEY_NULL, KEY_EMPTY_TEXT, KEY_OVERHEAD = 5 };
+
+/* Writes a text, or an absent value, to padded memory. Returns the end. */
+ALWAYS_INLINE char *key_put(char *to, struct value value) {
+    if (value_is_absent(value))
+        return varint_put(to, value.kind == VALUE_MISSING ? KEY_MISSING : KEY_NULL);
+    to = varint_put(to, KEY_EMPTY_TEXT + (uint64_t)value.size);
+    copy_padded(to, value_bytes(value));
+    return to + value.size;
+}
 
 ALWAYS_INLINE void frame_write_key(struct frame *frame, struct buffer *out, struct value value) {
-    if (value_is_absent(value)) {
-        buffer_push(out, value.kind == VALUE_MISSING ? KEY_MISSING : KEY_NULL);
-        return;
-    }
-    struct slice text = frame_text(frame, value);
-    char *to =
-        varint_put(buffer_reserve(out, VARINT_MAX_SIZE + text.size), KEY_EMPTY_TEXT + text.size);
-    copy_padded(to, text);
-    out->size = (size_t)(to + text.size - out->bytes);
+    struct slice text = value_is_absent(value) ? empty_slice : frame_text(frame, value);
+    char *to = key_put(buffer_reserve(out, KEY_OVERHEAD + text.size),
+                       value_is_absent(value) ? value : value_of_text(text));
+    out->size = (size_t)(to - out->bytes);
 }
 
 struct value frame_take_key(struct frame *frame, struct unpacker *key, int spelling);

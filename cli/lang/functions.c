@@ -80,7 +80,7 @@ static bool pass_argument(struct call *call, size_t index, char parameter) {
     }
 }
 
-struct value evaluate_call(const struct expr *expr, struct frame *frame) {
+struct value call_with_first(const struct expr *expr, struct frame *frame, struct value first) {
     /* Clearing the whole of it would cost more than most functions do. */
     struct call call;
     call.expr = expr;
@@ -89,11 +89,16 @@ struct value evaluate_call(const struct expr *expr, struct frame *frame) {
     for (size_t i = 0; i < MAX_ARGUMENTS; i++)
         call.arguments[i] = MISSING;
     for (size_t i = 0; i < expr->count; i++) {
-        call.arguments[i] = expr_evaluate(expr->operands[i], frame);
+        call.arguments[i] = i == 0 ? first : expr_evaluate(expr->operands[i], frame);
         if (!pass_argument(&call, i, expr->function->parameters[i]))
             return MISSING;
     }
     return expr->function->run(&call);
+}
+
+struct value evaluate_call(const struct expr *expr, struct frame *frame) {
+    return call_with_first(expr, frame,
+                           expr->count > 0 ? expr_evaluate(expr->operands[0], frame) : MISSING);
 }
 
 struct value call_rewrite(const struct call *call, void (*write)(struct buffer *, struct slice)) {

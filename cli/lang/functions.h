@@ -72,6 +72,10 @@ const struct function *function_find(struct slice name);
 const struct function *function_resolve(struct script *script, const struct expr *call);
 
 evaluate_fn evaluate_call, evaluate_line;
+evaluate_fn evaluate_word; /* a column between blanks, whose number is a positive constant */
+
+/* evaluate_call, once the first argument has been evaluated. */
+struct value call_with_first(const struct expr *expr, struct frame *frame, struct value first);
 
 static inline struct slice call_text(const struct call *call, size_t index) {
     return value_bytes(call->arguments[index]);

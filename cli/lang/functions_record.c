@@ -66,7 +66,7 @@ static struct value run_col(const struct call *call) {
 }
 
 /* `$9` between blanks, the commonest term of all, goes straight to the scan. */
-static struct value evaluate_word(const struct expr *expr, struct frame *frame) {
+struct value evaluate_word(const struct expr *expr, struct frame *frame) {
     struct slice word =
         scan.word(record_text(frame->record), (size_t)expr->operands[0]->constant.integer - 1);
     if (!frame->uses[expr->use->index].found)

@@ -14,5 +14,10 @@ evaluate_fn evaluate_contains;
 evaluate_fn evaluate_contains_literal; /* the second operand is constant `struct needles` */
 evaluate_fn evaluate_in_set;           /* the first operand is a constant list, as a set */
 
+/* The answer of a comparison whose sides have these values. */
+bool compare_values(struct frame *frame, const struct expr *expr, struct value left,
+                    struct value right);
+bool compare_with_number(struct frame *frame, const struct expr *expr, struct value left);
+
 /* Indexes a constant list for evaluate_in_set. NULL if it holds more than texts and numbers. */
 const void *value_set_make(struct value list, struct arena *arena);

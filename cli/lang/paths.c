@@ -23,10 +23,10 @@ void frame_give_sample(struct frame *frame) {
 void frame_add_members(struct frame *frame) {
     const struct json_scanner *json = &frame->json;
     for (size_t i = 0; i < json->member_count; i++) {
-        struct json_member member = json->members[i];
-        if (json->has_escaped_names)
-            member.name = json_unescape(member.name, frame->arena);
-        fields_add(&frame->fields, member.name, SPELLED_JSON, member.value);
+        const struct json_member *member = &json->members[i];
+        fields_add(&frame->fields,
+                   json->has_escaped_names ? json_unescape(member->name, frame->arena) : member->name,
+                   SPELLED_JSON, member->value);
     }
 }
 
@@ -154,16 +154,10 @@ struct value evaluate_field(const struct expr *expr, struct frame *frame) {
     if (record->extra_size == 0)
         frame_need_fields(frame, true);
     const struct field_use *use = expr->use;
-    const struct fields_head *head = fields_head_of(record);
-    if (use->slot == NO_SLOT || head->slots_of != &use->shape->wanted ||
-        !frame->uses[use->index].found)
-        return search_field(expr, frame);
-    const struct field_slot *slot = &head->slots[use->slot];
-    if (slot->spelling == SPELLED_TEXT)
-        return value_of_text(fields_text_in(record, slot));
-    return slot->spelling ? value_of_spelled((enum spelling)slot->spelling,
-                                             fields_text_in(record, slot), frame->arena)
-                          : search_field(expr, frame);
+    const struct field_slot *slot = use->slot != NO_SLOT && frame->uses[use->index].found
+                                        ? fields_slot(record, &use->shape->wanted, use->slot)
+                                        : NULL;
+    return slot ? fields_value_in(record, slot, frame->arena) : search_field(expr, frame);
 }
 
 struct value evaluate_all_fields(const struct expr *expr, struct frame *frame) {

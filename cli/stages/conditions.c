@@ -1,4 +1,5 @@
 /* The stages that test each record: filter, takewhile, dropwhile, multiline and the gates. */
+#include "cli/lang/batchwise.h"
 #include "cli/lang/log_names.h"
 #include "cli/stages/builder.h"
 #include "core/base/clock.h"
@@ -7,6 +8,12 @@
 static size_t test_records(void *local, struct batch *batch, bool *holds, enum until until) {
     struct frame *frame = frame_start(local, batch);
     const struct expr *condition = frame->code->exprs[0];
+    if (until == UNTIL_END) {
+        const struct value *values = batchwise_evaluate(frame, condition);
+        for (size_t i = 0, count = batch->count; i < count; i++)
+            holds[i] = value_is_true(values[i]);
+        return batch->count;
+    }
     size_t i = 0;
     for (; frame_at(frame, i); i++) {
         holds[i] = value_is_true(expr_evaluate(condition, frame));

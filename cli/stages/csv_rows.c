@@ -1,12 +1,12 @@
-/* Whether a line is a row depends on the lines before it. The workers guess that it comes after a
- * whole row, under the latest header, and mark the lines that would then be rows as they stand. The
- * ordered step checks that guess once for each run of such lines, and looks only at the others. */
+/* Whether a line is a row depends on the lines before it. The workers guess (csv_guess.h), and the
+ * ordered step checks that once for each run of guessed lines, and looks only at the others. */
 #include "cli/stages/csv_rows.h"
 
 #include <stdlib.h>
 
 #include "cli/formats/csv.h"
 #include "cli/formats/quoted.h"
+#include "cli/stages/csv_guess.h"
 #include "cli/values/utf8.h"
 #include "core/base/memory.h"
 #include "core/base/scan.h"
@@ -15,27 +15,15 @@ static const char separators[] = ",;\t";
 
 struct rows_stage {
     struct stage stage;
-    char separator;
+    struct csv_layout layout;
     const struct wanted_names *wanted;
-    bool interleaved, has_no_header;
-};
-
-struct header {
-    const struct csv_header *self; /* the extra bytes of its rows */
-    struct csv_header public;
-    size_t input;
-};
-
-struct guess {
-    const struct header *header;
-    bool *is_row;
+    bool interleaved;
 };
 
 /* Files have one each, since --follow mixes their lines. */
 struct file_state {
-
     char separator;
-    const struct header *header; /* NULL until it has been read */
+    const struct csv_header *header; /* NULL until it has been read */
     uint64_t suspect;            /* if not zero, the origin of a header that may be a title */
     bool is_tsv;
     bool open; /* within a quoted cell */
@@ -45,7 +33,7 @@ struct file_state {
 
 struct joiner {
     const struct rows_stage *stage;
-    _Atomic(const struct header *) latest; /* for the workers; the rest is the ordered step's */
+    _Atomic(const struct csv_header *) latest; /* for the workers; the rest is the ordered step's */
     struct arena headers;
     struct file_state *files;
     size_t file_count;
@@ -96,13 +84,6 @@ static char likeliest_separator(struct slice text, char *rival) {
     return best;
 }
 
-/* Spreadsheets save an empty row as its separators. */
-static bool is_empty_row(struct slice text, char separator) {
-    bool may_be =
-        text.size == 0 || text.bytes[0] == separator || ascii_is_one_of(text.bytes[0], " \t\"");
-    return may_be && count_filled(text, separator) == 0;
-}
-
 /* That of the name, or else the only one that differs from it just in case or outer blanks. */
 static size_t column_named(const struct row_names *row, struct slice name) {
     size_t alike = row->count;
@@ -134,26 +115,20 @@ static void choose_columns(struct csv_header *header, const struct wanted_names 
         qsort(header->wanted, header->wanted_count, sizeof *header->wanted, compare_columns);
 }
 
-static const struct header *make_header(struct joiner *joiner, struct slice text, char separator,
+static const struct csv_header *make_header(struct joiner *joiner, struct slice text, char separator,
                                         uint64_t origin) {
     struct arena *arena = &joiner->headers;
-    struct header *whole = ARENA_NEW(arena, struct header);
-    *whole = (struct header){&whole->public, {separator}, origin_input(origin)};
-    struct csv_header *header = &whole->public;
+    struct csv_header *header = ARENA_NEW(arena, struct csv_header);
+    *header = (struct csv_header){header, origin_input(origin), separator};
     struct csv_cells cells = {arena_copy(arena, text), separator, separator == '\t'};
     header->spaced = true;
     for (struct slice cell; csv_next_cell(&cells, arena, &cell);) {
-        row_names_add(&header->row, joiner->stage->has_no_header ? empty_slice : ascii_trim(cell),
+        row_names_add(&header->row, joiner->stage->layout.has_no_header ? empty_slice : ascii_trim(cell),
                       arena);
         header->spaced &= cells.done ? header->row.count > 1 : slice_starts(cells.rest, SLICE(" "));
     }
     choose_columns(header, joiner->stage->wanted, arena);
-    return whole;
-}
-
-static void point_at_header(struct record *row, const struct header *header) {
-    record_set_extra(
-        row, (struct slice){(const char *)&header->self, sizeof(const struct csv_header *)});
+    return header;
 }
 
 static bool has_only_first_cell(struct slice text, char separator) {
@@ -176,7 +151,7 @@ static void take_header(struct joiner *joiner, struct file_state *file, struct s
     }
     char rival = '\0';
     char separator = (char)(file->separator ? file->separator : likeliest_separator(text, &rival));
-    if (is_empty_row(text, separator))
+    if (csv_is_empty_row(text, separator))
         return;
     if (rival) {
         batch_fail(batch, at, file->origin,
@@ -186,7 +161,7 @@ static void take_header(struct joiner *joiner, struct file_state *file, struct s
     }
     file->header = make_header(joiner, text, separator, file->origin);
     file->suspect =
-        !joiner->stage->has_no_header && has_only_first_cell(text, separator) ? file->origin : 0;
+        !joiner->stage->layout.has_no_header && has_only_first_cell(text, separator) ? file->origin : 0;
 }
 
 /* True if the text is a row, which is then `*row`. Errors go before record `at`. */
@@ -194,11 +169,11 @@ static bool take_record(struct joiner *joiner, struct file_state *file, struct s
                         struct batch *batch, size_t at, struct record *row) {
     if (!file->header) {
         take_header(joiner, file, text, batch, at);
-        if (!file->header || !joiner->stage->has_no_header)
+        if (!file->header || !joiner->stage->layout.has_no_header)
             return false;
     }
-    bool is_empty_cell = file->header->public.row.count == 1 && slice_equal(text, SLICE("\"\""));
-    if (!is_empty_cell && is_empty_row(text, file->header->public.separator))
+    bool is_empty_cell = file->header->row.count == 1 && slice_equal(text, SLICE("\"\""));
+    if (!is_empty_cell && csv_is_empty_row(text, file->header->separator))
         return false;
     if (file->suspect &&
         count_filled(text, (char)(file->separator ? file->separator
@@ -213,7 +188,7 @@ static bool take_record(struct joiner *joiner, struct file_state *file, struct s
     }
     file->suspect = 0;
     *row = record_of(text, file->origin);
-    point_at_header(row, file->header);
+    csv_point_at_header(row, file->header);
     if (joiner->latest != file->header)
         joiner->latest = file->header;
     return true;
@@ -229,12 +204,12 @@ static void refuse_open_quote(const struct file_state *file, struct batch *batch
 static struct file_state *file_of(struct joiner *joiner, size_t input) {
     while (joiner->file_count <= input)
         ARENA_PUSH(&joiner->headers, joiner->files, joiner->file_count,
-                   ((struct file_state){.separator = joiner->stage->separator}));
+                   ((struct file_state){.separator = joiner->stage->layout.separator}));
     return &joiner->files[input];
 }
 
 static char separator_for(const struct file_state *file, struct slice text) {
-    return (char)(file->header      ? file->header->public.separator
+    return (char)(file->header      ? file->header->separator
                   : file->separator ? file->separator
                                     : likeliest_separator(text, &(char){0}));
 }
@@ -242,7 +217,7 @@ static char separator_for(const struct file_state *file, struct slice text) {
 /* Most TSV has no quoting at all. So a quote there opens a cell only if it closes as RFC 4180 has
  * it, and has not taken in what is a whole row by itself. */
 static bool ends_false_quote(const struct file_state *file, struct slice next) {
-    size_t tabs = file->header ? file->header->public.row.count - 1 : 0;
+    size_t tabs = file->header ? file->header->row.count - 1 : 0;
     struct slice inside = take_until(&(struct slice){next.bytes, next.size}, '"');
     if (tabs > 0 && scan.count_byte(inside, '\t') >= tabs)
         return true;
@@ -297,7 +272,7 @@ static bool take_line(struct joiner *joiner, struct batch *batch, size_t at) {
     /* A followed file starts again when it is truncated. */
     if (origin_line(origin) == 1) {
         end_input(joiner, file, batch, at);
-        *file = (struct file_state){.separator = joiner->stage->separator, .joined = file->joined};
+        *file = (struct file_state){.separator = joiner->stage->layout.separator, .joined = file->joined};
     }
     struct slice text = record_text(&batch->records[at]);
     if (file->open && file->is_tsv && ends_false_quote(file, text))
@@ -323,47 +298,38 @@ static bool take_line(struct joiner *joiner, struct batch *batch, size_t at) {
     return false;
 }
 
-/* The lines of a file lie in order in their block, so one search passes many. */
-static bool may_have_quote(const struct record *line, const struct buffer *block,
-                           const char **quote) {
-    if ((uintptr_t)line->text - (uintptr_t)block->bytes >= block->size)
-        return true;
-    struct slice rest = slice_between(line->text, block->bytes + block->size);
-    if (!*quote || *quote < line->text)
-        *quote = rest.bytes + scan.nth_byte(rest, '"', 0);
-    return *quote < line->text + line->text_size;
-}
+struct guessing_sink {
+    struct sink sink;
+    struct csv_guesser guesser;
+};
 
 static enum flow guess_rows(struct sink *sink, struct batch *batch) {
-    const struct header *header = ((struct joiner *)sink->shared)->latest;
-    struct guess *guess = batch->handover = ARENA_NEW(&batch->arena, struct guess);
-    *guess = (struct guess){header, arena_zeroed(&batch->arena, batch->count)};
-    const char *quote = NULL; /* the first from the line in hand on */
-    for (size_t i = 0; header && i < batch->count; i++) {
-        struct record *line = &batch->records[i];
-        guess->is_row[i] = origin_input(line->origin) == header->input &&
-                           origin_line(line->origin) > 1 &&
-                           !(may_have_quote(line, &batch->block, &quote) &&
-                             csv_stays_open(record_text(line), header->public.separator, false)) &&
-                           !is_empty_row(record_text(line), header->public.separator);
-        point_at_header(line, header);
-    }
+    struct joiner *joiner = sink->shared;
+    batch->handover = csv_guess(&((struct guessing_sink *)sink)->guesser, batch, joiner->latest,
+                                joiner->stage->layout.gives_fields ? joiner->stage->wanted : NULL);
     return FLOW_CONTINUE;
+}
+
+static void release_guesser(struct sink *sink) {
+    csv_guesser_release(&((struct guessing_sink *)sink)->guesser);
 }
 
 static enum flow check_rows(struct sink *sink, struct batch *batch) {
     struct joiner *joiner = sink->shared;
-    const struct guess *guess = batch->handover;
+    const struct csv_guess *guess = batch->handover;
     bool *is_row = guess->is_row;
     for (size_t at = 0; at < batch->count && batch->settled == batch->note_count;) {
         const struct file_state *file = is_row[at] ? file_of(joiner, guess->header->input) : NULL;
         if (file && !file->open && file->header == guess->header) {
-            const bool *other = memchr(is_row + at, false, batch->count - at);
-            at = other ? (size_t)(other - is_row) : batch->count;
-        } else {
-            is_row[at] = take_line(joiner, batch, at);
-            at++;
+            const char *other = memchr(guess->lines + at, GUESS_NONE, batch->count - at);
+            at = other ? (size_t)(other - guess->lines) : batch->count;
+            continue;
         }
+        struct record *line = &batch->records[at];
+        if (guess->lines[at] == GUESS_LONG_ROW)
+            line->text_size = (uint32_t)scan.nth_byte(record_text(line), '\n', 0);
+        is_row[at] = take_line(joiner, batch, at);
+        at++;
     }
     keep_rows(joiner, batch, is_row);
     return FLOW_CONTINUE;
@@ -379,7 +345,7 @@ static enum flow end_rows(struct sink *sink, struct batch *batch) {
 
 struct stage *csv_rows_stage(struct pipeline *pipeline, struct csv_layout layout,
                              const struct wanted_names *wanted) {
-    static const struct sink_type worker = {.accept = guess_rows};
+    static const struct sink_type worker = {sizeof(struct guessing_sink), .accept = guess_rows, .release = release_guesser};
     static const struct sink_type ordered = {.accept = check_rows, .end = end_rows};
     static const struct stage_type type = {
         STAGE_SEQUENTIAL,    "find the rows in parallel, join quoted line breaks in order",
@@ -387,8 +353,7 @@ struct stage *csv_rows_stage(struct pipeline *pipeline, struct csv_layout layout
         .open = open_joiner, .close = close_joiner};
     struct rows_stage *stage = pipeline_append(pipeline, &type, sizeof *stage, CLEARS_CONTENT,
                                                (struct closure){.effects = EFFECTS_MAY_FAIL});
-    stage->separator = layout.separator;
-    stage->has_no_header = layout.has_no_header;
+    stage->layout = layout;
     stage->wanted = wanted;
     stage->interleaved = pipeline->interleaved;
     return &stage->stage;

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 
+#include "cli/lang/batchwise.h"
 #include "cli/lang/ordering.h"
 #include "core/store/item.h"
 
@@ -17,15 +18,29 @@ static void *slot_of(void *state, const struct aggregate *aggregate) {
     return (char *)state + aggregate->offset;
 }
 
-void group_take_sample(struct frame *frame, const struct argument *argument,
-                       struct sample *sample) {
-    struct value value = expr_evaluate(argument->expr, frame);
-    sample->is_number = argument->must_be_number
-                            ? frame_number(frame, value, &sample->number)
-                            : argument->may_be_number && value_read_number(value, &sample->number);
-    sample->value = value;
-    if (!sample->is_number)
-        ordering_watch(frame, argument->order_use, value);
+static void take_samples(struct frame *frame, const struct argument *argument,
+                         struct sample *samples, size_t stride) {
+    const struct value *values = batchwise_evaluate(frame, argument->expr);
+    bool reads_number = argument->must_be_number || argument->may_be_number;
+    for (size_t i = 0, count = frame->batch->count; i < count; i++, samples += stride) {
+        samples->value = values[i];
+        samples->is_number = reads_number && value_read_number(values[i], &samples->number);
+        if (samples->is_number || !frame_at(frame, i))
+            continue;
+        if (argument->must_be_number)
+            frame_not_number(frame, values[i]);
+        ordering_watch(frame, argument->order_use, values[i]);
+    }
+    frame_next_pass(frame);
+}
+
+struct sample *group_take_samples(struct frame *frame) {
+    const struct group_code *code = (const struct group_code *)frame->code;
+    struct sample *samples =
+        ARENA_ARRAY(frame->arena, struct sample, frame->batch->count * code->argument_count);
+    for (size_t i = 0; i < code->argument_count; i++)
+        take_samples(frame, &code->arguments[i], samples + i, code->argument_count);
+    return samples;
 }
 
 struct folding {
@@ -85,30 +100,39 @@ static void update(void *context, struct dealt_states dealt) {
             add_samples(folding, dealt, i);
 }
 
+static void write_own_keys(struct folding *folding) {
+    struct frame *frame = folding->frame;
+    const struct group_code *code = (const struct group_code *)frame->code;
+    size_t count = 0;
+    for (; frame_at(frame, count); count++) {
+        code->write_key(frame);
+        folding->keys[count].size = frame->keys.size;
+    }
+    frame_cut_keys(frame, folding->keys, count);
+    frame_next_pass(frame);
+}
+
+static void evaluate_keys(struct folding *folding) {
+    struct frame *frame = folding->frame;
+    const struct group_code *code = (const struct group_code *)frame->code;
+    size_t width = code->key_count;
+    struct value **columns = batchwise_evaluate_all(frame, code->keys, width);
+    for (size_t key = 0; key < width; key++)
+        for (size_t i = 0, count = frame->batch->count; i < count; i++)
+            if (columns[key][i].kind != VALUE_TEXT)
+                folding->spellings[i * width + key] = (char)value_spelling(columns[key][i]);
+    batchwise_keys(frame, columns, width, folding->keys);
+}
+
 static void fold(void *local, struct batch *batch, struct groups *groups) {
     struct frame *frame = frame_start(local, batch);
     const struct group_code *code = (const struct group_code *)frame->code;
-    char *spellings = arena_allocate(frame->arena, batch->count * code->key_count);
-    struct folding folding = {
-        frame, ARENA_ARRAY(frame->arena, struct slice, batch->count), spellings,
-        ARENA_ARRAY(frame->arena, struct sample, batch->count * code->argument_count)};
-    memset(spellings, SPELLED_TEXT, batch->count * code->key_count);
-    size_t count = 0;
-    for (; frame_at(frame, count); count++) {
-        if (code->write_key)
-            code->write_key(frame);
-        for (size_t key = 0; key < code->key_count && !code->write_key; key++) {
-            struct value value = expr_evaluate(code->keys[key], frame);
-            spellings[count * code->key_count + key] = (char)value_spelling(value);
-            frame_write_key(frame, &frame->keys, value);
-        }
-        folding.keys[count].size = frame->keys.size;
-        for (size_t i = 0; i < code->argument_count; i++)
-            group_take_sample(frame, &code->arguments[i],
-                              &folding.samples[count * code->argument_count + i]);
-    }
-    frame_cut_keys(frame, folding.keys, count);
-    groups_update(groups, batch, folding.keys, count, update, &folding);
+    struct folding folding = {frame, ARENA_ARRAY(frame->arena, struct slice, batch->count),
+                              arena_allocate(frame->arena, batch->count * code->key_count)};
+    memset(folding.spellings, SPELLED_TEXT, batch->count * code->key_count);
+    (code->write_key ? write_own_keys : evaluate_keys)(&folding);
+    folding.samples = group_take_samples(frame);
+    groups_update(groups, batch, folding.keys, batch->count, update, &folding);
 }
 
 static void pack(void *local, void *state, bool whole, struct buffer *packed,

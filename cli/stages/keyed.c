@@ -1,17 +1,14 @@
 /* The stages that go by a key: distinct, debounce and sorted. */
+#include "cli/lang/batchwise.h"
 #include "cli/lang/ordering.h"
 #include "cli/stages/builder.h"
 #include "core/ops/timed.h"
 
 static void key_by_values(void *local, struct batch *batch, struct slice *keys) {
     struct frame *frame = frame_start(local, batch);
-    size_t i = 0;
-    for (; frame_at(frame, i); i++) {
-        for (size_t key = 0; key < frame->code->count; key++)
-            frame_write_key(frame, &frame->keys, expr_evaluate(frame->code->exprs[key], frame));
-        keys[i].size = frame->keys.size;
-    }
-    frame_cut_keys(frame, keys, i);
+    const struct code *code = frame->code;
+    batchwise_keys(frame, batchwise_evaluate_all(frame, code->exprs, code->count), code->count,
+                   keys);
 }
 
 static struct code *take_keys(struct builder *builder) {
@@ -92,10 +89,11 @@ struct sort_code {
 static void key_for_sorting(void *local, struct batch *batch, struct slice *keys) {
     struct frame *frame = frame_start(local, batch);
     const struct sort_code *sort = (const struct sort_code *)frame->code;
+    struct value **columns = batchwise_evaluate_all(frame, sort->code.exprs, sort->code.count);
     size_t i = 0;
     for (; frame_at(frame, i); i++) {
         for (size_t key = 0; key < sort->code.count; key++) {
-            struct value value = expr_evaluate(sort->code.exprs[key], frame);
+            struct value value = columns[key][i];
             size_t begin = frame->keys.size;
             value_write_sort_key(&frame->keys, value, sort->orders[key].descending,
                                  sort->orders[key].bytewise);

@@ -1,4 +1,5 @@
 /* lookup: gives each record the other columns of its key's row in a table. */
+#include "cli/lang/batchwise.h"
 #include "cli/stages/assigner.h"
 #include "cli/stages/lookup_table.h"
 #include "core/base/hash.h"
@@ -21,14 +22,13 @@ static void look_up_records(void *local, struct batch *batch) {
     const struct lookup_table *table = assigner_details(frame);
     struct slice *keys = ARENA_ARRAY(frame->arena, struct slice, batch->count);
     bool *has_key = arena_allocate(frame->arena, batch->count);
+    const struct value *sought = batchwise_evaluate(frame, frame->code->exprs[0]);
     size_t count = 0;
     for (; frame_at(frame, count); count++) {
-        struct value key = expr_evaluate(frame->code->exprs[0], frame);
-        has_key[count] = !value_is_absent(key);
-        keys[count] = has_key[count] ? frame_text(frame, key) : empty_slice;
+        has_key[count] = !value_is_absent(sought[count]);
+        keys[count] = has_key[count] ? frame_text(frame, sought[count]) : empty_slice;
     }
-    batch_settle(batch);
-    frame->failed = false;
+    frame_next_pass(frame);
     const struct slice *rows = find_rows(table, keys, has_key, count, frame->arena);
     struct value *values = ARENA_ARRAY(frame->arena, struct value, table->columns.count);
     for (size_t i = 0; frame_at(frame, i); i++) {

@@ -2,6 +2,7 @@
  */
 #include <stdlib.h>
 
+#include "cli/lang/batchwise.h"
 #include "cli/stages/assigner.h"
 #include "cli/stages/mapping.h"
 #include "core/base/memory.h"
@@ -15,10 +16,9 @@ static struct expr *shown(struct builder *builder, struct expr *expr) {
 
 static void map_to_text(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
-    const struct expr *expr = frame->code->exprs[0];
+    const struct value *values = batchwise_evaluate(frame, frame->code->exprs[0]);
     for (size_t i = 0; frame_at(frame, i); i++)
-        *frame->record =
-            record_of(frame_text(frame, expr_evaluate(expr, frame)), frame->record->origin);
+        *frame->record = record_of(frame_text(frame, values[i]), frame->record->origin);
 }
 
 static void map_to_row(void *local, struct batch *batch) {

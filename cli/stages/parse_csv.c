@@ -10,23 +10,7 @@ struct csv_code {
     struct csv_layout layout;
 };
 
-/* The usual row: every cell there, and no quote but around whole cells. False for any other. */
-static bool add_plain_cells(struct frame *frame, const struct csv_header *header) {
-    struct slice text = record_text(frame->record);
-    const uint32_t *ends =
-        csv_find_cells(text, header->separator, header->row.count, &frame->scratch);
-    for (size_t i = 0; ends && i < header->wanted_count; i++) {
-        struct csv_column column = header->wanted[i];
-        struct slice cell = csv_cell_at(text, ends, column.index, frame->arena);
-        if (frame->fields.head)
-            fields_fill(&frame->fields, column.slot, SPELLED_TEXT, cell);
-        else
-            fields_add(&frame->fields, header->row.names[column.index], SPELLED_TEXT, cell);
-    }
-    return ends != NULL;
-}
-
-static enum fit add_any_cells(struct frame *frame, const struct csv_header *header) {
+static enum fit add_cells(struct frame *frame, const struct csv_header *header) {
     struct csv_cells cells = {record_text(frame->record), header->separator,
                               header->separator == '\t'};
 
@@ -53,12 +37,12 @@ static enum fit add_any_cells(struct frame *frame, const struct csv_header *head
 
 static void make_fields(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
-    for (size_t i = 0; frame_at(frame, i); i++) {
-        const struct csv_header *header = csv_header_of(frame->record);
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct csv_header *header = csv_header_of(&batch->records[i]);
+        if (!header || !frame_at(frame, i))
+            continue;
         fields_begin(&frame->fields, record_text(frame->record), frame_wanted(frame), frame->arena);
-        frame_end_fields(frame, frame->sampled && !header->spaced && add_plain_cells(frame, header)
-                                    ? FIT
-                                    : add_any_cells(frame, header));
+        frame_end_fields(frame, add_cells(frame, header));
     }
 }
 
@@ -95,9 +79,11 @@ void build_parse_csv(struct builder *builder, char separator) {
         script_fail(builder->script, given->place,
                     "expected one byte that is not a quote, as in sep=\";\" or sep=\"\\t\"");
 
+    const struct splitter *splitter = &builder->settings->splitter;
     struct csv_code *csv = builder_code(builder, sizeof *csv);
     csv->layout = (struct csv_layout){(char)(given ? given->constant.bytes[0] : separator),
-                                      options[1].value && !builder_flag(builder, options[1].value)};
+                                      options[1].value && !builder_flag(builder, options[1].value),
+ splitter->terminator == '\n' && !splitter->cut};
     builder_describe(builder, lower_csv, frame_closure(&csv->code, EFFECTS_VISIBLE),
                      ACROSS_RECORDS | READS_HEADER);
 }

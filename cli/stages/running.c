@@ -3,6 +3,7 @@
  *
  * A table cannot forget one key, so for within= there are two. Each span the older is dropped, and
  * a key that comes again before that moves to the newer. */
+#include "cli/lang/batchwise.h"
 #include "cli/stages/assigner.h"
 #include "cli/stages/summaries.h"
 #include "core/base/hash.h"
@@ -56,22 +57,13 @@ static void evaluate_records(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct group_code *code = (const struct group_code *)frame->code;
     struct handover *work = batch->handover = ARENA_NEW(frame->arena, struct handover);
-    *work = (struct handover){
-        ARENA_ARRAY(frame->arena, struct slice, batch->count),
-        ARENA_ARRAY(frame->arena, uint64_t, batch->count),
-        ARENA_ARRAY(frame->arena, struct sample, batch->count * code->argument_count),
-        ARENA_ARRAY(frame->arena, struct value, batch->count * code->aggregate_count)};
-    size_t count = 0;
-    for (; frame_at(frame, count); count++) {
-        for (size_t i = 0; i < code->key_count; i++)
-            frame_write_key(frame, &frame->keys, expr_evaluate(code->keys[i], frame));
-        work->keys[count].size = frame->keys.size;
-        for (size_t i = 0; i < code->argument_count; i++)
-            group_take_sample(frame, &code->arguments[i],
-                              &work->samples[count * code->argument_count + i]);
-    }
-    frame_cut_keys(frame, work->keys, count);
-    hash_each(work->keys, count, work->hashes);
+    work->keys = ARENA_ARRAY(frame->arena, struct slice, batch->count);
+    work->hashes = ARENA_ARRAY(frame->arena, uint64_t, batch->count);
+    work->results = ARENA_ARRAY(frame->arena, struct value, batch->count * code->aggregate_count);
+    batchwise_keys(frame, batchwise_evaluate_all(frame, code->keys, code->key_count),
+                   code->key_count, work->keys);
+    work->samples = group_take_samples(frame);
+    hash_each(work->keys, batch->count, work->hashes);
 }
 
 static void move_state(struct frame *frame, struct key_state *from, struct key_state *to) {

@@ -15,8 +15,9 @@ struct json_member {
 /* These four return the end of what they pass, or NULL if JSON does not allow it. */
 ALWAYS_INLINE const char *json_pass_digits(const char *at, const char *end) {
     const char *first = at;
-    while (at < end && ascii_is_digit(*at))
-        at++;
+    for (size_t count = 8; count == 8 && at < end; at += count)
+        count = ascii_leading_digits(at);
+    at = at < end ? at : end;
     return at > first ? at : NULL;
 }
 
@@ -34,9 +35,11 @@ ALWAYS_INLINE const char *json_pass_number(const char *at, const char *end) {
 ALWAYS_INLINE const char *json_pass_word(const char *at, const char *end) {
     if (*at <= '9')
         return json_pass_number(at, end);
-    if (*at == 'f')
-        return memcmp(at + 1, "alse", 4) == 0 ? at + 5 : NULL;
-    return memcmp(at, "true", 4) == 0 || memcmp(at, "null", 4) == 0 ? at + 4 : NULL;
+    /* True and false take turns in a way that a branch cannot predict. */
+    bool is_false = *at == 'f';
+    bool fits = (memcmp(at, "true", 4) == 0) | (memcmp(at, "null", 4) == 0) |
+                (is_false & (memcmp(at + 1, "alse", 4) == 0));
+    return fits ? at + 4 + is_false : NULL;
 }
 
 static inline const char *json_pass_escape(const char *at, const char *end) {

@@ -50,19 +50,29 @@ static inline bool number_read(struct slice text, struct number *number) {
     return true;
 }
 
-/* The same for padded text. Up to eight digits are read as one word, with no loop to mispredict. */
+/* False unless the padded text is one to eight digits, which are read with no loop to mispredict. */
+ALWAYS_INLINE bool number_read_few_digits(struct slice text, uint32_t *integer) {
+    if (text.size == 0 || text.size > 8)
+        return false;
+    uint64_t digits = (le64toh(word_at(text.bytes)) ^ '0' * EACH_BYTE) << 8 * (8 - text.size);
+    if (ascii_non_digits(digits))
+        return false;
+    digits = digits * (10 << 8 | 1) >> 8 & 0x00ff00ff00ff00ff;
+    digits = digits * (100 << 16 | 1) >> 16 & 0x0000ffff0000ffff;
+    *integer = (uint32_t)(digits * ((uint64_t)10000 << 32 | 1) >> 32);
+    return true;
+}
+
+/* number_read for padded text. */
 ALWAYS_INLINE bool number_read_padded(struct slice text, struct number *number) {
-    const uint64_t each_byte = 0x0101010101010101;
-    uint64_t digits = 0;
-    if (text.size - 1 >= sizeof digits)
-        return number_read(text, number);
-    memcpy(&digits, text.bytes, sizeof digits);
-    digits = (le64toh(digits) ^ '0' * each_byte) << 8 * (sizeof digits - text.size);
-    if (((digits + (0x80 - 10) * each_byte) | digits) & 0x80 * each_byte)
+    enum { FEW = 8 };
+    uint32_t low = 0;
+    uint32_t high = 0;
+    size_t lead = text.size > FEW ? text.size - FEW : 0;
+    if (!number_read_few_digits((struct slice){text.bytes + lead, text.size - lead}, &low) ||
+        (lead > 0 && !number_read_few_digits(slice_first(text, lead), &high)))
         return number_read_any(text, number);
-    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
-    *number = number_of_integer((uint32_t)(digits * 10000 + (digits >> 32)));
+    *number = number_of_integer((int64_t)high * 100000000 + low);
     return true;
 }
 

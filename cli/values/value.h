@@ -106,7 +106,7 @@ static inline bool value_is_true(struct value value) {
 }
 
 /* Whether it is a number, or text that reads as one. */
-static inline bool value_read_number(struct value value, struct number *number) {
+ALWAYS_INLINE bool value_read_number(struct value value, struct number *number) {
     if (value.kind == VALUE_TEXT || value.kind == VALUE_NUMERAL)
         return number_read_padded(value_bytes(value), number);
     if (value.kind == VALUE_INTEGER)

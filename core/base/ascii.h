@@ -1,7 +1,11 @@
 /* ASCII character classes: like <ctype.h>, but inline, safe for any char and blind to locales. */
 #pragma once
 
+#include <endian.h>
+
 #include "core/base/slice.h"
+
+#define EACH_BYTE UINT64_C(0x0101010101010101)
 
 static inline bool ascii_is_digit(char c) {
     return c >= '0' && c <= '9';
@@ -13,6 +17,18 @@ static inline bool ascii_is_upper(char c) {
 
 static inline bool ascii_is_lower(char c) {
     return c >= 'a' && c <= 'z';
+}
+
+/* The top bit of each byte that is no digit, in a word whose bytes have had '0' xor-ed in. A bit
+ * above the lowest one may be set wrongly. */
+ALWAYS_INLINE uint64_t ascii_non_digits(uint64_t values) {
+    return ((values + (0x80 - 10) * EACH_BYTE) | values) & 0x80 * EACH_BYTE;
+}
+
+/* How many of these eight bytes are digits, from the first on. */
+ALWAYS_INLINE size_t ascii_leading_digits(const char *bytes) {
+    uint64_t others = ascii_non_digits(le64toh(word_at(bytes)) ^ '0' * EACH_BYTE);
+    return others ? (size_t)__builtin_ctzll(others) / 8 : 8;
 }
 
 static inline bool ascii_is_letter(char c) {

@@ -58,9 +58,10 @@ struct scan_kernels {
     /* The marks as bits, lowest first in each byte. It writes text.size / 64 + 2 words. */
     void (*mark_bits)(struct slice text, uint64_t *bits);
 
-    /* Like marks, but for the quotes and separators of a CSV row. Returns how many there are, and
-     * counts the quotes among them. */
-    size_t (*cell_marks)(struct slice text, char separator, uint32_t *offsets, size_t *quotes);
+    /* Lists the separators and LFs that are outside quotes, in CSV that starts with a row, and
+     * returns their number. It needs the room that marks does. It stops at the first quote that is
+     * neither doubled within a cell nor around a whole one, which may be followed by CRLF. */
+    size_t (*cell_ends)(struct slice text, char separator, uint32_t *offsets);
 };
 
 extern struct scan_kernels scan;

@@ -7,7 +7,7 @@
  *   below_mask(p, limit)    which are below `limit`, from 1 to 128
  *   compared_mask(p, probes, count)  where each of the probes finds its byte; see needles.h
  *   bucket_mask(p, probes, count)    at least those where they agree on a bucket
- * and may define HAS_LIST_BITS and its own list_bits. */
+ * and may have its own list_bits or blank_bits, if it defines HAS_LIST_BITS or HAS_BLANK_BITS. */
 #include <endian.h>
 
 #include "core/base/scan.h"
@@ -24,9 +24,14 @@ INLINE size_t bit_count(uint64_t mask) {
     return (size_t)__builtin_popcountll(mask);
 }
 
+/* An index that varies a little costs no mispredicted branch. */
 INLINE size_t nth_bit(uint64_t mask, size_t index) {
-    for (; index > 0; index--)
+    enum { BURST = 3 };
+    for (; index > BURST; index--)
         mask &= mask - 1;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < BURST; i++)
+        mask &= mask - (index > i);
     return lowest_bit(mask);
 }
 
@@ -37,11 +42,15 @@ INLINE uint64_t within(struct slice text, size_t at) {
 
 #include "core/base/scan_lines.h"
 
+#ifndef HAS_BLANK_BITS
+INLINE uint64_t blank_bits(const char *step) {
+    return equal_mask(step, ' ') | equal_mask(step, '\t') | equal_mask(step, '\n');
+}
+#endif
+
 /* What lies past the text counts as blank. */
 INLINE uint64_t blank_mask(struct slice text, size_t at) {
-    const char *step = text.bytes + at;
-    return equal_mask(step, ' ') | equal_mask(step, '\t') | equal_mask(step, '\n') |
-           ~within(text, at);
+    return blank_bits(text.bytes + at) | ~within(text, at);
 }
 
 TARGET static struct slice find_word(struct slice text, size_t index) {
@@ -141,17 +150,44 @@ TARGET static void find_pair_marks(struct slice text, uint32_t *offsets) {
     list_marks(text, offsets, true);
 }
 
-TARGET static size_t find_cell_marks(struct slice text, char separator, uint32_t *offsets,
-                                     size_t *quotes) {
+/* Each bit becomes the parity of those up to it. */
+INLINE uint64_t running_parity(uint64_t mask) {
+#pragma GCC unroll 6
+    for (unsigned shift = 1; shift < STEP; shift *= 2)
+        mask ^= mask << shift;
+    return mask;
+}
+
+/* Which bytes come just after one of `mask`, given the mask of the step before. */
+INLINE uint64_t following(uint64_t mask, uint64_t before) {
+    return mask << 1 | before >> (STEP - 1);
+}
+
+TARGET static size_t find_cell_ends(struct slice text, char separator, uint32_t *offsets) {
+    struct cell_masks {
+        uint64_t ends, quoted, closing, closing_cr;
+    } last = {.ends = UINT64_MAX};
     size_t count = 0;
-    for (size_t at = 0; at < text.size; at += STEP) {
-        uint64_t quote_marks = equal_mask(text.bytes + at, '"') & within(text, at);
-        uint64_t marks = quote_marks | (equal_mask(text.bytes + at, separator) & within(text, at));
-        list_bits(marks, (uint32_t)at, offsets + count);
-        count += bit_count(marks);
-        *quotes += bit_count(quote_marks);
+    for (size_t at = 0, wrong = 0; at < text.size && !wrong; at += STEP) {
+        const char *step = text.bytes + at;
+        uint64_t quotes = equal_mask(step, '"');
+        uint64_t lfs = equal_mask(step, '\n');
+        struct cell_masks now = {(equal_mask(step, separator) | lfs) & within(text, at)};
+        if (quotes | (last.quoted | last.closing | last.closing_cr) >> (STEP - 1)) {
+            now.quoted = running_parity(quotes) ^ (0 - (last.quoted >> (STEP - 1)));
+            now.ends &= ~now.quoted;
+            now.closing = quotes & ~now.quoted;
+            uint64_t closed = following(now.closing, last.closing);
+            now.closing_cr = closed & equal_mask(step, '\r');
+            wrong = (quotes & now.quoted & ~(following(now.ends, last.ends) | closed)) |
+                    (closed & ~(now.ends | quotes | now.closing_cr)) |
+                    (following(now.closing_cr, last.closing_cr) & ~lfs);
+            now.ends &= ~wrong & (wrong - 1);
+        }
+        list_bits(now.ends, (uint32_t)at, offsets + count);
+        count += bit_count(now.ends);
+        last = now;
     }
-    offsets[count] = (uint32_t)text.size;
     return count;
 }
 
@@ -168,5 +204,5 @@ const struct scan_kernels KERNELS = {
     .marks = find_marks,
     .mark_bits = find_mark_bits,
     .pair_marks = find_pair_marks,
-    .cell_marks = find_cell_marks,
+    .cell_ends = find_cell_ends,
 };

@@ -148,16 +148,18 @@ ALWAYS_INLINE uint64_t likely_slot(const struct table *table, uint64_t hash) {
     return likely;
 }
 
-void table_look_up_each(struct table *table, const struct slice *keys, const uint64_t *hashes,
-                        size_t count, bool interning, void **values) {
+/* `likely` is the entry that the key probably has, or NULL. */
+ALWAYS_INLINE void *confirm(struct table *table, void *likely, struct slice key, uint64_t hash,
+                            bool interning) {
+    if (likely && keys_equal(key, table_key(table, likely)))
+        return likely;
+    return interning ? table_intern(table, key, hash) : table_find(table, key, hash);
+}
+
+/* Each turn takes three keys a step further: to a bucket, to an entry, and to an answer. */
+static void look_up_ahead(struct table *table, const struct slice *keys, const uint64_t *hashes,
+                          size_t count, bool interning, void **values) {
     enum { AHEAD = 16 };
-    if (count > 0 && interning && table->count == 0)
-        table_intern(table, keys[0], hashes[0]);
-    if (table->count == 0) {
-        memset(values, 0, count * sizeof *values);
-        return;
-    }
-    /* Each turn takes three keys a step further: to a bucket, an entry, and an answer. */
     for (size_t turn = 0; turn < count + AHEAD + AHEAD; turn++) {
         if (turn < count)
             __builtin_prefetch(&table->slots[home_of(table, hashes[turn])]);
@@ -170,9 +172,22 @@ void table_look_up_each(struct table *table, const struct slice *keys, const uin
             values[i] = slot ? entry : NULL;
         }
         i -= AHEAD;
-        if (i < count && !(values[i] && keys_equal(keys[i], table_key(table, values[i]))))
-            values[i] = interning ? table_intern(table, keys[i], hashes[i])
-                                  : table_find(table, keys[i], hashes[i]);
+        if (i < count)
+            values[i] = confirm(table, values[i], keys[i], hashes[i], interning);
+    }
+}
+
+void table_look_up_each(struct table *table, const struct slice *keys, const uint64_t *hashes,
+                        size_t count, bool interning, void **values) {
+    enum { STAYS_IN_CACHE = 1 << 10 };
+    if (table->count > STAYS_IN_CACHE) {
+        look_up_ahead(table, keys, hashes, count, interning, values);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t slot = table->count > 0 ? likely_slot(table, hashes[i]) : 0;
+        values[i] =
+            confirm(table, slot ? entry_in(table, slot) : NULL, keys[i], hashes[i], interning);
     }
 }
 

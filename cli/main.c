@@ -156,7 +156,7 @@ static int run_script(struct options *options) {
     struct buffer text = {0};
     if (options->run.stats)
         serial_meter_start();
-    serial_enter(); /* this reads the table of any lookup */
+    serial_enter();
     bool made = make_program(options, &program);
     serial_leave();
     if (made && options->explain) {

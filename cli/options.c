@@ -173,6 +173,7 @@ static void share_settings(struct options *options) {
     program->optimizes = !options->as_written;
     program->follows = input->follows;
     program->memory = options->scope.memory = budget_bytes;
+    program->threads = options->run.threads;
     program->skipping_option = input->from_end              ? "--from-end"
                                : input->tail != ALL_RECORDS ? "--tail"
                                                             : NULL;

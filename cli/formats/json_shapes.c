@@ -83,7 +83,8 @@ ALWAYS_INLINE const char *take_step(struct follower *follower, const struct shap
     if (step->then == THEN_STRING) {
         const char *quote = end_of_string(follower->scanner->shapes, follower->text, after_text);
         if (quote && is_wanted)
-            add_member(follower->scanner, step, after_text, slice_between(after_text - 1, quote + 1));
+            add_member(follower->scanner, step, after_text,
+                       slice_between(after_text - 1, quote + 1));
         return quote;
     }
     if (step->then == THEN_END)
@@ -109,7 +110,8 @@ bool json_follow_shape(struct json_scanner *scanner, struct slice text) {
     struct follower follower = {scanner, text, ~scanner->unwanted};
     const char *at = text.bytes;
     for (const struct shape_step *step = scanner->shapes->steps[0].next; step;) {
-        const char *after = has_text_of(step, at) ? take_step(&follower, step, at + step->size) : NULL;
+        const char *after =
+            has_text_of(step, at) ? take_step(&follower, step, at + step->size) : NULL;
         if (!after) {
             step = step->sibling;
             continue;

@@ -53,8 +53,8 @@ static void each_field(struct frame *frame, const struct expr *expr, struct valu
         if (records[i].extra_size == 0 && frame_at(frame, i))
             frame_need_fields(frame, true);
         const struct field_slot *slot = fields_slot(&records[i], &use.shape->wanted, use.slot);
-        values[i] = slot ? fields_value_in(&records[i], slot, frame->arena)
-                         : evaluate_at(frame, expr, i);
+        values[i] =
+            slot ? fields_value_in(&records[i], slot, frame->arena) : evaluate_at(frame, expr, i);
     }
 }
 

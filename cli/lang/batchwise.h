@@ -10,7 +10,7 @@ struct value *batchwise_evaluate(struct frame *frame, const struct expr *expr);
 /* One such array for each of the expressions. */
 struct value **batchwise_evaluate_all(struct frame *frame, struct expr *const *exprs, size_t count);
 
-/* Gives each record the key that frame_write_key makes of its values in these arrays, which it turns
- * into texts. */
+/* Gives each record the key that frame_write_key makes of its values in these arrays, which it
+ * turns into texts. */
 void batchwise_keys(struct frame *frame, struct value *const *columns, size_t width,
                     struct slice *keys);

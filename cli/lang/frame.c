@@ -44,7 +44,7 @@ static void close_frame(void *frame) {
 struct closure frame_closure(struct code *code, enum effects effects) {
     for (size_t i = 0; i < code->count; i++)
         effects = code->exprs[i]->effects > effects ? code->exprs[i]->effects : effects;
-    return (struct closure){code, open_frame, close_frame, effects};
+    return (struct closure){code, open_frame, close_frame, effects, !code->scope->reads_lineno};
 }
 
 static void start_pass(struct frame *frame) {

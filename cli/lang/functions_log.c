@@ -7,7 +7,7 @@ static struct value run_level(const struct call *call) {
 }
 
 static struct value run_format(const struct call *call) {
-    return value_of_text(log_format_name(frame_entry(call->frame, ALL_PARTS, false)->format));
+    return value_of_text(log_format_name(frame_entry(call->frame, ALL_PARTS, NULL)->format));
 }
 
 static const struct function functions[] = {

@@ -11,13 +11,15 @@ static bool has_own_fields(const struct shape *shape) {
            (shape->form == FORM_OTHER && shape->assigned.count > 0);
 }
 
-static void read_own_fields(struct frame *frame, unsigned parts, struct entry *entry) {
+static void read_own_fields(struct frame *frame, const struct wanted_names *own, unsigned parts,
+                            struct entry *entry) {
     struct entry said = {0};
     struct picker picker = {&frame->recogniser, parts, &said};
     size_t cursor = 0;
     for (struct field field;
          frame->record->extra_size > 0 && fields_next(frame->record, &cursor, &field);)
-        picker_offer(&picker, field, false);
+        if (wanted_has(own, field.name))
+            picker_offer(&picker, field, false);
     picker_finish(&picker);
     bool text_leads = entry->time_fit == TIME_FITS && !frame->code->shape->names_time &&
                       entry->written_time.bytes <= frame->record->text + 1;
@@ -32,7 +34,8 @@ static void read_own_fields(struct frame *frame, unsigned parts, struct entry *e
     memcpy(entry->sources, said.sources, sizeof entry->sources);
 }
 
-const struct entry *frame_entry(struct frame *frame, unsigned parts, bool fields_first) {
+const struct entry *frame_entry(struct frame *frame, unsigned parts,
+                                const struct wanted_names *own) {
     struct frame_entry *known = &frame->entry;
     bool is_same = known->of == frame->record && known->text == frame->record->text;
     if (is_same && (known->parts & parts) == parts)
@@ -42,8 +45,8 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts, bool fields
     known->text = frame->record->text;
     frame->recogniser.arena = frame->arena;
     entry_read(&frame->recogniser, record_text(frame->record), known->parts, &known->entry);
-    if (fields_first)
-        read_own_fields(frame, known->parts, &known->entry);
+    if (own)
+        read_own_fields(frame, own, known->parts, &known->entry);
     return &known->entry;
 }
 
@@ -110,8 +113,13 @@ enum type prepare_log_name(struct compiler *compiler, struct expr *call) {
     call->evaluate = evaluators[role];
     call->varies = true;
     call->reads_text = role == ROLE_MESSAGE;
-    call->prepared = has_own_fields(shape) ? shape : NULL;
-    shape->wanted.all |= has_own_fields(shape);
+    if (has_own_fields(shape)) {
+        struct wanted_names *own = ARENA_NEW(compiler->script->arena, struct wanted_names);
+        *own = shape->made;
+        own->all |= shape->form == FORM_ROW;
+        call->prepared = own;
+        shape->wanted.all = true;
+    }
     if (role == ROLE_LEVEL)
         call->use = compiler_use(compiler, USE_LOG_NAME, SLICE("level"), NO_SLOT);
     return call->function->type;

@@ -20,5 +20,7 @@ struct expr *compile_entry_start(struct compiler *compiler, struct slice place);
 /* For the function table, in which `time` and `level` may also have arguments. */
 enum type prepare_log_name(struct compiler *compiler, struct expr *call);
 
-/* The reading of the record in hand. It lasts until the next call. */
-const struct entry *frame_entry(struct frame *frame, unsigned parts, bool fields_first);
+/* The reading of the record in hand, in which its `own` fields come before its text, unless that is
+ * NULL. It lasts until the next call. */
+const struct entry *frame_entry(struct frame *frame, unsigned parts,
+                                const struct wanted_names *own);

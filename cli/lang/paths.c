@@ -25,7 +25,8 @@ void frame_add_members(struct frame *frame) {
     for (size_t i = 0; i < json->member_count; i++) {
         const struct json_member *member = &json->members[i];
         fields_add(&frame->fields,
-                   json->has_escaped_names ? json_unescape(member->name, frame->arena) : member->name,
+                   json->has_escaped_names ? json_unescape(member->name, frame->arena)
+                                           : member->name,
                    SPELLED_JSON, member->value);
     }
 }

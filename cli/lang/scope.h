@@ -63,6 +63,7 @@ struct shape {
     size_t row_width;
     struct wanted_names foreign;  /* the fields whose place in the text cannot be rewritten */
     struct slice stale_place;     /* where one of those was changed, if it has a size */
+    struct wanted_names made;     /* by stages, and so not seen by what recognises the text */
     struct wanted_names assigned; /* by `set`, since the last `parse` */
     const struct expr **sought;   /* the conditions that the text has met, for highlighting */
     size_t sought_count;

@@ -10,6 +10,7 @@
 #include "cli/logs/header.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
+#include "core/base/scan.h"
 
 /* For TCP it has three timers, and the number after them is no status. */
 static const char haproxy_http[] = "%m%w:%n [%t] %w %w/%w %w/%w/%w/%w/%w %s ";
@@ -186,15 +187,18 @@ static bool fits(struct slice text, const char *layout, struct match *match, uns
     return true;
 }
 
-/* Most layouts can be ruled out by one byte. */
-static bool could_start(const char *layout, struct slice text) {
-    if (*layout == ' ' && !take_blanks(&text))
+/* Most layouts can be ruled out by one byte: the first, or the one that must end a word. */
+static bool could_start(const char *layout, struct slice text, struct slice word) {
+    bool after_blanks = *layout == ' ';
+    if (after_blanks && !take_blanks(&text))
         return false;
-    layout += *layout == ' ';
+    layout += after_blanks;
     layout += layout[0] == '%' && layout[1] == 'm' ? 2 : 0;
     char first = byte_at(text, 0);
     if (*layout != '%')
         return *layout == first;
+    if (layout[1] == 'w' && !after_blanks)
+        return scan.nth_byte(word, layout[2], 0) < word.size;
     return layout[1] == 'n' ? ascii_is_digit(first)
                             : !ascii_is_one_of(layout[1], "CU") || ascii_is_upper(first);
 }
@@ -203,8 +207,9 @@ bool header_by_layout(struct slice text, enum layout_place place, enum date_orde
                       struct header *header) {
     enum { MOST_TRIES = 64 };
     static const char *const *const tables[] = {at_start, after_time, in_syslog, as_tag};
+    struct slice word = slice_first(text, scan.nth_byte(text, ' ', 0) + 1);
     for (const char *const *layout = tables[place]; *layout; layout++) {
-        if (!could_start(*layout, text))
+        if (!could_start(*layout, text, word))
             continue;
         struct match match = {order};
         if (fits(text, *layout, &match, &(unsigned){MOST_TRIES})) {

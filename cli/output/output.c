@@ -339,6 +339,8 @@ struct stage *output_stage(struct pipeline *pipeline, struct code code, struct o
     const struct stage_type *type = style.format == OUTPUT_TABLE ? &grid
                                     : style.format >= OUTPUT_CSV ? &csv
                                                                  : &lines;
-    return pipeline_append(pipeline, type, sizeof(struct stage), 0,
-                           frame_closure(&output->code, EFFECTS_VISIBLE));
+    struct stage *stage = pipeline_append(pipeline, type, sizeof *stage, 0,
+                                          frame_closure(&output->code, EFFECTS_VISIBLE));
+    stage->reads_only_text = style.format == OUTPUT_TEXT && !output->style.color;
+    return stage;
 }

@@ -226,7 +226,8 @@ static struct record read_entry(struct printer *printer) {
     fields_begin(&frame->fields, record_text(&shown), NULL, frame->arena);
     frame->recogniser.fields = has_own ? NULL : &frame->fields;
     frame->recogniser.only_structured = true;
-    printer->entry = frame_entry(frame, ALL_PARTS, has_own);
+    printer->entry =
+        frame_entry(frame, ALL_PARTS, has_own ? &(struct wanted_names){.all = true} : NULL);
     frame->recogniser.fields = NULL;
     if (!has_own)
         fields_end(&frame->fields, &shown, FIT);

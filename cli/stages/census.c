@@ -34,8 +34,8 @@ static void count_singly(void *local, struct batch *batch) {
 
 void census_stages(const struct node *node, struct pipeline *pipeline) {
     if (node->drops_blank_lines)
-        filter_stage(pipeline, (struct predicate){.test = test_for_text})->account =
-            "drop blank lines";
+        filter_stage(pipeline, (struct predicate){{.ignores_line_numbers = true}, test_for_text})
+            ->account = "drop blank lines";
     if (node->census != CENSUS_NONE)
         peek_stage(pipeline,
                    (struct mapper){{.effects = EFFECTS_VISIBLE},

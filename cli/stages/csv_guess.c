@@ -17,9 +17,11 @@ struct cell_ends {
 static struct cell_ends scan_from(struct csv_guesser *guesser, const struct batch *batch,
                                   const struct record *line, char separator) {
     struct slice block = buffer_slice(&batch->block);
-    struct slice text = slice_first(slice_after(block, (uintptr_t)line->text - (uintptr_t)block.bytes),
-                                    line->text_size + SCANNED_AT_ONCE);
-    uint32_t *ends = (void *)buffer_reserve(&guesser->marks, (text.size + MARK_SLACK) * sizeof *ends);
+    struct slice text =
+        slice_first(slice_after(block, (uintptr_t)line->text - (uintptr_t)block.bytes),
+                    line->text_size + SCANNED_AT_ONCE);
+    uint32_t *ends =
+        (void *)buffer_reserve(&guesser->marks, (text.size + MARK_SLACK) * sizeof *ends);
     return (struct cell_ends){line->text, ends, ends + scan.cell_ends(text, separator, ends),
                               line->text};
 }
@@ -41,7 +43,8 @@ ALWAYS_INLINE bool ends_at(const struct record *line, const char *lf) {
     return line->text + line->text_size == lf - (lf > line->text && lf[-1] == '\r');
 }
 
-/* How many lines from `first` on the row takes, as it stands in the block; zero if it is not that. */
+/* How many lines from `first` on the row takes, as it stands in the block; zero if it is not that.
+ */
 static size_t lines_of_row(const struct batch *batch, size_t first, const char *lf) {
     for (size_t i = first; i < batch->count; i++) {
         const struct record *line = &batch->records[i];

@@ -12,7 +12,8 @@ enum line_guess {
     GUESS_WITHIN,   /* such a line */
 };
 
-/* For each line. From any row on, the guesses up to the next GUESS_NONE are right if that one is. */
+/* For each line. From any row on, the guesses up to the next GUESS_NONE are right if that one is.
+ */
 struct csv_guess {
     const struct csv_header *header;
     char *lines;
@@ -25,8 +26,8 @@ struct csv_guesser {
     struct buffer marks;
 };
 
-/* The rows get their fields, if `wanted` is not NULL and that is quick, or else point at the header,
- * which may be NULL. The result is in the batch's arena. */
+/* The rows get their fields, if `wanted` is not NULL and that is quick, or else point at the
+ * header, which may be NULL. The result is in the batch's arena. */
 struct csv_guess *csv_guess(struct csv_guesser *guesser, struct batch *batch,
                             const struct csv_header *header, const struct wanted_names *wanted);
 void csv_guesser_release(struct csv_guesser *guesser);

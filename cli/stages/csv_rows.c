@@ -24,7 +24,7 @@ struct rows_stage {
 struct file_state {
     char separator;
     const struct csv_header *header; /* NULL until it has been read */
-    uint64_t suspect;            /* if not zero, the origin of a header that may be a title */
+    uint64_t suspect;                /* if not zero, the origin of a header that may be a title */
     bool is_tsv;
     bool open; /* within a quoted cell */
     uint64_t origin;
@@ -115,16 +115,16 @@ static void choose_columns(struct csv_header *header, const struct wanted_names 
         qsort(header->wanted, header->wanted_count, sizeof *header->wanted, compare_columns);
 }
 
-static const struct csv_header *make_header(struct joiner *joiner, struct slice text, char separator,
-                                        uint64_t origin) {
+static const struct csv_header *make_header(struct joiner *joiner, struct slice text,
+                                            char separator, uint64_t origin) {
     struct arena *arena = &joiner->headers;
     struct csv_header *header = ARENA_NEW(arena, struct csv_header);
     *header = (struct csv_header){header, origin_input(origin), separator};
     struct csv_cells cells = {arena_copy(arena, text), separator, separator == '\t'};
     header->spaced = true;
     for (struct slice cell; csv_next_cell(&cells, arena, &cell);) {
-        row_names_add(&header->row, joiner->stage->layout.has_no_header ? empty_slice : ascii_trim(cell),
-                      arena);
+        row_names_add(&header->row,
+                      joiner->stage->layout.has_no_header ? empty_slice : ascii_trim(cell), arena);
         header->spaced &= cells.done ? header->row.count > 1 : slice_starts(cells.rest, SLICE(" "));
     }
     choose_columns(header, joiner->stage->wanted, arena);
@@ -160,8 +160,9 @@ static void take_header(struct joiner *joiner, struct file_state *file, struct s
         return;
     }
     file->header = make_header(joiner, text, separator, file->origin);
-    file->suspect =
-        !joiner->stage->layout.has_no_header && has_only_first_cell(text, separator) ? file->origin : 0;
+    file->suspect = !joiner->stage->layout.has_no_header && has_only_first_cell(text, separator)
+                        ? file->origin
+                        : 0;
 }
 
 /* True if the text is a row, which is then `*row`. Errors go before record `at`. */
@@ -272,7 +273,8 @@ static bool take_line(struct joiner *joiner, struct batch *batch, size_t at) {
     /* A followed file starts again when it is truncated. */
     if (origin_line(origin) == 1) {
         end_input(joiner, file, batch, at);
-        *file = (struct file_state){.separator = joiner->stage->layout.separator, .joined = file->joined};
+        *file = (struct file_state){.separator = joiner->stage->layout.separator,
+                                    .joined = file->joined};
     }
     struct slice text = record_text(&batch->records[at]);
     if (file->open && file->is_tsv && ends_false_quote(file, text))
@@ -345,7 +347,8 @@ static enum flow end_rows(struct sink *sink, struct batch *batch) {
 
 struct stage *csv_rows_stage(struct pipeline *pipeline, struct csv_layout layout,
                              const struct wanted_names *wanted) {
-    static const struct sink_type worker = {sizeof(struct guessing_sink), .accept = guess_rows, .release = release_guesser};
+    static const struct sink_type worker = {sizeof(struct guessing_sink), .accept = guess_rows,
+                                            .release = release_guesser};
     static const struct sink_type ordered = {.accept = check_rows, .end = end_rows};
     static const struct stage_type type = {
         STAGE_SEQUENTIAL,    "find the rows in parallel, join quoted line breaks in order",

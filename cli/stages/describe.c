@@ -87,7 +87,7 @@ static void add_record(struct frame *frame) {
     if (!((const struct describe_code *)frame->code)->has_fields) {
         fields_begin(&frame->fields, record_text(&record), NULL, frame->arena);
         frame->recogniser.fields = &frame->fields;
-        frame_entry(frame, ALL_PARTS, false);
+        frame_entry(frame, ALL_PARTS, NULL);
         frame->recogniser.fields = NULL;
         fields_end(&frame->fields, &record, FIT);
     }

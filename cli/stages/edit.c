@@ -234,6 +234,8 @@ static void guard_text(struct builder *builder, struct edit *edit) {
     struct slice name = edit->path.steps[0].name;
     struct slice key = path_flat_key(edit->path, path_names(edit->path));
     edit->showings = shape->showings;
+    wanted_add(&shape->made, name, builder->arena);
+    wanted_add(&shape->made, key, builder->arena);
     if (wanted_has(&shape->assigned, key))
         return;
     struct wanted_names listed = shape->foreign;

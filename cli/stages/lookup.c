@@ -2,40 +2,24 @@
 #include "cli/lang/batchwise.h"
 #include "cli/stages/assigner.h"
 #include "cli/stages/lookup_table.h"
-#include "core/base/hash.h"
-
-/* Each key's cells, or none. Fetching them in a loop of their own lets the cache misses overlap. */
-static const struct slice *find_rows(const struct lookup_table *table, const struct slice *keys,
-                                     const bool *has_key, size_t count, struct arena *arena) {
-    uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, count);
-    void **entries = ARENA_ARRAY(arena, void *, count);
-    struct slice *rows = ARENA_ARRAY(arena, struct slice, count);
-    hash_each(keys, count, hashes);
-    table_look_up_each((struct table *)&table->rows, keys, hashes, count, false, entries);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = *(has_key[i] && entries[i] ? (const struct slice *)entries[i] : &empty_slice);
-    return rows;
-}
 
 static void look_up_records(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct lookup_table *table = assigner_details(frame);
     struct slice *keys = ARENA_ARRAY(frame->arena, struct slice, batch->count);
-    bool *has_key = arena_allocate(frame->arena, batch->count);
     const struct value *sought = batchwise_evaluate(frame, frame->code->exprs[0]);
     size_t count = 0;
-    for (; frame_at(frame, count); count++) {
-        has_key[count] = !value_is_absent(sought[count]);
-        keys[count] = has_key[count] ? frame_text(frame, sought[count]) : empty_slice;
-    }
+    for (; frame_at(frame, count); count++)
+        keys[count] =
+            value_is_absent(sought[count]) ? empty_slice : frame_text(frame, sought[count]);
     frame_next_pass(frame);
-    const struct slice *rows = find_rows(table, keys, has_key, count, frame->arena);
+    const struct slice *rows = lookup_rows_find(table->rows, keys, count, frame->arena);
     struct value *values = ARENA_ARRAY(frame->arena, struct value, table->columns.count);
     for (size_t i = 0; frame_at(frame, i); i++) {
         enum { AHEAD = 16 };
         __builtin_prefetch(rows[size_min(i + AHEAD, count - 1)].bytes);
         memset(values, 0, table->columns.count * sizeof *values);
-        struct slice row = rows[i];
+        struct slice row = value_is_absent(sought[i]) ? empty_slice : rows[i];
         for (const char *at = row.bytes; at < slice_end(row);) {
             size_t column = varint_get(&at);
             enum spelling spelling = (enum spelling) * at++;
@@ -69,5 +53,5 @@ void build_lookup(struct builder *builder) {
     builder_add_expr(builder, code, key);
     assigner_attach(code, table);
     builder_describe(builder, lower_lookup, frame_closure(code, EFFECTS_VISIBLE), 0)->account =
-        arena_printf(builder->arena, "find each key among %zu", table->rows.count);
+        arena_printf(builder->arena, "find each key among %zu", table->key_count);
 }

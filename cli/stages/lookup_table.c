@@ -1,27 +1,47 @@
-/* The table is an input like any other, so it has a small pipeline of its own. */
+/* The table is an input like any other, so it has a small pipeline of its own. One ordered step
+ * names the columns, and for JSON that means reading every line. The workers read the rows of CSV.
+ */
 #include "cli/stages/lookup_table.h"
 
 #include "cli/formats/csv.h"
 #include "cli/stages/csv_rows.h"
 #include "cli/values/utf8.h"
 #include "core/base/hash.h"
+#include "core/base/serial.h"
+#include "core/base/table.h"
 #include "core/stream/evaluate.h"
 
 enum { MOST_COLUMNS = 1000 };
 
 struct loader {
     struct lookup_table *table;
-    struct arena *arena;
+    struct arena *arena; /* for the last step, while it runs */
     struct slice key_column;
     size_t memory;
+
+    /* For the step that takes the lines. */
     enum { KIND_UNKNOWN, KIND_JSON, KIND_CSV } kind;
+    struct json_scanner json;
+
+    /* For that step if they are JSON, or else for the one that takes the first row. */
     bool has_key;
     size_t key_index;    /* in a CSV row */
     struct table places; /* of the columns, plus one */
-    struct json_scanner json;
-    struct buffer row;
-    const char *failure;
+
+    const char *failure; /* for the last step */
 };
+
+/* The rows of one batch, on their way into the table. */
+struct reading_rows {
+    struct loader *loader;
+    struct batch *batch;
+    size_t at;
+    struct buffer cells; /* of the row in hand */
+};
+
+static void refuse(const struct reading_rows *reading, uint64_t origin, const char *why) {
+    batch_fail(reading->batch, reading->at, origin, "%s", why);
+}
 
 static void fail(struct loader *loader, uint64_t origin, struct slice why) {
     uint64_t line = origin == NO_ORIGIN ? 0 : origin_line(origin);
@@ -31,54 +51,44 @@ static void fail(struct loader *loader, uint64_t origin, struct slice why) {
                                    : arena_string(loader->arena, why);
 }
 
-static size_t column_of(struct loader *loader, struct slice name) {
+static size_t column_of(const struct reading_rows *reading, struct slice name) {
+    struct loader *loader = reading->loader;
     size_t *place = table_intern(&loader->places, name, hash_bytes(name));
     if (*place == 0 && loader->table->columns.count == MOST_COLUMNS)
-        fail(loader, NO_ORIGIN, SLICE("it is past the limit of 1,000 columns"));
+        refuse(reading, NO_ORIGIN, "it is past the limit of 1,000 columns");
     else if (*place == 0)
-        row_names_add(&loader->table->columns, arena_copy(loader->arena, name), loader->arena);
+        row_names_add(&loader->table->columns, name, &loader->table->names);
     *place = *place ? *place : loader->table->columns.count;
     return *place - 1;
 }
 
-static void add_cell(struct loader *loader, size_t column, enum spelling spelling,
+static void add_cell(struct reading_rows *reading, size_t column, enum spelling spelling,
                      struct slice text) {
-    varint_append(&loader->row, column);
-    buffer_push(&loader->row, (char)spelling);
-    varint_append_sized(&loader->row, text);
+    varint_append(&reading->cells, column);
+    buffer_push(&reading->cells, (char)spelling);
+    varint_append(&reading->cells, text.size);
+    buffer_append_padded(&reading->cells, text);
 }
 
-static void keep_rows(struct loader *loader, struct batch *batch, const struct slice *keys,
-                      const struct slice *rows, size_t count) {
-    uint64_t *hashes = ARENA_ARRAY(&batch->arena, uint64_t, count);
-    void **entries = ARENA_ARRAY(&batch->arena, void *, count);
-    hash_each(keys, count, hashes);
-    table_look_up_each(&loader->table->rows, keys, hashes, count, true, entries);
-    for (size_t i = 0; i < count; i++)
-        if (!((struct slice *)entries[i])->bytes)
-            *(struct slice *)entries[i] = rows[i];
-    if (table_footprint(&loader->table->rows) + loader->table->cells.footprint > loader->memory)
-        fail(loader, NO_ORIGIN,
-             SLICE("'lookup' holds it in memory, and it is past the budget; raise --memory"));
-    if (loader->failure)
-        batch_fail(batch, 0, NO_ORIGIN, "%s", loader->failure);
-}
+/* These fill reading->cells. False if the record has no key. */
+typedef bool read_fn(struct reading_rows *reading, const struct record *record, struct slice *key);
 
-/* These two fill loader->row. False if the record has no key. */
-static bool read_object(struct loader *loader, const struct record *record, struct arena *arena,
+static bool read_object(struct reading_rows *reading, const struct record *record,
                         struct slice *key) {
+    struct loader *loader = reading->loader;
+    struct arena *arena = &reading->batch->arena;
     bool found = false;
     if (ascii_trim(record_text(record)).size == 0)
         return false;
     if (!json_scan_object(&loader->json, record_text(record))) {
-        fail(loader, record->origin, SLICE("this is not a JSON object"));
+        refuse(reading, record->origin, "this is not a JSON object");
         return false;
     }
     for (size_t i = 0; i < loader->json.member_count; i++) {
         struct json_member member = loader->json.members[i];
         struct slice name = json_unescape(member.name, arena);
         if (!slice_equal(name, loader->key_column)) {
-            add_cell(loader, column_of(loader, name), SPELLED_JSON, member.value);
+            add_cell(reading, column_of(reading, name), SPELLED_JSON, member.value);
             continue;
         }
         struct value value = value_of_json(member.value, arena);
@@ -89,7 +99,11 @@ static bool read_object(struct loader *loader, const struct record *record, stru
     return found;
 }
 
-static void take_header(struct loader *loader, const struct row_names *names) {
+static void take_header(void *local, struct batch *batch) {
+    struct loader *loader = local;
+    if (batch->count == 0 || loader->has_key || loader->table->columns.count > 0)
+        return;
+    const struct row_names *names = &csv_header_of(batch->records)->row;
     for (size_t i = names->count; i-- > 0;) {
         bool is_exact = slice_equal(names->names[i], loader->key_column);
         if (is_exact ||
@@ -100,42 +114,46 @@ static void take_header(struct loader *loader, const struct row_names *names) {
     }
     for (size_t i = 0; i < names->count; i++)
         if (!loader->has_key || i != loader->key_index)
-            column_of(loader, names->names[i]);
+            column_of(&(struct reading_rows){loader, batch}, names->names[i]);
 }
 
-static bool read_row(struct loader *loader, const struct record *record, struct arena *arena,
-                     struct slice *key) {
+static bool read_row(struct reading_rows *reading, const struct record *record, struct slice *key) {
+    const struct loader *loader = reading->loader;
     const struct csv_header *header = csv_header_of(record);
-    if (!loader->has_key && loader->table->columns.count == 0)
-        take_header(loader, &header->row);
     struct csv_cells cells = {record_text(record), header->separator, header->separator == '\t'};
     size_t count = 0;
-    for (struct slice cell; csv_next_cell(&cells, arena, &cell); count++) {
+    for (struct slice cell; csv_next_cell(&cells, &reading->batch->arena, &cell); count++) {
         if (header->spaced)
             slice_take(&cells.rest, SLICE(" "));
         if (count == loader->key_index)
             *key = cell;
         else if (count < header->row.count)
-            add_cell(loader, count - (count > loader->key_index), SPELLED_TEXT, cell);
+            add_cell(reading, count - (count > loader->key_index), SPELLED_TEXT, cell);
         cells.malformed |= count >= header->row.count && ascii_trim(cell).size > 0;
     }
     if (cells.malformed)
-        fail(loader, record->origin, SLICE("this is not CSV with the header's columns"));
+        refuse(reading, record->origin, "this is not CSV with the header's columns");
     return loader->has_key && count > loader->key_index;
 }
 
-static void read_records(struct loader *loader, struct batch *batch) {
+static void add_rows(struct loader *loader, struct batch *batch, read_fn *read) {
     struct slice *keys = ARENA_ARRAY(&batch->arena, struct slice, batch->count);
-    struct slice *rows = ARENA_ARRAY(&batch->arena, struct slice, batch->count);
+    struct lookup_row *rows = ARENA_ARRAY(&batch->arena, struct lookup_row, batch->count);
     size_t count = 0;
-    for (size_t i = 0; i < batch->count && !loader->failure; i++) {
-        loader->row.size = 0;
-        if ((loader->kind == KIND_JSON ? read_object : read_row)(loader, &batch->records[i],
-                                                                 &batch->arena, &keys[count]))
-            rows[count++] = arena_copy(&loader->table->cells, buffer_slice(&loader->row));
+    struct reading_rows reading = {loader, batch};
+    for (; reading.at < batch->count && batch->settled == batch->note_count; reading.at++) {
+        const struct record *record = &batch->records[reading.at];
+        reading.cells.size = 0;
+        if (read(&reading, record, &keys[count]))
+            rows[count++] = (struct lookup_row){
+                arena_copy(&batch->arena, buffer_slice(&reading.cells)), record->origin};
     }
+    buffer_release(&reading.cells);
+    if (lookup_rows_add(loader->table->rows, keys, rows, count, &batch->arena) > loader->memory)
+        refuse(&reading, NO_ORIGIN,
+               "'lookup' holds it in memory, and it is past the budget; raise --memory");
+    batch_settle(batch);
     batch_keep_range(batch, 0, 0);
-    keep_rows(loader, batch, keys, rows, count);
 }
 
 static void take_lines(void *local, struct batch *batch) {
@@ -146,11 +164,11 @@ static void take_lines(void *local, struct batch *batch) {
             loader->kind = text.bytes[0] == '{' ? KIND_JSON : KIND_CSV;
     }
     if (loader->kind == KIND_JSON)
-        read_records(loader, batch);
+        add_rows(loader, batch, read_object);
 }
 
 static void take_rows(void *local, struct batch *batch) {
-    read_records(local, batch);
+    add_rows(local, batch, read_row);
 }
 
 static size_t test_nothing(void *local, struct batch *batch, bool *holds, enum until until) {
@@ -185,13 +203,17 @@ static void load(struct loader *loader, struct input_settings settings) {
     pipeline_init(&pipeline, loader->arena, SOURCE_ORDERED);
     sequential_stage(&pipeline, (struct mapper){closure, take_lines}, NULL);
     csv_rows_stage(&pipeline, (struct csv_layout){0}, &nothing);
-    sequential_stage(&pipeline, (struct mapper){closure, take_rows}, NULL);
+    sequential_stage(&pipeline, (struct mapper){closure, take_header}, NULL);
+    peek_stage(&pipeline, (struct mapper){closure, take_rows});
     match_stage(&pipeline, (struct predicate){.test = test_nothing}, true, NULL, NULL);
     struct plan plan = plan_make(&pipeline);
-    struct run run = {pool_create(1), .memory = SIZE_MAX, .report = take_notes, .context = loader};
+    struct run run = {pool_create(settings.threads), .memory = SIZE_MAX, .report = take_notes,
+                      .context = loader};
     struct spliterator *source = inputs_source(&inputs, -1);
+    unsigned depth = serial_pause();
     if (!loader->failure)
         evaluate(&plan, source, &run);
+    serial_resume(depth);
     spliterator_destroy(source);
     pool_destroy(run.pool);
     catalog_release(&catalog);
@@ -199,24 +221,32 @@ static void load(struct loader *loader, struct input_settings settings) {
 
 static void release_table(void *object) {
     struct lookup_table *table = object;
-    table_release(&table->rows);
-    arena_release(&table->cells);
+    lookup_rows_destroy(table->rows);
+    arena_release(&table->names);
+}
+
+/* Each has some blocks in hand, which should be a small part of the budget. */
+static size_t threads_for(const struct program_settings *settings) {
+    enum { MEMORY_FOR_EACH = 64 * DEFAULT_BLOCK_SIZE };
+    size_t threads = settings->threads ? settings->threads : pool_usable_processors();
+    return size_min(threads, settings->memory() / MEMORY_FOR_EACH + 1);
 }
 
 const struct lookup_table *lookup_table_read(struct builder *builder, const struct expr *path,
                                              struct slice key_column) {
     struct lookup_table *table = ARENA_NEW(builder->arena, struct lookup_table);
-    table_init(&table->rows, sizeof(struct slice));
+    size_t threads = threads_for(builder->settings);
+    table->rows = lookup_rows_create(threads);
     arena_defer(builder->arena, release_table, table);
     struct codec_options codec = {.memory = builder->settings->memory};
     struct loader loader = {table, builder->arena, key_column, codec.memory()};
     table_init(&loader.places, sizeof(size_t));
     char *name = arena_string(builder->arena, value_bytes(path->constant));
     load(&loader, (struct input_settings){&name, 1, codec, '\n', .tail = ALL_RECORDS,
-                                          .block_size = DEFAULT_BLOCK_SIZE, .threads = 1});
+                                          .block_size = DEFAULT_BLOCK_SIZE, .threads = threads});
+    table->key_count = lookup_rows_close(table->rows);
     table_release(&loader.places);
     json_scanner_release(&loader.json);
-    buffer_release(&loader.row);
     if (loader.failure)
         script_fail(builder->script, path->place, "%s: %s", name, loader.failure);
     struct suggestion suggestion = {.name = key_column};

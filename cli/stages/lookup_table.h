@@ -3,12 +3,13 @@
 #pragma once
 
 #include "cli/stages/builder.h"
-#include "core/base/table.h"
+#include "cli/stages/lookup_rows.h"
 
 struct lookup_table {
     struct row_names columns; /* other than the key */
-    struct table rows;        /* to a slice: for each cell its column, its spelling and its text */
-    struct arena cells;
+    struct lookup_rows *rows;
+    size_t key_count;
+    struct arena names;
 };
 
 /* `path` is a constant. The table lasts as long as the script, and any failure is a mistake. */

@@ -127,9 +127,14 @@ static const struct format *find_format(struct builder *builder, struct slice na
             : "; write json, logfmt, clf (Apache and nginx), syslog, csv, tsv, w3c, table, like \"LAYOUT\", a /regex/, or nothing");
 }
 
-void parse_know_name(struct builder *builder, struct slice name) {
+static void know_foreign_name(struct builder *builder, struct slice name) {
     wanted_add(&builder->compiler.shape->foreign, name, builder->arena);
     builder_know_name(builder, name);
+}
+
+void parse_know_name(struct builder *builder, struct slice name) {
+    wanted_add(&builder->compiler.shape->made, name, builder->arena);
+    know_foreign_name(builder, name);
 }
 
 static const struct regex *take_regex(struct builder *builder) {
@@ -158,7 +163,8 @@ static void update_shape(struct builder *builder, const struct parse_code *parse
     struct slice names =
         arena_copy(builder->arena, slice_of(format->field_names ? format->field_names : ""));
     for (struct slice name; (name = column_take_word(&names)).size > 0;)
-        parse_know_name(builder, name);
+        know_foreign_name(builder, name);
+    shape->made.all |= !of_whole_text && !parse->like && !parse->regex;
     shape->feeds_names |= parse->like || parse->regex || !of_whole_text;
     shape->names_time |= parse->like != NULL;
     shape->parsed = true;

@@ -66,7 +66,8 @@ void parse_expect_header(struct builder *builder) {
                     builder->settings->skipping_option);
     struct shape *shape = builder->compiler.shape;
     shape->form = FORM_OTHER;
-    shape->parsed = shape->foreign.all = shape->has_header = shape->feeds_names = true;
+    shape->parsed = shape->foreign.all = shape->made.all = shape->has_header = shape->feeds_names =
+        true;
 }
 
 void build_parse_csv(struct builder *builder, char separator) {
@@ -83,7 +84,7 @@ void build_parse_csv(struct builder *builder, char separator) {
     struct csv_code *csv = builder_code(builder, sizeof *csv);
     csv->layout = (struct csv_layout){(char)(given ? given->constant.bytes[0] : separator),
                                       options[1].value && !builder_flag(builder, options[1].value),
- splitter->terminator == '\n' && !splitter->cut};
+                                      splitter->terminator == '\n' && !splitter->cut};
     builder_describe(builder, lower_csv, frame_closure(&csv->code, EFFECTS_VISIBLE),
                      ACROSS_RECORDS | READS_HEADER);
 }

@@ -21,6 +21,7 @@ struct program_settings {
     struct splitter splitter;    /* of the input */
     bool tables_groups;          /* grouped results are a table, whatever the style's format */
     size_t (*memory)(void);
+    size_t threads; /* as given, or zero */
     struct time_settings times;
     struct output_style style;
 };

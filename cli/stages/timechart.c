@@ -364,6 +364,7 @@ void build_timechart(struct builder *builder) {
         (struct shape){.form = FORM_OTHER,
                        .parsed = true,
                        .feeds_names = true,
+                       .made.all = true,
                        .grouped = true,
                        .foreign.all = true,
                        .chart = chart->is_zero_when_empty ? CHART_STACKED : CHART_APART};

@@ -50,7 +50,8 @@ static inline bool number_read(struct slice text, struct number *number) {
     return true;
 }
 
-/* False unless the padded text is one to eight digits, which are read with no loop to mispredict. */
+/* False unless the padded text is one to eight digits, which are read with no loop to mispredict.
+ */
 ALWAYS_INLINE bool number_read_few_digits(struct slice text, uint32_t *integer) {
     if (text.size == 0 || text.size > 8)
         return false;

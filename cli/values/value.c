@@ -172,7 +172,6 @@ static void terminate_text_key(struct buffer *out, size_t begin) {
 }
 
 void value_write_sort_key(struct buffer *out, struct value value, bool descending, bool bytewise) {
-
     size_t begin = out->size + 1;
     struct number number;
     if (value_is_absent(value)) {

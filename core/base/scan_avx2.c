@@ -32,8 +32,8 @@ TARGET static inline uint64_t below_mask(const char *bytes, unsigned limit) {
 /* The blanks differ in their low halves, so a byte is one if that half looks up the byte itself. */
 #define HAS_BLANK_BITS
 TARGET static inline uint64_t blank_bits(const char *bytes) {
-    static const char blanks[32] = {[0] = ' ',  [9] = '\t',  [10] = '\n',
-                                    [16] = ' ', [25] = '\t', [26] = '\n'};
+    static const char blanks[32] = {
+        [0] = ' ', [9] = '\t', [10] = '\n', [16] = ' ', [25] = '\t', [26] = '\n'};
     __m256i low = load(bytes);
     __m256i high = load(bytes + 32);
     return top_bits(_mm256_cmpeq_epi8(_mm256_shuffle_epi8(load(blanks), low), low)) |

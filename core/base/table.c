@@ -100,7 +100,8 @@ static void add_chunk(struct table *table, size_t room) {
     if (table->chunk_count + 1 == 1U << CHUNK_BITS)
         memory_exhausted();
     size_t size = size_max(size_min(table->held + FIRST_CHUNK, largest), room);
-    table->chunks = memory_resize(table->chunks, (++table->chunk_count + 1) * sizeof *table->chunks);
+    table->chunks =
+        memory_resize(table->chunks, (++table->chunk_count + 1) * sizeof *table->chunks);
     table->chunks[0] = table->chunks[table->chunk_count] =
         (struct table_chunk){memory_pages(size), size};
     table->held += size;
@@ -194,7 +195,8 @@ void table_look_up_each(struct table *table, const struct slice *keys, const uin
 void *table_next(const struct table *table, size_t *cursor) {
     enum { AHEAD = 48 };
     for (; *cursor < table->capacity; ++*cursor) {
-        __builtin_prefetch(entry_in(table, table->slots[(*cursor + AHEAD) & (table->capacity - 1)]));
+        __builtin_prefetch(
+            entry_in(table, table->slots[(*cursor + AHEAD) & (table->capacity - 1)]));
         if (table->slots[*cursor])
             return entry_in(table, table->slots[(*cursor)++]);
     }

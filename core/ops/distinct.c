@@ -15,8 +15,8 @@
 #include "core/store/sorter.h"
 
 struct shard {
-    struct table table; /* to the complement of the earliest sequence, so that zero is none */
-    char apart[CACHE_LINE];     /* from the next one's cache line */
+    struct table table;     /* to the complement of the earliest sequence, so that zero is none */
+    char apart[CACHE_LINE]; /* from the next one's cache line */
 };
 
 struct seen {

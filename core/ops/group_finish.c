@@ -8,19 +8,18 @@ struct group {
     struct grouper *grouper;
     size_t lane;
     void *local;
-    size_t next, end; /* its share of the parts, if there are several reducers */
-    bool more;        /* `part` is the next one not yet used */
+    bool more; /* `part` is the next one not yet used */
     struct item part;
     struct buffer key;
     struct buffer tally_key;
 };
 
 static void next_part(struct group *group) {
-    const struct grouper *grouper = group->grouper;
-    group->more = grouper->reducers == 1 ? sorter_next(grouper->parts, &group->part)
-                                         : group->next < group->end;
-    if (group->more && grouper->reducers > 1)
-        sorter_item_at(grouper->parts, group->next++, &group->part);
+    group->more = sorter_walk(group->grouper->parts, group->lane, &group->part);
+}
+
+static bool owns_part(const struct group *group) {
+    return group->more && sorter_walk_owns(group->grouper->parts, group->lane, group->part.key);
 }
 
 static void remember_key(struct buffer *copy, struct slice key) {
@@ -80,29 +79,17 @@ static void end_group(struct group *group, void *state) {
     }
 }
 
-/* Where a reducer's share begins: at the first group from its even share on. */
-static size_t start_of_share(const struct grouper *grouper, size_t lane) {
-    size_t count = sorter_count_in_memory(grouper->parts);
-    size_t index = count * lane / grouper->reducers;
-    for (struct item before, part; index > 0 && index < count; index++) {
-        sorter_item_at(grouper->parts, index - 1, &before);
-        sorter_item_at(grouper->parts, index, &part);
-        if (part.record.origin == PART_STATE && !slice_equal(before.key, part.key))
-            break;
-    }
-    return index;
-}
-
+/* A group belongs to the reducer that owns its key, wherever its tallies end. */
 static void reduce_parts(struct group *group) {
     const struct grouper *grouper = group->grouper;
     const struct grouping *grouping = &grouper->stage->grouping;
     struct batch *scratch = &grouper->lanes[group->lane].scratch;
-    group->next = start_of_share(grouper, group->lane);
-    group->end = start_of_share(grouper, group->lane + 1);
-    next_part(group);
+    do
+        next_part(group);
+    while (group->lane > 0 && owns_part(group) && group->part.record.origin == PART_TALLY);
     if (!group->more && grouping->keyless)
         end_group(group, arena_zeroed(start_group(group, empty_slice), grouping->state_size));
-    while (group->more && !batch_failed(scratch)) {
+    while (owns_part(group) && !batch_failed(scratch)) {
         void *state = arena_zeroed(start_group(group, group->part.key), grouping->state_size);
         for (; part_has_key(group, &group->key); next_part(group))
             grouping->combine(group->local, state, record_extra(&group->part.record),
@@ -214,9 +201,11 @@ struct spliterator *grouper_finish(void *shared) {
     for_each_lane(grouper, entries, grouper->in_tables ? move_to_shards : move_share_to_parts);
     if (!grouper->in_tables) {
         sorter_finish(grouper->parts);
-        entries = sorter_count_in_memory(grouper->parts);
+        entries = sorter_count(grouper->parts);
     }
     grouper->reducers = one_reducer || entries < WORTH_A_THREAD ? 1 : lanes;
+    if (!grouper->in_tables)
+        sorter_divide(grouper->parts, grouper->reducers);
     pool_for_each(grouper->pool, grouper->reducers, reduce, grouper);
     for_each_lane(grouper, entries, release_share);
     sorter_destroy(grouper->parts);

@@ -23,9 +23,9 @@ struct groups {
     struct table states;
     struct table tallies;
     struct arena heap;
-    bool packed;          /* some of its groups are among the parts */
-    struct batch scratch; /* for reducing */
-    char apart[CACHE_LINE];       /* from the next one's cache line */
+    bool packed;            /* some of its groups are among the parts */
+    struct batch scratch;   /* for reducing */
+    char apart[CACHE_LINE]; /* from the next one's cache line */
 };
 
 struct grouper {

@@ -73,6 +73,13 @@ static void use_demand(struct stage *stage) {
     stage->type = &sorted_bounded_type;
 }
 
+/* Whether it would do the same, as far as can be seen, with records that had nothing but text. */
+static bool needs_only_text(const struct stage *stage) {
+    bool passes_on = stage->type == &limit_type || stage->type == &skip_type ||
+                     stage->type == &distinct_adjacent_type;
+    return stage->reads_only_text || (passes_on && stage->only_text_is_seen);
+}
+
 void optimize(struct pipeline *pipeline) {
     for (struct stage *stage = pipeline->first; stage; stage = stage->downstream)
         if (stage->ignores_order)
@@ -88,6 +95,7 @@ void optimize(struct pipeline *pipeline) {
     uint64_t demand = ALL_RECORDS;
     for (struct stage *stage = pipeline->last; stage; stage = stage_previous(stage)) {
         stage->demand = demand;
+        stage->only_text_is_seen = stage_next(stage) && needs_only_text(stage_next(stage));
         if (demand != ALL_RECORDS)
             use_demand(stage);
         if (!stage->removed)

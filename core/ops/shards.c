@@ -3,6 +3,7 @@
 #include "core/base/hash.h"
 
 void shards_init(struct shards *shards, size_t threads) {
+    shards->read_only = false;
     for (shards->count = 1; shards->count < size_min(4 * (threads - 1), MAX_SHARDS);)
         shards->count *= 2;
     for (size_t i = 0; i < shards->count; i++)
@@ -59,13 +60,15 @@ void shards_visit(struct shards *shards, struct hand all, struct arena *arena,
         pthread_mutex_t *lock = &shards->locks[shard].mutex;
         if (!(to_do >> shard & 1))
             continue;
-        if (refusals++ < shards->count ? pthread_mutex_trylock(lock) : pthread_mutex_lock(lock))
+        if (!shards->read_only &&
+            (refusals++ < shards->count ? pthread_mutex_trylock(lock) : pthread_mutex_lock(lock)))
             continue;
         size_t begin = starts[shard];
         visit(context, shard,
               (struct hand){starts[shard + 1] - begin, all.indexes + begin, all.keys + begin,
                             all.hashes + begin});
-        pthread_mutex_unlock(lock);
+        if (!shards->read_only)
+            pthread_mutex_unlock(lock);
         to_do &= ~((uint64_t)1 << shard);
         refusals = 0;
     }

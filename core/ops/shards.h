@@ -10,7 +10,8 @@
 enum { MAX_SHARDS = 64 };
 
 struct shards {
-    size_t count; /* a power of two */
+    size_t count;   /* a power of two */
+    bool read_only; /* from now on, so no lock is taken */
     struct {
         pthread_mutex_t mutex;
         char apart[CACHE_LINE]; /* from the next one's cache line */
@@ -32,6 +33,6 @@ struct hand {
 /* All the keys as one hand, in `arena`. */
 struct hand hand_of(const struct slice *keys, size_t count, struct arena *arena);
 
-/* Calls `visit` once for each shard that has any of the keys, with its lock held. */
+/* Calls `visit` once for each shard that has any of the keys, with any lock held. */
 void shards_visit(struct shards *shards, struct hand all, struct arena *arena,
                   void (*visit)(void *context, size_t shard, struct hand hand), void *context);

@@ -36,9 +36,15 @@ static enum flow sorted_begin(struct sink *sink, uint64_t size) {
 static enum flow sorted_accept(struct sink *sink, struct batch *batch) {
     struct sorting *sorting = sink->shared;
     const struct slice *keys = key_each(sink, batch);
-    for (size_t i = 0; i < batch->count; i++)
+    /* Where only the text is seen, that is all to keep, and equal texts need no order. */
+    bool is_bare = sink->stage->only_text_is_seen;
+    bool has_ties = !is_bare || ((const struct keyed_stage *)sink->stage)->keys;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct record *record = &batch->records[i];
         sorter_add(sorting->sorter, sink->lane,
-                   &(struct item){keys[i], sequence_of(batch, i), batch->records[i]});
+                   &(struct item){keys[i], has_ties ? sequence_of(batch, i) : 0,
+                                  is_bare ? record_of(record_text(record), NO_ORIGIN) : *record});
+    }
     batch_keep_range(batch, 0, 0);
     spill_is_sound(&sorting->spill, sink->stage, batch);
     return FLOW_CONTINUE;

@@ -18,7 +18,7 @@ size_t reading_stride(const struct reading *reading) {
 }
 
 void numbering_init(struct numbering *numbering, uint64_t origin) {
-    *numbering = (struct numbering){.origin = origin};
+    *numbering = (struct numbering){.input = origin_input(origin), .origin = origin};
     pthread_mutex_init(&numbering->lock, NULL);
 }
 
@@ -30,45 +30,53 @@ void numbering_release(struct numbering *numbering) {
  * is asleep holds up nobody. */
 struct ticket {
     uint64_t turn;
-    const struct block *block;
-    uint64_t lines;
-    uint64_t first; /* the answer */
+    uint64_t lines_before, lines;
+    bool is_last; /* as the input breaks off after it */
+    uint64_t
+        first; /* the answer: the origin of the first line, or NO_ORIGIN after the last block */
     sem_t served;
     struct ticket *next;
 };
 
 static void serve_next(struct numbering *numbering) {
     struct ticket *ticket = numbering->waiting;
-    const struct block *block = ticket->block;
-    ticket->first = numbering->broke_off ? NO_ORIGIN : numbering->origin + block->lines_before;
-    numbering->origin += block->lines_before + ticket->lines;
-    if (block->failure || block->overflows)
+    ticket->first = numbering->broke_off ? NO_ORIGIN : numbering->origin + ticket->lines_before;
+    numbering->origin += ticket->lines_before + ticket->lines;
+    if (ticket->is_last)
         numbering->broke_off = true;
     numbering->turn++;
     numbering->waiting = ticket->next;
     sem_post(&ticket->served);
 }
 
-/* Returns the origin of the block's first line, or NO_ORIGIN if the input broke off before it. The
- * wait is for blocks that began earlier, so it is short and worth spinning for. */
-static uint64_t take_turn(struct numbering *numbering, uint64_t turn, const struct block *block,
-                          uint64_t lines) {
-    enum { SPINS = 5000 };
-    struct ticket ticket = {turn, block, lines};
-    sem_init(&ticket.served, 0, 0);
+static void hand_in(struct numbering *numbering, struct ticket *ticket) {
+    sem_init(&ticket->served, 0, 0);
     pthread_mutex_lock(&numbering->lock);
     struct ticket **place = &numbering->waiting;
-    while (*place && (*place)->turn < turn)
+    while (*place && (*place)->turn < ticket->turn)
         place = &(*place)->next;
-    ticket.next = *place;
-    *place = &ticket;
+    ticket->next = *place;
+    *place = ticket;
     while (numbering->waiting && numbering->waiting->turn == numbering->turn)
         serve_next(numbering);
     pthread_mutex_unlock(&numbering->lock);
-    for (int spins = 0; (spins < SPINS ? sem_trywait : sem_wait)(&ticket.served) != 0;)
+}
+
+/* The wait is for blocks that began earlier, so it is short and worth spinning for. */
+static void take_numbers(struct batch *batch) {
+    enum { SPINS = 5000 };
+    struct ticket *ticket = batch->ticket;
+    for (int spins = 0; (spins < SPINS ? sem_trywait : sem_wait)(&ticket->served) != 0;)
         spins++;
-    sem_destroy(&ticket.served);
-    return ticket.first;
+    sem_destroy(&ticket->served);
+    if (ticket->first == NO_ORIGIN)
+        batch->count = batch->note_count = batch->settled = batch->bytes.size = 0;
+    uint64_t line = origin_line(ticket->first);
+    struct record *records = batch->records;
+    for (size_t i = 0, count = batch->count; i < count; i++)
+        records[i].origin += records[i].origin == NO_ORIGIN ? 0 : line;
+    for (size_t i = 0; i < batch->note_count; i++)
+        batch->notes[i].origin += batch->notes[i].origin == NO_ORIGIN ? 0 : line;
 }
 
 static bool has_lone_crs(const struct splitter *splitter, struct slice text) {
@@ -89,27 +97,31 @@ static void adapt(struct reading *reading, size_t size, const struct batch *batc
 }
 
 void block_load(struct reading *reading, struct numbering *numbering, uint64_t turn,
-                struct block block, struct batch *batch) {
+                struct block block, struct lane *lane) {
     const struct splitter *splitter = &reading->splitter;
-    struct slice text = block.starts_input ? splitter_skip_lead(splitter, block.text) : block.text;
-    uint64_t lines = block.cut_lines + splitter_cut(splitter, text, block.cut_lines, batch);
-    if (block.starts_input && lines == 1 && has_lone_crs(splitter, text))
-        batch_note(batch, (struct note){batch->count, NOTE_CR_ENDED, false, 0, empty_slice});
-    uint64_t first = take_turn(numbering, turn, &block, lines);
-    if (first == NO_ORIGIN) {
-        batch->count = batch->note_count = 0;
-        return;
-    }
+    struct batch *batch = lane->batch;
+    uint64_t base = origin_of(numbering->input, 0);
     for (size_t i = 0; i < batch->count; i++)
-        batch->records[i].origin += first;
-    for (size_t i = 0; i < batch->note_count; i++)
-        batch->notes[i].origin += first;
-    if (block.overflows)
-        batch_fail(batch, batch->count, first + lines, LINE_TOO_LONG);
-    else if (block.failure)
-        batch_complain(batch, origin_of(origin_input(first), 0), block.failure);
+        batch->records[i].origin += base;
+    struct slice text = block.starts_input ? splitter_skip_lead(splitter, block.text) : block.text;
+    uint64_t lines = block.cut_lines + splitter_cut(splitter, text, base + block.cut_lines, batch);
+    if (block.starts_input && lines == 1 && has_lone_crs(splitter, text))
+        batch_note(batch, (struct note){batch->count, NOTE_CR_ENDED, false, base, empty_slice});
     adapt(reading, block.cut_size + block.text.size, batch);
     reading_add(reading, block.cut_size + block.text.size, lines);
+
+    struct ticket *ticket = batch->ticket = ARENA_NEW(&batch->arena, struct ticket);
+    *ticket = (struct ticket){turn, block.lines_before, lines, block.failure || block.overflows};
+    batch->take_numbers = take_numbers;
+    hand_in(numbering, ticket);
+    if (ticket->is_last || !lane->awaits_numbers)
+        batch_await_numbers(batch);
+    if (!ticket->is_last || ticket->first == NO_ORIGIN)
+        return;
+    if (block.overflows)
+        batch_fail(batch, batch->count, ticket->first + lines, LINE_TOO_LONG);
+    else
+        batch_complain(batch, base, block.failure);
 }
 
 enum pull block_reader_next(struct block_reader *blocks, struct buffer *block, size_t most) {

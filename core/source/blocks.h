@@ -1,5 +1,5 @@
 /* Blocks: runs of whole records, which is what a source hands to a worker. The workers cut their
- * blocks side by side, and then take turns to learn the numbers of their lines. */
+ * blocks side by side, and learn the numbers of their lines in turn, as late as they can. */
 #pragma once
 
 #include "core/source/reader.h"
@@ -32,6 +32,7 @@ static inline size_t reading_search_stride(const struct reading *reading) {
 
 /* The turns of one input. */
 struct numbering {
+    size_t input;
     pthread_mutex_t lock;
     struct ticket *waiting; /* blocks that were cut before their turn, in order */
     uint64_t turn;          /* the number of the block that is next */
@@ -54,9 +55,10 @@ struct block {
     uint64_t cut_lines;
 };
 
-/* Fills the batch, which was claimed as block number `turn`. Each claim must lead to this call. */
+/* Fills the lane's batch, which was claimed as block number `turn`. Each claim must lead to this
+ * call. */
 void block_load(struct reading *reading, struct numbering *numbering, uint64_t turn,
-                struct block block, struct batch *batch);
+                struct block block, struct lane *lane);
 
 /* Makes blocks of a reader that cannot seek. Set the first two members and zero the rest. One
  * thread at a time. */

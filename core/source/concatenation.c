@@ -1,9 +1,10 @@
 /* Lanes draw from the first input that is left, the head, outside this source's lock. A batch's
  * number is its number in its input plus the batches of all the inputs before that.
  *
- * While the head is busy decoding, a lane decodes a later input instead, and holds the batches
- * until their turn. Only one lane at a time does so for an input, and the held batches leave before
- * any other is drawn. So the numbers that are out never have a gap, as a reorder window needs. */
+ * While the head is being opened or decoded, a lane opens or decodes a later input instead, and
+ * holds the batches until their turn. Only one lane at a time does so for an input, and the held
+ * batches leave before any other is drawn. So the numbers that are out never have a gap, as a
+ * reorder window needs. */
 #include <assert.h>
 #include <stdlib.h>
 
@@ -15,9 +16,10 @@ enum { PULLS_PER_OUTPUT_CHECK = 16 };
 
 struct part {
     struct part *next;
-    struct spliterator *source;
-    size_t users; /* lanes that are drawing from it */
-    bool reached; /* it is the head, or has been */
+    size_t index;
+    struct spliterator *source; /* NULL until it has been opened */
+    size_t users;               /* lanes that are opening it or drawing from it */
+    bool reached;               /* it is the head, or has been */
     bool spent, passed;
     uint64_t first_number; /* once it is reached */
     struct batch *oldest_held, *newest_held;
@@ -25,8 +27,10 @@ struct part {
 
 struct concatenation {
     struct spliterator base; /* its lock guards all of this, and the parts */
-    struct input_list list;  /* those not yet opened */
+    struct input_list list;  /* those that have no part yet */
     struct part *head;
+    struct part *finished; /* to be closed outside the lock */
+    pthread_cond_t opened;
     uint64_t passed_batches;
     size_t pulls;
 
@@ -43,9 +47,9 @@ struct spliterator *input_source(const struct input_list *list, size_t index) {
                            : stream_source(list->reading, reader, index, list->output);
 }
 
-static struct part *open_next(struct concatenation *all) {
+static struct part *next_part(struct concatenation *all) {
     struct part *part = memory_zeroed(1, sizeof *part);
-    part->source = input_source(&all->list, all->list.first++);
+    part->index = all->list.first++;
     return part;
 }
 
@@ -54,15 +58,33 @@ static void destroy_batches(struct batch *first) {
         first = batch->next;
 }
 
-static void destroy_part(struct part *part) {
-    destroy_batches(part->oldest_held);
-    spliterator_destroy(part->source);
-    free(part);
+static void destroy_parts(struct part *first) {
+    for (struct part *part; (part = first); free(part)) {
+        assert(part->users == 0);
+        first = part->next;
+        destroy_batches(part->oldest_held);
+        if (part->source)
+            spliterator_destroy(part->source);
+    }
 }
 
-static void leave(struct part *part) {
-    if (--part->users == 0 && part->passed)
-        destroy_part(part);
+static void finish_if_unused(struct concatenation *all, struct part *part) {
+    if (part->users > 0 || !part->passed)
+        return;
+    part->next = all->finished;
+    all->finished = part;
+}
+
+static void unlock(struct concatenation *all) {
+    struct part *finished = all->finished;
+    all->finished = NULL;
+    spliterator_unlock(&all->base);
+    destroy_parts(finished);
+}
+
+static void leave(struct concatenation *all, struct part *part) {
+    part->users--;
+    finish_if_unused(all, part);
 }
 
 /* The head, with more to give. NULL at the end. */
@@ -70,7 +92,7 @@ static struct part *find_head(struct concatenation *all) {
     for (;;) {
         if (!all->head && all->list.first == all->list.end)
             return NULL;
-        struct part *head = all->head = all->head ? all->head : open_next(all);
+        struct part *head = all->head = all->head ? all->head : next_part(all);
         head->reached = true;
         head->first_number = all->passed_batches;
         if (!head->spent || head->oldest_held)
@@ -78,16 +100,16 @@ static struct part *find_head(struct concatenation *all) {
         all->passed_batches += head->source->next_number;
         all->head = head->next;
         head->passed = true;
-        if (head->users == 0)
-            destroy_part(head);
+        finish_if_unused(all, head);
     }
 }
 
+/* Whether only one lane at a time can get on with it. */
 static bool is_serial(const struct part *part) {
-    return part->source->characteristics & SOURCE_SERIAL;
+    return !part->source || part->source->characteristics & SOURCE_SERIAL;
 }
 
-/* A later input that is worth decoding now, or NULL. */
+/* A later input that is worth opening or decoding now, or NULL. */
 static struct part *find_work_ahead(struct concatenation *all) {
     struct part *last = all->head;
     if (!is_serial(last) || last->users == 0 || (!last->next && all->list.first == all->list.end))
@@ -99,7 +121,7 @@ static struct part *find_work_ahead(struct concatenation *all) {
         if (!last->next && (all->list.first == all->list.end ||
                             !all->list.is_file(all->list.context, all->list.first)))
             return NULL;
-        last = last->next = last->next ? last->next : open_next(all);
+        last = last->next = last->next ? last->next : next_part(all);
         if (is_serial(last) && !last->spent && last->users == 0)
             return last;
         ahead++;
@@ -142,7 +164,7 @@ static void take_held(struct concatenation *all, struct part *part, struct lane 
 /* Gives up the lock meanwhile. PULL_END means only that the lane has nothing to leave with. */
 static enum pull draw(struct concatenation *all, struct part *part, struct lane *lane) {
     part->users++;
-    spliterator_unlock(&all->base);
+    unlock(all);
     struct spliterator *prefix = spliterator_split(part->source);
     enum pull pull = spliterator_advance(prefix ? prefix : part->source, lane);
     if (prefix)
@@ -155,8 +177,23 @@ static enum pull draw(struct concatenation *all, struct part *part, struct lane 
     } else if (pull == PULL_READY) {
         lane->batch->number += part->first_number;
     }
-    leave(part);
+    leave(all, part);
     return pull;
+}
+
+/* Gives up the lock meanwhile. */
+static void open_part(struct concatenation *all, struct part *part) {
+    if (part->users > 0) {
+        pthread_cond_wait(&all->opened, &all->base.lock);
+        return;
+    }
+    part->users++;
+    unlock(all);
+    struct spliterator *source = input_source(&all->list, part->index);
+    spliterator_lock(&all->base);
+    part->source = source;
+    leave(all, part);
+    pthread_cond_broadcast(&all->opened);
 }
 
 static enum pull pull_locked(struct concatenation *all, struct lane *lane) {
@@ -166,7 +203,12 @@ static enum pull pull_locked(struct concatenation *all, struct lane *lane) {
             return PULL_READY;
         }
         struct part *ahead = find_work_ahead(all);
-        enum pull pull = draw(all, ahead ? ahead : head, lane);
+        struct part *part = ahead ? ahead : head;
+        if (!part->source) {
+            open_part(all, part);
+            continue;
+        }
+        enum pull pull = draw(all, part, lane);
         if (pull != PULL_END)
             return pull;
     }
@@ -182,7 +224,7 @@ static enum pull pull_batch(struct spliterator *source, struct lane *lane) {
         source->streak = lane->batch->flush ? 0 : source->streak + 1;
     bool check_due =
         pull == PULL_READY && (++all->pulls % PULLS_PER_OUTPUT_CHECK == 0 || lane->batch->flush);
-    spliterator_unlock(source);
+    unlock(all);
     if (check_due && file_hung_up(all->list.output)) {
         batch_note(lane->batch, (struct note){lane->batch->count, NOTE_ABANDONED, true, NO_ORIGIN,
                                               empty_slice, NULL, 0});
@@ -194,13 +236,14 @@ static enum pull pull_batch(struct spliterator *source, struct lane *lane) {
 /* Does to the head what is done to the whole. */
 static void pass_on(struct spliterator *source, void (*call)(struct spliterator *)) {
     pthread_mutex_lock(&source->lock);
-    struct part *head = ((struct concatenation *)source)->head;
-    if (head && (call == spliterator_cancel || !source->ended)) {
+    struct concatenation *all = (struct concatenation *)source;
+    struct part *head = all->head;
+    if (head && head->source && (call == spliterator_cancel || !source->ended)) {
         head->users++;
         pthread_mutex_unlock(&source->lock);
         call(head->source);
         pthread_mutex_lock(&source->lock);
-        leave(head);
+        leave(all, head);
     }
     pthread_mutex_unlock(&source->lock);
 }
@@ -215,10 +258,9 @@ static void cancel_head(struct spliterator *source) {
 
 static void release_parts(struct spliterator *source) {
     struct concatenation *all = (struct concatenation *)source;
-    for (struct part *part; (part = all->head); destroy_part(part)) {
-        assert(part->users == 0);
-        all->head = part->next;
-    }
+    destroy_parts(all->head);
+    destroy_parts(all->finished);
+    pthread_cond_destroy(&all->opened);
     destroy_batches(all->spares);
 }
 
@@ -230,6 +272,7 @@ struct spliterator *concatenation(const struct input_list *list,
                                                  .release = release_parts};
     struct concatenation *all =
         spliterator_create(&type, sizeof *all, SOURCE_ORDERED | SOURCE_CONCURRENT);
+    pthread_cond_init(&all->opened, NULL);
     all->list = *list;
     all->find_limit = limit;
     all->context = context;

@@ -127,7 +127,7 @@ static void load_range(struct spliterator *source, struct lane *lane) {
     block.failure = view.failure;
     block.cut_size = searched.size;
     block.cut_lines = searched.lines;
-    block_load(whole->reading, &whole->numbering, lane->batch->number, block, lane->batch);
+    block_load(whole->reading, &whole->numbering, lane->batch->number, block, lane);
 }
 
 static void release_range(struct spliterator *source) {

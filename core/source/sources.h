@@ -19,7 +19,7 @@ struct spliterator *stream_source(struct reading *reading, struct reader *reader
 struct input_list {
     struct reading *reading;
     size_t first, end;                                   /* their indexes */
-    struct reader *(*open)(void *context, size_t index); /* one thread at a time */
+    struct reader *(*open)(void *context, size_t index); /* from any thread */
     bool (*is_file)(void *context, size_t index); /* so that opening it early disturbs nobody */
     void *context;
     int output; /* a descriptor whose hang-up raises NOTE_ABANDONED, or -1 */

@@ -39,7 +39,7 @@ static enum pull claim_block(struct spliterator *source, struct lane *lane) {
 static void load_block(struct spliterator *source, struct lane *lane) {
     struct stream *stream = (struct stream *)source;
     block_load(stream->reading, &stream->numbering, lane->claim.ticket,
-               *(struct block *)lane->claim.owner, lane->batch);
+               *(struct block *)lane->claim.owner, lane);
 }
 
 static void wait_for_bytes(struct spliterator *source) {

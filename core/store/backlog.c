@@ -168,7 +168,8 @@ static void merge_last_two_runs(struct backlog *backlog) {
     struct spill *spill = backlog->options.spill;
     struct key_run *pair = &backlog->runs[--backlog->run_count - 1];
     struct extent extents[] = {pair[0].extent, pair[1].extent};
-    struct merge *merge = merge_start(spill, extents, 2, 0, backlog->options.memory);
+    struct merge *merge =
+        merge_open((struct merge_plan){spill, extents, 2, 0, backlog->options.memory});
     struct run_writer writer = run_writer_start(spill, extents[0].size + extents[1].size);
     struct key_run merged = {0};
     for (struct slice packed; (packed = merge_next(merge)).size > 0;)

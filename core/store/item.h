@@ -12,7 +12,7 @@ struct item {
     struct record record;
 };
 
-enum { SEQUENCE_INDEX_BITS = 28, ITEM_OVERHEAD = 6 * VARINT_MAX_SIZE };
+enum { SEQUENCE_INDEX_BITS = 28, ITEM_OVERHEAD = 1 + 6 * VARINT_MAX_SIZE };
 
 /* Orders the records of one source. */
 static inline uint64_t sequence_of(const struct batch *batch, size_t index) {
@@ -28,33 +28,48 @@ static inline size_t item_size_bound(const struct item *item) {
            (item_text_is_key(item) ? 0 : item->record.text_size);
 }
 
-static inline char *item_put_bytes(char *to, struct slice padded) {
+/* After the key comes a byte with these, and then only the parts that the item has. */
+enum { HAS_SEQUENCE = 1, HAS_ORIGIN = 2, HAS_TEXT = 4, HAS_EXTRA = 8 };
+
+ALWAYS_INLINE char *item_put_sized(char *to, struct slice padded) {
+    to = varint_put(to, padded.size);
     copy_padded(to, padded);
     return to + padded.size;
 }
 
 /* Writes to padded memory, and returns the end. */
-static inline char *item_put(char *to, const struct item *item) {
-    bool shared = item_text_is_key(item);
-    to = item_put_bytes(varint_put(to, item->key.size), item->key);
-    to = varint_put(to, item->sequence >> SEQUENCE_INDEX_BITS);
-    to = varint_put(to, item->sequence & ((1U << SEQUENCE_INDEX_BITS) - 1));
-    to = varint_put(to, item->record.origin + 1); /* so that NO_ORIGIN takes one byte */
-    to = varint_put(to, shared ? 0 : (uint64_t)item->record.text_size + 1);
-    to = varint_put(to, item->record.extra_size);
-    if (!shared)
-        to = item_put_bytes(to, record_text(&item->record));
-    return item->record.extra_size ? item_put_bytes(to, record_extra(&item->record)) : to;
+ALWAYS_INLINE char *item_put(char *to, const struct item *item) {
+    unsigned parts = (item->sequence > 0 ? HAS_SEQUENCE : 0) |
+                     (item->record.origin != NO_ORIGIN ? HAS_ORIGIN : 0) |
+                     (item_text_is_key(item) ? 0 : HAS_TEXT) |
+                     (item->record.extra_size > 0 ? HAS_EXTRA : 0);
+    to = item_put_sized(to, item->key);
+    *to++ = (char)parts;
+    if (parts & HAS_SEQUENCE) {
+        to = varint_put(to, item->sequence >> SEQUENCE_INDEX_BITS);
+        to = varint_put(to, item->sequence & ((1U << SEQUENCE_INDEX_BITS) - 1));
+    }
+    if (parts & HAS_ORIGIN)
+        to = varint_put(to, item->record.origin);
+    if (parts & HAS_TEXT)
+        to = item_put_sized(to, record_text(&item->record));
+    return parts & HAS_EXTRA ? item_put_sized(to, record_extra(&item->record)) : to;
 }
 
 static inline struct slice item_key(const char *packed) {
     return varint_get_sized(&packed);
 }
 
+ALWAYS_INLINE uint64_t item_take_sequence(const char **from, char parts) {
+    if (!(parts & HAS_SEQUENCE))
+        return 0;
+    uint64_t batch_number = varint_get(from);
+    return (batch_number << SEQUENCE_INDEX_BITS) + varint_get(from);
+}
+
 static inline uint64_t item_sequence(const char *packed) {
-    varint_get_sized(&packed);
-    uint64_t batch_number = varint_get(&packed);
-    return (batch_number << SEQUENCE_INDEX_BITS) + varint_get(&packed);
+    const char *parts = slice_end(item_key(packed));
+    return item_take_sequence(&(const char *){parts + 1}, *parts);
 }
 
 /* Most items lie on one cache line or two. */
@@ -66,19 +81,17 @@ ALWAYS_INLINE void item_prefetch(const char *packed) {
 /* Unpacks an item, which borrows the packed bytes, and returns their end. */
 ALWAYS_INLINE const char *item_get(const char *from, struct item *item) {
     item->key = varint_get_sized(&from);
-    item->sequence = varint_get(&from) << SEQUENCE_INDEX_BITS;
-    item->sequence += varint_get(&from);
-    item->record.origin = varint_get(&from) - 1;
-    size_t text_size = varint_get(&from);
-    size_t extra_size = varint_get(&from);
-    record_set_text(&item->record, text_size ? (struct slice){from, text_size - 1} : item->key);
-    from += text_size ? text_size - 1 : 0;
-    record_set_extra(&item->record, (struct slice){from, extra_size});
-    return from + extra_size;
+    char parts = *from++;
+    item->sequence = item_take_sequence(&from, parts);
+    uint64_t origin = parts & HAS_ORIGIN ? varint_get(&from) : NO_ORIGIN;
+    item->record = record_of(parts & HAS_TEXT ? varint_get_sized(&from) : item->key, origin);
+    if (parts & HAS_EXTRA)
+        record_set_extra(&item->record, varint_get_sized(&from));
+    return from;
 }
 
 /* Returns the packed size. */
-static inline size_t item_append(struct spine *spine, const struct item *item) {
+ALWAYS_INLINE size_t item_append(struct spine *spine, const struct item *item) {
     char *begin = spine_reserve(spine, item_size_bound(item));
     char *end = item_put(begin, item);
     spine_commit(spine, end);

@@ -8,6 +8,8 @@
 
 #include "core/base/hash.h"
 #include "core/base/memory.h"
+#include "core/base/short_key.h"
+#include "core/store/partition.h"
 
 enum { FEW = 16, WORTH_A_TASK = 8 << 10, FITS_CACHE = 48 << 10, LOOKAHEAD = 16 };
 
@@ -66,6 +68,15 @@ static bool fetch_prefixes(struct range range) {
         differences |= range.refs[i].prefix ^ range.refs[0].prefix;
     }
     return differences == 0;
+}
+
+/* Of a few keys whose prefixes tie, most often all of them are the same. */
+static bool keys_all_equal(struct range range) {
+    struct slice first = item_key(range.refs[0].packed);
+    for (size_t i = 1; i < range.count; i++)
+        if (!keys_equal(first, item_key(range.refs[i].packed)))
+            return false;
+    return true;
 }
 
 static void insertion_sort(struct item_ref *refs, size_t count) {
@@ -134,6 +145,12 @@ static struct range sort_in_cache(struct range range, struct item_ref *scratch) 
             }
         }
         struct range tied = tied_part(range, begin, end);
+        if (tied.count > 0 && tied.count <= FEW && keys_all_equal(tied)) {
+            tied.depth = BY_SEQUENCE;
+            if (!fetch_prefixes(tied))
+                insertion_sort(tied.refs, tied.count);
+            continue;
+        }
         if (tied.count > size_max(longest.count, FEW)) {
             struct range shorter = longest;
             longest = tied;
@@ -166,19 +183,12 @@ static uint64_t choose_pivot(struct range range) {
     return median(picks[0], picks[1], picks[2]);
 }
 
-/* Moves the refs whose prefix is at most `bound` to the front, and returns their number. */
-static size_t partition(struct range range, uint64_t bound) {
-    struct item_ref *front = range.refs;
-    for (struct item_ref *ref = range.refs; ref < range.refs + range.count; ref++) {
-        /* Refs move whole: to load one that was just stored in halves stalls the processor. */
-        bool is_low = ref->prefix <= bound;
-        struct item_ref held;
-        memcpy(&held, ref, sizeof held);
-        memmove(ref, front, sizeof held);
-        memcpy(front, &held, sizeof held);
-        front += is_low;
-    }
-    return (size_t)(front - range.refs);
+/* While there are fewer ranges than threads, the threads share each. */
+static size_t split_at(struct range range, uint64_t bound) {
+    struct pool *pool = range.sorting->pool;
+    return pool && range.count > range.sorting->spine->items / pool_parallelism(pool) * 3 / 2
+               ? partition_in_parallel(range.refs, range.count, bound, pool)
+               : partition(range.refs, range.count, bound);
 }
 
 static void sort_with_scratch(struct range range) {
@@ -192,11 +202,14 @@ static void run_task(void *range) {
     free(range);
 }
 
+static void fork_sort(struct range range) {
+    pool_fork(range.sorting->pool, &range.sorting->tasks, run_task,
+              memcpy(memory_allocate(sizeof range), &range, sizeof range));
+}
+
 static void sort_aside(struct range range, struct item_ref *scratch) {
-    struct sorting *sorting = range.sorting;
-    if (sorting->pool && range.count >= WORTH_A_TASK)
-        pool_fork(sorting->pool, &sorting->tasks, run_task,
-                  memcpy(memory_allocate(sizeof range), &range, sizeof range));
+    if (range.sorting->pool && range.count >= WORTH_A_TASK)
+        fork_sort(range);
     else
         sort_range(range, scratch);
 }
@@ -216,7 +229,7 @@ static void sort_range(struct range range, struct item_ref *scratch) {
         /* A pivot at the floor is a repeated prefix: split off all that have it. */
         uint64_t pivot = choose_pivot(range);
         bool repeated = pivot == range.floor;
-        size_t middle = partition(range, repeated ? pivot : pivot - 1);
+        size_t middle = split_at(range, repeated ? pivot : pivot - 1);
         struct range low = repeated ? tied_part(range, 0, middle) : part_of(range, 0, middle);
         struct range high = part_of(range, middle, range.count);
         high.floor = pivot;
@@ -247,13 +260,14 @@ void item_sort(const struct spine *spine, size_t depth, struct item_ref *refs, s
     struct range whole = {&sorting, refs, spine->items, depth, 0, false};
     for (size_t i = 0, begin = 0; i < spine->chunk_count; begin += spine->chunks[i++].items)
         sorting.chunks[i] = part_of(whole, begin, begin + spine->chunks[i].items);
-    if (sorting.pool)
+    if (sorting.pool) {
         pool_for_each(pool, spine->chunk_count, index_chunk, &sorting);
-    else
+        fork_sort(whole);
+        pool_join(pool, &sorting.tasks);
+    } else {
         for (size_t i = 0; i < spine->chunk_count; i++)
             index_chunk(&sorting, i);
-    sort_with_scratch(whole);
-    if (sorting.pool)
-        pool_join(pool, &sorting.tasks);
+        sort_with_scratch(whole);
+    }
     free(sorting.chunks);
 }

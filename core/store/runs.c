@@ -6,7 +6,7 @@
 #include "core/base/memory.h"
 #include "core/store/item_sort.h"
 
-enum { SMALLEST_READ = 8 << 10, LARGEST_TRANSFER = 128 << 10, SMALLEST_FAN_IN = 8 };
+enum { SMALLEST_READ = 4 << 10, LARGEST_TRANSFER = 128 << 10 };
 
 struct run_writer run_writer_start(struct spill *spill, uint64_t size_bound) {
     return (struct run_writer){.spill = spill,
@@ -14,8 +14,8 @@ struct run_writer run_writer_start(struct spill *spill, uint64_t size_bound) {
 }
 
 static void write_out(struct run_writer *writer) {
-    uint64_t end = writer->extent.offset + writer->extent.size;
-    spill_write(writer->spill, end - writer->unwritten.size, buffer_slice(&writer->unwritten));
+    spill_write(writer->spill, extent_end(writer->extent) - writer->unwritten.size,
+                buffer_slice(&writer->unwritten));
     writer->unwritten.size = 0;
 }
 
@@ -87,28 +87,50 @@ struct merge_input {
 
 /* A tree of losers: node i plays the winners of nodes 2i and 2i+1, and run r is leaf count+r. */
 struct merge {
-    size_t count;
-    size_t depth;
+    struct merge_plan plan;
+    unsigned __int128 last_prefix; /* anything lower is within the bounds */
     bool started;
     struct merge_input *inputs;
     struct contender *losers;
     struct contender winner;
 };
 
-static inline struct contender advance(struct merge *merge, size_t run) {
-    struct slice packed = merge->inputs[run].packed = run_reader_next(&merge->inputs[run].reader);
-    if (packed.size == 0)
-        return (struct contender){EXHAUSTED, run};
-    struct slice key = item_key(packed.bytes);
-    uint64_t second = key_prefix(key, size_min(merge->depth + PREFIX_BYTES, key.size));
-    return (struct contender){(unsigned __int128)key_prefix(key, merge->depth) << 64 | second, run};
+ALWAYS_INLINE unsigned __int128 prefix_of(struct slice key, size_t depth) {
+    return (unsigned __int128)key_prefix(key, depth) << 64 |
+           key_prefix(key, size_min(depth + PREFIX_BYTES, key.size));
+}
+
+ALWAYS_INLINE struct contender head_of(const struct merge *merge, size_t run) {
+    struct slice packed = merge->inputs[run].packed;
+    return (struct contender){
+        packed.size > 0 ? prefix_of(item_key(packed.bytes), merge->plan.depth) : EXHAUSTED, run};
+}
+
+ALWAYS_INLINE void advance(struct merge_input *input) {
+    input->packed = run_reader_next(&input->reader);
+}
+
+/* Whether the run's head comes before the bound. */
+static bool precedes(const struct merge *merge, size_t run, const struct merge_bound *bound) {
+    const struct merge_input *input = &merge->inputs[run];
+    int order = slice_compare(item_key(input->packed.bytes), bound->key);
+    if (order != 0)
+        return order < 0;
+    uint64_t sequence = item_sequence(input->packed.bytes);
+    if (sequence != bound->sequence)
+        return sequence < bound->sequence;
+    uint64_t end = input->reader.unread.offset - (input->reader.buffer.size - input->reader.at);
+    return run != bound->run ? run < bound->run : end <= bound->offset;
 }
 
 static bool wins_tie(const struct merge *merge, size_t run, size_t other_run) {
     const char *a = merge->inputs[run].packed.bytes;
     const char *b = merge->inputs[other_run].packed.bytes;
     int order = slice_compare(item_key(a), item_key(b));
-    return order != 0 ? order < 0 : item_sequence(a) < item_sequence(b);
+    if (order != 0)
+        return order < 0;
+    return item_sequence(a) != item_sequence(b) ? item_sequence(a) < item_sequence(b)
+                                                : run < other_run;
 }
 
 /* Leaves the loser at the node, and returns the winner. */
@@ -121,69 +143,62 @@ static inline struct contender play(struct merge *merge, size_t node, struct con
     return pair[displaced];
 }
 
+static struct contender start_run(struct merge *merge, size_t run) {
+    struct merge_input *input = &merge->inputs[run];
+    do
+        advance(input);
+    while (input->packed.size > 0 && merge->plan.from.key.bytes &&
+           precedes(merge, run, &merge->plan.from));
+    return head_of(merge, run);
+}
+
 static struct contender build(struct merge *merge, size_t node) {
-    if (node >= merge->count)
-        return advance(merge, node - merge->count);
+    if (node >= merge->plan.count)
+        return start_run(merge, node - merge->plan.count);
     merge->losers[node] = build(merge, 2 * node);
     return play(merge, node, build(merge, 2 * node + 1));
 }
 
 struct slice merge_next(struct merge *merge) {
-    if (!merge->started) {
-        merge->winner = build(merge, 1);
-        merge->started = true;
-    } else {
-        struct contender winner = advance(merge, merge->winner.run);
-        for (size_t node = (merge->count + winner.run) / 2; node > 0; node /= 2)
+    if (merge->started) {
+        advance(&merge->inputs[merge->winner.run]);
+        struct contender winner = head_of(merge, merge->winner.run);
+        for (size_t node = (merge->plan.count + winner.run) / 2; node > 0; node /= 2)
             winner = play(merge, node, winner);
         merge->winner = winner;
+    } else if (merge->plan.count > 0) {
+        merge->winner = build(merge, 1);
+        merge->started = true;
     }
-    return merge->inputs[merge->winner.run].packed;
+    bool is_within =
+        merge->winner.prefix < merge->last_prefix ||
+        (merge->winner.prefix != EXHAUSTED && precedes(merge, merge->winner.run, &merge->plan.to));
+    return is_within ? merge->inputs[merge->winner.run].packed : empty_slice;
 }
 
-static struct merge *open_merge(struct spill *spill, const struct extent *runs, size_t count,
-                                size_t depth, size_t memory) {
+size_t merge_last_run(const struct merge *merge) {
+    return merge->winner.run;
+}
+
+struct slice merge_head(const struct merge *merge, size_t run) {
+    return merge->inputs[run].packed;
+}
+
+struct merge *merge_open(struct merge_plan plan) {
     struct merge *merge = memory_allocate(sizeof *merge);
-    *merge = (struct merge){.count = count,
-                            .depth = depth,
-                            .inputs = memory_zeroed(count, sizeof *merge->inputs),
-                            .losers = memory_zeroed(count, sizeof *merge->losers)};
-    size_t read_size = size_min(size_max(memory / count, SMALLEST_READ), LARGEST_TRANSFER);
-    for (size_t i = 0; i < count; i++)
-        merge->inputs[i].reader = run_reader_start(spill, runs[i], read_size);
-    return merge;
-}
-
-static struct extent merge_on_disk(struct spill *spill, const struct extent *runs, size_t count,
-                                   size_t depth, size_t memory) {
-    uint64_t size = 0;
-    for (size_t i = 0; i < count; i++)
-        size += runs[i].size;
-    struct merge *merge = open_merge(spill, runs, count, depth, memory);
-    struct run_writer writer = run_writer_start(spill, size);
-    for (struct slice packed; (packed = merge_next(merge)).size > 0;)
-        run_writer_add(&writer, packed);
-    merge_destroy(merge);
-    for (size_t i = 0; i < count; i++)
-        spill_discard(spill, runs[i]);
-    return run_writer_finish(&writer);
-}
-
-struct merge *merge_start(struct spill *spill, const struct extent *runs, size_t count,
-                          size_t depth, size_t memory) {
-    size_t fan_in = size_max(memory / SMALLEST_READ, SMALLEST_FAN_IN);
-    struct extent *queue = memory_zeroed(2 * count, sizeof *queue);
-    memcpy(queue, runs, count * sizeof *queue);
-    size_t first = 0;
-    for (; count - first > fan_in; first += fan_in)
-        queue[count++] = merge_on_disk(spill, queue + first, fan_in, depth, memory);
-    struct merge *merge = open_merge(spill, queue + first, count - first, depth, memory);
-    free(queue);
+    *merge = (struct merge){
+        plan, plan.to.key.bytes ? prefix_of(plan.to.key, plan.depth) : EXHAUSTED,
+        .inputs = memory_zeroed(plan.count, sizeof *merge->inputs),
+        .losers = memory_zeroed(plan.count, sizeof *merge->losers), .winner = {EXHAUSTED}};
+    for (size_t i = 0; i < plan.count; i++)
+        merge->inputs[i].reader = run_reader_start(
+            plan.spill, plan.runs[i],
+            size_min(size_max(plan.memory / plan.count, SMALLEST_READ), LARGEST_TRANSFER));
     return merge;
 }
 
 void merge_destroy(struct merge *merge) {
-    for (size_t i = 0; i < merge->count; i++)
+    for (size_t i = 0; i < merge->plan.count; i++)
         run_reader_release(&merge->inputs[i].reader);
     free(merge->inputs);
     free(merge->losers);

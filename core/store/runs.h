@@ -34,9 +34,28 @@ void run_reader_release(struct run_reader *reader);
 /* The next packed item, which lasts until the next call; empty at the end. */
 struct slice run_reader_next(struct run_reader *reader);
 
-/* Merges runs by key and then sequence. All keys share their first `depth` bytes. If there are too
- * many runs for buffers within `memory`, it first merges some of them on disk. */
-struct merge *merge_start(struct spill *spill, const struct extent *runs, size_t count,
-                          size_t depth, size_t memory);
-struct slice merge_next(struct merge *merge); /* as run_reader_next */
+/* A place in the order of a merge, which is by key, sequence, run and offset in the file. */
+struct merge_bound {
+    struct slice key; /* padded; NULL for no bound */
+    uint64_t sequence;
+    size_t run;
+    uint64_t offset;
+};
+
+struct merge_plan {
+    struct spill *spill;
+    const struct extent *runs; /* needed only to open it */
+    size_t count;
+    size_t depth;                /* all keys share this many bytes */
+    size_t memory;               /* for buffers, though each run gets a small one at least */
+    struct merge_bound from, to; /* their keys are borrowed */
+};
+
+struct merge *merge_open(struct merge_plan plan);
 void merge_destroy(struct merge *merge);
+
+struct slice merge_next(struct merge *merge); /* as run_reader_next */
+
+/* Once that has given an item: its run, and the first item of any run that was not given before. */
+size_t merge_last_run(const struct merge *merge);
+struct slice merge_head(const struct merge *merge, size_t run);

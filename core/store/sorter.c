@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
-
+#include "core/base/short_key.h"
 #include "core/store/item_sort.h"
-#include "core/store/runs.h"
+#include "core/store/spilled.h"
 
 enum { SMALLEST_LANE_MEMORY = 4 << 10, PRUNING_SLACK = 1 << 10, LOOKAHEAD = 16 };
 
@@ -16,9 +16,7 @@ struct sorter_lane {
     bool has_common;
     struct buffer ceiling; /* the key of the last item within the limit */
     bool has_ceiling;
-    struct extent *runs;
-    size_t run_count, run_capacity;
-    uint64_t spilled_items;
+    struct spilled spilled;
     char apart[CACHE_LINE]; /* from the next lane's, which another thread writes */
 };
 
@@ -28,17 +26,24 @@ struct sorted_refs {
     size_t allocated;
 };
 
+struct walk {
+    size_t next;         /* among the refs, */
+    struct merge *merge; /* or else in the runs */
+    struct slice first_key;
+    bool is_empty; /* as there were too few keys to go round */
+    char apart[CACHE_LINE];
+};
+
 struct sorter {
     struct sorter_options options;
     size_t lane_memory;
     struct sorter_lane *lanes;
 
-    /* Once finished, the items are all in the first lane, or all in the merge. */
+    /* Once finished, the items are all in the first lane: in memory and sorted, or spilled. */
     struct sorted_refs sorted;
-    struct merge *merge;
-    uint64_t spilled_items;
-    uint64_t given;
-    struct buffer last_key;
+    struct walk *walks;
+    size_t walk_count;
+    struct arena arena; /* for the walks */
 };
 
 struct sorter *sorter_create(struct sorter_options options) {
@@ -59,14 +64,13 @@ void sorter_destroy(struct sorter *sorter) {
         spine_release(&lane->items);
         buffer_release(&lane->common);
         buffer_release(&lane->ceiling);
-        for (size_t i = 0; i < lane->run_count; i++)
-            spill_discard(sorter->options.spill, lane->runs[i]);
-        free(lane->runs);
+        spilled_release(&lane->spilled, sorter->options.spill);
     }
-    if (sorter->merge)
-        merge_destroy(sorter->merge);
+    for (size_t i = 0; i < sorter->walk_count; i++)
+        if (sorter->walks[i].merge)
+            merge_destroy(sorter->walks[i].merge);
     release_refs(&sorter->sorted);
-    buffer_release(&sorter->last_key);
+    arena_release(&sorter->arena);
     free(sorter->lanes);
     free(sorter);
 }
@@ -106,15 +110,12 @@ static struct slice unpack_ref(const struct sorted_refs *sorted, size_t index, s
 
 static void write_run(struct sorter *sorter, struct sorter_lane *lane,
                       const struct sorted_refs *sorted) {
-    struct run_writer writer =
-        run_writer_start(sorter->options.spill, run_size_bound(lane->size, sorted->count));
+    struct fenced_writer writer =
+        fenced_writer_start(sorter->options.spill, run_size_bound(lane->size, sorted->count));
     struct item item;
     for (size_t i = 0; i < sorted->count; i++)
-        run_writer_add(&writer, unpack_ref(sorted, i, &item));
-    lane->runs =
-        memory_reserve(lane->runs, &lane->run_capacity, lane->run_count + 1, sizeof *lane->runs);
-    lane->runs[lane->run_count++] = run_writer_finish(&writer);
-    lane->spilled_items += sorted->count;
+        fenced_writer_add(&writer, unpack_ref(sorted, i, &item));
+    spilled_add(&lane->spilled, fenced_writer_finish(&writer));
 }
 
 /* Sorts what the lane holds and drops what is ruled out. The rest stays, or goes to disk. */
@@ -143,11 +144,12 @@ static size_t memory_needed(const struct sorter_lane *lane) {
     return lane->size + lane->items.items * sizeof(struct item_ref);
 }
 
-static void share_start(struct sorter_lane *lane, struct slice key) {
+ALWAYS_INLINE void note_common_start(struct sorter_lane *lane, struct slice key) {
     if (!lane->has_common) {
         buffer_append(&lane->common, key);
         lane->has_common = true;
-    } else if (lane->common.size > 0 && !slice_starts(key, buffer_slice(&lane->common))) {
+    } else if (lane->common.size > 0 &&
+               !keys_equal(buffer_slice(&lane->common), slice_first(key, lane->common.size))) {
         size_t shared = 0;
         while (shared < key.size && key.bytes[shared] == lane->common.bytes[shared])
             shared++;
@@ -157,14 +159,17 @@ static void share_start(struct sorter_lane *lane, struct slice key) {
 
 bool sorter_admits(const struct sorter *sorter, size_t lane, struct slice key) {
     const struct sorter_lane *own = &sorter->lanes[lane];
-    return !own->has_ceiling || slice_compare(key, buffer_slice(&own->ceiling)) < 0;
+    if (!own->has_ceiling)
+        return true;
+    struct slice ceiling = buffer_slice(&own->ceiling);
+    return key_prefix(key, 0) <= key_prefix(ceiling, 0) && slice_compare(key, ceiling) < 0;
 }
 
 void sorter_add(struct sorter *sorter, size_t lane, const struct item *item) {
     if (!sorter_admits(sorter, lane, item->key))
         return;
     struct sorter_lane *own = &sorter->lanes[lane];
-    share_start(own, item->key);
+    note_common_start(own, item->key);
     own->size += item_append(&own->items, item);
     bool full = memory_needed(own) > sorter->lane_memory;
     uint64_t limit = sorter->options.limit;
@@ -181,31 +186,25 @@ static void spill_rest(void *context, size_t lane) {
         compact_lane(sorter, &sorter->lanes[lane], true);
 }
 
-static void start_merge(struct sorter *sorter) {
+static void gather_runs(struct sorter *sorter) {
+    struct sorter_lane *first = &sorter->lanes[0];
     pool_for_each(sorter->options.pool, sorter->options.lanes, spill_rest, sorter);
-    struct buffer runs = {0};
-    for (struct sorter_lane *lane = sorter->lanes; lane < sorter->lanes + sorter->options.lanes;
-         lane++) {
-        for (size_t i = 0; i < lane->run_count; i++)
-            buffer_write(&runs, &lane->runs[i], sizeof lane->runs[i]);
-        sorter->spilled_items += lane->spilled_items;
-    }
-    sorter->merge = merge_start(sorter->options.spill, (const void *)runs.bytes,
-                                runs.size / sizeof(struct extent), sorter->lanes[0].common.size,
-                                sorter->options.memory / 2);
-    buffer_release(&runs);
+    for (struct sorter_lane *lane = first + 1; lane < first + sorter->options.lanes; lane++)
+        for (; lane->spilled.count > 0; lane->spilled.count--)
+            spilled_add(&first->spilled, lane->spilled.runs[lane->spilled.count - 1]);
+    spilled_reduce(&first->spilled, &sorter->options, first->common.size);
 }
 
 void sorter_finish(struct sorter *sorter) {
     struct sorter_lane *first = &sorter->lanes[0];
-    bool spilled = first->run_count > 0;
+    bool has_spilled = first->spilled.count > 0;
     for (size_t i = 1; i < sorter->options.lanes; i++) {
-        spilled |= sorter->lanes[i].run_count > 0;
+        has_spilled |= sorter->lanes[i].spilled.count > 0;
         if (sorter->lanes[i].has_common)
-            share_start(first, buffer_slice(&sorter->lanes[i].common));
+            note_common_start(first, buffer_slice(&sorter->lanes[i].common));
     }
-    if (spilled) {
-        start_merge(sorter);
+    if (has_spilled) {
+        gather_runs(sorter);
         return;
     }
     for (size_t i = 1; i < sorter->options.lanes; i++)
@@ -213,86 +212,74 @@ void sorter_finish(struct sorter *sorter) {
     sorter->sorted = sort_lane(sorter, first, sorter->options.pool);
 }
 
-/* The next packed item of the merge that the options allow; empty at the end. */
-static struct slice next_merged(struct sorter *sorter) {
-    while (sorter->given < sorter->options.limit) {
-        struct slice packed = merge_next(sorter->merge);
-        if (packed.size > 0 && sorter->options.unique) {
-            struct slice key = item_key(packed.bytes);
-            if (sorter->given > 0 && slice_equal(key, buffer_slice(&sorter->last_key)))
-                continue;
-            sorter->last_key.size = 0;
-            buffer_append(&sorter->last_key, key);
-        }
-        sorter->given += packed.size > 0;
-        return packed;
-    }
-    return empty_slice;
+uint64_t sorter_count(const struct sorter *sorter) {
+    return sorter->sorted.count + spilled_items(&sorter->lanes[0].spilled);
 }
 
-bool sorter_next(struct sorter *sorter, struct item *item) {
-    if (!sorter->merge)
-        return sorter->given < sorter->sorted.count &&
-               unpack_ref(&sorter->sorted, sorter->given++, item).size > 0;
-    struct slice packed = next_merged(sorter);
+static void divide_refs(struct sorter *sorter) {
+    const struct item_ref *refs = sorter->sorted.refs;
+    for (size_t i = 0; i < sorter->walk_count; i++) {
+        struct walk *walk = &sorter->walks[i];
+        walk->next = sorter->sorted.count * i / sorter->walk_count;
+        walk->is_empty = walk->next == sorter->sorted.count;
+        walk->first_key = walk->is_empty ? empty_slice : item_key(refs[walk->next].packed);
+        while (walk->next > 0 &&
+               slice_equal(item_key(refs[walk->next - 1].packed), walk->first_key))
+            walk->next--;
+    }
+}
+
+static void divide_runs(struct sorter *sorter) {
+    const struct sorter_lane *first = &sorter->lanes[0];
+    struct run_set set = spilled_set(&first->spilled, sorter->options.spill, first->common.size);
+    struct divider *divider = sorter->walk_count > 1 ? divider_create(set, true) : NULL;
+    uint64_t size = spilled_size(&first->spilled) / sorter->walk_count;
+    for (struct walk *walk = sorter->walks; walk < sorter->walks + sorter->walk_count; walk++) {
+        struct share *share = divider ? divider_next(divider, size, &sorter->arena)
+                                      : share_of_all(set, &sorter->arena);
+        walk->is_empty = !share;
+        if (!share)
+            continue;
+        share_extend(share, set);
+        walk->first_key = share->from.key;
+        walk->merge = share_merge(share, set, spilled_lane_memory(&sorter->options));
+    }
+    if (divider)
+        divider_destroy(divider);
+}
+
+void sorter_divide(struct sorter *sorter, size_t walks) {
+    sorter->walks = arena_zeroed(&sorter->arena, walks * sizeof *sorter->walks);
+    sorter->walk_count = walks;
+    (sorter->lanes[0].spilled.count > 0 ? divide_runs : divide_refs)(sorter);
+}
+
+bool sorter_walk(struct sorter *sorter, size_t walk, struct item *item) {
+    struct walk *own = &sorter->walks[walk];
+    if (!own->merge)
+        return own->next < sorter->sorted.count &&
+               unpack_ref(&sorter->sorted, own->next++, item).size > 0;
+    struct slice packed = merge_next(own->merge);
     return packed.size > 0 && item_get(packed.bytes, item);
 }
 
-size_t sorter_count_in_memory(const struct sorter *sorter) {
-    return sorter->sorted.count;
+bool sorter_walk_owns(const struct sorter *sorter, size_t walk, struct slice key) {
+    const struct walk *next = &sorter->walks[walk + 1];
+    return walk + 1 == sorter->walk_count || next->is_empty ||
+           slice_compare(key, next->first_key) < 0;
 }
 
-void sorter_item_at(const struct sorter *sorter, size_t index, struct item *item) {
-    unpack_ref(&sorter->sorted, index, item);
-}
-
-struct merged_source {
-    struct spliterator base;
-    struct sorter *sorter;
-    const struct stage *stage;
-};
-
-static enum pull claim_merged(struct spliterator *base, struct lane *lane) {
-    enum { BATCH_BYTES = 256 << 10 };
-    struct merged_source *source = (struct merged_source *)base;
-    struct buffer *block = &lane->batch->block;
-    for (size_t i = 0; i < BATCH_RECORDS && block->size < BATCH_BYTES && source->sorter->merge; i++)
-        buffer_append(block, next_merged(source->sorter));
-    if (!spill_is_sound(source->sorter->options.spill, source->stage, lane->batch)) {
-        block->size = 0;
-        return PULL_READY;
-    }
-    return block->size > 0 ? PULL_READY : PULL_END;
-}
-
-static void load_merged(struct spliterator *base, struct lane *lane) {
-    (void)base;
-    struct slice block = buffer_slice(&lane->batch->block);
-    struct item item;
-    for (const char *packed = block.bytes; packed < slice_end(block);) {
-        packed = item_get(packed, &item);
-        batch_append(lane->batch, item.record);
-    }
-}
-
-static uint64_t estimate_merged(const struct spliterator *base) {
-    const struct sorter *sorter = ((const struct merged_source *)base)->sorter;
-    return size_min(sorter->spilled_items, sorter->options.limit) - sorter->given;
+bool sorter_next(struct sorter *sorter, struct item *item) {
+    if (!sorter->walks)
+        sorter_divide(sorter, 1);
+    return sorter_walk(sorter, 0, item);
 }
 
 struct spliterator *sorter_source(struct sorter *sorter, const struct stage *stage) {
-    static const struct spliterator_type type = {
-        .claim = claim_merged, .load = load_merged, .estimate = estimate_merged};
-    bool sound = !spill_error(sorter->options.spill);
-    if (!sorter->merge && sound)
-        return array_source(sorter->sorted.refs, sorter->sorted.count);
-    /* A source that has a failure to report must be read, not just counted. */
-    bool sized = sound && !sorter->options.unique;
-    struct merged_source *source =
-        spliterator_create(&type, sizeof *source, SOURCE_ORDERED | (sized ? SOURCE_SIZED : 0));
-    source->sorter = sorter;
-    source->stage = stage;
-    return &source->base;
+    const struct sorter_lane *first = &sorter->lanes[0];
+    return first->spilled.count > 0 || spill_error(sorter->options.spill)
+               ? spilled_source(&first->spilled, &sorter->options, first->common.size, stage)
+               : array_source(sorter->sorted.refs, sorter->sorted.count);
 }
 
 bool spill_is_sound(struct spill *spill, const struct stage *stage, struct batch *batch) {

@@ -25,7 +25,7 @@ void sorter_destroy(struct sorter *sorter);
 /* Makes room for about `items` more in this lane. */
 void sorter_expect(struct sorter *sorter, size_t lane, uint64_t items);
 
-/* False if an item with this key could not be within the limit. */
+/* False if an item with this padded key could not be within the limit. */
 bool sorter_admits(const struct sorter *sorter, size_t lane, struct slice key);
 
 void sorter_add(struct sorter *sorter, size_t lane, const struct item *item);
@@ -35,9 +35,12 @@ void sorter_finish(struct sorter *sorter);
 /* Either take the items one by one, each valid until the next call, */
 bool sorter_next(struct sorter *sorter, struct item *item);
 
-/* or, if it has held them all in memory, take any of that many from any thread, */
-size_t sorter_count_in_memory(const struct sorter *sorter);
-void sorter_item_at(const struct sorter *sorter, size_t index, struct item *item);
+/* or walk them on up to `lanes` threads. Each walk starts at the first item of a key, and may go on
+ * to the very end. Its own keys are those before the start of the next walk. */
+uint64_t sorter_count(const struct sorter *sorter);
+void sorter_divide(struct sorter *sorter, size_t walks);
+bool sorter_walk(struct sorter *sorter, size_t walk, struct item *item);
+bool sorter_walk_owns(const struct sorter *sorter, size_t walk, struct slice key);
 
 /* or take their records as a source, which reports a failure to spill in the stage's name. */
 struct spliterator *sorter_source(struct sorter *sorter, const struct stage *stage);

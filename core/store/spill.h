@@ -23,6 +23,10 @@ struct extent {
     uint64_t size;
 };
 
+static inline uint64_t extent_end(struct extent extent) {
+    return extent.offset + extent.size;
+}
+
 void spill_init(struct spill *spill, const char *directory);
 void spill_release(struct spill *spill);
 

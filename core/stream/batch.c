@@ -12,6 +12,7 @@ static void empty_buffer(struct buffer *buffer) {
 }
 
 void batch_reset(struct batch *batch) {
+    batch_await_numbers(batch);
     batch->count = batch->note_count = batch->settled = 0;
     batch->flush = batch->marked = false;
     batch->handover = NULL;
@@ -21,6 +22,7 @@ void batch_reset(struct batch *batch) {
 }
 
 void batch_release(struct batch *batch) {
+    batch_await_numbers(batch); /* as its ticket is in the arena */
     free(batch->records);
     free(batch->notes);
     buffer_release(&batch->block);

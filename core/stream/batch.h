@@ -49,6 +49,10 @@ struct batch {
     struct batch *next; /* for whoever keeps a list of them */
     void *handover;     /* from a stage's worker sink to its ordered sink */
 
+    /* If not NULL, the origins count lines from the start of the batch; see batch_await_numbers. */
+    void (*take_numbers)(struct batch *batch);
+    void *ticket;
+
     struct buffer block; /* the input that the records were cut from */
     struct buffer bytes; /* for a terminal to render into */
     struct arena arena;  /* everything else that lives as long as the batch */
@@ -61,6 +65,14 @@ void batch_release(struct batch *batch);
 /* For a batch that has a place of its own. batch_destroy takes NULL. */
 struct batch *batch_create(void);
 void batch_destroy(struct batch *batch);
+
+/* Waits until the earlier batches of the input have been cut, and makes the line numbers true. If
+ * the input broke off in one of those, this leaves the batch empty. */
+static inline void batch_await_numbers(struct batch *batch) {
+    if (batch->take_numbers)
+        batch->take_numbers(batch);
+    batch->take_numbers = NULL;
+}
 
 /* The bytes held from the system. */
 size_t batch_footprint(const struct batch *batch);

@@ -125,6 +125,8 @@ static bool has_room(const struct segment *segment) {
 static enum pull work(struct segment *segment, struct lane *lane) {
     segment->reserved++;
     spliterator_unlock(&segment->base);
+    /* In order, they have come by the time that the batch leaves. */
+    lane->awaits_numbers = segment->plan->ordered;
     enum pull pull = spliterator_advance(segment->upstream, lane);
     if (pull == PULL_READY)
         sink_accept(chain_of(segment, lane->index), lane->batch);
@@ -150,6 +152,7 @@ enum step { STEP_ACCEPT, STEP_DRAIN, STEP_END };
 
 static enum flow run_ordered(struct segment *segment, enum step step, struct batch *batch) {
     struct sink *sink = segment->ordered;
+    batch_await_numbers(batch);
     if (step != STEP_ACCEPT) {
         batch_reset(batch);
         batch->flush = step == STEP_DRAIN && segment->flushing;

@@ -26,9 +26,17 @@ enum flow sink_begin(struct sink *sink, uint64_t source_size) {
     return flow;
 }
 
+/* A stage with state must also know first that its input has not broken off. */
+static bool needs_line_numbers(const struct stage *stage) {
+    return !stage->reads_only_text &&
+           !(stage->type->kind == STAGE_STATELESS && stage->closure.ignores_line_numbers);
+}
+
 enum flow sink_accept(struct sink *sink, struct batch *batch) {
     enum flow flow = FLOW_CONTINUE;
     for (; sink; sink = sink->downstream) {
+        if (needs_line_numbers(sink->stage))
+            batch_await_numbers(batch);
         sink->received += batch->count;
         flow = sink->type->accept ? sink->type->accept(sink, batch) : FLOW_CONTINUE;
         batch_settle(batch);

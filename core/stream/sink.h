@@ -48,7 +48,8 @@ struct sink *sink_wrap(struct sink model);
 /* The sink's own instance of its stage's closure. */
 void *sink_local(struct sink *sink);
 
-/* These act on the whole chain from `sink` on, and accept an empty one. */
+/* These act on the whole chain from `sink` on, and accept an empty one. A batch has its line
+ * numbers before it reaches any stage that has state or may read them. */
 enum flow sink_begin(struct sink *sink, uint64_t source_size);
 enum flow sink_accept(struct sink *sink, struct batch *batch);
 void sink_destroy(struct sink *sink);

@@ -30,6 +30,7 @@ enum characteristic {
 struct lane {
     size_t index;
     struct batch *batch;
+    bool awaits_numbers; /* itself, when it needs them, so that a source need not; see batch.h */
     struct {
         void *owner;
         uint64_t begin, end, ticket;

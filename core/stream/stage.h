@@ -27,6 +27,7 @@ struct closure {
     void *(*open)(void *code);
     void (*close)(void *local);
     enum effects effects;
+    bool ignores_line_numbers; /* but for passing origins on, to records and notes */
 };
 
 enum stage_kind {
@@ -69,11 +70,13 @@ struct stage {
     const char *account; /* if not NULL, says better than its strategy what it does */
     struct closure closure;
     flags_t own;
-    bool ignores_order; /* its result is the same for any order of input */
+    bool ignores_order;   /* its result is the same for any order of input */
+    bool reads_only_text; /* of each record, and raises no note about one */
 
     /* Set by the optimizer. */
-    const char *removed; /* if not NULL, why it need not run */
-    uint64_t demand;     /* how much of its output can be reached, or ALL_RECORDS */
+    const char *removed;    /* if not NULL, why it need not run */
+    uint64_t demand;        /* how much of its output can be reached, or ALL_RECORDS */
+    bool only_text_is_seen; /* of its output */
 
     /* Set by the plan. */
     flags_t incoming, combined;

@@ -151,3 +151,13 @@ load helpers
     try -o pretty --color always 'filter "boom"' d/db.log
     grep -qF $'\e[1;31mboom\e[0m' out
 }
+
+@test "a stage that adds fields does not let a program's own data displace the producer's time" {
+    local line='time=2026-03-14T10:00:00Z level=info timestamp=2020-01-01T00:00:00Z\n' stages
+    for stages in 'parse | set .x = 1' 'parse logfmt | parse /(?<x>info)/' 'parse | parse /(?<x>i)/ from .level'; do
+        given "$line" "$stages | map time"
+        gives 2026-03-14T10:00:00Z
+    done
+    given "$line" 'parse | set .level = "error" | map level'
+    gives error
+}

@@ -100,7 +100,7 @@ load helpers
     seq 300000 >in
     serial() { runnel --stats "$1" in 2>&1 >/dev/null | grep -oP '[0-9]+(?=\.[0-9]% of it serial$)'; }
     (($(serial 'running sum(line) as s | count') > $(serial 'filter sqrt(line) < 0')))
-    { echo key && seq 300000; } >table
+    seq 300000 | sed 's/.*/{"key":&}/' >table
     (($(serial 'limit 1 | lookup "table" on line as key') > 50))
 }
 

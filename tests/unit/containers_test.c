@@ -42,6 +42,42 @@ TEST(table_tells_apart_keys_with_one_hash) {
     arena_release(&arena);
 }
 
+TEST(many_keys_are_looked_up_as_each_would_be) {
+    enum { AT_ONCE = 300 };
+    struct arena arena = {0};
+    struct table table;
+    table_init(&table, sizeof(size_t));
+    for (uint64_t seed = 1, round = 0; round < 100; round++, arena_reset(&arena)) {
+        struct slice keys[AT_ONCE];
+        uint64_t hashes[AT_ONCE];
+        void *values[AT_ONCE];
+        size_t count = random_below(&seed, AT_ONCE);
+        for (size_t i = 0; i < count; i++) {
+            /* Keys that differ only in how many NULs end them, or only in their last bytes. */
+            struct slice key = random_text(&seed, SLICE("\0a"), 40, &arena);
+            keys[i] = slice_first(key, random_below(&seed, 40));
+            memset((char *)key.bytes, '\0', keys[i].size - size_min(keys[i].size, 7));
+        }
+        hash_each(keys, count, hashes);
+        for (size_t i = 0; i < count; i++) {
+            assert_int_equal(hashes[i], hash_bytes(keys[i]));
+            hashes[i] &= ~(uint64_t)0 << 56; /* so that many agree */
+        }
+        bool interning = round % 3 > 0;
+        size_t known = table.count;
+        table_look_up_each(&table, keys, hashes, count, interning, values);
+        assert_true(interning || table.count == known);
+        for (size_t i = 0; i < count; i++) {
+            assert_ptr_equal(values[i], table_find(&table, keys[i], hashes[i]));
+            if (interning)
+                assert_same_slices(table_key(&table, values[i]), keys[i]);
+        }
+    }
+    assert_in_range(table.count, 2000, 6000);
+    table_release(&table);
+    arena_release(&arena);
+}
+
 TEST(spine_chunks_double_and_never_move) {
     struct spine spine = {0};
     char *first = spine_reserve(&spine, 1);
@@ -108,6 +144,7 @@ TEST(unpacker_notices_a_cut) {
 
 RUN_TESTS(cmocka_unit_test(table_values_stay_put_as_it_grows),
           cmocka_unit_test(table_tells_apart_keys_with_one_hash),
+          cmocka_unit_test(many_keys_are_looked_up_as_each_would_be),
           cmocka_unit_test(spine_chunks_double_and_never_move),
           cmocka_unit_test(spool_keeps_its_order_across_the_disk),
           cmocka_unit_test(spill_failure_sticks), cmocka_unit_test(unpacker_notices_a_cut))

@@ -149,28 +149,62 @@ TEST(marks_and_bytes_are_found) {
     for_random_texts(check_bytes);
 }
 
-TEST(bytes_are_counted_and_cells_are_marked) {
+TEST(bytes_are_counted) {
     char text[200 + PADDING];
     for (size_t i = 0; i < sizeof text; i++)
-        text[i] = "ab,\"c"[i * 11 % 7 % 5];
-    for (size_t variant = 0; scan_variant(variant); variant++) {
-        for (size_t size = 0; size <= 200; size++) {
-            uint32_t offsets[200 + MARK_SLACK];
-            size_t quotes = 0;
-            size_t count = scan_variant(variant)->cell_marks((struct slice){text, size}, 'b',
-                                                             offsets, &quotes);
-            size_t expected = 0;
-            for (size_t i = 0; i < size; i++)
-                if (text[i] == 'b' || text[i] == '"')
-                    assert_int_equal(offsets[expected++], i);
-            assert_int_equal(count, expected);
-            assert_int_equal(offsets[count], size);
+        text[i] = "abcde"[i * 11 % 7 % 5];
+    for (size_t variant = 0; scan_variant(variant); variant++)
+        for (size_t size = 0, count = 0; size <= 200; count += text[size++] == 'b')
             assert_int_equal(scan_variant(variant)->count_byte((struct slice){text, size}, 'b'),
-                             count - quotes);
-        }
-    }
+                             count);
 }
 
-RUN_TESTS(cmocka_unit_test(bytes_are_counted_and_cells_are_marked),
+static size_t model_cell_ends(struct slice text, uint32_t *ends) {
+    enum { AT_START, PLAIN, QUOTED, CLOSED, CLOSED_CR } state = AT_START;
+    size_t count = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        char c = text.bytes[at];
+        if (state == QUOTED) {
+            state = c == '"' ? CLOSED : QUOTED;
+        } else if (c == '\n' || (c == ';' && state != CLOSED_CR)) {
+            ends[count++] = (uint32_t)at;
+            state = AT_START;
+        } else if (c == '"' && (state == AT_START || state == CLOSED)) {
+            state = QUOTED;
+        } else if (c == '\r' && state == CLOSED) {
+            state = CLOSED_CR;
+        } else if (c == '"' || state >= CLOSED) {
+            break;
+        } else {
+            state = PLAIN;
+        }
+    }
+    return count;
+}
+
+TEST(cell_ends_are_those_outside_sound_quotes) {
+    static const char *const pieces[] = {"a;",       "bcd;",      "plain text\n", "e\r\n",
+                                         "\"f;g\";", "\"h\"\r\n", "\"\";",        "\"i\n\"\"j\"\n",
+                                         ";",        "\"\"\"\"\n"};
+    static const char *const flaws[] = {"k\"", "\"l\"m", "\"n\"\r;", "\"", " \"o\";"};
+    struct buffer text = {0};
+    for (uint64_t seed = 1, round = 0; round < 5000; round++, text.size = 0) {
+        for (size_t i = random_below(&seed, 60); i > 0; i--)
+            buffer_append(&text, slice_of(random_below(&seed, 50) ? RANDOM_ONE_OF(&seed, pieces)
+                                                                  : RANDOM_ONE_OF(&seed, flaws)));
+        struct slice part = slice_first(buffer_slice(&text), random_below(&seed, 400));
+        uint32_t expected[400];
+        size_t count = model_cell_ends(part, expected);
+        for (size_t variant = 0; scan_variant(variant); variant++) {
+            uint32_t ends[400 + MARK_SLACK];
+            assert_int_equal(scan_variant(variant)->cell_ends(part, ';', ends), count);
+            assert_memory_equal(ends, expected, count * sizeof *ends);
+        }
+    }
+    buffer_release(&text);
+}
+
+RUN_TESTS(cmocka_unit_test(bytes_are_counted),
+          cmocka_unit_test(cell_ends_are_those_outside_sound_quotes),
           cmocka_unit_test(lines_and_needles_are_found), cmocka_unit_test(words_are_found),
           cmocka_unit_test(marks_and_bytes_are_found))

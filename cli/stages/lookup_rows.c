@@ -1,0 +1,93 @@
+#include "cli/stages/lookup_rows.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "core/base/buffer.h"
+#include "core/base/table.h"
+#include "core/ops/shards.h"
+
+struct lookup_rows {
+    struct shards locks;
+    atomic_size_t held;
+    struct row_shard {
+        struct table table; /* to a struct lookup_row */
+        struct arena cells;
+        char apart[CACHE_LINE];
+    } shards[MAX_SHARDS];
+};
+
+struct lookup_rows *lookup_rows_create(size_t threads) {
+    struct lookup_rows *rows = memory_zeroed(1, sizeof *rows);
+    shards_init(&rows->locks, threads);
+    for (size_t i = 0; i < rows->locks.count; i++)
+        table_init(&rows->shards[i].table, sizeof(struct lookup_row));
+    return rows;
+}
+
+void lookup_rows_destroy(struct lookup_rows *rows) {
+    for (size_t i = 0; i < rows->locks.count; i++) {
+        table_release(&rows->shards[i].table);
+        arena_release(&rows->shards[i].cells);
+    }
+    shards_release(&rows->locks);
+    free(rows);
+}
+
+struct visit {
+    struct lookup_rows *rows;
+    void **entries; /* room for any hand's */
+    const struct lookup_row *added;
+    struct slice *found;
+};
+
+static size_t footprint_of(const struct row_shard *shard) {
+    return table_footprint(&shard->table) + shard->cells.footprint;
+}
+
+static void add_hand(void *context, size_t index, struct hand hand) {
+    const struct visit *visit = context;
+    struct row_shard *shard = &visit->rows->shards[index];
+    size_t before = footprint_of(shard);
+    table_look_up_each(&shard->table, hand.keys, hand.hashes, hand.count, true, visit->entries);
+    for (size_t i = 0; i < hand.count; i++) {
+        struct lookup_row *known = visit->entries[i];
+        struct lookup_row row = visit->added[hand.indexes[i]];
+        if (!known->cells.bytes || row.origin < known->origin)
+            *known = (struct lookup_row){arena_copy(&shard->cells, row.cells), row.origin};
+    }
+    visit->rows->held += footprint_of(shard) - before;
+}
+
+size_t lookup_rows_add(struct lookup_rows *rows, const struct slice *keys,
+                       const struct lookup_row *added, size_t count, struct arena *scratch) {
+    struct visit visit = {rows, ARENA_ARRAY(scratch, void *, count), .added = added};
+    shards_visit(&rows->locks, hand_of(keys, count, scratch), scratch, add_hand, &visit);
+    return rows->held;
+}
+
+size_t lookup_rows_close(struct lookup_rows *rows) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows->locks.count; i++)
+        count += rows->shards[i].table.count;
+    rows->locks.read_only = true;
+    return count;
+}
+
+static void find_hand(void *context, size_t index, struct hand hand) {
+    const struct visit *visit = context;
+    table_look_up_each(&visit->rows->shards[index].table, hand.keys, hand.hashes, hand.count, false,
+                       visit->entries);
+    for (size_t i = 0; i < hand.count; i++) {
+        const struct lookup_row *row = visit->entries[i];
+        visit->found[hand.indexes[i]] = *(row ? &row->cells : &empty_slice);
+    }
+}
+
+struct slice *lookup_rows_find(struct lookup_rows *rows, const struct slice *keys, size_t count,
+                               struct arena *arena) {
+    struct visit visit = {rows, ARENA_ARRAY(arena, void *, count),
+                          .found = ARENA_ARRAY(arena, struct slice, count)};
+    shards_visit(&rows->locks, hand_of(keys, count, arena), arena, find_hand, &visit);
+    return visit.found;
+}

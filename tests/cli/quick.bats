@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# The quick ways give what the plain ones do: rows, messages and status.
+
+load helpers
+
+everything() {
+    runnel "$@" 2>err || echo "status $?"
+    sed 's/ (did you mean.*//' err
+}
+
+# Rows with every kind of cell, now and then with a flaw.
+random_csv() {
+    awk -v seed="$1" -v sep="$2" -v end="$3" 'BEGIN {
+        srand(seed)
+        n = split("|x|12|a longer cell that takes the row past a step of the scan|\"q\"|\"\"|\"a" sep "b\"|\"a\"\"b\"|\"one\ntwo\"|\"\n\n\"|\"one\r\ntwo\"|\"x\n1" sep "2" sep "3\n\"| ", cells, "|")
+        m = split("5\" disk|\"a\"b| \"spaced\"|\"a\" |x" sep "y|\n", flaws, "|")
+        printf "a%sb%sc%s", sep, sep, end
+        for (row = 0; row < 1500; row++)
+            for (column = 1; column <= 3; column++)
+                printf "%s%s", rand() < 0.02 ? flaws[int(rand() * m) + 1] : cells[int(rand() * n) + 1], column < 3 ? sep : end
+    }'
+}
+
+@test "CSV rows that the workers make are those that one step would" {
+    local seed=0 separator end pipeline size
+    for separator in , ';' '\t'; do
+        for end in '\n' '\r\n'; do
+            random_csv $((++seed)) "$separator" "$end" >in
+            for pipeline in 'parse csv | map lineno, to_json(line), to_json(.)' 'parse csv | map .c, .a'; do
+                # Blocks of one line leave every row to the plain reader.
+                everything -j1 --block-size 1 "$pipeline" in >expected
+                (($(wc -l <expected) > 1000))
+                for size in 300 2K 256K; do
+                    everything -j3 --block-size "$size" "$pipeline" in | cmp - expected
+                done
+            done
+        done
+    done
+}
+
+@test "an expression gives the same for a batch as for each record" {
+    awk 'BEGIN {
+        srand(7)
+        n = split("5|500|\"500\"|499.5|-7|123456789012|\"x\"|\"x\"|\"\"|null|true|[1]|\"a\\n\"|\"2026-03-14T10:00:00Z\"|\"2026-03-14T10:00:31Z\"", values, "|")
+        for (i = 0; i < 400; i++) {
+            if (rand() < 0.6) value = values[int(rand() * n) + 1]
+            print i < 3 || rand() < 0.05 ? "no JSON" : rand() < 0.05 ? "{}" : "{\"v\": " value " }"
+        }
+    }' >in
+    local expression stage option
+    for expression in line '$2' '$4' .v .w '$2 >= 500' '.v < 500' '.v == 499.5' '.v == "x"' '.v > "2026-03-14"' \
+        'num(.v)' 'upper(.v)' 'bucket(time(.v), 1m)' 'len(.v) > 2'; do
+        for stage in 'map X' 'map X | limit 2' 'distinct by X, $1 | limit 9' 'sorted by X' \
+            'stats sum(X) as s, max(X) as m by (X) ?? 0 as k' 'top 3 X as k'; do
+            for option in -j1 --strict; do
+                # `if` has no loop of its own, so what is within it goes record by record.
+                everything "$option" "${stage//X/if(lineno > 0, $expression, 0)}" in | sed 's/if(lineno > 0, \(.*\), 0)/\1/' >expected
+                everything "$option" "${stage//X/($expression)}" in | diff - expected
+            done
+        done
+    done
+}
+
+@test "a table that threads read keeps the first row of each key" {
+    { echo key,n && seq 40000 | awk '{ print $1 % 5000 "," $1 }' && seq 100000 200000 | sed 's/$/,0/'; } >table
+    try -j4 'lookup "table" on line as key | stats min(.n), max(.n), count(.n)' <(seq 0 5999)
+    gives '1\t5000\t5000'
+    echo '1,2,3' >>table
+    try -j4 'lookup "table" on line as key' /dev/null
+    fails "line 140003: this is not CSV with the header's columns"
+}

@@ -42,8 +42,17 @@ static void add_request(struct field_writer *fields, struct slice request) {
         add_part(fields, SLICE("protocol"), protocol, false);
 }
 
-static bool is_ipv4_byte(char c) {
-    return ascii_is_digit(c) || c == '.';
+/* How many of the first sixteen bytes are digits or dots, from the first on. */
+ALWAYS_INLINE size_t count_ipv4_bytes(struct slice text) {
+    size_t counts[2];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2; i++) {
+        uint64_t word = le64toh(word_at(text.bytes + 8 * i));
+        uint64_t others = ascii_at_least(word ^ '0' * EACH_BYTE, 10) &
+                          ascii_at_least(word ^ '.' * EACH_BYTE, 1);
+        counts[i] = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+    }
+    return size_min(counts[0] + (counts[0] == 8 ? counts[1] : 0), text.size);
 }
 
 static bool is_host_byte(char c) {
@@ -68,7 +77,7 @@ static struct slice client_in(struct slice word) {
  * Before it may be a virtual host or any prefix, and proxies make it a list that starts with the
  * client's own address. */
 static bool split_client(struct slice words, struct clf_line *line) {
-    line->ip = slice_first(words, count_while(words, is_ipv4_byte));
+    line->ip = slice_first(words, count_ipv4_bytes(words));
     line->user = slice_after(words, line->ip.size);
     if (line->ip.size > 0 && slice_take(&line->user, SLICE(" - ")))
         return true;
@@ -145,17 +154,58 @@ static bool take_optional(struct slice *text, struct slice *part) {
     return true;
 }
 
+/* Digits or a dash, and any space after that. */
+ALWAYS_INLINE bool take_count(struct slice *text, struct slice *count) {
+    size_t size = size_min(ascii_leading_digits(text->bytes), text->size);
+    if (size > 0 && size < text->size && text->bytes[size] == ' ') {
+        *count = slice_first(*text, size);
+        *text = slice_after(*text, size + 1);
+        return true;
+    }
+    *count = take_until(text, ' ');
+    return is_digits(*count) || slice_equal(*count, SLICE("-"));
+}
+
+/* The status and the bytes, after the request's closing quote. */
+ALWAYS_INLINE bool take_counts(struct slice *text, struct clf_line *line) {
+    take_char(text, ' ');
+    return take_count(text, &line->status) && take_count(text, &line->bytes);
+}
+
+/* Most lines have six quotes, of which the last ends the line, and nothing escaped. One scan then
+ * finds all the parts. False says nothing of the line. */
+static bool split_combined(struct slice text, struct clf_line *line) {
+    enum { LONGEST = 1 << 10, QUOTES = 6, TIME_SIZE = sizeof "14/Mar/2026:09:00:00 +0000" - 1 };
+    uint32_t quotes[LONGEST + MARK_SLACK];
+    if (text.size > LONGEST || !slice_ends(text, SLICE("\"")))
+        return false;
+    scan.marks(text, quotes);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < QUOTES; i++)
+        if (quotes[i] == text.size || text.bytes[quotes[i]] != '"')
+            return false;
+    struct slice lead = slice_first(text, quotes[0]);
+    struct slice counts = slice_after(slice_first(text, quotes[2]), quotes[1] + 1);
+    if (quotes[5] + 1 != text.size || quotes[4] != quotes[3] + 2 || text.bytes[quotes[3] + 1] != ' ' ||
+        lead.size < TIME_SIZE + 4 || !slice_ends(lead, SLICE("] ")) || !precedes_status(counts))
+        return false;
+    struct slice words = slice_first(lead, lead.size - TIME_SIZE - 4);
+    line->time = (struct slice){slice_end(words) + 2, TIME_SIZE};
+    line->request = slice_between(text.bytes + quotes[0] + 1, text.bytes + quotes[1]);
+    line->referer = slice_between(text.bytes + quotes[2] + 1, text.bytes + quotes[3]);
+    line->agent = slice_between(text.bytes + quotes[4] + 1, text.bytes + quotes[5]);
+    return memcmp(slice_end(words), " [", 2) == 0 && !slice_has(line->time, '[') &&
+           slice_ends(counts, SLICE(" ")) && take_counts(&counts, line) && counts.size == 0 &&
+           split_client(words, line);
+}
+
 bool clf_split(struct slice text, struct clf_line *line) {
     text = ascii_trim(text);
+    if (split_combined(text, line))
+        return true;
     line->referer = line->agent = (struct slice){0};
-    if (!take_lead(&text, line) || !take_quoted(&text, precedes_status, &line->request))
-        return false;
-    take_char(&text, ' ');
-    line->status = take_until(&text, ' ');
-    line->bytes = take_until(&text, ' ');
-    return (is_digits(line->status) || slice_equal(line->status, SLICE("-"))) &&
-           (is_digits(line->bytes) || slice_equal(line->bytes, SLICE("-"))) &&
-           take_optional(&text, &line->referer) &&
+    return take_lead(&text, line) && take_quoted(&text, precedes_status, &line->request) &&
+           take_counts(&text, line) && take_optional(&text, &line->referer) &&
            (!line->referer.bytes || take_optional(&text, &line->agent));
 }
 

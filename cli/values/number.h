@@ -56,7 +56,7 @@ ALWAYS_INLINE bool number_read_few_digits(struct slice text, uint32_t *integer) 
     if (text.size == 0 || text.size > 8)
         return false;
     uint64_t digits = (le64toh(word_at(text.bytes)) ^ '0' * EACH_BYTE) << 8 * (8 - text.size);
-    if (ascii_non_digits(digits))
+    if (ascii_at_least(digits, 10))
         return false;
     digits = digits * (10 << 8 | 1) >> 8 & 0x00ff00ff00ff00ff;
     digits = digits * (100 << 16 | 1) >> 16 & 0x0000ffff0000ffff;

@@ -19,15 +19,14 @@ static inline bool ascii_is_lower(char c) {
     return c >= 'a' && c <= 'z';
 }
 
-/* The top bit of each byte that is no digit, in a word whose bytes have had '0' xor-ed in. A bit
- * above the lowest one may be set wrongly. */
-ALWAYS_INLINE uint64_t ascii_non_digits(uint64_t values) {
-    return ((values + (0x80 - 10) * EACH_BYTE) | values) & 0x80 * EACH_BYTE;
+/* The top bit of each of the word's bytes that reaches the limit, which is from 1 to 128. */
+ALWAYS_INLINE uint64_t ascii_at_least(uint64_t word, unsigned limit) {
+    return (((word & 0x7f * EACH_BYTE) + (0x80 - limit) * EACH_BYTE) | word) & 0x80 * EACH_BYTE;
 }
 
 /* How many of these eight bytes are digits, from the first on. */
 ALWAYS_INLINE size_t ascii_leading_digits(const char *bytes) {
-    uint64_t others = ascii_non_digits(le64toh(word_at(bytes)) ^ '0' * EACH_BYTE);
+    uint64_t others = ascii_at_least(le64toh(word_at(bytes)) ^ '0' * EACH_BYTE, 10);
     return others ? (size_t)__builtin_ctzll(others) / 8 : 8;
 }
 

@@ -21,6 +21,7 @@ struct line_scan {
     uint32_t line_begin;
     uint32_t lines; /* passed so far, wanted or not */
     bool wanted;    /* the current line is known to hold a needle */
+    bool is_dense;  /* many of the latest lines were wanted */
 };
 
 enum { SCAN_SPANS = 512, MARK_SLACK = 64 + 1 };

@@ -27,6 +27,9 @@ INLINE bool is_needle(struct slice text, size_t at, const struct needles *needle
     if (needles->or_non_ascii && (uint8_t)text.bytes[at] >= 0x80)
         return true;
     at -= needles->at_line_start;
+    if (needles->compared)
+        return at >= needles->each->shift &&
+               needle_starts(needles->each, slice_after(text, at - needles->each->shift));
     for (unsigned buckets = probes_buckets_at(needles->probes, PROBES, text.bytes + at); buckets;
          buckets &= buckets - 1) {
         for (size_t i = lowest_bit(buckets); i < needles->count; i += BUCKETS) {
@@ -136,15 +139,64 @@ INLINE size_t wanted_lines(struct line_scan *walk, struct line_span *spans,
     return found;
 }
 
+/* Where most lines are wanted, stopping at each is slower than listing all the ends and candidates
+ * of a stretch, with few branches, and then pairing them. It leaves the walk at a line's start. */
+INLINE size_t dense_lines(struct line_scan *walk, struct line_span *spans, struct probing probing) {
+    const uint64_t top_bit = (uint64_t)1 << (STEP - 1);
+    const struct line_scan now = *walk;
+    uint32_t begins[SCAN_SPANS];
+    struct {
+        uint32_t at, line;
+    } candidates[SCAN_SPANS];
+    begins[0] = now.line_begin;
+    size_t lines = 0;
+    size_t count = 0;
+    for (size_t at = now.at; at + STEP <= now.block.size && (lines | count) < SCAN_SPANS / 2;
+         at += STEP) {
+        uint64_t ends = equal_mask(now.block.bytes + at, now.terminator);
+        uint64_t found = candidate_mask(now.block.bytes + at, now.needles, probing);
+        size_t next = count;
+        count += bit_count(found);
+        do {
+            candidates[next].at = (uint32_t)(at + lowest_bit(found | top_bit));
+            candidates[next++].line = (uint32_t)(lines + bit_count(ends & ~found & (found - 1)));
+        } while (found &= found - 1);
+        next = lines;
+        lines += bit_count(ends);
+        do
+            begins[++next] = (uint32_t)(at + 1 + lowest_bit(ends | top_bit));
+        while (ends &= ends - 1);
+    }
+    size_t wanted = 0;
+    for (size_t i = 0, next = 0; i < count && candidates[i].line < lines; i++) {
+        uint32_t line = candidates[i].line;
+        if (line < next || !is_needle(now.block, candidates[i].at, now.needles))
+            continue;
+        spans[wanted++] = (struct line_span){begins[line], begins[line + 1] - 1, now.lines + line};
+        next = line + 1;
+    }
+    walk->at = walk->line_begin = begins[lines];
+    walk->lines += (uint32_t)lines;
+    walk->is_dense = 3 * wanted > lines;
+    return wanted;
+}
+
+INLINE size_t some_lines(struct line_scan *walk, struct line_span *spans, struct probing probing) {
+    bool may_be_dense = (walk->is_dense || walk->at == 0) && walk->at == walk->line_begin &&
+                        !walk->needles->at_line_start;
+    size_t found = may_be_dense ? dense_lines(walk, spans, probing) : 0;
+    return found > 0 ? found : wanted_lines(walk, spans, probing);
+}
+
 INLINE size_t lines_by_count(struct line_scan *walk, struct line_span *spans, bool compared) {
     _Static_assert(FEWEST_PROBES == 2 && PROBES == 4, "there is a case for each count");
     switch (walk->needles->probe_count) {
     case 2:
-        return wanted_lines(walk, spans, (struct probing){compared, 2});
+        return some_lines(walk, spans, (struct probing){compared, 2});
     case 3:
-        return wanted_lines(walk, spans, (struct probing){compared, 3});
+        return some_lines(walk, spans, (struct probing){compared, 3});
     default:
-        return wanted_lines(walk, spans, (struct probing){compared, 4});
+        return some_lines(walk, spans, (struct probing){compared, 4});
     }
 }
 

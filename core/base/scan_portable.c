@@ -1,24 +1,20 @@
 /* The scan kernels in plain C, eight bytes to a word. */
 #include <endian.h>
 
+#include "core/base/ascii.h"
 #include "core/base/scan.h"
 
 #define KERNELS scan_portable
 #define KERNELS_NAME "portable"
 #define TARGET
 
-static const uint64_t each_byte = 0x0101010101010101;
-static const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
-
 /* Which of 64 bytes, once `flipped` is xor-ed in, are below `limit` (1 to 128). */
 static inline uint64_t compare(const char *bytes, uint8_t flipped, unsigned limit) {
     const uint64_t gather_top_bits = 0x0002040810204081;
     uint64_t mask = 0;
     for (size_t at = 0; at < 64; at += 8) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + at, sizeof word);
-        word = le64toh(word) ^ flipped * each_byte;
-        uint64_t below = ~(((word & low_bits) + (0x80 - limit) * each_byte) | word | low_bits);
+        uint64_t word = le64toh(word_at(bytes + at)) ^ flipped * EACH_BYTE;
+        uint64_t below = ascii_at_least(word, limit) ^ 0x80 * EACH_BYTE;
         mask |= (below * gather_top_bits >> 56) << at;
     }
     return mask;

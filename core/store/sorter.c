@@ -15,7 +15,7 @@ struct sorter_lane {
     struct buffer common; /* the start that all keys so far have in common */
     bool has_common;
     struct buffer ceiling; /* the key of the last item within the limit */
-    bool has_ceiling;
+    uint64_t above_ceiling; /* no key with this prefix or a higher is within it; zero for none */
     struct spilled spilled;
     char apart[CACHE_LINE]; /* from the next lane's, which another thread writes */
 };
@@ -124,7 +124,7 @@ static void compact_lane(struct sorter *sorter, struct sorter_lane *lane, bool t
     if (sorted.count > 0 && sorted.count == sorter->options.limit) {
         lane->ceiling.size = 0;
         buffer_append(&lane->ceiling, item_key(sorted.refs[sorted.count - 1].packed));
-        lane->has_ceiling = true;
+        lane->above_ceiling = key_prefix(buffer_slice(&lane->ceiling), 0) + 1;
     }
     struct spine old = lane->items;
     if (to_disk)
@@ -157,18 +157,19 @@ ALWAYS_INLINE void note_common_start(struct sorter_lane *lane, struct slice key)
     }
 }
 
+ALWAYS_INLINE bool admits(const struct sorter_lane *lane, struct slice key) {
+    return lane->above_ceiling == 0 || (key_prefix(key, 0) < lane->above_ceiling &&
+                                        slice_compare(key, buffer_slice(&lane->ceiling)) < 0);
+}
+
 bool sorter_admits(const struct sorter *sorter, size_t lane, struct slice key) {
-    const struct sorter_lane *own = &sorter->lanes[lane];
-    if (!own->has_ceiling)
-        return true;
-    struct slice ceiling = buffer_slice(&own->ceiling);
-    return key_prefix(key, 0) <= key_prefix(ceiling, 0) && slice_compare(key, ceiling) < 0;
+    return admits(&sorter->lanes[lane], key);
 }
 
 void sorter_add(struct sorter *sorter, size_t lane, const struct item *item) {
-    if (!sorter_admits(sorter, lane, item->key))
-        return;
     struct sorter_lane *own = &sorter->lanes[lane];
+    if (!admits(own, item->key))
+        return;
     note_common_start(own, item->key);
     own->size += item_append(&own->items, item);
     bool full = memory_needed(own) > sorter->lane_memory;

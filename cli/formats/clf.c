@@ -48,8 +48,8 @@ ALWAYS_INLINE size_t count_ipv4_bytes(struct slice text) {
 #pragma GCC unroll 2
     for (size_t i = 0; i < 2; i++) {
         uint64_t word = le64toh(word_at(text.bytes + 8 * i));
-        uint64_t others = ascii_at_least(word ^ '0' * EACH_BYTE, 10) &
-                          ascii_at_least(word ^ '.' * EACH_BYTE, 1);
+        uint64_t others =
+            ascii_at_least(word ^ '0' * EACH_BYTE, 10) & ascii_at_least(word ^ '.' * EACH_BYTE, 1);
         counts[i] = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
     }
     return size_min(counts[0] + (counts[0] == 8 ? counts[1] : 0), text.size);
@@ -186,8 +186,9 @@ static bool split_combined(struct slice text, struct clf_line *line) {
             return false;
     struct slice lead = slice_first(text, quotes[0]);
     struct slice counts = slice_after(slice_first(text, quotes[2]), quotes[1] + 1);
-    if (quotes[5] + 1 != text.size || quotes[4] != quotes[3] + 2 || text.bytes[quotes[3] + 1] != ' ' ||
-        lead.size < TIME_SIZE + 4 || !slice_ends(lead, SLICE("] ")) || !precedes_status(counts))
+    if (quotes[5] + 1 != text.size || quotes[4] != quotes[3] + 2 ||
+        text.bytes[quotes[3] + 1] != ' ' || lead.size < TIME_SIZE + 4 ||
+        !slice_ends(lead, SLICE("] ")) || !precedes_status(counts))
         return false;
     struct slice words = slice_first(lead, lead.size - TIME_SIZE - 4);
     line->time = (struct slice){slice_end(words) + 2, TIME_SIZE};

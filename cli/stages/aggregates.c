@@ -32,10 +32,18 @@ struct moments {
     struct exact_sum squares[];
 };
 
-static void add_term(void *slot, const struct sample *sample, const struct aggregation *with) {
+ALWAYS_INLINE void add_term(void *slot, const struct sample *sample,
+                            const struct aggregation *with) {
     struct moments *moments = slot;
     moments->count++;
     exact_sum_add(&moments->sum, &sample->number, with->heap);
+}
+
+static void add_terms(struct dealt_states dealt, size_t offset, const struct sample *samples) {
+    struct aggregation with = {.heap = groups_heap(dealt.groups)};
+    for (size_t at = 0; at < dealt.count; at++)
+        if (samples[dealt.indexes[at]].is_number)
+            add_term((char *)dealt.states[at] + offset, &samples[dealt.indexes[at]], &with);
 }
 
 static void pack_sum(void *slot, struct buffer *out, const struct aggregation *with) {
@@ -316,7 +324,7 @@ static void count_tally(void *slot, struct slice key, uint64_t count,
 
 #define COUNTING(add) sizeof(uint64_t), add, pack_count, merge_count, give_count
 #define SUMMING(give) \
-    TAKES_NUMBER, sizeof(struct moments), add_term, pack_sum, merge_sum, give, NULL, NULL
+    TAKES_NUMBER, sizeof(struct moments), add_term, pack_sum, merge_sum, give, .add_each = add_terms
 #define CHOOSING(add, pack, merge) \
     TAKES_VALUE, sizeof(struct best), add, pack, merge, give_best, NULL, NULL
 

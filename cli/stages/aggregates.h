@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/lang/frame.h"
+#include "core/ops/group.h"
 
 /* One record's value of an argument, read once for all the aggregates that take it. */
 struct sample {
@@ -40,6 +41,9 @@ struct aggregator {
                        const struct aggregation *with);
 
     bool orders; /* its values */
+
+    /* If not NULL, a quicker `add` for many samples, to the slot at `offset` in each state. */
+    void (*add_each)(struct dealt_states dealt, size_t offset, const struct sample *samples);
 };
 
 /* Ends in one with no name. */

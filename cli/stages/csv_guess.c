@@ -57,21 +57,44 @@ static size_t lines_of_row(const struct batch *batch, size_t first, const char *
     return 0;
 }
 
-ALWAYS_INLINE void add_fields(struct field_writer *fields, const struct csv_header *header,
-                              const struct cell_ends *ends) {
+/* A row whose cells have been found. */
+struct cut_row {
+    struct slice text;
+    const char *base;
+    const uint32_t *ends; /* from `base`; the last may be past a CR */
+};
+
+ALWAYS_INLINE struct slice cell_of(struct cut_row row, size_t index) {
+    const char *end = row.base + row.ends[index];
+    return slice_between(index > 0 ? row.base + row.ends[index - 1] + 1 : row.text.bytes,
+                         end < slice_end(row.text) ? end : slice_end(row.text));
+}
+
+static void give_any_fields(struct field_writer *fields, struct record *record, struct cut_row row,
+                            const struct csv_header *header) {
     for (size_t i = 0; i < header->wanted_count; i++) {
         struct csv_column column = header->wanted[i];
-        struct slice cell = slice_between(
-            column.index > 0 ? ends->base + ends->next[column.index - 1] + 1 : ends->row,
-            column.index + 1 < header->row.count ? ends->base + ends->next[column.index]
-                                                 : slice_end(fields->text));
-        if (cell.bytes[0] == '"')
-            cell = csv_unquote(cell, fields->arena);
+        struct slice cell = cell_of(row, column.index);
+        cell = cell.bytes[0] == '"' ? csv_unquote(cell, fields->arena) : cell;
         if (fields->head)
             fields_fill(fields, column.slot, SPELLED_TEXT, cell);
         else
             fields_add(fields, header->row.names[column.index], SPELLED_TEXT, cell);
     }
+    fields_end(fields, record, FIT);
+}
+
+/* False if a wanted cell is quoted. */
+ALWAYS_INLINE bool fill_slots(struct fields_head *head, struct cut_row row,
+                              const struct csv_column *column, const struct csv_column *end) {
+    for (; column < end; column++) {
+        struct slice cell = cell_of(row, column->index);
+        if (cell.bytes[0] == '"')
+            return false;
+        head->slots[column->slot] = (struct field_slot){(uint32_t)(cell.bytes - row.text.bytes),
+                                                        (uint32_t)cell.size, SPELLED_TEXT};
+    }
+    return true;
 }
 
 static bool may_be_row(const struct record *line, const struct csv_header *header) {
@@ -84,10 +107,11 @@ struct walk {
     const struct csv_header *header;
     const struct wanted_names *wanted;
     struct cell_ends ends;
+    char *slots; /* zeroed, for every line, if only some names are wanted */
 };
 
-/* The number of lines of any row but the usual one, or zero if it is not to be made from the list.
- * Then the list is moved on to the next line, if it can be. */
+/* The number of lines of the next row, or zero if it is not to be made from the list. Then the list
+ * is moved on to the next line, if it can be. */
 static size_t measure_row(struct walk *walk, size_t at) {
     struct cell_ends *ends = &walk->ends;
     const struct record *line = &walk->batch->records[at];
@@ -106,55 +130,85 @@ static size_t measure_row(struct walk *walk, size_t at) {
 }
 
 /* Makes a row from the list, and returns the number of its lines, or else zero. */
-ALWAYS_INLINE size_t take_row(struct walk *walk, size_t at) {
-    struct cell_ends *ends = &walk->ends;
-    struct record *row = &walk->batch->records[at];
-    size_t width = walk->header->row.count;
-    bool is_usual = ends->row == row->text && (size_t)(ends->end - ends->next) >= width &&
-                    is_line_end(ends, &ends->next[width - 1]) &&
-                    ends_at(row, ends->base + ends->next[width - 1]);
-    size_t lines = is_usual ? 1 : measure_row(walk, at);
+static size_t take_row(struct walk *walk, size_t at) {
+    size_t lines = measure_row(walk, at);
     if (lines == 0)
         return 0;
-    struct slice text = slice_between(row->text, slice_end(record_text(&row[lines - 1])));
-    bool is_empty = csv_is_empty_row(text, walk->header->separator);
-    if (!is_empty) {
-        fields_begin(&walk->guesser->fields, text, walk->wanted, &walk->batch->arena);
-        add_fields(&walk->guesser->fields, walk->header, ends);
-        fields_end(&walk->guesser->fields, row, FIT);
-    }
-    ends->next += width;
+    struct cell_ends *ends = &walk->ends;
+    struct record *first = &walk->batch->records[at];
+    struct cut_row row = {slice_between(first->text, slice_end(record_text(&first[lines - 1]))),
+                          ends->base, ends->next};
+    ends->next += walk->header->row.count;
     ends->row = ends->base + ends->next[-1] + 1;
-    return is_empty ? 0 : lines;
+    if (csv_is_empty_row(row.text, walk->header->separator))
+        return 0;
+    fields_begin(&walk->guesser->fields, row.text, walk->wanted, &walk->batch->arena);
+    give_any_fields(&walk->guesser->fields, first, row, walk->header);
+    return lines;
+}
+
+/* Does the same, in one tight loop, while the rows are single lines whose wanted cells only have to
+ * be pointed at. Returns the index of the first other line. */
+static size_t take_usual_rows(struct walk *walk, size_t at) {
+    const struct csv_header header = *walk->header;
+    const size_t size = fields_size_of_slots(walk->wanted);
+    struct cell_ends ends = walk->ends;
+    struct record *line = walk->batch->records + at;
+    char *slots = walk->slots + at * size;
+    for (size_t count = walk->batch->count; at < count; at++, line++, slots += size) {
+        struct cut_row row = {record_text(line), ends.base, ends.next};
+        if (ends.row != line->text || (size_t)(ends.end - ends.next) < header.row.count)
+            break;
+        const char *lf = ends.base + ends.next[header.row.count - 1];
+        struct fields_head *head = (struct fields_head *)slots;
+        if (*lf != '\n' || !ends_at(line, lf) || !may_be_row(line, &header) ||
+            csv_is_empty_row(row.text, header.separator) ||
+            !fill_slots(head, row, header.wanted, header.wanted + header.wanted_count))
+            break;
+        head->slots_of = walk->wanted;
+        record_set_extra(line, (struct slice){slots, size});
+        ends.next += header.row.count;
+        ends.row = lf + 1;
+    }
+    walk->ends = ends;
+    return at;
 }
 
 static bool is_row_alone(struct slice line, char separator) {
     return !csv_stays_open(line, separator, false) && !csv_is_empty_row(line, separator);
 }
 
+static void note_guess(struct csv_guess *guess, size_t at, size_t count, enum line_guess what) {
+    memset(guess->lines + at, (int)what, count);
+    memset(guess->is_row + at, what != GUESS_WITHIN, count);
+}
+
 struct csv_guess *csv_guess(struct csv_guesser *guesser, struct batch *batch,
                             const struct csv_header *header, const struct wanted_names *wanted) {
     struct csv_guess *guess = ARENA_NEW(&batch->arena, struct csv_guess);
-    char *guesses = arena_zeroed(&batch->arena, batch->count);
-    *guess = (struct csv_guess){header, guesses, arena_allocate(&batch->arena, batch->count)};
+    *guess = (struct csv_guess){header, arena_zeroed(&batch->arena, batch->count),
+                                arena_zeroed(&batch->arena, batch->count)};
     struct walk walk = {guesser, batch, header, wanted};
     bool uses_list = header && wanted && !header->spaced && header->separator != '\r';
-    for (size_t at = 0, count = header ? batch->count : 0; at < count; at++) {
+    if (uses_list && !wanted->all)
+        walk.slots = arena_zeroed(&batch->arena, batch->count * fields_size_of_slots(wanted));
+    for (size_t at = 0; header && at < batch->count;) {
         struct record *line = &batch->records[at];
-        if (!may_be_row(line, header))
-            continue;
+        bool is_candidate = may_be_row(line, header);
         /* The first is left to be the batch's sample, which has every field. */
-        size_t lines = uses_list && at > 0 ? take_row(&walk, at) : 0;
-        if (lines == 0 && is_row_alone(record_text(line), header->separator)) {
+        size_t lines = is_candidate && uses_list && at > 0 ? take_row(&walk, at) : 0;
+        if (is_candidate && lines == 0 && is_row_alone(record_text(line), header->separator)) {
             csv_point_at_header(line, header);
             lines = 1;
         }
-        guesses[at] = (char)(lines > 1 ? GUESS_LONG_ROW : lines == 1 ? GUESS_ROW : GUESS_NONE);
-        for (; lines > 1; lines--)
-            guesses[++at] = GUESS_WITHIN;
+        if (lines > 0) {
+            note_guess(guess, at, 1, lines > 1 ? GUESS_LONG_ROW : GUESS_ROW);
+            note_guess(guess, at + 1, lines - 1, GUESS_WITHIN);
+        }
+        size_t next = at + size_max(lines, 1);
+        at = walk.slots ? take_usual_rows(&walk, next) : next;
+        note_guess(guess, next, at - next, GUESS_ROW);
     }
-    for (size_t at = 0; at < batch->count; at++)
-        guess->is_row[at] = guesses[at] == GUESS_ROW || guesses[at] == GUESS_LONG_ROW;
     return guess;
 }
 

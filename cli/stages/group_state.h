@@ -50,8 +50,8 @@ void group_values(struct frame *frame, void *state, struct group *group, struct 
 /* Whether it is zero for no records, and the values of two groups can be stacked. */
 bool group_column_adds_up(const struct group_code *code, size_t column);
 
-/* The arguments' values for the frame's batch, by record and then by argument, in its arena. */
-struct sample *group_take_samples(struct frame *frame);
+/* The arguments' values for the frame's batch, by argument and then by record, in its arena. */
+struct sample **group_take_samples(struct frame *frame);
 
 static inline bool group_accepts(const struct aggregator *aggregator, const struct sample *sample) {
     return aggregator->input == TAKES_NUMBER ? sample->is_number

@@ -37,8 +37,8 @@ struct runner {
 struct handover {
     struct slice *keys;
     uint64_t *hashes;
-    struct sample *samples; /* by record, then by argument */
-    struct value *results;  /* by record, then by aggregate */
+    struct sample **samples;
+    struct value *results; /* by record, then by aggregate */
 };
 
 static void release_generation(struct generation *generation) {
@@ -93,8 +93,8 @@ static void refresh(struct frame *frame, struct key_state *state, struct slice k
     state->seen = now;
 }
 
-static void add_record(struct frame *frame, struct key_state *state, const struct sample *samples,
-                       struct value *results) {
+static void add_record(struct frame *frame, struct key_state *state, struct sample *const *samples,
+                       size_t index, struct value *results) {
     const struct group_code *code = (const struct group_code *)frame->code;
     struct runner *runner = frame->local;
     struct aggregation with = {frame, &runner->newer.heap, runner->sequence++};
@@ -103,7 +103,7 @@ static void add_record(struct frame *frame, struct key_state *state, const struc
         const struct aggregate *each = &code->aggregates[i];
         const struct aggregator *aggregator = each->aggregator;
         void *slot = (char *)state + each->offset;
-        const struct sample *sample = &samples[each->argument];
+        const struct sample *sample = &samples[each->argument][index];
         if (aggregator && !each->is_previous && group_accepts(aggregator, sample))
             aggregator->add(slot, sample, &with);
         results[i] =
@@ -144,7 +144,7 @@ static void add_records(void *local, struct batch *batch, size_t memory) {
     for (size_t i = 0; frame_at(frame, i); i++) {
         if (code->span != NEVER)
             refresh(frame, states[i], work->keys[i], work->hashes[i], now);
-        add_record(frame, states[i], work->samples + i * code->group.argument_count,
+        add_record(frame, states[i], work->samples, i,
                    work->results + i * code->group.aggregate_count);
     }
     if (footprint(&runner->newer) + footprint(&runner->older) > memory && !batch_failed(batch))

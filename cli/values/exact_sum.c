@@ -45,7 +45,8 @@ ALWAYS_INLINE void add_billionths(struct exact_sum *sum, __int128 amount, struct
 }
 
 /* A real that was computed counts as what it prints as. */
-static void add_long(struct exact_sum *sum, const struct number *term, struct arena *arena) {
+__attribute__((noinline)) static void add_long(struct exact_sum *sum, const struct number *term,
+                                               struct arena *arena) {
     sum->overflowed |= isinf(term->real);
     int sign = term->real < 0 ? -1 : 1;
     if (sum->overflowed || term->digits.size > 0) {

@@ -40,6 +40,10 @@ const bool *groups_tally_new(struct groups *groups, struct batch *batch, const s
     return is_new;
 }
 
+bool groups_are_many(const struct groups *groups) {
+    return groups->uses_shards;
+}
+
 struct arena *groups_heap(struct groups *groups) {
     return &groups->heap;
 }

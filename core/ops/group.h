@@ -41,6 +41,9 @@ void groups_tally(struct groups *groups, struct batch *batch, const struct slice
 const bool *groups_tally_new(struct groups *groups, struct batch *batch, const struct slice *keys,
                              size_t count);
 
+/* Whether a worker has seen so many keys that it uses the shared tables. */
+bool groups_are_many(const struct groups *groups);
+
 /* Memory that lasts as long as the states. */
 struct arena *groups_heap(struct groups *groups);
 

@@ -14,7 +14,7 @@ struct sorter_lane {
     size_t size;          /* of the packed items */
     struct buffer common; /* the start that all keys so far have in common */
     bool has_common;
-    struct buffer ceiling; /* the key of the last item within the limit */
+    struct buffer ceiling;  /* the key of the last item within the limit */
     uint64_t above_ceiling; /* no key with this prefix or a higher is within it; zero for none */
     struct spilled spilled;
     char apart[CACHE_LINE]; /* from the next lane's, which another thread writes */

@@ -5,14 +5,13 @@
 
 #include "cli/formats/csv.h"
 #include "cli/formats/logfmt.h"
+#include "cli/formats/markdown.h"
 #include "cli/lang/paths.h"
+#include "cli/output/chart.h"
 #include "cli/output/grid.h"
 #include "cli/output/highlight.h"
-#include "cli/values/utf8.h"
-
-#include "cli/formats/markdown.h"
-#include "cli/output/chart.h"
 #include "cli/output/terminal.h"
+#include "cli/values/utf8.h"
 #include "core/base/hash.h"
 #include "core/base/table.h"
 
@@ -102,6 +101,24 @@ static void render_plain(struct batch *batch, char terminator) {
     batch->bytes.size += size;
 }
 
+/* What a record took to render is taken back, so that a batch stays small, unless a note needs it. */
+struct checkpoint {
+    struct arena arena;
+    size_t note_count;
+    struct record record;
+};
+
+static struct checkpoint checkpoint_of(const struct frame *frame) {
+    return (struct checkpoint){*frame->arena, frame->batch->note_count, *frame->record};
+}
+
+static void return_to(struct frame *frame, const struct checkpoint *checkpoint) {
+    if (frame->batch->note_count > checkpoint->note_count)
+        return;
+    arena_rewind(frame->arena, &checkpoint->arena);
+    *frame->record = checkpoint->record;
+}
+
 static enum flow render_lines(struct sink *sink, struct batch *batch) {
     const struct output_style *style = &output_of(sink)->style;
     batch->bytes.size = 0;
@@ -115,8 +132,10 @@ static enum flow render_lines(struct sink *sink, struct batch *batch) {
                                                           : render_logfmt;
     struct frame *frame = frame_start(sink_local(sink), batch);
     for (size_t i = 0; frame_at(frame, i); i++) {
+        struct checkpoint checkpoint = checkpoint_of(frame);
         render(frame, &batch->bytes);
         buffer_push(&batch->bytes, style->terminator);
+        return_to(frame, &checkpoint);
     }
     return FLOW_CONTINUE;
 }
@@ -207,6 +226,7 @@ static void render_rows(struct sink *sink, struct batch *batch) {
     struct frame *frame = frame_start(sink_local(sink), batch);
     batch->bytes.size = 0;
     for (size_t i = 0; frame_at(frame, i); i++) {
+        struct checkpoint checkpoint = checkpoint_of(frame);
         bool has_header = output->columns->count > 0;
         const struct value *cells = take_cells(frame, output->columns);
         void (*render)(struct frame *, const struct output *, const struct value *) =
@@ -215,6 +235,7 @@ static void render_rows(struct sink *sink, struct batch *batch) {
             render(frame, output, NULL);
         if (cells)
             render(frame, output, cells);
+        return_to(frame, &checkpoint);
     }
 }
 

@@ -101,7 +101,8 @@ static void render_plain(struct batch *batch, char terminator) {
     batch->bytes.size += size;
 }
 
-/* What a record took to render is taken back, so that a batch stays small, unless a note needs it. */
+/* What a record took to render is taken back, so that a batch stays small, unless a note needs it.
+ */
 struct checkpoint {
     struct arena arena;
     size_t note_count;

@@ -49,28 +49,40 @@ INLINE uint64_t confirm(struct slice text, size_t at, uint64_t candidates,
     return candidates;
 }
 
-/* Writing ends that are not there costs less than mispredicting how many there are. */
-INLINE size_t every_line(struct line_scan *walk, struct line_span *spans) {
+/* Appends where the lines after these ends begin. Writing one that is not there costs less than
+ * mispredicting whether there is. */
+INLINE uint32_t *list_begins(uint32_t *to, uint64_t ends, size_t at) {
     const uint64_t top_bit = (uint64_t)1 << (STEP - 1);
-    struct line_scan now = *walk;
-    size_t found = 0;
-    for (; now.at < now.block.size && found + STEP + 2 <= SCAN_SPANS; now.at += STEP) {
-        __builtin_prefetch(now.block.bytes + now.at + PREFETCH_DISTANCE);
-        uint64_t ends =
-            equal_mask(now.block.bytes + now.at, now.terminator) & within(now.block, now.at);
-        struct line_span *span = spans + found;
-        found += bit_count(ends);
-        span++->end = (uint32_t)(now.at + lowest_bit(ends | top_bit));
-        for (ends &= ends - 1; ends;)
+    uint32_t *after = to + bit_count(ends);
+    *to++ = (uint32_t)(at + 1 + lowest_bit(ends | top_bit));
+    for (ends &= ends - 1; ends;)
 #pragma GCC unroll 2
-            for (int i = 0; i < 2; i++, ends &= ends - 1)
-                span++->end = (uint32_t)(now.at + lowest_bit(ends | top_bit));
+        for (int i = 0; i < 2; i++, ends &= ends - 1)
+            *to++ = (uint32_t)(at + 1 + lowest_bit(ends | top_bit));
+    return after;
+}
+
+INLINE size_t every_line(struct line_scan *walk, struct line_span *spans) {
+    struct line_scan now = *walk;
+    uint32_t begins[SCAN_SPANS + 1];
+    begins[0] = now.line_begin;
+    uint32_t *next = begins + 1;
+    const uint32_t *full = begins + SCAN_SPANS - 3 * STEP;
+    for (; now.at + 2 * STEP <= now.block.size && next < full; now.at += 2 * STEP) {
+        const char *step = now.block.bytes + now.at;
+        __builtin_prefetch(step + PREFETCH_DISTANCE);
+        __builtin_prefetch(step + PREFETCH_DISTANCE + STEP);
+        next = list_begins(next, equal_mask(step, now.terminator), now.at);
+        next = list_begins(next, equal_mask(step + STEP, now.terminator), now.at + STEP);
     }
-    for (size_t i = 0; i < found; i++) {
-        spans[i].begin = now.line_begin;
-        spans[i].index = now.lines++;
-        now.line_begin = spans[i].end + 1;
-    }
+    for (; now.at < now.block.size && next < full; now.at += STEP)
+        next = list_begins(
+            next, equal_mask(now.block.bytes + now.at, now.terminator) & within(now.block, now.at),
+            now.at);
+    size_t found = (size_t)(next - begins) - 1;
+    for (size_t i = 0; i < found; i++)
+        spans[i] = (struct line_span){begins[i], begins[i + 1] - 1, now.lines++};
+    now.line_begin = begins[found];
     *walk = now;
     return found;
 }
@@ -161,11 +173,8 @@ INLINE size_t dense_lines(struct line_scan *walk, struct line_span *spans, struc
             candidates[next].at = (uint32_t)(at + lowest_bit(found | top_bit));
             candidates[next++].line = (uint32_t)(lines + bit_count(ends & ~found & (found - 1)));
         } while (found &= found - 1);
-        next = lines;
+        list_begins(begins + lines + 1, ends, at);
         lines += bit_count(ends);
-        do
-            begins[++next] = (uint32_t)(at + 1 + lowest_bit(ends | top_bit));
-        while (ends &= ends - 1);
     }
     size_t wanted = 0;
     for (size_t i = 0, next = 0; i < count && candidates[i].line < lines; i++) {

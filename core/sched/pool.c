@@ -27,8 +27,8 @@ struct worker {
 
 struct pool {
     pthread_mutex_t lock; /* guards what follows, and changes to `epoch` and `started` */
-    pthread_cond_t changed;
-    atomic_size_t epoch; /* moves when a task is forked or a group completes */
+    pthread_cond_t for_idle, for_joiners; /* so that a task wakes only one idle thread */
+    atomic_size_t epoch;                  /* moves when a task is forked or a group completes */
     size_t idle;
     bool stopping;
     atomic_size_t started;
@@ -69,7 +69,7 @@ static bool run_one(struct pool *pool, const struct task_group *group) {
     if (atomic_fetch_sub(&task->group->pending, 1) == 1) {
         pthread_mutex_lock(&pool->lock);
         pool->epoch++;
-        pthread_cond_broadcast(&pool->changed);
+        pthread_cond_broadcast(&pool->for_joiners);
         pthread_mutex_unlock(&pool->lock);
     }
     free(task);
@@ -81,7 +81,7 @@ static bool await_change(struct pool *pool, size_t seen_epoch, bool takes_any_ta
     pthread_mutex_lock(&pool->lock);
     pool->idle += takes_any_task;
     while (pool->epoch == seen_epoch && !pool->stopping)
-        pthread_cond_wait(&pool->changed, &pool->lock);
+        pthread_cond_wait(takes_any_task ? &pool->for_idle : &pool->for_joiners, &pool->lock);
     pool->idle -= takes_any_task;
     bool running = !pool->stopping;
     pthread_mutex_unlock(&pool->lock);
@@ -101,7 +101,8 @@ static void *work(void *argument) {
 struct pool *pool_create(size_t parallelism) {
     struct pool *pool = memory_zeroed(1, sizeof *pool + parallelism * sizeof(struct worker));
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->changed, NULL);
+    pthread_cond_init(&pool->for_idle, NULL);
+    pthread_cond_init(&pool->for_joiners, NULL);
     pool->parallelism = parallelism;
     for (size_t i = 0; i < parallelism; i++) {
         pool->workers[i].pool = pool;
@@ -113,7 +114,7 @@ struct pool *pool_create(size_t parallelism) {
 void pool_destroy(struct pool *pool) {
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pthread_cond_broadcast(&pool->changed);
+    pthread_cond_broadcast(&pool->for_idle);
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 1; i <= pool->started; i++)
         pthread_join(pool->workers[i].thread, NULL);
@@ -140,7 +141,8 @@ void pool_fork(struct pool *pool, struct task_group *group, void (*run)(void *),
         struct worker *fresh = &pool->workers[pool->started + 1];
         pool->started += pthread_create(&fresh->thread, NULL, work, fresh) == 0;
     }
-    pthread_cond_broadcast(&pool->changed);
+    pthread_cond_signal(&pool->for_idle);
+    pthread_cond_broadcast(&pool->for_joiners);
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -69,3 +69,38 @@ random_csv() {
     try -j4 'lookup "table" on line as key' /dev/null
     fails "line 140003: this is not CSV with the header's columns"
 }
+
+@test "a few different keys are grouped as they are among many" {
+    awk 'BEGIN {
+        srand(3)
+        n = split("1|\"1\"|1.0|true|false|\"true\"|null|\"\"|\"null\"|\"a\"|\"a\\u0000\"|\"sixteen letters.\"|\"sixteen letters!\"", values, "|")
+        for (i = 0; i < 3000; i++) print rand() < 0.05 ? "{\"n\": 1}" : "{\"n\": " i ", \"k\": " values[int(rand() * n) + 1] "}"
+    }' >in
+    local key
+    for key in .k '.n % 7' '.n % 300' '.n / 1000 > 1' 'time(1700000000 + .n % 5 / 2)'; do
+        # A second key leaves it to the general way.
+        runnel -o json "stats count, sum(.n), first(.n), p50(.n) by $key as k, 0 as zero | unset .zero" in >expected
+        try -o json "stats count, sum(.n), first(.n), p50(.n) by $key as k" in
+        like cat expected
+    done
+}
+
+@test "the usual access line is split as it is with something after it" {
+    cat >in <<'END'
+1.2.3.4 - - [14/Mar/2026:09:00:00 +0000] "GET /a HTTP/1.1" 200 5 "-" "agent"
+255.255.255.255 - a [b] c [14/Mar/2026:09:00:00 +0000] "GET /a b HTTP/1.1" - - "" ""
+host:80 ::1 - - [14/Mar/2026:09:00:00 +0000] "-" 400 123456789012 "r" "a"
+1.2.3.4/5 - - [14/Mar/2026 [09:00:00 +000] "GET /" 200 5 "-" "a"
+1.2.3.4 - - [14/Mar/2026:09:00:00 +0000] "GET /" 200 5 x "-" "a"
+1.2.3.4 - - [14/Mar/2026:09:00:00 +0000] "GET /" 200 5x "-" "a"
+1.2.3.4 - - [14/Mar/2026:09:00:00 +0000] "GET /" 200  "-" "a"
+1.2.3.4 - - [14/Mar/2026:09:00:00 +0000] "GET /"200 5 "-" "a"
+1.2.3.4 - - [14/Mar/2026:09:00:00 +0000] "GET /" 200 5"-" "a"
+1.2.3.4 - - [14/Mar/2026:09:00:00 +0000] "GET /" 200 5 "-"x"a"
+1.2.3.4 - - [14/Mar/2026:09:00:00 +0000]x"GET /" 200 5 "-" "a"
+1.2.3.4 - -x[14/Mar/2026:09:00:00 +0000] "GET /" 200 5 "-" "a"
+END
+    everything 'parse clf | map to_json(.)' <in >expected
+    (($(grep -c '"status"' expected) >= 4))
+    sed 's/$/ 0.1/' in | everything 'parse clf | map to_json(.)' | diff - expected
+}

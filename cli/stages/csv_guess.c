@@ -14,6 +14,11 @@ struct cell_ends {
     const char *row; /* the start of the row that `next` belongs to */
 };
 
+static struct cell_ends no_ends(void) {
+    static const uint32_t none;
+    return (struct cell_ends){empty_slice.bytes, &none, &none, empty_slice.bytes};
+}
+
 static struct cell_ends scan_from(struct csv_guesser *guesser, const struct batch *batch,
                                   const struct record *line, char separator) {
     struct slice block = buffer_slice(&batch->block);
@@ -125,7 +130,7 @@ static size_t measure_row(struct walk *walk, size_t at) {
         (lines == 1 || separator != '\t'))
         return lines;
     *ends = last ? (struct cell_ends){ends->base, last + 1, ends->end, ends->base + *last + 1}
-                 : (struct cell_ends){0};
+                 : no_ends();
     return 0;
 }
 
@@ -188,7 +193,7 @@ struct csv_guess *csv_guess(struct csv_guesser *guesser, struct batch *batch,
     struct csv_guess *guess = ARENA_NEW(&batch->arena, struct csv_guess);
     *guess = (struct csv_guess){header, arena_zeroed(&batch->arena, batch->count),
                                 arena_zeroed(&batch->arena, batch->count)};
-    struct walk walk = {guesser, batch, header, wanted};
+    struct walk walk = {guesser, batch, header, wanted, no_ends()};
     bool uses_list = header && wanted && !header->spaced && header->separator != '\r';
     if (uses_list && !wanted->all)
         walk.slots = arena_zeroed(&batch->arena, batch->count * fields_size_of_slots(wanted));

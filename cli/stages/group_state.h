@@ -39,6 +39,21 @@ struct group_code {
     struct row_maker maker; /* the keys, then the aggregates */
 };
 
+/* The start of a group's state; the aggregates' slots follow. */
+struct group_header {
+    uint64_t count;
+    uint64_t first; /* the sequence of its first record */
+    bool damaged;
+    char spellings[]; /* of that record's keys */
+};
+
+static inline void *group_slot(void *state, const struct aggregate *aggregate) {
+    return (char *)state + aggregate->offset;
+}
+
+/* The `fold` of the groupings below. */
+void group_fold(void *local, struct batch *batch, struct groups *groups);
+
 /* Completes the aggregates' `offset` and `tallier`. */
 struct grouping grouping_of(struct group_code *code, uint64_t limit);
 

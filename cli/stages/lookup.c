@@ -13,13 +13,13 @@ static void look_up_records(void *local, struct batch *batch) {
         keys[count] =
             value_is_absent(sought[count]) ? empty_slice : frame_text(frame, sought[count]);
     frame_next_pass(frame);
-    const struct slice *rows = lookup_rows_find(table->rows, keys, count, frame->arena);
+    const char **rows = lookup_rows_find(table->rows, keys, count, frame->arena);
     struct value *values = ARENA_ARRAY(frame->arena, struct value, table->columns.count);
     for (size_t i = 0; frame_at(frame, i); i++) {
         enum { AHEAD = 16 };
-        __builtin_prefetch(rows[size_min(i + AHEAD, count - 1)].bytes);
+        __builtin_prefetch(rows[size_min(i + AHEAD, count - 1)]);
         memset(values, 0, table->columns.count * sizeof *values);
-        struct slice row = value_is_absent(sought[i]) ? empty_slice : rows[i];
+        struct slice row = value_is_absent(sought[i]) ? empty_slice : varint_get_sized(&rows[i]);
         for (const char *at = row.bytes; at < slice_end(row);) {
             size_t column = varint_get(&at);
             enum spelling spelling = (enum spelling) * at++;

@@ -3,15 +3,20 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "core/base/buffer.h"
 #include "core/base/table.h"
+#include "core/base/varint.h"
 #include "core/ops/shards.h"
+
+struct kept_row {
+    const char *cells; /* behind their size */
+    uint64_t origin;
+};
 
 struct lookup_rows {
     struct shards locks;
     atomic_size_t held;
     struct row_shard {
-        struct table table; /* to a struct lookup_row */
+        struct table table; /* to a struct kept_row */
         struct arena cells;
         char apart[CACHE_LINE];
     } shards[MAX_SHARDS];
@@ -21,7 +26,7 @@ struct lookup_rows *lookup_rows_create(size_t threads) {
     struct lookup_rows *rows = memory_zeroed(1, sizeof *rows);
     shards_init(&rows->locks, threads);
     for (size_t i = 0; i < rows->locks.count; i++)
-        table_init(&rows->shards[i].table, sizeof(struct lookup_row));
+        table_init(&rows->shards[i].table, sizeof(struct kept_row));
     return rows;
 }
 
@@ -38,7 +43,7 @@ struct visit {
     struct lookup_rows *rows;
     void **entries; /* room for any hand's */
     const struct lookup_row *added;
-    struct slice *found;
+    const char **found;
 };
 
 static size_t footprint_of(const struct row_shard *shard) {
@@ -51,10 +56,15 @@ static void add_hand(void *context, size_t index, struct hand hand) {
     size_t before = footprint_of(shard);
     table_look_up_each(&shard->table, hand.keys, hand.hashes, hand.count, true, visit->entries);
     for (size_t i = 0; i < hand.count; i++) {
-        struct lookup_row *known = visit->entries[i];
+        struct kept_row *known = visit->entries[i];
         struct lookup_row row = visit->added[hand.indexes[i]];
-        if (!known->cells.bytes || row.origin < known->origin)
-            *known = (struct lookup_row){arena_copy(&shard->cells, row.cells), row.origin};
+        if (known->cells && known->origin < row.origin)
+            continue;
+        char size[VARINT_MAX_SIZE];
+        size_t lead = (size_t)(varint_put(size, row.cells.size) - size);
+        char *cells = memcpy(arena_allocate(&shard->cells, lead + row.cells.size), size, lead);
+        memcpy(cells + lead, row.cells.bytes, row.cells.size);
+        *known = (struct kept_row){cells, row.origin};
     }
     visit->rows->held += footprint_of(shard) - before;
 }
@@ -75,19 +85,20 @@ size_t lookup_rows_close(struct lookup_rows *rows) {
 }
 
 static void find_hand(void *context, size_t index, struct hand hand) {
+    static const struct kept_row no_row = {.cells = ""};
     const struct visit *visit = context;
     table_look_up_each(&visit->rows->shards[index].table, hand.keys, hand.hashes, hand.count, false,
                        visit->entries);
     for (size_t i = 0; i < hand.count; i++) {
-        const struct lookup_row *row = visit->entries[i];
-        visit->found[hand.indexes[i]] = *(row ? &row->cells : &empty_slice);
+        const struct kept_row *row = visit->entries[i];
+        visit->found[hand.indexes[i]] = (row ? row : &no_row)->cells;
     }
 }
 
-struct slice *lookup_rows_find(struct lookup_rows *rows, const struct slice *keys, size_t count,
-                               struct arena *arena) {
+const char **lookup_rows_find(struct lookup_rows *rows, const struct slice *keys, size_t count,
+                              struct arena *arena) {
     struct visit visit = {rows, ARENA_ARRAY(arena, void *, count),
-                          .found = ARENA_ARRAY(arena, struct slice, count)};
+                          .found = ARENA_ARRAY(arena, const char *, count)};
     shards_visit(&rows->locks, hand_of(keys, count, arena), arena, find_hand, &visit);
     return visit.found;
 }

@@ -20,6 +20,6 @@ size_t lookup_rows_add(struct lookup_rows *rows, const struct slice *keys,
 /* Returns the number of keys. */
 size_t lookup_rows_close(struct lookup_rows *rows);
 
-/* The cells of each padded key, or none; the array is in `arena`. */
-struct slice *lookup_rows_find(struct lookup_rows *rows, const struct slice *keys, size_t count,
-                               struct arena *arena);
+/* For each padded key its cells, behind their size as a varint; the array is in `arena`. */
+const char **lookup_rows_find(struct lookup_rows *rows, const struct slice *keys, size_t count,
+                              struct arena *arena);

@@ -42,11 +42,12 @@ static inline void buffer_append(struct buffer *buffer, struct slice bytes) {
     buffer_write(buffer, bytes.bytes, bytes.size);
 }
 
-/* Copies a padded slice to padded memory. A short one takes one fixed-size move and no call. */
+/* Copies a padded slice to padded memory. A short one takes one fixed-size move and no call.
+ * What is copied of its padding may be where it goes. */
 static inline void copy_padded(char *to, struct slice padded) {
     enum { SHORT = 32 };
     if (padded.size <= SHORT)
-        memcpy(to, padded.bytes, SHORT);
+        memmove(to, padded.bytes, SHORT);
     else
         memcpy(to, padded.bytes, padded.size);
 }

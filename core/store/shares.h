@@ -18,7 +18,7 @@ struct fenced_writer {
     struct run_writer items, fences;
     uint64_t count;
     uint64_t page_end;
-    struct buffer fence;
+    struct buffer fence; /* the last */
 };
 
 struct fenced_writer fenced_writer_start(struct spill *spill, uint64_t size_bound);

@@ -104,3 +104,8 @@ END
     (($(grep -c '"status"' expected) >= 4))
     sed 's/$/ 0.1/' in | everything 'parse clf | map to_json(.)' | diff - expected
 }
+
+@test "a computed key may lie just before where it is copied to" {
+    given '1\n2\n1\n' 'distinct by $1 + 1'
+    gives 1 2
+}

@@ -18,10 +18,19 @@ static struct item *random_items(uint64_t *seed, size_t count, struct arena *are
     struct slice alphabet = RANDOM_ONE_OF(seed, alphabets);
     size_t longest = 1 + random_below(seed, 24);
     size_t common = random_below(seed, 2) * random_below(seed, 30);
+    bool has_long_keys = count <= 5000 && random_below(seed, 2);
     struct item *items = ARENA_ARRAY(arena, struct item, count);
     for (size_t i = 0; i < count; i++) {
         struct slice key = random_text(seed, alphabet, common + random_below(seed, longest), arena);
         memset((char *)key.bytes, 'c', common);
+        if (has_long_keys && random_below(seed, 3) > 0) {
+            /* Such keys are told apart at their start, or only at their end. */
+            size_t size = key.size + 100 + random_below(seed, 2) * random_below(seed, 5000);
+            char *bytes = memset(arena_allocate(arena, size), 'c', size);
+            memcpy(bytes, key.bytes, size_min(key.size, common + 2));
+            memcpy(bytes + size - key.size, key.bytes, key.size);
+            key = (struct slice){bytes, size};
+        }
         items[i] = (struct item){key, i, record_of(i % 2 ? key : padded(arena, "other"), i)};
     }
     return items;

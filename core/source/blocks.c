@@ -1,8 +1,10 @@
 #include "core/source/blocks.h"
 
 #include <semaphore.h>
+#include <stdlib.h>
 
 #include "core/base/clock.h"
+#include "core/base/memory.h"
 
 void reading_add(struct reading *reading, uint64_t bytes, uint64_t lines) {
     reading->bytes += bytes;
@@ -62,21 +64,31 @@ static void hand_in(struct numbering *numbering, struct ticket *ticket) {
     pthread_mutex_unlock(&numbering->lock);
 }
 
-/* The wait is for blocks that began earlier, so it is short and worth spinning for. */
-static void take_numbers(struct batch *batch) {
+/* Frees the ticket, and returns its answer. The wait is for blocks that began earlier, so it is
+ * short and worth spinning for. */
+static uint64_t redeem(struct ticket *ticket) {
     enum { SPINS = 5000 };
-    struct ticket *ticket = batch->ticket;
     for (int spins = 0; (spins < SPINS ? sem_trywait : sem_wait)(&ticket->served) != 0;)
         spins++;
     sem_destroy(&ticket->served);
-    if (ticket->first == NO_ORIGIN)
+    uint64_t first = ticket->first;
+    free(ticket);
+    return first;
+}
+
+static void number_from(struct batch *batch, uint64_t first) {
+    if (first == NO_ORIGIN)
         batch->count = batch->note_count = batch->settled = batch->bytes.size = 0;
-    uint64_t line = origin_line(ticket->first);
+    uint64_t line = origin_line(first);
     struct record *records = batch->records;
     for (size_t i = 0, count = batch->count; i < count; i++)
         records[i].origin += records[i].origin == NO_ORIGIN ? 0 : line;
     for (size_t i = 0; i < batch->note_count; i++)
         batch->notes[i].origin += batch->notes[i].origin == NO_ORIGIN ? 0 : line;
+}
+
+static void take_numbers(struct batch *batch) {
+    number_from(batch, redeem(batch->ticket));
 }
 
 static bool has_lone_crs(const struct splitter *splitter, struct slice text) {
@@ -110,17 +122,20 @@ void block_load(struct reading *reading, struct numbering *numbering, uint64_t t
     adapt(reading, block.cut_size + block.text.size, batch);
     reading_add(reading, block.cut_size + block.text.size, lines);
 
-    struct ticket *ticket = batch->ticket = ARENA_NEW(&batch->arena, struct ticket);
-    *ticket = (struct ticket){turn, block.lines_before, lines, block.failure || block.overflows};
-    batch->take_numbers = take_numbers;
+    bool is_last = block.failure || block.overflows;
+    struct ticket *ticket = memory_allocate(sizeof *ticket);
+    *ticket = (struct ticket){turn, block.lines_before, lines, is_last};
     hand_in(numbering, ticket);
-    if (ticket->is_last || !lane->awaits_numbers)
-        batch_await_numbers(batch);
-    if (!ticket->is_last || ticket->first == NO_ORIGIN)
+    if (!is_last && lane->awaits_numbers) {
+        batch->take_numbers = take_numbers;
+        batch->ticket = ticket;
         return;
-    if (block.overflows)
-        batch_fail(batch, batch->count, ticket->first + lines, LINE_TOO_LONG);
-    else
+    }
+    uint64_t first = redeem(ticket);
+    number_from(batch, first);
+    if (block.overflows && first != NO_ORIGIN)
+        batch_fail(batch, batch->count, first + lines, LINE_TOO_LONG);
+    else if (block.failure && first != NO_ORIGIN)
         batch_complain(batch, base, block.failure);
 }
 

@@ -22,7 +22,7 @@ void batch_reset(struct batch *batch) {
 }
 
 void batch_release(struct batch *batch) {
-    batch_await_numbers(batch); /* as its ticket is in the arena */
+    batch_await_numbers(batch); /* which frees its ticket */
     free(batch->records);
     free(batch->notes);
     buffer_release(&batch->block);

@@ -23,7 +23,7 @@ random_csv() {
 
 @test "CSV rows that the workers make are those that one step would" {
     local seed=0 separator end pipeline size
-    for separator in , ';' '\t'; do
+    for separator in ',' ';' '\t'; do
         for end in '\n' '\r\n'; do
             random_csv $((++seed)) "$separator" "$end" >in
             for pipeline in 'parse csv | map lineno, to_json(line), to_json(.)' 'parse csv | map .c, .a'; do

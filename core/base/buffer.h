@@ -46,8 +46,9 @@ static inline void buffer_append(struct buffer *buffer, struct slice bytes) {
  * What is copied of its padding may be where it goes. */
 static inline void copy_padded(char *to, struct slice padded) {
     enum { SHORT = 32 };
+    char held[SHORT];
     if (padded.size <= SHORT)
-        memmove(to, padded.bytes, SHORT);
+        memcpy(to, memcpy(held, padded.bytes, SHORT), SHORT);
     else
         memcpy(to, padded.bytes, padded.size);
 }

@@ -154,6 +154,7 @@ INLINE size_t wanted_lines(struct line_scan *walk, struct line_span *spans,
 /* Where most lines are wanted, stopping at each is slower than listing all the ends and candidates
  * of a stretch, with few branches, and then pairing them. It leaves the walk at a line's start. */
 INLINE size_t dense_lines(struct line_scan *walk, struct line_span *spans, struct probing probing) {
+    enum { TRIAL_STRETCH = 4 << 10, STRETCH = 64 << 10 };
     const uint64_t top_bit = (uint64_t)1 << (STEP - 1);
     const struct line_scan now = *walk;
     uint32_t begins[SCAN_SPANS];
@@ -163,8 +164,8 @@ INLINE size_t dense_lines(struct line_scan *walk, struct line_span *spans, struc
     begins[0] = now.line_begin;
     size_t lines = 0;
     size_t count = 0;
-    for (size_t at = now.at; at + STEP <= now.block.size && (lines | count) < SCAN_SPANS / 2;
-         at += STEP) {
+    size_t stop = size_min(now.block.size, now.at + (now.is_dense ? STRETCH : TRIAL_STRETCH));
+    for (size_t at = now.at; at + STEP <= stop && (lines | count) < SCAN_SPANS / 2; at += STEP) {
         uint64_t ends = equal_mask(now.block.bytes + at, now.terminator);
         uint64_t found = candidate_mask(now.block.bytes + at, now.needles, probing);
         size_t next = count;

@@ -87,7 +87,10 @@ void needles_tune(struct needles *needles, struct slice sample) {
 static size_t cost_of(const struct needles *needles, struct slice sample) {
     struct line_scan walk = {sample, '\n', needles};
     struct line_span spans[SCAN_SPANS];
-    return cost_of_scan(needles, sample) + LINE_COST * scan.lines(&walk, spans);
+    size_t cost = cost_of_scan(needles, sample);
+    for (size_t found; (found = scan.lines(&walk, spans)) > 0;)
+        cost += LINE_COST * found;
+    return cost;
 }
 
 static void choose(const struct needle_choices *choices, struct slice sample,

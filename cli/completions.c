@@ -2,8 +2,9 @@
 
 #include "cli/lang/functions.h"
 #include "cli/options.h"
-#include "cli/stages/aggregates.h"
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
+#include "cli/stages/table.h"
+#include "cli/summary/aggregates.h"
 
 enum completed { NOTHING, FILES, DIRECTORIES, CHOICES };
 
@@ -25,8 +26,8 @@ static void write_choices(struct buffer *out, const struct option_row *row) {
 }
 
 static void write_stages(struct buffer *out) {
-    for (const struct stage_row *row = stage_rows; row->name; row++)
-        buffer_printf(out, "%s%s", row == stage_rows ? "" : " ", row->name);
+    for (const struct stage_row *const *row = stage_rows; *row; row++)
+        buffer_printf(out, "%s%s", row == stage_rows ? "" : " ", (*row)->name);
 }
 
 static void write_topics(struct buffer *out) {

@@ -2,9 +2,10 @@
 
 #include "cli/lang/functions.h"
 #include "cli/options.h"
-#include "cli/run/diagnostics.h"
-#include "cli/stages/aggregates.h"
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
+#include "cli/report/diagnostics.h"
+#include "cli/stages/table.h"
+#include "cli/summary/aggregates.h"
 
 enum { PAGE_WIDTH = 80, LIST_INDENT = 13, SUMMARY_COLUMN = 26 };
 
@@ -46,9 +47,9 @@ static void write_names(struct buffer *out) {
                                                  "check",  "pace",    "act"};
     for (enum purpose purpose = 0; purpose < PURPOSES; purpose++) {
         buffer_printf(out, "\nTo %s:", labels[purpose]);
-        for (const struct stage_row *row = stage_rows; row->name; row++)
-            if (row->purpose == purpose)
-                add_to_list(out, row->name);
+        for (const struct stage_row *const *row = stage_rows; *row; row++)
+            if ((*row)->purpose == purpose)
+                add_to_list(out, (*row)->name);
     }
     buffer_printf(out, "\nAggregates:");
     for (const struct aggregator *aggregator = aggregators; aggregator->name; aggregator++)
@@ -89,7 +90,7 @@ static void write_entry(struct buffer *out, const char *kind, const char *usage,
 static void write_stage(struct buffer *out, const struct stage_row *row) {
     write_entry(out, "stage", row->usage, row->summary);
     buffer_printf(out, "    example: runnel '%s'\n", row->example);
-    for (const struct aggregator *each = aggregators; row->build == build_stats && each->name;
+    for (const struct aggregator *each = aggregators; strcmp(row->name, "stats") == 0 && each->name;
          each++) {
         buffer_printf(out, "%s  %s", each == aggregators ? "\n" : "", each->usage);
         pad_to(out, SUMMARY_COLUMN);
@@ -99,8 +100,8 @@ static void write_stage(struct buffer *out, const struct stage_row *row) {
 
 static void refuse_topic(const char *topic, struct arena *arena) {
     struct suggestion suggestion = function_suggest(slice_of(topic));
-    for (const struct stage_row *row = stage_rows; row->name; row++)
-        suggestion_consider(&suggestion, slice_of(row->name));
+    for (const struct stage_row *const *row = stage_rows; *row; row++)
+        suggestion_consider(&suggestion, slice_of((*row)->name));
     complain("there is no stage or function '%s'%s", topic,
              suggestion.best.size > 0 ? suggestion_text(&suggestion, arena)
                                       : "; --help alone lists them");

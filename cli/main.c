@@ -8,16 +8,16 @@
 
 #include "cli/completions.h"
 #include "cli/exec/child.h"
-#include "cli/explain.h"
 #include "cli/help.h"
 #include "cli/input/inputs.h"
 #include "cli/options.h"
 #include "cli/output/terminal.h"
-#include "cli/run/budget.h"
-#include "cli/run/diagnostics.h"
-#include "core/base/file.h"
+#include "cli/query/explain.h"
+#include "cli/query/limits.h"
+#include "cli/report/diagnostics.h"
 #include "core/base/memory.h"
 #include "core/base/serial.h"
+#include "core/os/file.h"
 
 static void die_of_exhaustion(void) {
     children_end(SIGTERM);
@@ -28,7 +28,7 @@ static void die_of_exhaustion(void) {
 
 static void prepare_process(void) {
     memory_on_exhaustion(die_of_exhaustion);
-    budget_suit_address_space();
+    limits_suit_address_space();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
@@ -161,7 +161,7 @@ static int run_script(struct options *options) {
     serial_leave();
     if (made && options->explain) {
         explain_write(&text, &program, &options->input,
-                      options->run.threads ? options->run.threads : budget_threads(),
+                      options->run.threads ? options->run.threads : limits_threads(),
                       options->program.style.format == OUTPUT_JSON);
         status = print_and_release(&text);
     } else if (made) {

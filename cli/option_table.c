@@ -3,7 +3,7 @@
 
 #include "cli/input/codecs.h"
 #include "cli/lang/log_names.h"
-#include "cli/run/budget.h"
+#include "cli/query/limits.h"
 #include "cli/values/quantity.h"
 #include "core/base/ascii.h"
 #include "core/base/clock.h"

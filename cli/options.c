@@ -6,8 +6,8 @@
 #include <time.h>
 
 #include "cli/lang/habits.h"
-#include "cli/run/budget.h"
-#include "cli/run/diagnostics.h"
+#include "cli/query/limits.h"
+#include "cli/report/diagnostics.h"
 #include "cli/values/quantity.h"
 #include "core/base/ascii.h"
 #include "core/base/clock.h"

@@ -14,7 +14,7 @@
 
 #include "cli/values/utf8.h"
 #include "core/base/ascii.h"
-#include "core/base/descriptors.h"
+#include "core/os/descriptors.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct child *children;

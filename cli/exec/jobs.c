@@ -391,7 +391,7 @@ static void dispatch_jobs(struct relay *relay) {
     free(queue);
 }
 
-struct stage *jobs_stage(struct pipeline *pipeline, struct keyer commands,
+struct stage *jobs_stage(struct pipeline *pipeline, struct key_maker commands,
                          struct job_policy policy) {
     static const struct relay_role role = {"a virtual thread for each job, emitting in turn",
                                            CLEARS_CONTENT, dispatch_jobs, .paces = true,

@@ -15,5 +15,5 @@ struct job_policy {
 /* A record's key is one of these bytes, then NUL-ended arguments or why there are none. */
 enum { JOB_RUNNABLE = '+', JOB_UNRUNNABLE = '-' };
 
-struct stage *jobs_stage(struct pipeline *pipeline, struct keyer commands,
+struct stage *jobs_stage(struct pipeline *pipeline, struct key_maker commands,
                          struct job_policy policy);

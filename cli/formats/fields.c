@@ -5,7 +5,7 @@
 #include "cli/values/json_text.h"
 #include "cli/values/utf8.h"
 #include "core/base/hash.h"
-#include "core/base/table.h"
+#include "core/base/hash_map.h"
 
 #define FOLLOWS UINT32_MAX
 enum { SMALLEST_FIELD = 4 * sizeof(uint32_t) + 1 };
@@ -132,7 +132,7 @@ bool fields_find_loosely(const struct record *record, struct slice name, struct 
 
 /* Where a name is among `fields`, or their count. The table keeps wide records linear. */
 static size_t place_in_list(const struct field *fields, size_t count, struct slice name,
-                            struct table *places) {
+                            struct hash_map *places) {
     enum { WORTH_A_TABLE = 32 };
     if (count < WORTH_A_TABLE) {
         size_t place = 0;
@@ -141,16 +141,16 @@ static size_t place_in_list(const struct field *fields, size_t count, struct sli
         return place;
     }
     for (size_t i = places->count; i < count; i++)
-        *(size_t *)table_intern(places, fields[i].name, hash_bytes(fields[i].name)) = i;
-    const size_t *place = table_find(places, name, hash_bytes(name));
+        *(size_t *)hash_map_intern(places, fields[i].name, hash_bytes(fields[i].name)) = i;
+    const size_t *place = hash_map_find(places, name, hash_bytes(name));
     return place ? *place : count;
 }
 
 struct field *fields_list(const struct record *record, struct arena *arena, size_t *count) {
     struct field *fields =
         ARENA_ARRAY(arena, struct field, record->extra_size / sizeof(struct field_slot));
-    struct table places;
-    table_init(&places, sizeof(size_t));
+    struct hash_map places;
+    hash_map_init(&places, sizeof(size_t));
     *count = 0;
     size_t cursor = 0;
     for (struct field field; next_field(record, &cursor, &field);) {
@@ -158,7 +158,7 @@ struct field *fields_list(const struct record *record, struct arena *arena, size
         fields[place] = field;
         *count += place == *count;
     }
-    table_release(&places);
+    hash_map_release(&places);
     return fields;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "cli/formats/json.h"
-#include "cli/formats/json_shapes.h"
+#include "cli/formats/json_skeletons.h"
 #include "cli/formats/wanted.h"
 #include "core/base/ascii.h"
 #include "core/base/memory.h"
@@ -21,7 +21,7 @@ struct pass {
 
 void json_scanner_release(struct json_scanner *scanner) {
     free(scanner->marks);
-    free(scanner->shapes);
+    free(scanner->skeletons);
     free(scanner->members);
     *scanner = (struct json_scanner){0};
 }
@@ -152,11 +152,11 @@ bool json_scan(struct json_scanner *scanner, struct slice text) {
 bool json_scan_object(struct json_scanner *scanner, struct slice text) {
     scanner->member_count = 0;
     scanner->has_escaped_names = false;
-    if (text.size > 0 && text.bytes[0] == '{' && json_follow_shape(scanner, text))
+    if (text.size > 0 && text.bytes[0] == '{' && json_follow_skeleton(scanner, text))
         return true;
     bool is_object = scan_text(scanner, text, true);
     if (is_object && text.bytes[0] == '{')
-        json_learn_shape(scanner, text);
+        json_learn_skeleton(scanner, text);
     return is_object;
 }
 

@@ -11,8 +11,8 @@ struct json_scanner {
     uint64_t unwanted; /* members with these bits of wanted_bit may be left unlisted */
     uint32_t *marks;
     size_t mark_capacity;
-    struct json_shapes *shapes; /* see json_shapes.h */
-    size_t misses;              /* objects that had none of them */
+    struct json_skeletons *skeletons; /* see json_skeletons.h */
+    size_t misses;                    /* objects that had none of them */
 
     /* Of the last text scanned. */
     struct json_member *members; /* if it was an object */

@@ -1,8 +1,8 @@
 #include "cli/formats/row.h"
 
 #include "core/base/hash.h"
+#include "core/base/hash_map.h"
 #include "core/base/scan.h"
-#include "core/base/table.h"
 
 static bool needs_escape(char byte) {
     return byte == '\t' || byte == '\r' || byte == '\n';
@@ -61,22 +61,22 @@ bool row_make(struct record *record, const struct slice *names, const struct val
 }
 
 static void release_table(void *table) {
-    table_release(table);
+    hash_map_release(table);
 }
 
 void row_names_add(struct row_names *row, struct slice name, struct arena *arena) {
     if (!row->taken) {
-        table_init(row->taken = ARENA_NEW(arena, struct table), sizeof(size_t));
+        hash_map_init(row->taken = ARENA_NEW(arena, struct hash_map), sizeof(size_t));
         arena_defer(arena, release_table, row->taken);
     }
     name = name.size > 0 ? arena_copy(arena, name)
                          : slice_of(arena_printf(arena, "col%zu", row->count + 1));
-    size_t *number = table_intern(row->taken, name, hash_bytes(name));
+    size_t *number = hash_map_intern(row->taken, name, hash_bytes(name));
     struct slice unique = name;
     size_t *uses = number;
     while (*uses > 0) {
         unique = slice_of(arena_printf(arena, "%.*s_%zu", SLICE_ARGS(name), ++*number));
-        uses = table_intern(row->taken, unique, hash_bytes(unique));
+        uses = hash_map_intern(row->taken, unique, hash_bytes(unique));
     }
     *uses = 1;
     ARENA_PUSH(arena, row->names, row->count, unique);

@@ -13,7 +13,7 @@ bool row_make(struct record *record, const struct slice *names, const struct val
 struct row_names {
     struct slice *names;
     size_t count;
-    struct table *taken; /* to the highest number that has been put after each */
+    struct hash_map *taken; /* to the highest number that has been put after each */
 };
 
 /* Adds `name`, or colN if that is empty, with a number after it if it is taken. */

@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/input/mapping.h"
-#include "cli/input/witness.h"
+#include "cli/input/excerpt.h"
 #include "core/base/memory.h"
+#include "core/os/mapping.h"
 #include "core/stream/splitter.h"
 
-enum { WITNESSES = 5 };
+enum { EXCERPTS = 5 };
 
 struct file_reader {
     struct reader base;
@@ -22,8 +22,8 @@ struct file_reader {
     bool may_widen;  /* a pipe that still has its first size */
     uint64_t start;  /* after any hole; and stdin may be a file that is partly read */
     uint64_t offset; /* for `read` */
-    size_t witness_count;
-    struct witness witnesses[WITNESSES];
+    size_t excerpt_count;
+    struct excerpt excerpts[EXCERPTS];
     struct mapping mapping;
 };
 
@@ -64,12 +64,12 @@ static enum pull read_stream(struct reader *reader, struct buffer *into, size_t 
 /* Asked after a read, so that what was read before any change is known to be sound. */
 static bool was_only_appended_to(const struct file_reader *file) {
     struct stat now;
-    if (file->witness_count == 0 || fstat(file->descriptor, &now) != 0 ||
+    if (file->excerpt_count == 0 || fstat(file->descriptor, &now) != 0 ||
         (now.st_size == file->opened.st_size && now.st_blocks == file->opened.st_blocks &&
          memcmp(&now.st_ctim, &file->opened.st_ctim, sizeof now.st_ctim) == 0))
         return true;
-    for (size_t i = 0; i < file->witness_count; i++)
-        if (!witness_holds(&file->witnesses[i], file->descriptor))
+    for (size_t i = 0; i < file->excerpt_count; i++)
+        if (!excerpt_holds(&file->excerpts[i], file->descriptor))
             return false;
     return true;
 }
@@ -140,10 +140,10 @@ static void prepare_ranges(struct file_reader *file, struct file_options options
         options.skips_hole && changes_unseen ? hole_end(file->descriptor, start) : start, end);
     file->base = (struct reader){read_in_order, read_range, .size = end - file->start,
                                  .descriptor = -1, .close = close_file};
-    uint64_t spread = file->base.size - size_min(file->base.size, WITNESS_SIZE);
-    for (; changes_unseen && file->witness_count < WITNESSES; file->witness_count++)
-        file->witnesses[file->witness_count] = witness_take(
-            file->descriptor, file->start + spread * file->witness_count / (WITNESSES - 1), end);
+    uint64_t spread = file->base.size - size_min(file->base.size, EXCERPT_SIZE);
+    for (; changes_unseen && file->excerpt_count < EXCERPTS; file->excerpt_count++)
+        file->excerpts[file->excerpt_count] = excerpt_take(
+            file->descriptor, file->start + spread * file->excerpt_count / (EXCERPTS - 1), end);
     if (options.maps_from > 0 && file->base.size >= options.maps_from)
         mapping_open(&file->mapping, file->descriptor, end);
     if (file->mapping.bytes) {

@@ -9,8 +9,8 @@
 #include "cli/input/file_reader.h"
 #include "cli/input/json_values.h"
 #include "core/base/clock.h"
-#include "core/base/descriptors.h"
 #include "core/base/memory.h"
+#include "core/os/descriptors.h"
 #include "core/source/seek.h"
 #include "core/source/tail.h"
 

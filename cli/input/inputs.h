@@ -20,10 +20,10 @@ struct input_settings {
     size_t block_size, threads;
 };
 
-/* A keyer with no function asks for nothing. */
+/* A key maker with no function asks for nothing. */
 struct time_pushdown {
     struct merge_settings merge;
-    struct keyer seek;
+    struct key_maker seek;
     struct stamp_range range; /* to seek */
 };
 

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "core/base/hash.h"
+#include "core/base/hash_map.h"
 #include "core/base/memory.h"
-#include "core/base/table.h"
 
 struct walk {
     struct listing *listing;
@@ -66,17 +66,17 @@ static bool add_matches(struct walk *walk, const char *pattern) {
 }
 
 /* True the first time. */
-static bool claim_identity(struct table *seen, const struct stat *status) {
+static bool claim_identity(struct hash_map *seen, const struct stat *status) {
     uint64_t identity[2 + PADDING / sizeof(uint64_t)] = {status->st_dev, status->st_ino};
     struct slice key = {(const char *)identity, 2 * sizeof(uint64_t)};
     size_t known = seen->count;
-    table_intern(seen, key, hash_bytes(key));
+    hash_map_intern(seen, key, hash_bytes(key));
     return seen->count > known;
 }
 
 /* A link such as `current` would have its file's lines counted twice. */
 static void drop_links_to_listed(struct listing *listing) {
-    struct table seen = {0};
+    struct hash_map seen = {0};
     for (size_t i = 0; i < listing->count; i++)
         if (!listing->files[i].is_link)
             claim_identity(&seen, &listing->files[i].status);
@@ -85,7 +85,7 @@ static void drop_links_to_listed(struct listing *listing) {
         if (!file->is_link || file->error || claim_identity(&seen, &file->status))
             listing->files[kept++] = *file;
     listing->count = kept;
-    table_release(&seen);
+    hash_map_release(&seen);
 }
 
 bool listing_make(const char *operand, struct arena *arena, struct listing *listing) {

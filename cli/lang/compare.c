@@ -2,9 +2,9 @@
 #include "cli/lang/operators.h"
 #include "cli/lang/ordering.h"
 #include "core/base/hash.h"
+#include "core/base/hash_map.h"
 #include "core/base/scan.h"
 #include "core/base/short_key.h"
-#include "core/base/table.h"
 
 static unsigned compare_times(struct frame *frame, struct value a, struct value b) {
     struct instant left;
@@ -24,30 +24,30 @@ static unsigned compare_as(struct frame *frame, struct value a, struct value b,
 static bool same_contents(struct frame *frame, struct value a, struct value b);
 
 /* Of members with one name, the last stays. */
-static struct table members_by_name(struct frame *frame, struct value object) {
-    struct table members;
-    table_init(&members, sizeof(struct slice));
+static struct hash_map members_by_name(struct frame *frame, struct value object) {
+    struct hash_map members;
+    hash_map_init(&members, sizeof(struct slice));
     struct slice rest = value_bytes(object);
     for (struct json_member member; json_next_member(&rest, &member);) {
         struct slice name = json_unescape(member.name, frame->arena);
-        *(struct slice *)table_intern(&members, name, hash_bytes(name)) = member.value;
+        *(struct slice *)hash_map_intern(&members, name, hash_bytes(name)) = member.value;
     }
     return members;
 }
 
 static bool same_members(struct frame *frame, struct value a, struct value b) {
-    struct table left = members_by_name(frame, a);
-    struct table right = members_by_name(frame, b);
+    struct hash_map left = members_by_name(frame, a);
+    struct hash_map right = members_by_name(frame, b);
     bool same = left.count == right.count;
     size_t cursor = 0;
-    for (const struct slice *json; same && (json = table_next(&left, &cursor));) {
-        struct slice name = table_key(&left, json);
-        const struct slice *other = table_find(&right, name, hash_bytes(name));
+    for (const struct slice *json; same && (json = hash_map_next(&left, &cursor));) {
+        struct slice name = hash_map_key(&left, json);
+        const struct slice *other = hash_map_find(&right, name, hash_bytes(name));
         same = other && same_contents(frame, value_of_json(*json, frame->arena),
                                       value_of_json(*other, frame->arena));
     }
-    table_release(&left);
-    table_release(&right);
+    hash_map_release(&left);
+    hash_map_release(&right);
     return same;
 }
 
@@ -181,16 +181,16 @@ struct value evaluate_contains_literal(const struct expr *expr, struct frame *fr
 }
 
 struct value_set {
-    struct table texts;
-    struct table numbers;       /* by number_write_key */
-    struct table numeric_texts; /* likewise, for when a number is sought */
+    struct hash_map texts;
+    struct hash_map numbers;       /* by number_write_key */
+    struct hash_map numeric_texts; /* likewise, for when a number is sought */
 };
 
 static void release_set(void *object) {
     struct value_set *set = object;
-    table_release(&set->texts);
-    table_release(&set->numbers);
-    table_release(&set->numeric_texts);
+    hash_map_release(&set->texts);
+    hash_map_release(&set->numbers);
+    hash_map_release(&set->numeric_texts);
 }
 
 const void *value_set_make(struct value list, struct arena *arena) {
@@ -204,20 +204,20 @@ const void *value_set_make(struct value list, struct arena *arena) {
         struct value item = list.items[i];
         struct number number;
         if (item.kind == VALUE_TEXT)
-            table_intern(&set->texts, value_bytes(item), hash_bytes(value_bytes(item)));
+            hash_map_intern(&set->texts, value_bytes(item), hash_bytes(value_bytes(item)));
         if (!value_read_number(item, &number))
             continue;
         key.size = 0;
         number_write_key(&key, &number);
-        table_intern(item.kind == VALUE_TEXT ? &set->numeric_texts : &set->numbers,
-                     buffer_slice(&key), hash_bytes(buffer_slice(&key)));
+        hash_map_intern(item.kind == VALUE_TEXT ? &set->numeric_texts : &set->numbers,
+                        buffer_slice(&key), hash_bytes(buffer_slice(&key)));
     }
     buffer_release(&key);
     return set;
 }
 
-static bool table_has(const struct table *table, struct slice key) {
-    return table->count > 0 && table_find(table, key, hash_bytes(key));
+static bool table_has(const struct hash_map *table, struct slice key) {
+    return table->count > 0 && hash_map_find(table, key, hash_bytes(key));
 }
 
 struct value evaluate_in_set(const struct expr *expr, struct frame *frame) {

@@ -6,9 +6,9 @@
 #include "cli/lang/paths.h"
 #include "cli/values/address.h"
 #include "cli/values/utf8.h"
-#include "core/base/file.h"
 #include "core/base/hash.h"
-#include "core/base/table.h"
+#include "core/base/hash_map.h"
+#include "core/os/file.h"
 #include "core/stream/splitter.h"
 
 /* Only the branch that is taken is evaluated, so the other can cause no trouble. */
@@ -44,15 +44,15 @@ static struct value run_keys(const struct call *call) {
         return MISSING;
     struct value *names = NULL;
     size_t count = 0;
-    struct table seen = {0};
+    struct hash_map seen = {0};
     struct slice rest = value_bytes(object);
     for (struct json_member member; json_next_member(&rest, &member);) {
         struct slice name = json_unescape(member.name, arena);
-        table_intern(&seen, name, hash_bytes(name));
+        hash_map_intern(&seen, name, hash_bytes(name));
         if (seen.count > count)
             ARENA_PUSH(arena, names, count, value_of_text(name));
     }
-    table_release(&seen);
+    hash_map_release(&seen);
     return value_of_list(names, count);
 }
 

@@ -1,7 +1,7 @@
 #include "cli/lang/log_names.h"
 
 #include "cli/lang/functions.h"
-#include "cli/logs/usual.h"
+#include "cli/logs/iso_header.h"
 
 const char *const role_names[ROLES] = {"time", "level", "message"};
 
@@ -51,10 +51,10 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
 }
 
 ALWAYS_INLINE const struct entry *entry_for(const struct expr *expr, struct frame *frame,
-                                            unsigned parts, struct entry *usual) {
+                                            unsigned parts, struct entry *quick) {
     return !expr->prepared &&
-                   usual_read(&frame->recogniser, record_text(frame->record), parts, usual)
-               ? usual
+                   iso_header_read(&frame->recogniser, record_text(frame->record), parts, quick)
+               ? quick
                : frame_entry(frame, parts, expr->prepared);
 }
 
@@ -64,8 +64,8 @@ ALWAYS_INLINE void mark_use(struct frame *frame, const struct expr *expr, bool f
 }
 
 static struct value evaluate_time(const struct expr *expr, struct frame *frame) {
-    struct entry usual;
-    const struct entry *entry = entry_for(expr, frame, PART_TIME, &usual);
+    struct entry quick;
+    const struct entry *entry = entry_for(expr, frame, PART_TIME, &quick);
     if (entry->time_fit == TIME_FITS)
         return value_of_instant(entry->time);
     if (entry->time_fit != TIME_ABSENT)
@@ -79,8 +79,8 @@ static struct value evaluate_time(const struct expr *expr, struct frame *frame) 
 }
 
 static struct value evaluate_level(const struct expr *expr, struct frame *frame) {
-    struct entry usual;
-    enum level level = entry_for(expr, frame, PART_LEVEL, &usual)->level;
+    struct entry quick;
+    enum level level = entry_for(expr, frame, PART_LEVEL, &quick)->level;
     mark_use(frame, expr, level != LEVEL_NONE);
     return value_of_level(level);
 }
@@ -90,8 +90,8 @@ static struct value evaluate_message(const struct expr *expr, struct frame *fram
 }
 
 static struct value evaluate_entry_start(const struct expr *expr, struct frame *frame) {
-    struct entry usual;
-    bool starts = entry_for(expr, frame, PART_TIME, &usual)->written_time.size > 0;
+    struct entry quick;
+    bool starts = entry_for(expr, frame, PART_TIME, &quick)->written_time.size > 0;
     mark_use(frame, expr, starts);
     return value_of_boolean(starts);
 }

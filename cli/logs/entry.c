@@ -7,10 +7,10 @@
 #include "cli/formats/syslog.h"
 #include "cli/logs/envelopes.h"
 #include "cli/logs/header.h"
+#include "cli/logs/iso_header.h"
 #include "cli/logs/levels.h"
 #include "cli/logs/names.h"
 #include "cli/logs/pairs.h"
-#include "cli/logs/usual.h"
 
 enum { MOST_LAYERS = 4 };
 
@@ -322,7 +322,8 @@ static void read_layer(struct layer layer, struct slice text) {
 
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
                 struct entry *entry) {
-    if (!(parts & PART_REST) && !recogniser->fields && usual_read(recogniser, text, parts, entry)) {
+    if (!(parts & PART_REST) && !recogniser->fields &&
+        iso_header_read(recogniser, text, parts, entry)) {
         if (!(parts & PART_MESSAGE))
             return;
         struct slice rest = slice_between(slice_end(entry->written_time) + 1, slice_end(text));

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/base/file.h"
 #include "core/base/hash.h"
+#include "core/os/file.h"
 
 struct out_file {
     const char *path; /* NULL until it has been made */
@@ -17,8 +17,8 @@ struct out_file {
 };
 
 void out_files_init(struct out_files *files) {
-    table_init(&files->files, sizeof(struct out_file));
-    table_init(&files->protected, sizeof(uint64_t));
+    hash_map_init(&files->files, sizeof(struct out_file));
+    hash_map_init(&files->protected, sizeof(uint64_t));
 }
 
 static void fail(struct out_files *files, const char *path, const char *why) {
@@ -30,8 +30,8 @@ static bool is_protected(struct out_files *files, const struct stat *status, boo
     uint64_t identity[2 + PADDING / sizeof(uint64_t)] = {status->st_dev, status->st_ino};
     struct slice key = {(const char *)identity, 2 * sizeof *identity};
     return S_ISREG(status->st_mode) &&
-           (from_now_on ? table_intern(&files->protected, key, hash_bytes(key))
-                        : table_find(&files->protected, key, hash_bytes(key)));
+           (from_now_on ? hash_map_intern(&files->protected, key, hash_bytes(key))
+                        : hash_map_find(&files->protected, key, hash_bytes(key)));
 }
 
 static bool is_input(struct out_files *files, const struct stat *status) {
@@ -64,7 +64,7 @@ static void close_file(struct out_files *files, struct out_file *file) {
 }
 
 struct out_file *out_files_get(struct out_files *files, struct slice path, uint64_t hash) {
-    struct out_file *file = table_intern(&files->files, path, hash);
+    struct out_file *file = hash_map_intern(&files->files, path, hash);
     if (file->path || files->failure[0])
         return files->failure[0] ? NULL : file;
     *file = (struct out_file){arena_string(&files->paths, path), -1};
@@ -113,12 +113,12 @@ bool out_files_flush(struct out_files *files) {
 
 void out_files_release(struct out_files *files) {
     size_t cursor = 0;
-    for (struct out_file *file; (file = table_next(&files->files, &cursor));) {
+    for (struct out_file *file; (file = hash_map_next(&files->files, &cursor));) {
         if (file->path)
             close_file(files, file);
         buffer_release(&file->bytes);
     }
-    table_release(&files->files);
-    table_release(&files->protected);
+    hash_map_release(&files->files);
+    hash_map_release(&files->protected);
     arena_release(&files->paths);
 }

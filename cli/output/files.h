@@ -3,7 +3,7 @@
 
 #include "cli/input/catalog.h"
 #include "core/base/buffer.h"
-#include "core/base/table.h"
+#include "core/base/hash_map.h"
 
 /* Set the members up to `table_count`, zero the rest, and call out_files_init. */
 struct out_files {
@@ -13,9 +13,9 @@ struct out_files {
     const char *const *tables; /* other files that are read */
     size_t table_count;
 
-    struct table files;
+    struct hash_map files;
     struct arena paths;
-    struct table protected; /* the identities of the inputs */
+    struct hash_map protected; /* the identities of the inputs */
     size_t inputs_seen;
     struct out_file *waiting; /* a list of those that have bytes to write */
     size_t held;

@@ -13,7 +13,7 @@
 #include "cli/output/terminal.h"
 #include "cli/values/utf8.h"
 #include "core/base/hash.h"
-#include "core/base/table.h"
+#include "core/base/hash_map.h"
 
 const char *const output_format_names[OUTPUT_FORMATS] = {"text", "json",     "logfmt", "csv",
                                                          "tsv",  "markdown", "table",  "pretty"};
@@ -23,7 +23,7 @@ struct columns {
     struct arena arena;
     struct slice *names;
     size_t count;
-    struct table places;
+    struct hash_map places;
     atomic_bool are_written; /* as a header, after which they never change */
 };
 
@@ -151,13 +151,14 @@ const struct sink_type output_writing = {.accept = write_rendered};
 
 static void release_columns(void *object) {
     struct columns *columns = object;
-    table_release(&columns->places);
+    hash_map_release(&columns->places);
     arena_release(&columns->arena);
 }
 
 static void set_columns(struct columns *columns, const struct field *fields, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        *(size_t *)table_intern(&columns->places, fields[i].name, hash_bytes(fields[i].name)) = i;
+        *(size_t *)hash_map_intern(&columns->places, fields[i].name, hash_bytes(fields[i].name)) =
+            i;
         ARENA_PUSH(&columns->arena, columns->names, columns->count,
                    arena_copy(&columns->arena, fields[i].name));
     }
@@ -177,7 +178,7 @@ static const struct value *take_cells(struct frame *frame, struct columns *colum
         bool in_place = i < columns->count && slice_equal(columns->names[i], fields[i].name);
         const size_t *place =
             in_place ? &i
-                     : table_find(&columns->places, fields[i].name, hash_bytes(fields[i].name));
+                     : hash_map_find(&columns->places, fields[i].name, hash_bytes(fields[i].name));
         if (place)
             cells[*place] = value_of_field(frame, fields[i]);
         else
@@ -275,7 +276,7 @@ static struct columns *columns_of(struct sink *sink) {
 static enum flow begin_grid(struct sink *sink, uint64_t size) {
     (void)size;
     struct grid_sink *table = (struct grid_sink *)sink;
-    table_init(&table->own.places, sizeof(size_t));
+    hash_map_init(&table->own.places, sizeof(size_t));
     table->grid.rounds = output_of(sink)->style.fits_terminal;
     return FLOW_CONTINUE;
 }
@@ -356,7 +357,7 @@ struct stage *output_stage(struct pipeline *pipeline, struct code code, struct o
     struct output *output = ARENA_NEW(pipeline->arena, struct output);
     *output = (struct output){code, style, ARENA_NEW(pipeline->arena, struct columns)};
     output->style.color &= style.format != OUTPUT_TEXT || code.shape->sought_count > 0;
-    table_init(&output->columns->places, sizeof(size_t));
+    hash_map_init(&output->columns->places, sizeof(size_t));
     arena_defer(pipeline->arena, release_columns, output->columns);
     const struct stage_type *type = style.format == OUTPUT_TABLE ? &grid
                                     : style.format >= OUTPUT_CSV ? &csv

@@ -8,7 +8,7 @@
 
 #include "cli/formats/quoted.h"
 #include "cli/values/utf8.h"
-#include "core/base/file.h"
+#include "core/os/file.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool shares_screen[STDERR_FILENO + 1];

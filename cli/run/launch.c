@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/input/follow.h"
+#include "cli/follow/follow.h"
 #include "cli/output/files.h"
 #include "cli/output/terminal.h"
-#include "cli/run/budget.h"
-#include "cli/run/diagnostics.h"
+#include "cli/query/limits.h"
+#include "cli/report/diagnostics.h"
+#include "cli/report/report.h"
 #include "cli/run/meters.h"
-#include "cli/run/report.h"
 #include "cli/run/supervisor.h"
 #include "cli/state/state.h"
 #include "core/sched/pool.h"
@@ -126,7 +126,7 @@ static size_t usable_threads(const struct launch *launch) {
         launch->inputs.size < DEFAULT_BLOCK_SIZE || launch->inputs.pushdown.last < BATCH_RECORDS;
     size_t threads = launch->settings->threads ? launch->settings->threads
                      : is_small                ? size_min(pool_usable_processors(), MAX_THREADS)
-                                               : budget_threads();
+                                               : limits_threads();
     size_t for_each = BLOCKS_FOR_EACH * launch->inputs.settings.block_size;
     return threads <= ALWAYS_USABLE
                ? threads

@@ -1,7 +1,7 @@
 /* Running a program over its inputs, with the threads, reports and watchers that it needs. */
 #pragma once
 
-#include "cli/stages/program.h"
+#include "cli/plan/program.h"
 
 struct run_settings {
     size_t threads; /* zero for the default */

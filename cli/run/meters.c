@@ -7,7 +7,7 @@
 
 #include "cli/output/grid.h"
 #include "cli/output/terminal.h"
-#include "cli/run/diagnostics.h"
+#include "cli/report/diagnostics.h"
 #include "cli/values/utf8.h"
 #include "core/base/serial.h"
 

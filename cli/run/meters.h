@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/input/inputs.h"
-#include "cli/stages/program.h"
+#include "cli/plan/program.h"
 #include "core/sched/scheduler.h"
 
 /* Set the members up to `started`, and zero the rest. It must not move while it runs. */

@@ -6,9 +6,9 @@
 
 #include "cli/exec/child.h"
 #include "cli/regex/regex.h"
-#include "cli/run/diagnostics.h"
-#include "core/base/file.h"
+#include "cli/report/diagnostics.h"
 #include "core/ops/relay.h"
+#include "core/os/file.h"
 #include "core/sched/vthread.h"
 
 #define RECHECK (20 * MILLISECONDS)

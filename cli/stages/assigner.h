@@ -1,7 +1,7 @@
 /* For the stages that give a record fields as `set` would. edit.c has the code. */
 #pragma once
 
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
 
 /* The code of a stage that assigns to these names, which may get expressions of its own. With
  * `only_adds`, a field that the record has stays, and a missing value is passed over. */

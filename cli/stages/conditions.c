@@ -1,7 +1,7 @@
 /* The stages that test each record: filter, takewhile, dropwhile, multiline and the gates. */
 #include "cli/lang/batchwise.h"
 #include "cli/lang/log_names.h"
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
 #include "core/base/clock.h"
 #include "core/ops/timed.h"
 
@@ -46,7 +46,7 @@ static void lower_context(const struct node *node, struct pipeline *pipeline) {
     context_stage(pipeline, predicate_of(node), near->before, near->after);
 }
 
-void build_filter(struct builder *builder) {
+static void build_filter(struct builder *builder) {
     enum { BEFORE, AFTER, CONTEXT };
     struct stage_option options[] = {{"before", NULL}, {"after", NULL}, {"context", NULL}, {0}};
     builder_leading_options(builder, options);
@@ -64,21 +64,48 @@ void build_filter(struct builder *builder) {
         describe(builder, lower_filter, condition, ONLY_SELECTS)->needed = condition;
 }
 
+const struct stage_row stage_filter = {
+    .name = "filter",
+    .build = build_filter,
+    .usage = "filter COND [before=N] [after=N] [context=N]",
+    .summary = "keeps the records for which COND holds, and their neighbours if asked",
+    .example = "filter /ERROR|FATAL/ and not \"healthz\"",
+    .purpose = TO_SELECT,
+};
+
 static void lower_takewhile(const struct node *node, struct pipeline *pipeline) {
     takewhile_stage(pipeline, predicate_of(node));
 }
 
-void build_takewhile(struct builder *builder) {
+static void build_takewhile(struct builder *builder) {
     describe(builder, lower_takewhile, builder_condition(builder), ACROSS_RECORDS | STOPS_EARLY);
 }
+
+const struct stage_row stage_takewhile = {
+    .name = "takewhile",
+    .build = build_takewhile,
+    .usage = "takewhile COND",
+    .summary = "keeps the records before the first for which COND fails",
+    .example = "takewhile not \"shutting down\"",
+    .purpose = TO_SELECT,
+};
 
 static void lower_dropwhile(const struct node *node, struct pipeline *pipeline) {
     dropwhile_stage(pipeline, predicate_of(node));
 }
 
-void build_dropwhile(struct builder *builder) {
+static void build_dropwhile(struct builder *builder) {
     describe(builder, lower_dropwhile, builder_condition(builder), ACROSS_RECORDS);
 }
+
+const struct stage_row stage_dropwhile = {
+    .name = "dropwhile",
+    .build = build_dropwhile,
+    .usage = "dropwhile COND",
+    .summary = "drops the records before the first for which COND fails",
+    .example = "dropwhile not \"starting\"",
+    .purpose = TO_SELECT,
+};
 
 static void forget_fields(void *local, struct batch *batch) {
     (void)local;
@@ -92,11 +119,11 @@ static void lower_multiline(const struct node *node, struct pipeline *pipeline) 
     gather_stage(pipeline, predicate_of(node));
     /* Fields that were read on demand are those of the first line, and no longer of the text. */
     if (!node->parsed && node->shape->reads_fields)
-        peek_stage(pipeline, (struct mapper){.apply = forget_fields})->account =
+        peek_stage(pipeline, (struct mapper){.apply = forget_fields})->explanation =
             "forget the first line's fields";
 }
 
-void build_multiline(struct builder *builder) {
+static void build_multiline(struct builder *builder) {
     struct stage_option options[] = {{"idle", NULL}, {0}};
     builder_leading_options(builder, options);
     struct expr *starts = builder_at_end(builder)
@@ -106,6 +133,16 @@ void build_multiline(struct builder *builder) {
     describe(builder, lower_multiline, starts, ACROSS_RECORDS)->span =
         builder_span(builder, options[0].value, builder->settings->follows ? SECONDS : NEVER);
 }
+
+const struct stage_row stage_multiline = {
+    .name = "multiline",
+    .build = build_multiline,
+    .usage = "multiline [COND] [idle=D]",
+    .summary =
+        "starts a record at each line with a time, or for which COND holds, and joins the others to it",
+    .example = "multiline | filter level >= \"error\"",
+    .purpose = TO_RESHAPE,
+};
 
 static void keep_verdict(void *context, const struct record *record) {
     struct program *program = context;
@@ -134,14 +171,41 @@ static void build_gate(struct builder *builder, bool sought, bool wants_one) {
     node->details = builder->program;
 }
 
-void build_any(struct builder *builder) {
+static void build_any(struct builder *builder) {
     build_gate(builder, true, true);
 }
 
-void build_all(struct builder *builder) {
+const struct stage_row stage_any = {
+    .name = "any",
+    .build = build_any,
+    .usage = "any [COND]",
+    .summary = "exits with 0 at the first record for which COND holds, or else with 1",
+    .example = "any /ready to accept connections/",
+    .purpose = TO_CHECK,
+};
+
+static void build_all(struct builder *builder) {
     build_gate(builder, false, false);
 }
 
-void build_none(struct builder *builder) {
+const struct stage_row stage_all = {
+    .name = "all",
+    .build = build_all,
+    .usage = "all COND",
+    .summary = "exits with 1 at the first record for which COND fails",
+    .example = "all len <= 100",
+    .purpose = TO_CHECK,
+};
+
+static void build_none(struct builder *builder) {
     build_gate(builder, true, false);
 }
+
+const struct stage_row stage_none = {
+    .name = "none",
+    .build = build_none,
+    .usage = "none [COND]",
+    .summary = "exits with 1 at the first record for which COND holds",
+    .example = "none /FATAL/",
+    .purpose = TO_CHECK,
+};

@@ -3,8 +3,8 @@
 
 #include "cli/formats/logfmt.h"
 #include "cli/lang/paths.h"
+#include "cli/plan/builder.h"
 #include "cli/stages/assigner.h"
-#include "cli/stages/builder.h"
 #include "cli/stages/splice.h"
 
 struct edit {
@@ -290,17 +290,35 @@ static void build_edits(struct builder *builder, bool sets) {
     while (parser_accept(&builder->parser, ","));
     shape->parsed = true;
     builder_describe(builder, lower_edits, frame_closure(&code->code, EFFECTS_VISIBLE), 0)
-        ->account =
+        ->explanation =
         code->form == FORM_OTHER ? "change the fields" : "change the fields and the text";
 }
 
-void build_set(struct builder *builder) {
+static void build_set(struct builder *builder) {
     build_edits(builder, true);
 }
 
-void build_unset(struct builder *builder) {
+const struct stage_row stage_set = {
+    .name = "set",
+    .build = build_set,
+    .usage = "set .FIELD = EXPR, ...",
+    .summary = "changes fields, and in JSON, logfmt and rows the text too",
+    .example = "set .seconds = .ms / 1000",
+    .purpose = TO_RESHAPE,
+};
+
+static void build_unset(struct builder *builder) {
     build_edits(builder, false);
 }
+
+const struct stage_row stage_unset = {
+    .name = "unset",
+    .build = build_unset,
+    .usage = "unset .FIELD, ...",
+    .summary = "removes fields, and in JSON, logfmt and rows their text too",
+    .example = "unset .token, .user.email",
+    .purpose = TO_RESHAPE,
+};
 
 struct code *assigner_make(struct builder *builder, struct row_names names, bool only_adds) {
     struct shape *shape = builder->compiler.shape;

@@ -3,7 +3,7 @@
 #include "cli/exec/child.h"
 #include "cli/exec/jobs.h"
 #include "cli/lang/habits.h"
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
 #include "core/sched/pool.h"
 
 /* The code's exprs are the parts of all the words, in order. */
@@ -212,16 +212,16 @@ static void show_commands(void *local, struct batch *batch) {
 }
 
 static void lower_exec(const struct node *node, struct pipeline *pipeline) {
-    jobs_stage(pipeline, (struct keyer){node->closure, key_by_command},
+    jobs_stage(pipeline, (struct key_maker){node->closure, key_by_command},
                ((const struct exec_code *)node->closure.code)->policy);
 }
 
 static void lower_dry_run(const struct node *node, struct pipeline *pipeline) {
-    flatmap_stage(pipeline, (struct mapper){node->closure, show_commands})->account =
+    flatmap_stage(pipeline, (struct mapper){node->closure, show_commands})->explanation =
         "show each command";
 }
 
-void build_exec(struct builder *builder) {
+static void build_exec(struct builder *builder) {
     struct exec_code *exec = builder_code(builder, sizeof *exec);
     struct word_reader reader = {builder, exec, .at = slice_end(builder->name),
                                  .end = slice_end(builder->script->text)};
@@ -260,3 +260,14 @@ void build_exec(struct builder *builder) {
     builder->program->runs_commands |= !builder->settings->dry_run;
     builder_new_shape(builder);
 }
+
+const struct stage_row stage_exec = {
+    .name = "exec",
+    .build = build_exec,
+    .usage =
+        "exec [jobs=N] [timeout=D] [retry=N] [backoff=D] [halt=true] [result=true] [stdin=true] WORD...",
+    .summary = "runs a command for each record, with no shell; {} is the text and {EXPR} a value",
+    .example = "exec jobs=8 retry=2 echo {$1}",
+    .purpose = TO_ACT,
+    .reads_words = true,
+};

@@ -1,7 +1,8 @@
 /* The stages that go by a key: distinct, debounce and sorted. */
+#include "cli/stages/keyed.h"
 #include "cli/lang/batchwise.h"
 #include "cli/lang/ordering.h"
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
 #include "core/ops/timed.h"
 
 static void key_by_values(void *local, struct batch *batch, struct slice *keys) {
@@ -29,19 +30,19 @@ static struct closure closure_of(struct code *code) {
     return code->count > 0 ? frame_closure(code, EFFECTS_NONE) : (struct closure){0};
 }
 
-static struct keyer keyer_of(const struct node *node, keyer_fn *keys) {
-    return (struct keyer){node->closure, node->closure.code ? keys : NULL};
+static struct key_maker key_maker_of(const struct node *node, key_fn *keys) {
+    return (struct key_maker){node->closure, node->closure.code ? keys : NULL};
 }
 
 static void lower_distinct(const struct node *node, struct pipeline *pipeline) {
-    distinct_stage(pipeline, keyer_of(node, key_by_values));
+    distinct_stage(pipeline, key_maker_of(node, key_by_values));
 }
 
 static void lower_distinct_within(const struct node *node, struct pipeline *pipeline) {
-    distinct_within_stage(pipeline, keyer_of(node, key_by_values), node->span);
+    distinct_within_stage(pipeline, key_maker_of(node, key_by_values), node->span);
 }
 
-void build_distinct(struct builder *builder) {
+static void build_distinct(struct builder *builder) {
     struct stage_option options[] = {{"within", NULL}, {0}};
     builder_options(builder, options);
     struct code *code = take_keys(builder);
@@ -57,8 +58,17 @@ void build_distinct(struct builder *builder) {
         builder_span(builder, options[0].value, 0);
 }
 
+const struct stage_row stage_distinct = {
+    .name = "distinct",
+    .build = build_distinct,
+    .usage = "distinct [by KEY, ...] [within=D]",
+    .summary = "keeps the first of each; with within=D, forgets it after that long",
+    .example = "distinct by $1",
+    .purpose = TO_SELECT,
+};
+
 static void lower_limit_by(const struct node *node, struct pipeline *pipeline) {
-    limit_by_stage(pipeline, keyer_of(node, key_by_values), node->count);
+    limit_by_stage(pipeline, key_maker_of(node, key_by_values), node->count);
 }
 
 void build_limit_by(struct builder *builder) {
@@ -67,14 +77,23 @@ void build_limit_by(struct builder *builder) {
 }
 
 static void lower_debounce(const struct node *node, struct pipeline *pipeline) {
-    debounce_stage(pipeline, keyer_of(node, key_by_values), node->span);
+    debounce_stage(pipeline, key_maker_of(node, key_by_values), node->span);
 }
 
-void build_debounce(struct builder *builder) {
+static void build_debounce(struct builder *builder) {
     int64_t quiet = builder_span(builder, builder_constant(builder), 0);
     builder_describe(builder, lower_debounce, closure_of(take_keys(builder)), ACROSS_RECORDS)
         ->span = quiet;
 }
+
+const struct stage_row stage_debounce = {
+    .name = "debounce",
+    .build = build_debounce,
+    .usage = "debounce D [by KEY, ...]",
+    .summary = "releases a key's latest record once the key has been quiet for D",
+    .example = "debounce 2s by $1",
+    .purpose = TO_PACE,
+};
 
 struct sort_order {
     bool descending, bytewise;
@@ -126,10 +145,10 @@ static void add_sort_key(struct builder *builder, struct sort_code *sort, struct
 }
 
 static void lower_sorted(const struct node *node, struct pipeline *pipeline) {
-    sorted_stage(pipeline, keyer_of(node, key_for_sorting));
+    sorted_stage(pipeline, key_maker_of(node, key_for_sorting));
 }
 
-void build_sorted(struct builder *builder) {
+static void build_sorted(struct builder *builder) {
     struct sort_code *sort = builder_code(builder, sizeof *sort);
     for (bool more = parser_accept(&builder->parser, "by"); more;
          more = parser_accept(&builder->parser, ",")) {
@@ -141,3 +160,12 @@ void build_sorted(struct builder *builder) {
     builder_describe(builder, lower_sorted, closure_of(&sort->code),
                      ACROSS_RECORDS | MERGES_RECORDS | HOLDS_ALL | SORTS);
 }
+
+const struct stage_row stage_sorted = {
+    .name = "sorted",
+    .build = build_sorted,
+    .usage = "sorted [desc] or sorted by KEY [desc] [bytewise], ...",
+    .summary = "sorts by the bytes of the text, or stably by keys, with numbers by value",
+    .example = "sorted by $10 desc | limit 5",
+    .purpose = TO_RESHAPE,
+};

@@ -33,7 +33,7 @@ static void lower_lookup(const struct node *node, struct pipeline *pipeline) {
     map_stage(pipeline, (struct mapper){node->closure, look_up_records});
 }
 
-void build_lookup(struct builder *builder) {
+static void build_lookup(struct builder *builder) {
     struct parser *parser = &builder->parser;
     const struct expr *path = builder_constant(builder);
     if (path->constant.kind != VALUE_TEXT || path->constant.size == 0 ||
@@ -52,6 +52,16 @@ void build_lookup(struct builder *builder) {
     struct code *code = assigner_make(builder, table->columns, true);
     builder_add_expr(builder, code, key);
     assigner_attach(code, table);
-    builder_describe(builder, lower_lookup, frame_closure(code, EFFECTS_VISIBLE), 0)->account =
+    builder_describe(builder, lower_lookup, frame_closure(code, EFFECTS_VISIBLE), 0)->explanation =
         arena_printf(builder->arena, "find each key among %zu", table->key_count);
 }
+
+const struct stage_row stage_lookup = {
+    .name = "lookup",
+    .build = build_lookup,
+    .usage = "lookup FILE on EXPR [as COLUMN]",
+    .summary =
+        "adds the other columns of the first row in a CSV, TSV or JSON-lines table that has that key",
+    .example = "lookup \"hosts.csv\" on $1 as ip | count by .team",
+    .purpose = TO_RESHAPE,
+};

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "core/base/table.h"
+#include "core/base/hash_map.h"
 #include "core/base/varint.h"
 #include "core/ops/shards.h"
 
@@ -16,7 +16,7 @@ struct lookup_rows {
     struct shards locks;
     atomic_size_t held;
     struct row_shard {
-        struct table table; /* to a struct kept_row */
+        struct hash_map table; /* to a struct kept_row */
         struct arena cells;
         char apart[CACHE_LINE];
     } shards[MAX_SHARDS];
@@ -26,13 +26,13 @@ struct lookup_rows *lookup_rows_create(size_t threads) {
     struct lookup_rows *rows = memory_zeroed(1, sizeof *rows);
     shards_init(&rows->locks, threads);
     for (size_t i = 0; i < rows->locks.count; i++)
-        table_init(&rows->shards[i].table, sizeof(struct kept_row));
+        hash_map_init(&rows->shards[i].table, sizeof(struct kept_row));
     return rows;
 }
 
 void lookup_rows_destroy(struct lookup_rows *rows) {
     for (size_t i = 0; i < rows->locks.count; i++) {
-        table_release(&rows->shards[i].table);
+        hash_map_release(&rows->shards[i].table);
         arena_release(&rows->shards[i].cells);
     }
     shards_release(&rows->locks);
@@ -41,23 +41,23 @@ void lookup_rows_destroy(struct lookup_rows *rows) {
 
 struct visit {
     struct lookup_rows *rows;
-    void **entries; /* room for any hand's */
+    void **entries; /* room for any list's */
     const struct lookup_row *added;
     const char **found;
 };
 
 static size_t footprint_of(const struct row_shard *shard) {
-    return table_footprint(&shard->table) + shard->cells.footprint;
+    return hash_map_footprint(&shard->table) + shard->cells.footprint;
 }
 
-static void add_hand(void *context, size_t index, struct hand hand) {
+static void add_keys(void *context, size_t index, struct key_list list) {
     const struct visit *visit = context;
     struct row_shard *shard = &visit->rows->shards[index];
     size_t before = footprint_of(shard);
-    table_look_up_each(&shard->table, hand.keys, hand.hashes, hand.count, true, visit->entries);
-    for (size_t i = 0; i < hand.count; i++) {
+    hash_map_look_up_each(&shard->table, list.keys, list.hashes, list.count, true, visit->entries);
+    for (size_t i = 0; i < list.count; i++) {
         struct kept_row *known = visit->entries[i];
-        struct lookup_row row = visit->added[hand.indexes[i]];
+        struct lookup_row row = visit->added[list.indexes[i]];
         if (known->cells && known->origin < row.origin)
             continue;
         char size[VARINT_MAX_SIZE];
@@ -72,7 +72,7 @@ static void add_hand(void *context, size_t index, struct hand hand) {
 size_t lookup_rows_add(struct lookup_rows *rows, const struct slice *keys,
                        const struct lookup_row *added, size_t count, struct arena *scratch) {
     struct visit visit = {rows, ARENA_ARRAY(scratch, void *, count), .added = added};
-    shards_visit(&rows->locks, hand_of(keys, count, scratch), scratch, add_hand, &visit);
+    shards_visit(&rows->locks, key_list_of(keys, count, scratch), scratch, add_keys, &visit);
     return rows->held;
 }
 
@@ -84,14 +84,14 @@ size_t lookup_rows_close(struct lookup_rows *rows) {
     return count;
 }
 
-static void find_hand(void *context, size_t index, struct hand hand) {
+static void find_keys(void *context, size_t index, struct key_list list) {
     static const struct kept_row no_row = {.cells = ""};
     const struct visit *visit = context;
-    table_look_up_each(&visit->rows->shards[index].table, hand.keys, hand.hashes, hand.count, false,
-                       visit->entries);
-    for (size_t i = 0; i < hand.count; i++) {
+    hash_map_look_up_each(&visit->rows->shards[index].table, list.keys, list.hashes, list.count,
+                          false, visit->entries);
+    for (size_t i = 0; i < list.count; i++) {
         const struct kept_row *row = visit->entries[i];
-        visit->found[hand.indexes[i]] = (row ? row : &no_row)->cells;
+        visit->found[list.indexes[i]] = (row ? row : &no_row)->cells;
     }
 }
 
@@ -99,6 +99,6 @@ const char **lookup_rows_find(struct lookup_rows *rows, const struct slice *keys
                               struct arena *arena) {
     struct visit visit = {rows, ARENA_ARRAY(arena, void *, count),
                           .found = ARENA_ARRAY(arena, const char *, count)};
-    shards_visit(&rows->locks, hand_of(keys, count, arena), arena, find_hand, &visit);
+    shards_visit(&rows->locks, key_list_of(keys, count, arena), arena, find_keys, &visit);
     return visit.found;
 }

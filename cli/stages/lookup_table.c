@@ -4,11 +4,11 @@
 #include "cli/stages/lookup_table.h"
 
 #include "cli/formats/csv.h"
-#include "cli/stages/csv_rows.h"
+#include "cli/formats/csv_rows.h"
 #include "cli/values/utf8.h"
 #include "core/base/hash.h"
+#include "core/base/hash_map.h"
 #include "core/base/serial.h"
-#include "core/base/table.h"
 #include "core/stream/evaluate.h"
 
 enum { MOST_COLUMNS = 1000 };
@@ -25,8 +25,8 @@ struct loader {
 
     /* For that step if they are JSON, or else for the one that takes the first row. */
     bool has_key;
-    size_t key_index;    /* in a CSV row */
-    struct table places; /* of the columns, plus one */
+    size_t key_index;       /* in a CSV row */
+    struct hash_map places; /* of the columns, plus one */
 
     const char *failure; /* for the last step */
 };
@@ -53,7 +53,7 @@ static void fail(struct loader *loader, uint64_t origin, struct slice why) {
 
 static size_t column_of(const struct reading_rows *reading, struct slice name) {
     struct loader *loader = reading->loader;
-    size_t *place = table_intern(&loader->places, name, hash_bytes(name));
+    size_t *place = hash_map_intern(&loader->places, name, hash_bytes(name));
     if (*place == 0 && loader->table->columns.count == MOST_COLUMNS)
         refuse(reading, NO_ORIGIN, "it is past the limit of 1,000 columns");
     else if (*place == 0)
@@ -240,12 +240,12 @@ const struct lookup_table *lookup_table_read(struct builder *builder, const stru
     arena_defer(builder->arena, release_table, table);
     struct codec_options codec = {.memory = builder->settings->memory};
     struct loader loader = {table, builder->arena, key_column, codec.memory()};
-    table_init(&loader.places, sizeof(size_t));
+    hash_map_init(&loader.places, sizeof(size_t));
     char *name = arena_string(builder->arena, value_bytes(path->constant));
     load(&loader, (struct input_settings){&name, 1, codec, '\n', .tail = ALL_RECORDS,
                                           .block_size = DEFAULT_BLOCK_SIZE, .threads = threads});
     table->key_count = lookup_rows_close(table->rows);
-    table_release(&loader.places);
+    hash_map_release(&loader.places);
     json_scanner_release(&loader.json);
     if (loader.failure)
         script_fail(builder->script, path->place, "%s: %s", name, loader.failure);

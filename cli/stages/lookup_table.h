@@ -2,7 +2,7 @@
  * read, by any thread. */
 #pragma once
 
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
 #include "cli/stages/lookup_rows.h"
 
 struct lookup_table {

@@ -1,5 +1,5 @@
 /* The stages that set the pace: delay, replay, throttle and window. */
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
 #include "core/base/clock.h"
 #include "core/ops/timed.h"
 
@@ -37,10 +37,10 @@ static void key_by_instant(void *local, struct batch *batch, struct slice *keys)
 }
 
 static void lower_delay(const struct node *node, struct pipeline *pipeline) {
-    delay_stage(pipeline, (struct keyer){node->closure, key_by_span});
+    delay_stage(pipeline, (struct key_maker){node->closure, key_by_span});
 }
 
-void build_delay(struct builder *builder) {
+static void build_delay(struct builder *builder) {
     struct expr *given = builder_value(builder);
     struct expr *seconds = compile_value(
         &builder->compiler, expr_make_call(builder->script, "duration", given, given->place));
@@ -48,12 +48,21 @@ void build_delay(struct builder *builder) {
                      ACROSS_RECORDS);
 }
 
+const struct stage_row stage_delay = {
+    .name = "delay",
+    .build = build_delay,
+    .usage = "delay SECONDS",
+    .summary = "releases each record that long after it arrived",
+    .example = "delay 100ms",
+    .purpose = TO_PACE,
+};
+
 static void lower_replay(const struct node *node, struct pipeline *pipeline) {
-    replay_stage(pipeline, (struct keyer){node->closure, key_by_instant},
+    replay_stage(pipeline, (struct key_maker){node->closure, key_by_instant},
                  *(const double *)node->details);
 }
 
-void build_replay(struct builder *builder) {
+static void build_replay(struct builder *builder) {
     struct stage_option options[] = {{"speed", NULL}, {0}};
     builder_leading_options(builder, options);
     struct closure times = builder_closure(builder, builder_value(builder), EFFECTS_VISIBLE);
@@ -63,11 +72,20 @@ void build_replay(struct builder *builder) {
     builder_describe(builder, lower_replay, times, ACROSS_RECORDS)->details = speed;
 }
 
+const struct stage_row stage_replay = {
+    .name = "replay",
+    .build = build_replay,
+    .usage = "replay TIME [speed=1]",
+    .summary = "releases the records at the pace of their own times",
+    .example = "replay .ts speed=60",
+    .purpose = TO_PACE,
+};
+
 static void lower_throttle(const struct node *node, struct pipeline *pipeline) {
     throttle_stage(pipeline, node->span);
 }
 
-void build_throttle(struct builder *builder) {
+static void build_throttle(struct builder *builder) {
     struct stage_option options[] = {{"per", NULL}, {0}};
     double records = builder_rate(builder, builder_constant(builder), 0);
     builder_options(builder, options);
@@ -76,11 +94,20 @@ void build_throttle(struct builder *builder) {
         span_of_seconds(seconds / records);
 }
 
+const struct stage_row stage_throttle = {
+    .name = "throttle",
+    .build = build_throttle,
+    .usage = "throttle N [per=1s]",
+    .summary = "spaces the records evenly, and drops none",
+    .example = "throttle 20",
+    .purpose = TO_PACE,
+};
+
 static void lower_window(const struct node *node, struct pipeline *pipeline) {
     window_stage(pipeline, node->span, node->count > 0);
 }
 
-void build_window(struct builder *builder) {
+static void build_window(struct builder *builder) {
     struct stage_option options[] = {{"empty", NULL}, {0}};
     struct node *node = builder_describe(builder, lower_window, (struct closure){0},
                                          ACROSS_RECORDS | RUNS_ONCE_ONLY);
@@ -88,3 +115,12 @@ void build_window(struct builder *builder) {
     builder_options(builder, options);
     node->count = builder_flag(builder, options[0].value);
 }
+
+const struct stage_row stage_window = {
+    .name = "window",
+    .build = build_window,
+    .usage = "window D [empty=true]",
+    .summary = "runs the rest of the pipeline afresh for each period of D",
+    .example = "window 10s | top 5 $7",
+    .purpose = TO_PACE,
+};

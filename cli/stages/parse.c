@@ -171,7 +171,7 @@ static void update_shape(struct builder *builder, const struct parse_code *parse
     shape->assigned = (struct wanted_names){0};
 }
 
-static const char *account_of(const struct parse_code *parse, struct arena *arena) {
+static const char *explanation_of(const struct parse_code *parse, struct arena *arena) {
     const struct wanted_names *wanted = &parse->code.shape->wanted;
     size_t known = 0;
     size_t noted = 0;
@@ -180,21 +180,21 @@ static const char *account_of(const struct parse_code *parse, struct arena *aren
     for (struct slice name; (name = column_take_word(&names)).size > 0; known++)
         noted += wanted_has(wanted, name);
     return known > 0 ? arena_printf(arena, "note %zu of %zu fields", noted, known)
-                     : wanted_account(wanted, arena);
+                     : wanted_explanation(wanted, arena);
 }
 
-const char *wanted_account(const struct wanted_names *wanted, struct arena *arena) {
+const char *wanted_explanation(const struct wanted_names *wanted, struct arena *arena) {
     return wanted->all ? "note every field"
                        : arena_printf(arena, "note %zu field%s, by name", wanted->count,
                                       wanted->count == 1 ? "" : "s");
 }
 
 static void lower_parse(const struct node *node, struct pipeline *pipeline) {
-    peek_stage(pipeline, (struct mapper){node->closure, parse_records})->account =
-        account_of(node->closure.code, pipeline->arena);
+    peek_stage(pipeline, (struct mapper){node->closure, parse_records})->explanation =
+        explanation_of(node->closure.code, pipeline->arena);
 }
 
-void build_parse(struct builder *builder) {
+static void build_parse(struct builder *builder) {
     struct parser *parser = &builder->parser;
     bool is_any = builder_at_end(builder) || token_is(parser->token, "from");
     struct slice name =
@@ -221,3 +221,13 @@ void build_parse(struct builder *builder) {
     update_shape(builder, parse);
     builder_describe(builder, lower_parse, frame_closure(&parse->code, EFFECTS_VISIBLE), 0);
 }
+
+const struct stage_row stage_parse = {
+    .name = "parse",
+    .build = build_parse,
+    .usage =
+        "parse [json|logfmt|clf|syslog|/regex/|like LAYOUT] [from EXPR] or parse csv|tsv [sep=S] [header=false] or parse w3c|table",
+    .summary = "adds the fields of whichever format fits, or of the one named, and leaves the text",
+    .example = "parse clf | top 10 .path",
+    .purpose = TO_RESHAPE,
+};

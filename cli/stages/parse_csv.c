@@ -1,8 +1,8 @@
 /* parse csv: the fields of each row, by the names in its input's header. */
 #include "cli/formats/csv.h"
+#include "cli/formats/csv_rows.h"
 #include "cli/lang/paths.h"
-#include "cli/stages/census.h"
-#include "cli/stages/csv_rows.h"
+#include "cli/plan/preamble.h"
 #include "cli/stages/parse.h"
 
 struct csv_code {
@@ -49,9 +49,9 @@ static void make_fields(void *local, struct batch *batch) {
 static void lower_csv(const struct node *node, struct pipeline *pipeline) {
     const struct csv_code *csv = node->closure.code;
     csv_rows_stage(pipeline, csv->layout, &node->shape->wanted);
-    census_stages(node, pipeline);
-    peek_stage(pipeline, (struct mapper){node->closure, make_fields})->account =
-        wanted_account(&node->shape->wanted, pipeline->arena);
+    preamble_stages(node, pipeline);
+    peek_stage(pipeline, (struct mapper){node->closure, make_fields})->explanation =
+        wanted_explanation(&node->shape->wanted, pipeline->arena);
 }
 
 void parse_expect_header(struct builder *builder) {

@@ -1,7 +1,7 @@
 /* parse table: the first line of each input is a header, and so is one after a blank line. */
 #include "cli/formats/aligned.h"
 #include "cli/lang/paths.h"
-#include "cli/stages/census.h"
+#include "cli/plan/preamble.h"
 #include "cli/stages/parse.h"
 
 struct table_state {
@@ -81,9 +81,9 @@ static void lower_table(const struct node *node, struct pipeline *pipeline) {
     headers->release_local = release_tables;
     sequential_stage(pipeline,
                      (struct mapper){frame_closure(headers, EFFECTS_NONE), attach_headers}, NULL)
-        ->account = "give each row its header";
-    census_stages(node, pipeline);
-    peek_stage(pipeline, (struct mapper){node->closure, make_fields})->account =
+        ->explanation = "give each row its header";
+    preamble_stages(node, pipeline);
+    peek_stage(pipeline, (struct mapper){node->closure, make_fields})->explanation =
         "place the words under the header";
 }
 

@@ -5,7 +5,7 @@
 #include "cli/formats/columns.h"
 #include "cli/formats/quoted.h"
 #include "cli/lang/paths.h"
-#include "cli/stages/census.h"
+#include "cli/plan/preamble.h"
 #include "cli/stages/parse.h"
 #include "cli/values/cursor.h"
 #include "core/base/memory.h"
@@ -94,11 +94,11 @@ static void make_fields(void *local, struct batch *batch) {
 
 static void lower_w3c(const struct node *node, struct pipeline *pipeline) {
     struct closure headers = {NULL, open_headers, close_headers};
-    sequential_stage(pipeline, (struct mapper){headers, attach_headers}, NULL)->account =
+    sequential_stage(pipeline, (struct mapper){headers, attach_headers}, NULL)->explanation =
         "give each row its #Fields: line";
-    census_stages(node, pipeline);
-    peek_stage(pipeline, (struct mapper){node->closure, make_fields})->account =
-        wanted_account(&node->shape->wanted, pipeline->arena);
+    preamble_stages(node, pipeline);
+    peek_stage(pipeline, (struct mapper){node->closure, make_fields})->explanation =
+        wanted_explanation(&node->shape->wanted, pipeline->arena);
 }
 
 void build_parse_w3c(struct builder *builder) {

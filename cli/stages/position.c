@@ -1,6 +1,7 @@
 /* The stages that go by a record's position: limit, skip and last. And unordered, which drops it.
  */
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
+#include "cli/stages/keyed.h"
 
 static void describe_count(struct builder *builder, lower_fn *lower, unsigned traits) {
     builder_describe(builder, lower, (struct closure){0}, ACROSS_RECORDS | traits)->count =
@@ -11,33 +12,69 @@ static void lower_limit(const struct node *node, struct pipeline *pipeline) {
     limit_stage(pipeline, node->count);
 }
 
-void build_limit(struct builder *builder) {
+static void build_limit(struct builder *builder) {
     describe_count(builder, lower_limit, MERGES_RECORDS | KEEPS_FIRST | STOPS_EARLY);
     if (token_is(builder->parser.token, "by"))
         build_limit_by(builder);
 }
 
+const struct stage_row stage_limit = {
+    .name = "limit",
+    .build = build_limit,
+    .usage = "limit N [by KEY, ...]",
+    .summary = "keeps the first N records, and reads no further; or the first N of each key",
+    .example = "limit 10",
+    .purpose = TO_SELECT,
+};
+
 static void lower_skip(const struct node *node, struct pipeline *pipeline) {
     skip_stage(pipeline, node->count);
 }
 
-void build_skip(struct builder *builder) {
+static void build_skip(struct builder *builder) {
     describe_count(builder, lower_skip, 0);
 }
+
+const struct stage_row stage_skip = {
+    .name = "skip",
+    .build = build_skip,
+    .usage = "skip N",
+    .summary = "drops the first N records",
+    .example = "skip 1",
+    .purpose = TO_SELECT,
+};
 
 static void lower_last(const struct node *node, struct pipeline *pipeline) {
     last_stage(pipeline, node->count);
 }
 
-void build_last(struct builder *builder) {
+static void build_last(struct builder *builder) {
     describe_count(builder, lower_last, KEEPS_LAST | HOLDS_ALL);
 }
+
+const struct stage_row stage_last = {
+    .name = "last",
+    .build = build_last,
+    .usage = "last N",
+    .summary = "keeps the last N records",
+    .example = "last 10",
+    .purpose = TO_SELECT,
+};
 
 static void lower_unordered(const struct node *node, struct pipeline *pipeline) {
     (void)node;
     unordered_stage(pipeline);
 }
 
-void build_unordered(struct builder *builder) {
+static void build_unordered(struct builder *builder) {
     builder_describe(builder, lower_unordered, (struct closure){0}, 0);
 }
+
+const struct stage_row stage_unordered = {
+    .name = "unordered",
+    .build = build_unordered,
+    .usage = "unordered",
+    .summary = "gives up the order, for speed",
+    .example = "unordered | distinct",
+    .purpose = TO_RESHAPE,
+};

@@ -5,9 +5,9 @@
  * a key that comes again before that moves to the newer. */
 #include "cli/lang/batchwise.h"
 #include "cli/stages/assigner.h"
-#include "cli/stages/summaries.h"
+#include "cli/summary/summaries.h"
 #include "core/base/hash.h"
-#include "core/base/table.h"
+#include "core/base/hash_map.h"
 
 struct running_code {
     struct group_code group;
@@ -22,7 +22,7 @@ struct key_state {
 };
 
 struct generation {
-    struct table states;
+    struct hash_map states;
     struct arena heap;
 };
 
@@ -42,7 +42,7 @@ struct handover {
 };
 
 static void release_generation(struct generation *generation) {
-    table_release(&generation->states);
+    hash_map_release(&generation->states);
     arena_release(&generation->heap);
 }
 
@@ -87,7 +87,7 @@ static void refresh(struct frame *frame, struct key_state *state, struct slice k
     const struct running_code *code = (const struct running_code *)frame->code;
     struct key_state *old =
         state->count > 0 ? NULL
-                         : table_find(&((struct runner *)frame->local)->older.states, key, hash);
+                         : hash_map_find(&((struct runner *)frame->local)->older.states, key, hash);
     if (old && now - old->seen < code->span)
         move_state(frame, old, state);
     state->seen = now;
@@ -119,7 +119,7 @@ static void add_record(struct frame *frame, struct key_state *state, struct samp
 }
 
 static size_t footprint(const struct generation *generation) {
-    return table_footprint(&generation->states) + generation->heap.footprint;
+    return hash_map_footprint(&generation->states) + generation->heap.footprint;
 }
 
 static void turn_generations(struct runner *runner, const struct running_code *code, int64_t now) {
@@ -128,7 +128,7 @@ static void turn_generations(struct runner *runner, const struct running_code *c
     release_generation(&runner->older);
     runner->older = runner->newer;
     runner->newer = (struct generation){0};
-    table_init(&runner->newer.states, code->state_size);
+    hash_map_init(&runner->newer.states, code->state_size);
     runner->turned = now;
 }
 
@@ -140,7 +140,8 @@ static void add_records(void *local, struct batch *batch, size_t memory) {
     int64_t now = clock_now(&monotonic_clock);
     turn_generations(runner, code, now);
     void **states = ARENA_ARRAY(frame->arena, void *, batch->count);
-    table_look_up_each(&runner->newer.states, work->keys, work->hashes, batch->count, true, states);
+    hash_map_look_up_each(&runner->newer.states, work->keys, work->hashes, batch->count, true,
+                          states);
     for (size_t i = 0; frame_at(frame, i); i++) {
         if (code->span != NEVER)
             refresh(frame, states[i], work->keys[i], work->hashes[i], now);
@@ -168,7 +169,7 @@ static void lower_running(const struct node *node, struct pipeline *pipeline) {
     map_stage(pipeline,
               (struct mapper){frame_closure((struct code *)node->details, EFFECTS_VISIBLE),
                               assign_results})
-        ->account = "set the fields";
+        ->explanation = "set the fields";
 }
 
 static struct slice take_running_aggregate(struct builder *builder, struct group_code *code) {
@@ -187,7 +188,7 @@ static struct slice take_running_aggregate(struct builder *builder, struct group
     return parser_accept(&builder->parser, "as") ? parse_name(&builder->parser) : name;
 }
 
-void build_running(struct builder *builder) {
+static void build_running(struct builder *builder) {
     struct stage_option options[] = {{"within", NULL}, {0}};
     struct running_code *running = builder_code(builder, sizeof *running);
     struct group_code *code = &running->group;
@@ -217,3 +218,13 @@ void build_running(struct builder *builder) {
                      ACROSS_RECORDS)
         ->details = assigner;
 }
+
+const struct stage_row stage_running = {
+    .name = "running",
+    .build = build_running,
+    .usage = "running AGGREGATE [as NAME], ... [by KEY, ...] [within=D]",
+    .summary =
+        "gives each record the aggregates of its key so far; prev(x) is x in the key's previous record",
+    .example = "running count as n, prev(lineno) as before by $1 | map $1, .n, .before",
+    .purpose = TO_SUM_UP,
+};

@@ -1,7 +1,7 @@
 /* stats. An expression over aggregates is a `map` of the row that has them as its columns. */
 #include "cli/lang/functions.h"
-#include "cli/stages/mapping.h"
-#include "cli/stages/summaries.h"
+#include "cli/stages/map.h"
+#include "cli/summary/summaries.h"
 
 struct stats_code {
     struct group_code group;
@@ -69,13 +69,13 @@ static void lower_stats(const struct node *node, struct pipeline *pipeline) {
     if (!stats->group.total) {
         group_stage(pipeline, grouping_of(&stats->group, ALL_RECORDS), node->side);
     } else if (summary_lower_first(node, pipeline)) {
-        sequential_stage(pipeline, (struct mapper){node->closure, add_up_groups}, NULL)->account =
-            "add up the groups";
-        group_stage(pipeline, grouping_of(&stats->group, ALL_RECORDS), GROUP_FROM_STATES)->account =
-            "wait for that total";
+        sequential_stage(pipeline, (struct mapper){node->closure, add_up_groups}, NULL)
+            ->explanation = "add up the groups";
+        group_stage(pipeline, grouping_of(&stats->group, ALL_RECORDS), GROUP_FROM_STATES)
+            ->explanation = "wait for that total";
     }
     if (stats->computed && node->side != GROUP_TO_STATES)
-        row_code_lower(stats->computed, pipeline)->account = "compute with the aggregates";
+        row_code_lower(stats->computed, pipeline)->explanation = "compute with the aggregates";
 }
 
 /* `outputs` come after the keys, and are over the columns of the row that has just been made. */
@@ -96,7 +96,7 @@ static void compute_outputs(struct builder *builder, struct stats_code *stats,
     row->maker.shape = shape;
 }
 
-void build_stats(struct builder *builder) {
+static void build_stats(struct builder *builder) {
     struct stats_code *stats = builder_code(builder, sizeof *stats);
     struct group_code *code = &stats->group;
     struct row_names names = {0};
@@ -131,3 +131,12 @@ void build_stats(struct builder *builder) {
     if (computes)
         compute_outputs(builder, stats, outputs, names);
 }
+
+const struct stage_row stage_stats = {
+    .name = "stats",
+    .build = build_stats,
+    .usage = "stats AGGREGATE [as NAME], ... [by KEY, ...]",
+    .summary = "gives a row of aggregates for each group",
+    .example = "stats count, p99(.ms) by .service",
+    .purpose = TO_SUM_UP,
+};

@@ -1,6 +1,6 @@
 /* tee: the workers make each record's path, and the ordered step writes. */
 #include "cli/output/files.h"
-#include "cli/stages/builder.h"
+#include "cli/plan/builder.h"
 #include "core/base/hash.h"
 
 struct tee_code {
@@ -90,10 +90,10 @@ static void lower_tee(const struct node *node, struct pipeline *pipeline) {
     tee->files->tables = program->tables;
     tee->files->table_count = program->table_count;
     stepwise_stage(pipeline, (struct steps){node->closure, make_paths, write_records, end_records})
-        ->account = "make the paths in parallel, write in order";
+        ->explanation = "make the paths in parallel, write in order";
 }
 
-void build_tee(struct builder *builder) {
+static void build_tee(struct builder *builder) {
     struct stage_option options[] = {{"append", NULL}, {0}};
     struct tee_code *tee = builder_code(builder, sizeof *tee);
     struct program *program = builder->program;
@@ -119,3 +119,12 @@ void build_tee(struct builder *builder) {
     builder_describe(builder, lower_tee, frame_closure(&tee->code, EFFECTS_VISIBLE), RUNS_ONCE_ONLY)
         ->details = program;
 }
+
+const struct stage_row stage_tee = {
+    .name = "tee",
+    .build = build_tee,
+    .usage = "tee PATH [append=true]",
+    .summary = "writes each record to a file, or with an f-string to one of many, and passes it on",
+    .example = "tee f\"status-{$9}.log\" | count",
+    .purpose = TO_ACT,
+};

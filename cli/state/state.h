@@ -4,8 +4,8 @@
 
 #include "cli/input/catalog.h"
 #include "cli/lang/frame.h"
-#include "cli/lang/ledger.h"
 #include "cli/lang/script.h"
+#include "cli/report/ledger.h"
 
 #define STATE_MAGIC "runnel-state"
 enum { STATE_VERSION = 2 };

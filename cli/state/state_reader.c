@@ -249,6 +249,6 @@ void state_reader_stages(struct pipeline *pipeline, struct state_format *format)
         end_lines)
         ->label = "(read the states)";
     if (!format->of_groups)
-        sorted_stage(pipeline, (struct keyer){.keys = key_nothing})->label =
+        sorted_stage(pipeline, (struct key_maker){.keys = key_nothing})->label =
             "(hold until all are checked)";
 }

@@ -4,7 +4,7 @@
 #include "cli/formats/quoted.h"
 #include "cli/output/output.h"
 #include "cli/state/state.h"
-#include "core/base/file.h"
+#include "core/os/file.h"
 
 struct state_writer {
     const struct state_format *format;

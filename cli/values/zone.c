@@ -6,8 +6,8 @@
 
 #include "cli/values/civil.h"
 #include "core/base/ascii.h"
-#include "core/base/file.h"
 #include "core/base/varint.h"
+#include "core/os/file.h"
 
 enum { TYPE_SIZE = 6, HOUR = 3600 };
 

@@ -6,8 +6,8 @@
  * none is, and the ordered step has only to look at the entries again. */
 #include <stdlib.h>
 
+#include "core/base/hash_map.h"
 #include "core/base/memory.h"
-#include "core/base/table.h"
 #include "core/ops/shards.h"
 #include "core/ops/strategies.h"
 #include "core/store/backlog.h"
@@ -15,7 +15,7 @@
 #include "core/store/sorter.h"
 
 struct shard {
-    struct table table;     /* to the complement of the earliest sequence, so that zero is none */
+    struct hash_map table;  /* to the complement of the earliest sequence, so that zero is none */
     char apart[CACHE_LINE]; /* from the next one's cache line */
 };
 
@@ -42,7 +42,7 @@ static void *distinct_open(const struct stage *stage, struct run *run) {
     /* Half is for the backlog. A table may double its slots after it was found to have room. */
     seen->shard_memory = run->memory_share / 3 / seen->locks.count;
     for (size_t i = 0; i < seen->locks.count; i++)
-        table_init(&seen->shards[i].table, sizeof(atomic_uint_least64_t));
+        hash_map_init(&seen->shards[i].table, sizeof(atomic_uint_least64_t));
     spill_init(&seen->spill, run->spill_directory);
     return seen;
 }
@@ -50,7 +50,7 @@ static void *distinct_open(const struct stage *stage, struct run *run) {
 static void distinct_close(void *shared) {
     struct seen *seen = shared;
     for (size_t i = 0; i < seen->locks.count; i++)
-        table_release(&seen->shards[i].table);
+        hash_map_release(&seen->shards[i].table);
     shards_release(&seen->locks);
     if (seen->backlog)
         backlog_destroy(seen->backlog);
@@ -67,14 +67,14 @@ struct claiming {
     void **entries;
 };
 
-static void claim_keys(void *context, size_t shard, struct hand hand) {
+static void claim_keys(void *context, size_t shard, struct key_list list) {
     const struct claiming claiming = *(struct claiming *)context;
-    struct table *table = &claiming.seen->shards[shard].table;
-    void **found = ARENA_ARRAY(&claiming.batch->arena, void *, hand.count);
-    table_look_up_each(table, hand.keys, hand.hashes, hand.count,
-                       table_footprint(table) < claiming.seen->shard_memory, found);
-    for (size_t at = 0; at < hand.count; at++) {
-        size_t i = hand.indexes[at];
+    struct hash_map *table = &claiming.seen->shards[shard].table;
+    void **found = ARENA_ARRAY(&claiming.batch->arena, void *, list.count);
+    hash_map_look_up_each(table, list.keys, list.hashes, list.count,
+                          hash_map_footprint(table) < claiming.seen->shard_memory, found);
+    for (size_t at = 0; at < list.count; at++) {
+        size_t i = list.indexes[at];
         atomic_uint_least64_t *entry = claiming.entries[i] = found[at];
         uint64_t earliest = entry ? atomic_load_explicit(entry, memory_order_relaxed) : 0;
         uint64_t claim = ~sequence_of(claiming.batch, i);
@@ -86,7 +86,7 @@ static void claim_keys(void *context, size_t shard, struct hand hand) {
 
 static enum flow drop_known_repeats(struct sink *sink, struct batch *batch) {
     const struct slice *keys = key_each(sink, batch);
-    struct hand all = hand_of(keys, batch->count, &batch->arena);
+    struct key_list all = key_list_of(keys, batch->count, &batch->arena);
     struct claiming claiming = {sink->shared, batch, flags_have(sink->stage->incoming, ORDERED),
                                 ARENA_ARRAY(&batch->arena, bool, batch->count),
                                 ARENA_ARRAY(&batch->arena, void *, batch->count)};
@@ -205,10 +205,10 @@ const struct stage_type distinct_adjacent_type = {.kind = STAGE_LAZY,
                                                       "compare neighbours, as the input is SORTED",
                                                   .ordered = &adjacent_sink};
 
-struct stage *distinct_stage(struct pipeline *pipeline, struct keyer keyer) {
-    flags_t flags = CLEARS(SIZED) | (keyer.keys ? 0 : SETS(DISTINCT));
+struct stage *distinct_stage(struct pipeline *pipeline, struct key_maker key_maker) {
+    flags_t flags = CLEARS(SIZED) | (key_maker.keys ? 0 : SETS(DISTINCT));
     struct keyed_stage *stage =
-        pipeline_append(pipeline, &distinct_type, sizeof *stage, flags, keyer.closure);
-    stage->keys = keyer.keys;
+        pipeline_append(pipeline, &distinct_type, sizeof *stage, flags, key_maker.closure);
+    stage->keys = key_maker.keys;
     return &stage->stage;
 }

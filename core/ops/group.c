@@ -8,15 +8,15 @@
 /* A worker turns to the shards at the first of these, or at the second if it is out of memory. */
 enum { MANY_KEYS = 16 << 10, SEVERAL_KEYS = 256 };
 
-static void **look_up_hand(struct table *table, struct hand hand, struct arena *arena) {
-    void **values = ARENA_ARRAY(arena, void *, hand.count);
-    table_look_up_each(table, hand.keys, hand.hashes, hand.count, true, values);
+static void **look_up_keys(struct hash_map *table, struct key_list list, struct arena *arena) {
+    void **values = ARENA_ARRAY(arena, void *, list.count);
+    hash_map_look_up_each(table, list.keys, list.hashes, list.count, true, values);
     return values;
 }
 
-static void **look_up(struct table *table, struct batch *batch, const struct slice *keys,
+static void **look_up(struct hash_map *table, struct batch *batch, const struct slice *keys,
                       size_t count) {
-    return look_up_hand(table, hand_of(keys, count, &batch->arena), &batch->arena);
+    return look_up_keys(table, key_list_of(keys, count, &batch->arena), &batch->arena);
 }
 
 void **groups_states(struct groups *groups, struct batch *batch, const struct slice *keys,
@@ -63,8 +63,8 @@ static void *group_open(const struct stage *base, struct run *run) {
     for (size_t i = 0; i < grouper_table_count(grouper); i++) {
         grouper->lanes[i].grouper = grouper;
         pthread_mutex_init(&grouper->lanes[i].lock, NULL);
-        table_init(&grouper->lanes[i].states, stage->grouping.state_size);
-        table_init(&grouper->lanes[i].tallies, sizeof(uint64_t));
+        hash_map_init(&grouper->lanes[i].states, stage->grouping.state_size);
+        hash_map_init(&grouper->lanes[i].tallies, sizeof(uint64_t));
     }
     spill_init(&grouper->spill, run->spill_directory);
     struct sorter_options options = {run->pool,       lanes,       run->memory_share / 2,
@@ -78,8 +78,8 @@ static void *group_open(const struct stage *base, struct run *run) {
 }
 
 void groups_release(struct groups *groups) {
-    table_release(&groups->states);
-    table_release(&groups->tallies);
+    hash_map_release(&groups->states);
+    hash_map_release(&groups->tallies);
     arena_release(&groups->heap);
 }
 
@@ -115,16 +115,16 @@ static void pack_groups(const struct groups *groups, struct grouper *grouper, si
     struct buffer packed = {0};
     struct arena scratch = {0};
     size_t cursor = 0;
-    for (void *state; (state = table_next(&groups->states, &cursor));) {
+    for (void *state; (state = hash_map_next(&groups->states, &cursor));) {
         arena_reset(&scratch);
         grouping->pack(local, state, false, &packed, &scratch);
-        grouper_add_part(grouper->parts, lane, PART_STATE, table_key(&groups->states, state),
+        grouper_add_part(grouper->parts, lane, PART_STATE, hash_map_key(&groups->states, state),
                          &packed);
     }
     cursor = 0;
-    for (const uint64_t *count; (count = table_next(&groups->tallies, &cursor));) {
+    for (const uint64_t *count; (count = hash_map_next(&groups->tallies, &cursor));) {
         varint_append(&packed, *count);
-        grouper_add_part(grouper->parts, lane, PART_TALLY, table_key(&groups->tallies, count),
+        grouper_add_part(grouper->parts, lane, PART_TALLY, hash_map_key(&groups->tallies, count),
                          &packed);
     }
     buffer_release(&packed);
@@ -139,7 +139,7 @@ void groups_move_to_parts(struct groups *groups, size_t lane) {
 }
 
 static size_t footprint_of(const struct groups *groups) {
-    return table_footprint(&groups->states) + table_footprint(&groups->tallies) +
+    return hash_map_footprint(&groups->states) + hash_map_footprint(&groups->tallies) +
            groups->heap.footprint;
 }
 
@@ -151,18 +151,18 @@ struct updating {
 };
 
 static void update_states(const struct updating *updating, struct groups *groups,
-                          struct hand hand) {
+                          struct key_list list) {
     updating->update(updating->context,
-                     (struct dealt_states){groups, hand.count, hand.indexes,
-                                           look_up_hand(&groups->states, hand, updating->arena)});
+                     (struct dealt_states){groups, list.count, list.indexes,
+                                           look_up_keys(&groups->states, list, updating->arena)});
 }
 
 /* A lane that uses the shards gives them three quarters of its memory. */
-static void update_shard(void *context, size_t shard, struct hand hand) {
+static void update_shard(void *context, size_t shard, struct key_list list) {
     const struct updating *updating = context;
     struct grouper *grouper = updating->own->grouper;
     struct groups *groups = &grouper->shards[shard];
-    update_states(updating, groups, hand);
+    update_states(updating, groups, list);
     size_t memory = grouper->lane_memory / 4 * 3 * pool_parallelism(grouper->pool);
     if (!grouper->in_tables && footprint_of(groups) > memory / grouper->locks.count)
         groups_move_to_parts(groups, (size_t)(updating->own - grouper->lanes));
@@ -172,7 +172,7 @@ void groups_update(struct groups *groups, struct batch *batch, const struct slic
                    size_t count, void (*update)(void *context, struct dealt_states dealt),
                    void *context) {
     struct updating updating = {groups, &batch->arena, update, context};
-    struct hand all = hand_of(keys, count, &batch->arena);
+    struct key_list all = key_list_of(keys, count, &batch->arena);
     if (groups->uses_shards) {
         shards_visit(&groups->grouper->locks, all, &batch->arena, update_shard, &updating);
         return;

@@ -127,9 +127,9 @@ static void move_to_shards(void *shared, size_t lane) {
     own->uses_shards = true;
     for (size_t cursor = 0; cursor < own->states.capacity; batch_reset(&own->scratch)) {
         size_t count = 0;
-        for (void *state; count < KEYS_AT_ONCE && (state = table_next(&own->states, &cursor));) {
+        for (void *state; count < KEYS_AT_ONCE && (state = hash_map_next(&own->states, &cursor));) {
             handover.states[count] = state;
-            keys[count++] = table_key(&own->states, state);
+            keys[count++] = hash_map_key(&own->states, state);
         }
         groups_update(own, &own->scratch, keys, count, combine_states, &handover);
     }
@@ -142,12 +142,12 @@ static void reduce_shards(struct group *group) {
     const struct grouper *grouper = group->grouper;
     const struct batch *scratch = &grouper->lanes[group->lane].scratch;
     for (size_t shard = 0; shard < grouper->locks.count; shard++) {
-        const struct table *table = &grouper->shards[shard].states;
+        const struct hash_map *table = &grouper->shards[shard].states;
         size_t cursor = table->capacity * group->lane / grouper->reducers;
         size_t end = table->capacity * (group->lane + 1) / grouper->reducers;
         for (void *state;
-             !batch_failed(scratch) && (state = table_next(table, &cursor)) && cursor <= end;) {
-            start_group(group, table_key(table, state));
+             !batch_failed(scratch) && (state = hash_map_next(table, &cursor)) && cursor <= end;) {
+            start_group(group, hash_map_key(table, state));
             end_group(group, state);
         }
     }

@@ -2,7 +2,7 @@
  * them. For those two alone. */
 #pragma once
 
-#include "core/base/table.h"
+#include "core/base/hash_map.h"
 #include "core/ops/group.h"
 #include "core/ops/shards.h"
 #include "core/store/sorter.h"
@@ -20,8 +20,8 @@ struct groups {
     struct grouper *grouper;
     pthread_mutex_t lock; /* a lane's, against a snapshot */
     bool uses_shards;     /* a lane does */
-    struct table states;
-    struct table tallies;
+    struct hash_map states;
+    struct hash_map tallies;
     struct arena heap;
     bool packed;            /* some of its groups are among the parts */
     struct batch scratch;   /* for reducing */

@@ -1,7 +1,7 @@
 /* limit by a key. The workers hash the keys, and the ordered step counts them. Once its table is
  * full, the records of the keys that it lacks go through a backlog, as those of `distinct` do. */
 #include "core/base/hash.h"
-#include "core/base/table.h"
+#include "core/base/hash_map.h"
 #include "core/ops/strategies.h"
 #include "core/store/backlog.h"
 #include "core/store/sorter.h"
@@ -18,7 +18,7 @@ struct hashed_keys {
 
 struct counting_sink {
     struct sink sink;
-    struct table counts;
+    struct hash_map counts;
     struct spill spill;
     struct backlog *backlog;
 };
@@ -33,7 +33,7 @@ static enum flow hash_keys(struct sink *sink, struct batch *batch) {
 
 static enum flow begin_counts(struct sink *sink, uint64_t size) {
     (void)size;
-    table_init(&((struct counting_sink *)sink)->counts, sizeof(uint64_t));
+    hash_map_init(&((struct counting_sink *)sink)->counts, sizeof(uint64_t));
     spill_init(&((struct counting_sink *)sink)->spill, sink->run->spill_directory);
     return FLOW_CONTINUE;
 }
@@ -57,13 +57,13 @@ static enum flow count_keys(struct sink *sink, struct batch *batch) {
     struct counting_sink *counting = (struct counting_sink *)sink;
     uint64_t most = ((const struct limit_by_stage *)sink->stage)->most;
     const struct hashed_keys *hashed = batch->handover;
-    if (!counting->backlog && table_footprint(&counting->counts) > sink->run->memory_share / 3)
+    if (!counting->backlog && hash_map_footprint(&counting->counts) > sink->run->memory_share / 3)
         counting->backlog =
             backlog_create(&counting->spill, sink->run->pool, sink->run->memory_share / 2, most);
     void **counts = ARENA_ARRAY(&batch->arena, void *, batch->count);
     bool *keep = arena_allocate(&batch->arena, batch->count);
-    table_look_up_each(&counting->counts, hashed->keys, hashed->hashes, batch->count,
-                       !counting->backlog, counts);
+    hash_map_look_up_each(&counting->counts, hashed->keys, hashed->hashes, batch->count,
+                          !counting->backlog, counts);
     for (size_t i = 0; i < batch->count; i++)
         keep[i] = counts[i] && (*(uint64_t *)counts[i])++ < most;
     if (!counting->backlog) {
@@ -86,13 +86,13 @@ static enum flow count_keys(struct sink *sink, struct batch *batch) {
 
 static void release_counts(struct sink *sink) {
     struct counting_sink *counting = (struct counting_sink *)sink;
-    table_release(&counting->counts);
+    hash_map_release(&counting->counts);
     if (counting->backlog)
         backlog_destroy(counting->backlog);
     spill_release(&counting->spill);
 }
 
-struct stage *limit_by_stage(struct pipeline *pipeline, struct keyer keyer, uint64_t most) {
+struct stage *limit_by_stage(struct pipeline *pipeline, struct key_maker key_maker, uint64_t most) {
     static const struct sink_type worker = {.accept = hash_keys};
     static const struct sink_type ordered = {
         sizeof(struct counting_sink), begin_counts, count_keys, .end = settle, .drain = drain,
@@ -100,8 +100,8 @@ struct stage *limit_by_stage(struct pipeline *pipeline, struct keyer keyer, uint
     static const struct stage_type type = {
         STAGE_SEQUENTIAL, "hash in parallel, count each key in order", true, &worker, &ordered};
     struct limit_by_stage *stage =
-        pipeline_append(pipeline, &type, sizeof *stage, CLEARS(SIZED), keyer.closure);
-    stage->base.keys = keyer.keys;
+        pipeline_append(pipeline, &type, sizeof *stage, CLEARS(SIZED), key_maker.closure);
+    stage->base.keys = key_maker.keys;
     stage->most = most;
     return &stage->base.stage;
 }

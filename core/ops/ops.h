@@ -33,7 +33,7 @@ struct stage *filter_stage(struct pipeline *pipeline, struct predicate predicate
 struct stage *context_stage(struct pipeline *pipeline, struct predicate predicate, uint64_t before,
                             uint64_t after);
 
-struct between {
+struct time_range {
     struct stamp_range range;
     struct note unstamped;    /* for each record before its input's first stamp, which is dropped */
     struct note stepped_back; /* for each that breaks the promise of the range's slack */
@@ -42,8 +42,8 @@ struct between {
 };
 
 /* Keeps the records whose stamps are in a range. */
-struct stage *between_stage(struct pipeline *pipeline, struct keyer stamps,
-                            struct between settings);
+struct stage *time_range_stage(struct pipeline *pipeline, struct key_maker stamps,
+                               struct time_range settings);
 
 /* One record for each. */
 struct stage *map_stage(struct pipeline *pipeline, struct mapper mapper);
@@ -84,13 +84,13 @@ struct stage *dropwhile_stage(struct pipeline *pipeline, struct predicate predic
 struct stage *gather_stage(struct pipeline *pipeline, struct predicate starts);
 
 /* Keeps the first record of each key. */
-struct stage *distinct_stage(struct pipeline *pipeline, struct keyer keyer);
+struct stage *distinct_stage(struct pipeline *pipeline, struct key_maker key_maker);
 
 /* Keeps the first `most` of each key. */
-struct stage *limit_by_stage(struct pipeline *pipeline, struct keyer keyer, uint64_t most);
+struct stage *limit_by_stage(struct pipeline *pipeline, struct key_maker key_maker, uint64_t most);
 
 /* Stable, and ascending by key. */
-struct stage *sorted_stage(struct pipeline *pipeline, struct keyer keyer);
+struct stage *sorted_stage(struct pipeline *pipeline, struct key_maker key_maker);
 
 /* Yields one record, whose text is the number of records; `finish` may then change it. */
 struct stage *count_stage(struct pipeline *pipeline, struct mapper finish);

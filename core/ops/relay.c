@@ -192,7 +192,7 @@ static void relay_close(void *shared) {
 }
 
 void *relay_stage(struct pipeline *pipeline, const struct relay_role *role, size_t size,
-                  struct keyer keyer) {
+                  struct key_maker key_maker) {
     static const struct sink_type worker = {.accept = hand_over_keys};
     static const struct sink_type ordered = {.accept = put_parcels};
     struct stage_type *type = ARENA_NEW(pipeline->arena, struct stage_type);
@@ -206,8 +206,8 @@ void *relay_stage(struct pipeline *pipeline, const struct relay_role *role, size
                                 .finish = relay_output,
                                 .close = relay_close};
     struct relay_stage *stage =
-        pipeline_append(pipeline, type, size, role->flags | CLEARS(SIZED), keyer.closure);
+        pipeline_append(pipeline, type, size, role->flags | CLEARS(SIZED), key_maker.closure);
     stage->role = role;
-    stage->keys = keyer.keys;
+    stage->keys = key_maker.keys;
     return stage;
 }

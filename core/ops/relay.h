@@ -23,7 +23,7 @@ struct relay_role {
 struct relay_stage {
     struct stage stage;
     const struct relay_role *role;
-    keyer_fn *keys; /* gives each parcel its key; may be NULL */
+    key_fn *keys; /* gives each parcel its key; may be NULL */
 };
 
 /* What a body may use. All else is private. */
@@ -42,7 +42,7 @@ struct relay {
 };
 
 void *relay_stage(struct pipeline *pipeline, const struct relay_role *role, size_t size,
-                  struct keyer keyer);
+                  struct key_maker key_maker);
 
 /* The next record, which becomes the caller's. NULL at the deadline, and once the relay is over. */
 struct parcel *relay_receive(struct relay *relay, int64_t deadline);

@@ -94,7 +94,7 @@ static void run_reorder(struct relay *relay) {
     free(reorder.latest);
 }
 
-struct stage *reorder_stage(struct pipeline *pipeline, struct keyer stamps, int64_t wait) {
+struct stage *reorder_stage(struct pipeline *pipeline, struct key_maker stamps, int64_t wait) {
     static const struct relay_role role = {"queue the lines by time, for a short while",
                                            CLEARS_CONTENT | SETS(ORDERED), .body = run_reorder};
     struct reorder_stage *stage = relay_stage(pipeline, &role, sizeof *stage, stamps);

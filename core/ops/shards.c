@@ -15,18 +15,19 @@ void shards_release(struct shards *shards) {
         pthread_mutex_destroy(&shards->locks[i].mutex);
 }
 
-struct hand hand_of(const struct slice *keys, size_t count, struct arena *arena) {
+struct key_list key_list_of(const struct slice *keys, size_t count, struct arena *arena) {
     uint32_t *indexes = ARENA_ARRAY(arena, uint32_t, count);
     uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, count);
     for (size_t i = 0; i < count; i++)
         indexes[i] = (uint32_t)i;
     hash_each(keys, count, hashes);
-    return (struct hand){count, indexes, keys, hashes};
+    return (struct key_list){count, indexes, keys, hashes};
 }
 
 /* Orders the keys by shard. Those of shard s are then from starts[s] to starts[s + 1]. A table goes
  * by the high bits of a hash, so this takes the low ones. */
-static struct hand deal(size_t shard_count, struct hand all, size_t *starts, struct arena *arena) {
+static struct key_list deal(size_t shard_count, struct key_list all, size_t *starts,
+                            struct arena *arena) {
     if (shard_count == 1) {
         starts[1] = all.count;
         return all;
@@ -45,11 +46,11 @@ static struct hand deal(size_t shard_count, struct hand all, size_t *starts, str
         keys[at] = all.keys[i];
         hashes[at] = all.hashes[i];
     }
-    return (struct hand){all.count, indexes, keys, hashes};
+    return (struct key_list){all.count, indexes, keys, hashes};
 }
 
-void shards_visit(struct shards *shards, struct hand all, struct arena *arena,
-                  void (*visit)(void *context, size_t shard, struct hand hand), void *context) {
+void shards_visit(struct shards *shards, struct key_list all, struct arena *arena,
+                  void (*visit)(void *context, size_t shard, struct key_list list), void *context) {
     size_t starts[MAX_SHARDS + 1] = {0};
     all = deal(shards->count, all, starts, arena);
     uint64_t to_do = 0;
@@ -65,8 +66,8 @@ void shards_visit(struct shards *shards, struct hand all, struct arena *arena,
             continue;
         size_t begin = starts[shard];
         visit(context, shard,
-              (struct hand){starts[shard + 1] - begin, all.indexes + begin, all.keys + begin,
-                            all.hashes + begin});
+              (struct key_list){starts[shard + 1] - begin, all.indexes + begin, all.keys + begin,
+                                all.hashes + begin});
         if (!shards->read_only)
             pthread_mutex_unlock(lock);
         to_do &= ~((uint64_t)1 << shard);

@@ -23,16 +23,16 @@ void shards_init(struct shards *shards, size_t threads);
 void shards_release(struct shards *shards);
 
 /* Some of the keys, in the order that they had. */
-struct hand {
+struct key_list {
     size_t count;
     const uint32_t *indexes; /* among all the keys */
     const struct slice *keys;
     const uint64_t *hashes;
 };
 
-/* All the keys as one hand, in `arena`. */
-struct hand hand_of(const struct slice *keys, size_t count, struct arena *arena);
+/* All the keys as one list, in `arena`. */
+struct key_list key_list_of(const struct slice *keys, size_t count, struct arena *arena);
 
 /* Calls `visit` once for each shard that has any of the keys, with any lock held. */
-void shards_visit(struct shards *shards, struct hand all, struct arena *arena,
-                  void (*visit)(void *context, size_t shard, struct hand hand), void *context);
+void shards_visit(struct shards *shards, struct key_list all, struct arena *arena,
+                  void (*visit)(void *context, size_t shard, struct key_list list), void *context);

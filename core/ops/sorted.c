@@ -75,10 +75,10 @@ const struct stage_type sorted_type =
     SORTING_STRATEGY("collect into spined buffers, sort with fork/join");
 const struct stage_type sorted_bounded_type = SORTING_STRATEGY("keep only what can be reached");
 
-struct stage *sorted_stage(struct pipeline *pipeline, struct keyer keyer) {
-    flags_t flags = SETS(ORDERED) | (keyer.keys ? CLEARS(SORTED) : SETS(SORTED));
+struct stage *sorted_stage(struct pipeline *pipeline, struct key_maker key_maker) {
+    flags_t flags = SETS(ORDERED) | (key_maker.keys ? CLEARS(SORTED) : SETS(SORTED));
     struct keyed_stage *stage =
-        pipeline_append(pipeline, &sorted_type, sizeof *stage, flags, keyer.closure);
-    stage->keys = keyer.keys;
+        pipeline_append(pipeline, &sorted_type, sizeof *stage, flags, key_maker.closure);
+    stage->keys = key_maker.keys;
     return &stage->stage;
 }

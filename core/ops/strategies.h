@@ -15,8 +15,8 @@ struct slice_stage {
 
 struct keyed_stage {
     struct stage stage;
-    keyer_fn *keys; /* NULL for the plain `distinct` and `sorted` that the flags speak of */
-    bool unique;    /* a sort that keeps only the first record of each key */
+    key_fn *keys; /* NULL for the plain `distinct` and `sorted` that the flags speak of */
+    bool unique;  /* a sort that keeps only the first record of each key */
 };
 
 extern const struct stage_type map_type, peek_type, unordered_type, limit_type, skip_type;

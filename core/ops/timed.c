@@ -272,19 +272,19 @@ static void run_silence_marker(struct relay *relay) {
 }
 
 static struct timed_stage *append(struct pipeline *pipeline, const struct relay_role *role,
-                                  struct keyer keyer, int64_t span) {
-    struct timed_stage *stage = relay_stage(pipeline, role, sizeof *stage, keyer);
+                                  struct key_maker key_maker, int64_t span) {
+    struct timed_stage *stage = relay_stage(pipeline, role, sizeof *stage, key_maker);
     stage->span = span;
     return stage;
 }
 
-struct stage *delay_stage(struct pipeline *pipeline, struct keyer spans) {
+struct stage *delay_stage(struct pipeline *pipeline, struct key_maker spans) {
     static const struct relay_role role = {"hold each record in a delay queue", CLEARS_CONTENT,
                                            run_delay, .paces = true};
     return &append(pipeline, &role, spans, 0)->base.stage;
 }
 
-struct stage *replay_stage(struct pipeline *pipeline, struct keyer times, double speed) {
+struct stage *replay_stage(struct pipeline *pipeline, struct key_maker times, double speed) {
     static const struct relay_role role = {"sleep until each record's time", CLEARS_CONTENT,
                                            run_replay, .paces = true};
     struct timed_stage *stage = append(pipeline, &role, times, 0);
@@ -295,19 +295,20 @@ struct stage *replay_stage(struct pipeline *pipeline, struct keyer times, double
 struct stage *throttle_stage(struct pipeline *pipeline, int64_t spacing) {
     static const struct relay_role role = {"sleep between records", CLEARS_CONTENT, run_throttle,
                                            .paces = true};
-    return &append(pipeline, &role, (struct keyer){0}, spacing)->base.stage;
+    return &append(pipeline, &role, (struct key_maker){0}, spacing)->base.stage;
 }
 
-struct stage *debounce_stage(struct pipeline *pipeline, struct keyer keyer, int64_t quiet) {
+struct stage *debounce_stage(struct pipeline *pipeline, struct key_maker key_maker, int64_t quiet) {
     static const struct relay_role role = {"hold each key's latest in a delay queue",
                                            CLEARS_CONTENT, .body = run_debounce};
-    return &append(pipeline, &role, keyer, quiet)->base.stage;
+    return &append(pipeline, &role, key_maker, quiet)->base.stage;
 }
 
-struct stage *distinct_within_stage(struct pipeline *pipeline, struct keyer keyer, int64_t span) {
+struct stage *distinct_within_stage(struct pipeline *pipeline, struct key_maker key_maker,
+                                    int64_t span) {
     static const struct relay_role role = {"remember each key in a delay queue", CLEARS_CONTENT,
                                            .body = run_distinct_within};
-    return &append(pipeline, &role, keyer, span)->base.stage;
+    return &append(pipeline, &role, key_maker, span)->base.stage;
 }
 
 struct stage *window_stage(struct pipeline *pipeline, int64_t period, bool empty_too) {
@@ -315,14 +316,14 @@ struct stage *window_stage(struct pipeline *pipeline, int64_t period, bool empty
         {"evaluate the rest afresh for each period", CLEARS_CONTENT, run_window, .periodic = true},
         {"evaluate the rest afresh for each period, empty or not", CLEARS_CONTENT, run_every_window,
          .periodic = true}};
-    return &append(pipeline, &roles[empty_too], (struct keyer){0}, period)->base.stage;
+    return &append(pipeline, &roles[empty_too], (struct key_maker){0}, period)->base.stage;
 }
 
 struct stage *mark_overdue_stage(struct pipeline *pipeline, uint64_t count, int64_t span) {
     static const struct relay_role role = {"tell the next stage when time is up",
                                            CLEARS_CONTENT | SETS(ORDERED),
                                            .body = run_overdue_marker};
-    struct timed_stage *stage = append(pipeline, &role, (struct keyer){0}, span);
+    struct timed_stage *stage = append(pipeline, &role, (struct key_maker){0}, span);
     stage->count = count;
     return &stage->base.stage;
 }
@@ -331,5 +332,5 @@ struct stage *mark_silence_stage(struct pipeline *pipeline, int64_t span) {
     static const struct relay_role role = {"tell the next stage when an input is quiet",
                                            CLEARS_CONTENT | SETS(ORDERED),
                                            .body = run_silence_marker};
-    return &append(pipeline, &role, (struct keyer){0}, span)->base.stage;
+    return &append(pipeline, &role, (struct key_maker){0}, span)->base.stage;
 }

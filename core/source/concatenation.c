@@ -8,8 +8,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "core/base/file.h"
 #include "core/base/memory.h"
+#include "core/os/file.h"
 #include "core/source/sources.h"
 
 enum { PULLS_PER_OUTPUT_CHECK = 16 };

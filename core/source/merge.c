@@ -16,7 +16,7 @@ struct stamped {
 struct merged_input {
     pthread_mutex_t lock;
     struct spliterator *source;
-    void *local; /* the keyer's */
+    void *local; /* the key maker's */
     struct stamped spare;
     atomic_bool has_spare, ended;
     int64_t last;

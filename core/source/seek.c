@@ -7,7 +7,7 @@ enum { PROBE_SIZE = 4 << 10, LONGEST_PROBE = 1 << 20 };
 struct bisection {
     struct reader *reader;
     struct splitter splitter;
-    struct keyer stamps;
+    struct key_maker stamps;
     void *local;
     size_t input;
     struct batch batch;
@@ -66,7 +66,7 @@ static void bisect(struct bisection *search, int64_t stamp, struct sounding *bel
     }
 }
 
-void seek_range(struct reader *reader, const struct splitter *splitter, struct keyer stamps,
+void seek_range(struct reader *reader, const struct splitter *splitter, struct key_maker stamps,
                 struct stamp_range range, size_t input) {
     struct bisection search = {reader, *splitter,           stamps, closure_open(&stamps.closure),
                                input,  .slack = range.slack};

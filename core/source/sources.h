@@ -38,7 +38,7 @@ struct spliterator *concatenation(const struct input_list *list,
                                   struct lookahead (*limit)(void *context), void *context);
 
 struct merge_settings {
-    struct keyer stamps;
+    struct key_maker stamps;
     struct note unstamped; /* for an input that has records and no stamp, unless its kind is zero */
 };
 

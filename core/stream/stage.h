@@ -66,8 +66,8 @@ struct stage {
     const struct stage_type *type;
     struct stage *upstream, *downstream;
     size_t index;
-    const char *label;   /* names it in messages */
-    const char *account; /* if not NULL, says better than its strategy what it does */
+    const char *label;       /* names it in messages */
+    const char *explanation; /* if not NULL, says better than its strategy what it does */
     struct closure closure;
     flags_t own;
     bool ignores_order;   /* its result is the same for any order of input */

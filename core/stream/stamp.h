@@ -1,9 +1,9 @@
-/* Stamps: the times that records say they have, in nanoseconds since 1970. A keyer gives each as
- * the bytes of an int64_t, and an empty key to a record that has none. Such a record goes with the
- * one before it in its input. */
+/* Stamps: the times that records say they have, in nanoseconds since 1970. A key_maker gives each
+ * as the bytes of an int64_t, and an empty key to a record that has none. Such a record goes with
+ * the one before it in its input. */
 #pragma once
 
-#include "core/stream/keyer.h"
+#include "core/stream/key_maker.h"
 
 #define NO_STAMP INT64_MIN
 

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/base/file.h"
+#include "core/os/file.h"
 #include "tests/bench/timing.h"
 
 struct runner {

@@ -5,7 +5,7 @@
 
 #include "cli/input/decoding.h"
 #include "cli/input/json_values.h"
-#include "cli/run/report.h"
+#include "cli/report/report.h"
 #include "core/sched/pool.h"
 #include "core/stream/evaluate.h"
 

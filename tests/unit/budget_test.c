@@ -1,11 +1,11 @@
-#include "cli/run/budget.h"
+#include "cli/query/limits.h"
 
 #include "tests/unit/check.h"
 
 static size_t limit_for(const char *membership) {
     struct arena arena = {0};
     size_t limit =
-        budget_of_cgroups(RESOURCE_MEMORY, padded(&arena, membership), "tests/data/cgroup", &arena);
+        limits_of_cgroups(RESOURCE_MEMORY, padded(&arena, membership), "tests/data/cgroup", &arena);
     arena_release(&arena);
     return limit;
 }
@@ -21,7 +21,7 @@ TEST(a_container_may_see_its_group_as_the_root) {
 
 TEST(a_quota_of_processor_time_is_rounded_up) {
     struct arena arena = {0};
-    assert_int_equal(budget_of_cgroups(RESOURCE_PROCESSORS, padded(&arena, "0::/ci/job\n"),
+    assert_int_equal(limits_of_cgroups(RESOURCE_PROCESSORS, padded(&arena, "0::/ci/job\n"),
                                        "tests/data/cgroup", &arena),
                      3);
     arena_release(&arena);

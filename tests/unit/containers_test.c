@@ -1,8 +1,8 @@
 #include <errno.h>
 
 #include "core/base/hash.h"
+#include "core/base/hash_map.h"
 #include "core/base/spine.h"
-#include "core/base/table.h"
 #include "core/base/varint.h"
 #include "core/store/spool.h"
 #include "tests/unit/check.h"
@@ -10,43 +10,43 @@
 TEST(table_values_stay_put_as_it_grows) {
     enum { KEYS = 20000 };
     struct arena arena = {0};
-    struct table table;
-    table_init(&table, sizeof(size_t));
+    struct hash_map table;
+    hash_map_init(&table, sizeof(size_t));
     size_t **values = ARENA_ARRAY(&arena, size_t *, KEYS);
     for (size_t pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < KEYS; i++) {
             struct slice key = slice_of(arena_printf(&arena, "%0*zu", (int)(i % 70), i));
-            size_t *value = table_intern(&table, key, hash_bytes(key));
+            size_t *value = hash_map_intern(&table, key, hash_bytes(key));
             assert_int_equal((*value)++, pass);
             values[i] = pass == 0 ? value : values[i];
-            assert_ptr_equal(table_find(&table, key, hash_bytes(key)), values[i]);
-            assert_same_slices(table_key(&table, value), key);
+            assert_ptr_equal(hash_map_find(&table, key, hash_bytes(key)), values[i]);
+            assert_same_slices(hash_map_key(&table, value), key);
         }
     }
     size_t walked = 0;
-    for (size_t cursor = 0; table_next(&table, &cursor);)
+    for (size_t cursor = 0; hash_map_next(&table, &cursor);)
         walked++;
     assert_int_equal(walked, KEYS);
-    table_release(&table);
+    hash_map_release(&table);
     arena_release(&arena);
 }
 
 TEST(table_tells_apart_keys_with_one_hash) {
     struct arena arena = {0};
-    struct table table = {0};
+    struct hash_map table = {0};
     for (int i = 0; i < 300; i++)
-        table_intern(&table, slice_of(arena_printf(&arena, "%040d", i)), 7);
+        hash_map_intern(&table, slice_of(arena_printf(&arena, "%040d", i)), 7);
     assert_int_equal(table.count, 300);
-    assert_null(table_find(&table, slice_of(arena_printf(&arena, "%040d", 300)), 7));
-    table_release(&table);
+    assert_null(hash_map_find(&table, slice_of(arena_printf(&arena, "%040d", 300)), 7));
+    hash_map_release(&table);
     arena_release(&arena);
 }
 
 TEST(many_keys_are_looked_up_as_each_would_be) {
     enum { AT_ONCE = 300 };
     struct arena arena = {0};
-    struct table table;
-    table_init(&table, sizeof(size_t));
+    struct hash_map table;
+    hash_map_init(&table, sizeof(size_t));
     for (uint64_t seed = 1, round = 0; round < 100; round++, arena_reset(&arena)) {
         struct slice keys[AT_ONCE];
         uint64_t hashes[AT_ONCE];
@@ -65,16 +65,16 @@ TEST(many_keys_are_looked_up_as_each_would_be) {
         }
         bool interning = round % 3 > 0;
         size_t known = table.count;
-        table_look_up_each(&table, keys, hashes, count, interning, values);
+        hash_map_look_up_each(&table, keys, hashes, count, interning, values);
         assert_true(interning || table.count == known);
         for (size_t i = 0; i < count; i++) {
-            assert_ptr_equal(values[i], table_find(&table, keys[i], hashes[i]));
+            assert_ptr_equal(values[i], hash_map_find(&table, keys[i], hashes[i]));
             if (interning)
-                assert_same_slices(table_key(&table, values[i]), keys[i]);
+                assert_same_slices(hash_map_key(&table, values[i]), keys[i]);
         }
     }
     assert_in_range(table.count, 2000, 6000);
-    table_release(&table);
+    hash_map_release(&table);
     arena_release(&arena);
 }
 

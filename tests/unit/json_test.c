@@ -1,4 +1,4 @@
-#include "cli/formats/json_shapes.h"
+#include "cli/formats/json_skeletons.h"
 #include "tests/unit/check.h"
 #include "tests/unit/json_oracle.h"
 
@@ -78,7 +78,7 @@ TEST(random_and_mutated_documents_agree_with_jansson) {
     json_scanner_release(&scanner);
 }
 
-TEST(a_known_shape_changes_no_verdict_and_no_member) {
+TEST(a_known_skeleton_changes_no_verdict_and_no_member) {
     struct buffer valid = {0};
     struct buffer text = {0};
     size_t followed = 0;
@@ -92,9 +92,9 @@ TEST(a_known_shape_changes_no_verdict_and_no_member) {
                 buffer_append(&text, ascii_trim(buffer_slice(&valid)));
                 if (turn > 6)
                     mutate(&text, &seed);
-                if (!json_shapes_agree(&scanner, buffer_slice(&text)))
+                if (!json_skeletons_agree(&scanner, buffer_slice(&text)))
                     fail_msg("%s", buffer_string(&text));
-                followed += json_follow_shape(&scanner, buffer_slice(&text));
+                followed += json_follow_skeleton(&scanner, buffer_slice(&text));
             }
         }
         json_scanner_release(&scanner);
@@ -127,7 +127,7 @@ TEST(nesting_ends_at_its_limit) {
     json_scanner_release(&scanner);
 }
 
-RUN_TESTS(cmocka_unit_test(a_known_shape_changes_no_verdict_and_no_member),
+RUN_TESTS(cmocka_unit_test(a_known_skeleton_changes_no_verdict_and_no_member),
           cmocka_unit_test(random_and_mutated_documents_agree_with_jansson),
           cmocka_unit_test(what_jansson_refuses_but_logs_have_is_accepted),
           cmocka_unit_test(nesting_ends_at_its_limit))

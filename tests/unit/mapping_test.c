@@ -1,4 +1,4 @@
-#include "cli/input/mapping.h"
+#include "core/os/mapping.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -26,7 +26,7 @@ static void some_keys(void *local, struct batch *batch, struct slice *keys) {
 
 /* Capitals are by a key; p is a peek that can be seen. */
 static void append_stage(struct pipeline *pipeline, char letter) {
-    struct keyer keyer = {.keys = letter == 'D' || letter == 'S' ? some_keys : NULL};
+    struct key_maker key_maker = {.keys = letter == 'D' || letter == 'S' ? some_keys : NULL};
     if (letter == 'f')
         filter_stage(pipeline, (struct predicate){0});
     else if (letter == 'm')
@@ -34,9 +34,9 @@ static void append_stage(struct pipeline *pipeline, char letter) {
     else if (letter == 'p')
         peek_stage(pipeline, (struct mapper){.closure.effects = EFFECTS_VISIBLE});
     else if (letter == 'd' || letter == 'D')
-        distinct_stage(pipeline, keyer);
+        distinct_stage(pipeline, key_maker);
     else if (letter == 's' || letter == 'S')
-        sorted_stage(pipeline, keyer);
+        sorted_stage(pipeline, key_maker);
     else if (letter == 'l')
         limit_stage(pipeline, 10);
     else if (letter == 'k')

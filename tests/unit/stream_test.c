@@ -136,7 +136,7 @@ static void check_evaluation(void (*build)(struct pipeline *), const char *origi
 
 static void build_distinct(struct pipeline *pipeline) {
     skip_stage(pipeline, 20500);
-    distinct_stage(pipeline, (struct keyer){0});
+    distinct_stage(pipeline, (struct key_maker){0});
     last_stage(pipeline, 2);
 }
 
@@ -146,7 +146,7 @@ TEST(distinct_keeps_the_earliest_on_any_number_of_threads) {
 
 static void build_sort(struct pipeline *pipeline) {
     limit_stage(pipeline, 30000);
-    sorted_stage(pipeline, (struct keyer){0});
+    sorted_stage(pipeline, (struct key_maker){0});
     skip_stage(pipeline, 28);
     limit_stage(pipeline, 4);
 }

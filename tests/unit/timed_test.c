@@ -104,7 +104,7 @@ static void key_by_letter(void *unit, struct batch *batch, struct slice *keys) {
 }
 
 TEST(delay_releases_in_order_of_due_time) {
-    delay_stage(new_pipeline(), (struct keyer){{.code = &(int64_t){TICK}}, key_by_letter});
+    delay_stage(new_pipeline(), (struct key_maker){{.code = &(int64_t){TICK}}, key_by_letter});
     start();
     feed(0, "eb");
     feed(1, "c");
@@ -127,7 +127,7 @@ TEST(throttle_spaces_records_and_saves_up_no_burst) {
 }
 
 TEST(debounce_waits_for_each_key_to_be_quiet) {
-    debounce_stage(new_pipeline(), (struct keyer){.keys = key_by_text}, 3 * TICK);
+    debounce_stage(new_pipeline(), (struct key_maker){.keys = key_by_text}, 3 * TICK);
     start();
     feed(0, "ab");
     feed(2, "a");
@@ -138,7 +138,7 @@ TEST(debounce_waits_for_each_key_to_be_quiet) {
 }
 
 TEST(distinct_within_forgets_a_key) {
-    distinct_within_stage(new_pipeline(), (struct keyer){.keys = key_by_text}, 3 * TICK);
+    distinct_within_stage(new_pipeline(), (struct key_maker){.keys = key_by_text}, 3 * TICK);
     start();
     feed(0, "aa");
     expect(0, "a0");
@@ -161,7 +161,8 @@ TEST(window_counts_afresh_and_skips_empty_periods) {
 }
 
 TEST(replay_keeps_the_pace_of_the_records) {
-    replay_stage(new_pipeline(), (struct keyer){{.code = &(int64_t){1000000}}, key_by_letter}, 2);
+    replay_stage(new_pipeline(), (struct key_maker){{.code = &(int64_t){1000000}}, key_by_letter},
+                 2);
     start();
     feed(1, "aei");
     expect(1, "a1");

@@ -1,0 +1,210 @@
+/* From text to core stages: read each stage into a node, run the passes, and lower the nodes. */
+#include "cli/lang/log_names.h"
+#include "cli/output/pretty.h"
+#include "cli/plan/builder.h"
+#include "cli/plan/preamble.h"
+#include "cli/query/passes.h"
+#include "cli/query/time_options.h"
+#include "cli/stages/table.h"
+#include "cli/state/state.h"
+
+enum { MAX_STAGES = 1000 };
+
+/* Whether the parenthesis that comes next closes at the stage's end. */
+static bool parenthesis_holds_all(struct parser ahead) {
+    size_t depth = 0;
+    do {
+        if (ahead.token.kind == TOKEN_FORMAT) {
+            parse_operand(&ahead);
+            continue;
+        }
+        struct token token = parser_take(&ahead);
+        if (token.kind == TOKEN_END)
+            return true;
+        depth += token_is(token, "(");
+        depth -= token_is(token, ")");
+    } while (depth > 0);
+    return ahead.token.kind == TOKEN_END || token_is(ahead.token, "|");
+}
+
+static void take_stage_name(struct builder *builder) {
+    struct parser *parser = &builder->parser;
+    struct token token = parser->token;
+    bool is_condition = token.kind == TOKEN_REGEX || token.kind == TOKEN_STRING;
+    if (is_condition || token.kind == TOKEN_FIELD || token.kind == TOKEN_DOLLAR)
+        script_fail(builder->script, token.text,
+                    "a stage starts with its name; did you mean '%s %.*s'?",
+                    is_condition ? "filter" : "map", SLICE_ARGS(token.text));
+    if (token.kind != TOKEN_NAME)
+        parser_unexpected(parser, "a stage, such as filter or map");
+    if (builder->program->gate.label)
+        script_fail(builder->script, token.text,
+                    "nothing can follow '%s', which must be the last stage", builder->row->name);
+    if (builder->nodes.count == MAX_STAGES)
+        script_fail(builder->script, token.text, "this is past the limit of %d stages", MAX_STAGES);
+    builder->name = token.text;
+    builder->row = stage_row_resolve(builder->script, token.text);
+    parser_resume(parser, slice_end(token.text), true);
+}
+
+static const char *label_since(struct builder *builder, const char *begin) {
+    char *label = arena_string(builder->arena, parser_since(&builder->parser, begin));
+    char *to = label;
+    for (const char *from = label; *from; from++)
+        if (!ascii_is_space(*from) || !ascii_is_space(from[1]))
+            *to++ = (char)(ascii_is_space(*from) ? ' ' : *from);
+    *to = '\0';
+    return label;
+}
+
+struct node *builder_describe(struct builder *builder, lower_fn *lower, struct closure closure,
+                              unsigned traits) {
+    struct node *node = &builder->nodes.each[builder->nodes.count - 1];
+    node->lower = lower;
+    node->closure = closure;
+    node->traits = traits;
+    return node;
+}
+
+static void read_stage(struct builder *builder) {
+    struct parser *parser = &builder->parser;
+    take_stage_name(builder);
+    builder->parenthesised = !builder->row->reads_words && token_is(parser->token, "(") &&
+                             parenthesis_holds_all(*parser);
+    if (builder->parenthesised)
+        parser_take(parser);
+    struct node fresh = {.shape = builder->compiler.shape,
+                         .parsed = builder->compiler.shape->parsed};
+    ARENA_PUSH(builder->arena, builder->nodes.each, builder->nodes.count, fresh);
+    builder->row->build(builder);
+    if (builder->parenthesised)
+        parser_expect(parser, ")");
+    if (parser->token.kind != TOKEN_END && !token_is(parser->token, "|"))
+        parser_unexpected(
+            parser, arena_printf(builder->arena, "the end of the stage (%s)", builder->row->usage));
+
+    struct node *node = &builder->nodes.each[builder->nodes.count - 1];
+    node->place = parser_since(parser, builder->name.bytes);
+    node->after_lineno = builder->program->scope.reads_lineno;
+    node->label = label_since(builder, builder->name.bytes);
+    if (builder->program->gate.label)
+        builder->program->gate.label = node->label;
+    builder->at_source &= strcmp(builder->row->name, "skip") == 0;
+    if (node->shape == builder->compiler.shape)
+        node->shape->chart = CHART_NONE;
+    if (node->traits & READS_HEADER)
+        move_range_after_header(builder);
+}
+
+/* Settles how the last records are to be written, and so which of their fields are wanted. */
+static struct output_style choose_style(struct builder *builder) {
+    struct shape *shape = builder->compiler.shape;
+    struct output_style style = builder->settings->style;
+    style.fits_terminal = builder->settings->tables_groups && shape->grouped;
+    if (style.fits_terminal || (style.format == OUTPUT_PRETTY && shape->grouped))
+        style.format = OUTPUT_TABLE;
+    if (style.format == OUTPUT_TEXT || (style.format == OUTPUT_PRETTY && !shape->feeds_names))
+        builder_show_text(builder);
+    shape->wanted.all |= style.format != OUTPUT_TEXT;
+    style.catalog = builder->program->catalog;
+    return style;
+}
+
+static struct stage *lower_output(struct builder *builder, struct output_style style) {
+    struct code *code = builder_code(builder, sizeof *code);
+    if (style.format != OUTPUT_PRETTY)
+        return output_stage(&builder->program->pipeline, *code, style);
+    for (enum role role = ROLE_TIME; role < ROLES; role++)
+        builder_add_expr(builder, code,
+                         compile_log_name(&builder->compiler, role,
+                                          slice_first(builder->script->text, 0), true));
+    return pretty_stage(&builder->program->pipeline, *code, style);
+}
+
+static void lower_node(const struct node *node, struct program *program) {
+    const struct stage *known = program->pipeline.last;
+    if (!(node->traits & READS_HEADER))
+        preamble_stages(node, &program->pipeline);
+    node->lower(node, &program->pipeline);
+    for (struct stage *stage = program->pipeline.last; stage != known; stage = stage->upstream) {
+        stage->label = node->label;
+        stage->explanation = stage->explanation || stage != program->pipeline.last
+                                 ? stage->explanation
+                                 : node->explanation;
+        stage->removed = node->done_by_source ? "done by the search of the source" : NULL;
+        program->has_relays |= stage->type->kind == STAGE_RELAY;
+    }
+}
+
+static struct state_format *describe_state(struct builder *builder, const struct node *cut) {
+    struct program *program = builder->program;
+    struct state_format *format = state_format_make(
+        &program->script, &program->scope, program->catalog, builder->settings->style.terminator);
+    format->code = (struct code){.scope = &program->scope, .shape = cut->shape};
+    format->of_groups = cut->traits & MERGES_GROUPS;
+    format->with_fields = cut->parsed;
+    return format;
+}
+
+static void lower(struct builder *builder, const struct node *cut, struct output_style style) {
+    struct program *program = builder->program;
+    enum program_mode mode = builder->settings->mode;
+    pipeline_init(
+        &program->pipeline, builder->arena,
+        SOURCE_ORDERED | (builder->settings->follows ? SOURCE_INTERLEAVED : 0) |
+            (program->pushdown.times.merge.stamps.keys ? SOURCE_INTERLEAVED | SOURCE_MERGED : 0));
+    if (mode == MODE_MERGE)
+        state_reader_stages(&program->pipeline, describe_state(builder, cut));
+    for (size_t i = 0; i < builder->nodes.count; i++)
+        lower_node(&builder->nodes.each[i], program);
+    if (mode == MODE_PARTIAL)
+        program->state_writer =
+            state_writer_stage(&program->pipeline, describe_state(builder, cut));
+    else if (!program->gate.label)
+        lower_output(builder, style)->label =
+            arena_printf(builder->arena, "(write %s)", output_format_names[style.format]);
+    if (builder->settings->optimizes)
+        optimize(&program->pipeline);
+    program->plan = plan_make(&program->pipeline);
+}
+
+static void build(struct program *program, const struct program_settings *settings) {
+    struct builder *builder = ARENA_NEW(program->script.arena, struct builder);
+    *builder = (struct builder){.program = program,
+                                .settings = settings,
+                                .script = &program->script,
+                                .arena = program->script.arena,
+                                .parser.script = &program->script,
+                                .compiler = {&program->script, &program->scope, NULL},
+                                .at_source = true};
+    builder_new_shape(builder)->is_source = true;
+    build_time_options(builder);
+
+    parser_resume(&builder->parser, program->script.text.bytes, true);
+    for (bool more = !settings->passes_all; more; more = parser_accept(&builder->parser, "|"))
+        read_stage(builder);
+
+    pass_blank_lines(&builder->nodes);
+    if (program->gate.label)
+        pass_read_count(&builder->nodes);
+    const struct node *cut = pass_cut(&builder->nodes, &program->script, settings->mode);
+    if (settings->mode == MODE_PARTIAL)
+        program->gate.label = NULL;
+    if (settings->mode == MODE_PARTIAL && cut->after_lineno)
+        program->warning =
+            "lineno starts again in each shard, so the merged answer is that of the whole only if every shard is whole files";
+    bool writes_records = !program->gate.label && settings->mode != MODE_PARTIAL;
+    struct output_style style = writes_records ? choose_style(builder) : settings->style;
+    program->can_preview = writes_records && style.fits_terminal;
+    for (size_t i = 0; i < builder->nodes.count; i++)
+        program->can_preview &= !(builder->nodes.each[i].traits & RUNS_ONCE_ONLY);
+    program->pushdown = pass_pushdown(&builder->nodes, program, settings);
+    lower(builder, cut, style);
+}
+
+bool program_build(struct program *program, const struct program_settings *settings) {
+    if (setjmp(program->script.on_mistake) != 0)
+        return false;
+    build(program, settings);
+    return true;
+}

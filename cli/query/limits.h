@@ -1,0 +1,28 @@
+/* How much memory, and how many threads, a run may use. */
+#pragma once
+
+#include "core/base/arena.h"
+
+/* Before any thread starts. Zero asks for the default: a quarter of the least that the machine, the
+ * control groups and the process's limits allow. */
+void budget_set(size_t bytes);
+
+/* Safe from any thread. Working the default out takes a dozen system calls, so a run asks only if
+ * it has to. */
+size_t budget_bytes(void);
+
+enum { MAX_THREADS = 1024 };
+
+/* One for each processor that the process may use, by its affinity and its groups' quotas. */
+size_t limits_threads(void);
+
+/* Each thread's stack and malloc arena reserve many addresses, which count under ulimit -v. Before
+ * any thread starts. */
+void limits_suit_address_space(void);
+
+enum resource { RESOURCE_MEMORY, RESOURCE_PROCESSORS };
+
+/* The lowest limit of the groups that `membership` (as in /proc/self/cgroup) lists and of their
+ * ancestors, in the tree at `root`. SIZE_MAX if there is none. */
+size_t limits_of_cgroups(enum resource resource, struct slice membership, const char *root,
+                         struct arena *arena);

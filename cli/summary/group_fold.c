@@ -1,0 +1,161 @@
+/* Folding a batch of records into the states of their groups. */
+#include "cli/lang/batchwise.h"
+#include "cli/lang/ordering.h"
+#include "cli/lang/repeats.h"
+#include "cli/summary/group_state.h"
+#include "core/store/item.h"
+
+static struct sample *take_samples(struct frame *frame, const struct argument *argument) {
+    const struct value *values = batchwise_evaluate(frame, argument->expr);
+    struct sample *samples = ARENA_ARRAY(frame->arena, struct sample, frame->batch->count);
+    bool reads_number = argument->must_be_number || argument->may_be_number;
+    for (size_t i = 0, count = frame->batch->count; i < count; i++) {
+        samples[i].value = values[i];
+        samples[i].is_number = reads_number && value_read_number(values[i], &samples[i].number);
+        if (samples[i].is_number || !frame_at(frame, i))
+            continue;
+        if (argument->must_be_number)
+            frame_not_number(frame, values[i]);
+        ordering_watch(frame, argument->order_use, values[i]);
+    }
+    frame_next_pass(frame);
+    return samples;
+}
+
+struct sample **group_take_samples(struct frame *frame) {
+    const struct group_code *code = (const struct group_code *)frame->code;
+    struct sample **samples = ARENA_ARRAY(frame->arena, struct sample *, code->argument_count);
+    for (size_t i = 0; i < code->argument_count; i++)
+        samples[i] = take_samples(frame, &code->arguments[i]);
+    return samples;
+}
+
+struct folding {
+    struct frame *frame;
+    struct slice *keys;
+    char *spellings; /* by record, then by key */
+    struct sample **samples;
+};
+
+static void add_samples(const struct folding *folding, struct dealt_states dealt, size_t index) {
+    struct frame *frame = folding->frame;
+    const struct group_code *code = (const struct group_code *)frame->code;
+    struct batch *batch = frame->batch;
+    const struct aggregate *aggregate = &code->aggregates[index];
+    const struct aggregator *aggregator = aggregate->aggregator;
+    bool tallies = aggregator->write_tally && aggregate->tallier == index;
+    struct slice *tally_keys =
+        tallies ? ARENA_ARRAY(frame->arena, struct slice, dealt.count) : NULL;
+    size_t tally_count = 0;
+    struct aggregation with = {.frame = frame, .heap = groups_heap(dealt.groups)};
+    for (size_t at = 0; at < dealt.count && frame_at(frame, dealt.indexes[at]); at++) {
+        size_t i = dealt.indexes[at];
+        const struct sample *sample = &folding->samples[aggregate->argument][i];
+        if (!group_accepts(aggregator, sample))
+            continue;
+        with.sequence = sequence_of(batch, i);
+        if (aggregator->add)
+            aggregator->add(group_slot(dealt.states[at], aggregate), sample, &with);
+        if (!tallies)
+            continue;
+        buffer_append_padded(&frame->keys, folding->keys[i]);
+        varint_append(&frame->keys, index);
+        aggregator->write_tally(&frame->keys, sample, frame);
+        tally_keys[tally_count++].size = frame->keys.size;
+    }
+    frame_cut_keys(frame, tally_keys, tally_count);
+    if (tally_count > 0)
+        groups_tally(dealt.groups, batch, tally_keys, tally_count);
+}
+
+static void update(void *context, struct dealt_states dealt) {
+    const struct folding *folding = context;
+    const struct group_code *code = (const struct group_code *)folding->frame->code;
+    uint64_t base = sequence_of(folding->frame->batch, 0);
+    for (size_t at = 0; at < dealt.count; at++) {
+        struct group_header *header = dealt.states[at];
+        size_t i = dealt.indexes[at];
+        if (header->count++ > 0 && header->first < base + i)
+            continue;
+        header->first = base + i;
+        for (size_t key = 0; key < code->key_count; key++)
+            header->spellings[key] = folding->spellings[i * code->key_count + key];
+    }
+    for (size_t i = 0; i < code->aggregate_count; i++) {
+        const struct aggregate *each = &code->aggregates[i];
+        if (each->aggregator && each->aggregator->add_each)
+            each->aggregator->add_each(dealt, each->offset, folding->samples[each->argument]);
+        else if (each->aggregator)
+            add_samples(folding, dealt, i);
+    }
+}
+
+static void write_own_keys(struct folding *folding) {
+    struct frame *frame = folding->frame;
+    const struct group_code *code = (const struct group_code *)frame->code;
+    size_t count = 0;
+    for (; frame_at(frame, count); count++) {
+        code->write_key(frame);
+        folding->keys[count].size = frame->keys.size;
+    }
+    frame_cut_keys(frame, folding->keys, count);
+    frame_next_pass(frame);
+}
+
+/* Folds a batch that has only a few different keys, each of which is then looked up just once. */
+static bool fold_repeats(struct folding *folding, const struct value *values,
+                         struct groups *groups) {
+    struct frame *frame = folding->frame;
+    size_t count = frame->batch->count;
+    struct repeats repeats;
+    uint8_t *which = arena_allocate(frame->arena, count);
+    if (!repeats_find(&repeats, values, count, which))
+        return false;
+    struct slice keys[MOST_DIFFERENT];
+    char spellings[MOST_DIFFERENT];
+    for (size_t i = 0; i < repeats.count; i++) {
+        spellings[i] = (char)value_spelling(repeats.different[i]);
+        frame_write_key(frame, &frame->keys, repeats.different[i]);
+        keys[i].size = frame->keys.size;
+    }
+    frame_cut_keys(frame, keys, repeats.count);
+    void *const *found = groups_states(groups, frame->batch, keys, repeats.count);
+    void **states = ARENA_ARRAY(frame->arena, void *, count);
+    uint32_t *indexes = ARENA_ARRAY(frame->arena, uint32_t, count);
+    struct folding each = *folding;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = which[i];
+        each.keys[i] = keys[place];
+        each.spellings[i] = spellings[place];
+        states[i] = found[place];
+        indexes[i] = (uint32_t)i;
+    }
+    update(folding, (struct dealt_states){groups, count, indexes, states});
+    return true;
+}
+
+static void write_keys(struct folding *folding, struct value *const *columns, size_t width) {
+    for (size_t key = 0; key < width; key++)
+        for (size_t i = 0, count = folding->frame->batch->count; i < count; i++)
+            if (columns[key][i].kind != VALUE_TEXT)
+                folding->spellings[i * width + key] = (char)value_spelling(columns[key][i]);
+    batchwise_keys(folding->frame, columns, width, folding->keys);
+}
+
+void group_fold(void *local, struct batch *batch, struct groups *groups) {
+    struct frame *frame = frame_start(local, batch);
+    const struct group_code *code = (const struct group_code *)frame->code;
+    size_t width = code->write_key ? 0 : code->key_count;
+    struct folding folding = {frame, ARENA_ARRAY(frame->arena, struct slice, batch->count),
+                              arena_allocate(frame->arena, batch->count * code->key_count)};
+    memset(folding.spellings, SPELLED_TEXT, batch->count * code->key_count);
+    if (code->write_key)
+        write_own_keys(&folding);
+    struct value **columns = batchwise_evaluate_all(frame, code->keys, width);
+    folding.samples = group_take_samples(frame);
+    if (width == 1 && !groups_are_many(groups) && fold_repeats(&folding, columns[0], groups))
+        return;
+    if (!code->write_key)
+        write_keys(&folding, columns, width);
+    groups_update(groups, batch, folding.keys, batch->count, update, &folding);
+}

@@ -1,0 +1,74 @@
+/* What the core's group stage calls: folding records into states, and making rows of them. */
+#pragma once
+
+#include "cli/plan/builder.h"
+#include "cli/summary/aggregates.h"
+
+struct argument {
+    const struct expr *expr;
+    struct slice written;
+    bool is_condition;
+    bool must_be_number, may_be_number;
+    const struct field_use *order_use;
+};
+
+struct aggregate {
+    const struct aggregator *aggregator; /* NULL for the number of records */
+    size_t argument;
+    unsigned permille;
+    bool is_share;    /* the number of records, as a percentage of all */
+    bool is_previous; /* for `running`: the result comes before the record is added */
+    size_t offset;    /* of its slot */
+    size_t tallier;   /* the first aggregate that needs the same tallies */
+};
+
+struct group_code {
+    struct code code;
+    struct expr **keys;
+    size_t key_count;
+    struct argument *arguments;
+    size_t argument_count;
+    struct aggregate *aggregates;
+    size_t aggregate_count;
+    bool commonest_first;
+    uint64_t *total; /* of the records in all groups, if a share needs that */
+
+    /* For a stage that groups twice: appends the first key of the record in hand to frame->keys.
+     * Any `keys` are then texts. */
+    void (*write_key)(struct frame *frame);
+    struct row_maker maker; /* the keys, then the aggregates */
+};
+
+/* The start of a group's state; the aggregates' slots follow. */
+struct group_header {
+    uint64_t count;
+    uint64_t first; /* the sequence of its first record */
+    bool damaged;
+    char spellings[]; /* of that record's keys */
+};
+
+static inline void *group_slot(void *state, const struct aggregate *aggregate) {
+    return (char *)state + aggregate->offset;
+}
+
+/* The `fold` of the groupings below. */
+void group_fold(void *local, struct batch *batch, struct groups *groups);
+
+/* Completes the aggregates' `offset` and `tallier`. */
+struct grouping grouping_of(struct group_code *code, uint64_t limit);
+
+/* For a `finish` of a stage's own: its frame, with an empty record in hand, and the aggregates'
+ * values. */
+struct frame *group_frame(void *local, struct batch *scratch);
+void group_values(struct frame *frame, void *state, struct group *group, struct value *values);
+
+/* Whether it is zero for no records, and the values of two groups can be stacked. */
+bool group_column_adds_up(const struct group_code *code, size_t column);
+
+/* The arguments' values for the frame's batch, by argument and then by record, in its arena. */
+struct sample **group_take_samples(struct frame *frame);
+
+static inline bool group_accepts(const struct aggregator *aggregator, const struct sample *sample) {
+    return aggregator->input == TAKES_NUMBER ? sample->is_number
+                                             : sample->value.kind != VALUE_MISSING;
+}

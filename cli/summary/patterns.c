@@ -1,0 +1,126 @@
+/* patterns: records are grouped by the shapes of their messages, the shapes that are alike become
+ * patterns, and the groups are grouped again by those.
+ *
+ * The shapes come in order, those with equally many words together. They are compared within lots
+ * of a fixed size, which bounds the memory and is the same however the input was cut. */
+#include "cli/formats/quoted.h"
+#include "cli/lang/log_names.h"
+#include "cli/logs/generalise.h"
+#include "cli/logs/outline.h"
+#include "cli/summary/summaries.h"
+
+enum { LOT_SHAPES = 8192, LOT_BYTES = 1 << 20 };
+
+/* A key is the number of words, the shape and LF. */
+static void write_shape_key(struct frame *frame) {
+    const struct group_code *code = (const struct group_code *)frame->code;
+    struct value value = expr_evaluate(code->keys[0], frame);
+    struct slice message = value_is_absent(value) ? empty_slice : frame_text(frame, value);
+    size_t begin = frame->keys.size;
+    buffer_push(&frame->keys, 0);
+    size_t words = outline_write(&frame->keys, message);
+    frame->keys.bytes[begin] = (char)(' ' + words);
+    buffer_push(&frame->keys, '\n');
+}
+
+struct held_part {
+    size_t shape;
+    struct slice tail, packed; /* what a tally's key has after its group's, and the state */
+};
+
+struct lot {
+    struct arena arena;
+    char words;
+    struct slice *shapes;
+    size_t shape_count, bytes;
+    struct held_part *parts;
+    size_t part_count;
+};
+
+static void release_lot(void *local) {
+    arena_release(&((struct lot *)local)->arena);
+}
+
+static void emit_lot(struct frame *frame, struct lot *lot) {
+    outlines_generalise(lot->shapes, lot->shape_count, &lot->arena);
+    for (size_t i = 0; i < lot->part_count; i++) {
+        const struct held_part *part = &lot->parts[i];
+        frame_write_key(frame, &frame->scratch, value_of_text(lot->shapes[part->shape]));
+        buffer_append(&frame->scratch, part->tail);
+        struct record record = record_of(frame_take(frame, 0), NO_ORIGIN);
+        record_set_extra(&record, arena_copy(frame->arena, part->packed));
+        batch_append(frame->batch, record);
+    }
+    arena_release(&lot->arena);
+    *lot = (struct lot){0};
+}
+
+static void gather_shapes(void *local, struct batch *batch) {
+    struct frame *frame = frame_start(local, batch);
+    struct lot *lot = frame->local;
+    for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
+        struct slice tail = record_text(frame->record);
+        struct slice key = take_until(&tail, '\n');
+        if (key.size == 0)
+            continue;
+        if (tail.size == 0 && (key.bytes[0] != lot->words || lot->shape_count == LOT_SHAPES ||
+                               lot->bytes > LOT_BYTES))
+            emit_lot(frame, lot);
+        if (tail.size == 0 || lot->shape_count == 0) {
+            ARENA_PUSH(&lot->arena, lot->shapes, lot->shape_count,
+                       arena_copy(&lot->arena, slice_after(key, 1)));
+            lot->words = key.bytes[0];
+            lot->bytes += key.size;
+        }
+        struct held_part part = {lot->shape_count - 1, arena_copy(&lot->arena, tail),
+                                 arena_copy(&lot->arena, record_extra(frame->record))};
+        ARENA_PUSH(&lot->arena, lot->parts, lot->part_count, part);
+    }
+}
+
+static void end_shapes(void *local, struct batch *batch) {
+    struct frame *frame = frame_start(local, batch);
+    emit_lot(frame, frame->local);
+}
+
+static void lower_patterns(const struct node *node, struct pipeline *pipeline) {
+    struct group_code *code = node->closure.code;
+    if (!summary_lower_first(node, pipeline))
+        return;
+    struct code *merging = ARENA_NEW(pipeline->arena, struct code);
+    *merging = (struct code){code->code.scope, code->code.shape, .local_size = sizeof(struct lot),
+                             .release_local = release_lot};
+    sequential_stage(pipeline, (struct mapper){frame_closure(merging, EFFECTS_NONE), gather_shapes},
+                     end_shapes)
+        ->explanation = "make patterns of the shapes that are alike";
+    group_stage(pipeline, grouping_of(code, ALL_RECORDS), GROUP_FROM_STATES);
+}
+
+static void build_patterns(struct builder *builder) {
+    struct parser *parser = &builder->parser;
+    struct group_code *code = builder_code(builder, sizeof *code);
+    row_names_add(&code->maker.row, SLICE("pattern"), builder->arena);
+    summary_add_count(builder, code);
+    for (bool more = !builder_at_end(builder) && !token_is(parser->token, "from"); more;
+         more = parser_accept(parser, ","))
+        row_names_add(&code->maker.row, summary_take_aggregate(builder, code), builder->arena);
+    struct expr *message =
+        parser_accept(parser, "from")
+            ? builder_value(builder)
+            : compile_log_name(&builder->compiler, ROLE_MESSAGE, builder->name, false);
+    ARENA_PUSH(builder->arena, code->keys, code->key_count,
+               summary_add_expr(builder, code, message));
+    code->write_key = write_shape_key;
+    code->commonest_first = true;
+    summary_refuse_order_in_states(builder, code);
+    summary_describe(builder, lower_patterns, code);
+}
+
+const struct stage_row stage_patterns = {
+    .name = "patterns",
+    .build = build_patterns,
+    .usage = "patterns [AGGREGATE [as NAME], ...] [from EXPR]",
+    .summary = "finds the kinds of message, with <*> for what varies, and counts them",
+    .example = "filter level >= \"warn\" | patterns min(time), max(time)",
+    .purpose = TO_SUM_UP,
+};

@@ -1,0 +1,381 @@
+/* timechart. The length of its periods and its commonest keys are known only at the end, so:
+ *
+ *     group     by key and a period that is short enough for any length still possible
+ *     survey    those groups, for the span and the commonest keys
+ *     group     again, by the real period and the column
+ *     pivot     into a row for each period
+ */
+#include <endian.h>
+#include <stdlib.h>
+
+#include "cli/lang/log_names.h"
+#include "cli/summary/periods.h"
+#include "cli/summary/summaries.h"
+#include "core/base/memory.h"
+
+#define NO_PERIOD INT64_MIN
+
+struct series {
+    struct slice key; /* its spelling, and then as frame_write_key has it */
+    uint64_t count;
+    struct slice name, order;
+};
+
+/* Filled in by one stage, and read by those after the next barrier. */
+struct survey {
+    struct arena arena;
+    int64_t first, last, length;
+    size_t rank;
+    struct series *series; /* the commonest so far */
+    size_t count;
+    bool has_others;
+};
+
+struct chart_code {
+    struct group_code group;
+    const struct expr *time, *key;
+    int64_t length; /* zero if it is to be chosen */
+    size_t most_series;
+    bool is_zero_when_empty;
+    struct slice name; /* of the aggregate */
+    struct survey *survey;
+};
+
+struct chart_local {
+    /* Of a worker. */
+    bool has_time;
+    int64_t first, last, start, end;
+    size_t rank;
+
+    /* Of the survey and the pivot. */
+    struct buffer key;
+    uint64_t count;
+    struct value *cells;
+};
+
+static void release_local(void *local) {
+    buffer_release(&((struct chart_local *)local)->key);
+    free(((struct chart_local *)local)->cells);
+}
+
+static const struct chart_code *chart_of(const struct frame *frame) {
+    return (const struct chart_code *)frame->code;
+}
+
+static void write_time(struct buffer *out, int64_t time) {
+    uint64_t ordered = htobe64((uint64_t)time ^ UINT64_C(1) << 63);
+    buffer_write(out, &ordered, sizeof ordered);
+}
+
+static int64_t take_time(struct unpacker *key) {
+    uint64_t ordered = 0;
+    struct slice bytes = unpack_bytes(key, sizeof ordered);
+    memcpy(&ordered, bytes.bytes, bytes.size);
+    int64_t time = (int64_t)(be64toh(ordered) ^ UINT64_C(1) << 63);
+    return time >= YEAR_0 * 1000 && time < YEAR_10000 * 1000 ? time : NO_PERIOD;
+}
+
+static void find_period(struct frame *frame, struct chart_local *local, int64_t time) {
+    local->first = !local->has_time || time < local->first ? time : local->first;
+    local->last = !local->has_time || time > local->last ? time : local->last;
+    local->has_time = true;
+    local->rank = period_least_rank(local->rank, local->last - local->first);
+    int64_t length = chart_of(frame)->length ? chart_of(frame)->length : period_grain(local->rank);
+    local->start = period_start(&frame->calendar, length, time);
+    local->end = period_next(&frame->calendar, length, local->start);
+}
+
+/* The series' key, the period, and the least rank that the chart can have. */
+static void write_first_key(struct frame *frame) {
+    const struct chart_code *chart = chart_of(frame);
+    struct chart_local *local = frame->local;
+    struct value time = expr_evaluate(chart->time, frame);
+    struct value key = chart->key ? expr_evaluate(chart->key, frame) : MISSING;
+    bool keeps_kind =
+        key.kind == VALUE_LEVEL || key.kind == VALUE_VERSION || key.kind == VALUE_TIME;
+    buffer_push(&frame->keys, (char)(keeps_kind ? value_spelling(key) : SPELLED_TEXT));
+    frame_write_key(frame, &frame->keys, value_is_absent(key) ? MISSING : key);
+    int64_t millis = time.kind == VALUE_TIME ? period_millis(value_instant(time)) : NO_PERIOD;
+    if (millis != NO_PERIOD && (millis < local->start || millis >= local->end))
+        find_period(frame, local, millis);
+    write_time(&frame->keys, millis == NO_PERIOD ? NO_PERIOD : local->start);
+    buffer_push(&frame->keys, (char)(chart->length ? 0 : local->rank));
+}
+
+struct first_key {
+    struct slice series;
+    int64_t time;
+    size_t rank;
+    struct slice tail; /* of a tally */
+};
+
+static struct first_key read_first_key(const struct record *part) {
+    struct unpacker from = {record_text(part)};
+    unpack_bytes(&from, 1);
+    uint64_t lead = unpack_varint(&from);
+    unpack_bytes(&from, lead < KEY_EMPTY_TEXT ? 0 : lead - KEY_EMPTY_TEXT);
+    struct first_key key = {slice_between(part->text, from.rest.bytes)};
+    key.time = take_time(&from);
+    key.rank = unpack_varint(&from);
+    key.tail = from.rest;
+    key.time = from.broken ? NO_PERIOD : key.time;
+    return key;
+}
+
+static bool is_rarer(const struct series *a, const struct series *b) {
+    return a->count != b->count ? a->count < b->count : slice_compare(a->order, b->order) > 0;
+}
+
+static void offer_series(struct frame *frame, struct slice key, uint64_t count) {
+    struct survey *survey = chart_of(frame)->survey;
+    struct value value =
+        frame_take_key(frame, &(struct unpacker){slice_after(key, 1)}, key.bytes[0]);
+    struct series series = {key, count,
+                            value_is_absent(value) ? SLICE("(none)") : frame_text(frame, value)};
+    value_write_sort_key(&frame->scratch, value, false, false);
+    buffer_append(&frame->scratch, key);
+    series.order = frame_take(frame, 0);
+    size_t place = survey->count;
+    if (survey->count == chart_of(frame)->most_series) {
+        survey->has_others = true;
+        for (size_t i = place = 0; i < survey->count; i++)
+            place = is_rarer(&survey->series[i], &survey->series[place]) ? i : place;
+        if (is_rarer(&series, &survey->series[place]))
+            return;
+    } else {
+        ARENA_PUSH(&survey->arena, survey->series, survey->count, series);
+    }
+    survey->series[place] = (struct series){arena_copy(&survey->arena, key), count,
+                                            arena_copy(&survey->arena, series.name),
+                                            arena_copy(&survey->arena, series.order)};
+}
+
+static void end_series(struct frame *frame) {
+    struct chart_local *local = frame->local;
+    if (local->count > 0)
+        offer_series(frame, buffer_slice(&local->key), local->count);
+    local->key.size = local->count = 0;
+}
+
+static void survey_groups(void *opened, struct batch *batch) {
+    struct frame *frame = frame_start(opened, batch);
+    struct chart_local *local = frame->local;
+    struct survey *survey = chart_of(frame)->survey;
+    for (size_t i = 0; frame_at(frame, i); i++) {
+        struct first_key key = read_first_key(frame->record);
+        if (key.time == NO_PERIOD || key.tail.size > 0)
+            continue;
+        if (!local->has_time) {
+            arena_release(&survey->arena);
+            *survey = (struct survey){.first = key.time, .last = key.time};
+            local->has_time = true;
+        }
+        if (!slice_equal(key.series, buffer_slice(&local->key))) {
+            end_series(frame);
+            buffer_append(&local->key, key.series);
+        }
+        local->count += unpack_varint(&(struct unpacker){record_extra(frame->record)});
+        survey->first = key.time < survey->first ? key.time : survey->first;
+        survey->last = key.time > survey->last ? key.time : survey->last;
+        survey->rank = size_max(survey->rank, key.rank);
+    }
+}
+
+static int compare_series(const void *a, const void *b) {
+    return slice_compare(((const struct series *)a)->order, ((const struct series *)b)->order);
+}
+
+static void conclude_survey(void *opened, struct batch *batch) {
+    struct frame *frame = frame_start(opened, batch);
+    const struct chart_code *chart = chart_of(frame);
+    struct survey *survey = chart->survey;
+    if (!((struct chart_local *)frame->local)->has_time)
+        return;
+    end_series(frame);
+    qsort(survey->series, survey->count, sizeof *survey->series, compare_series);
+    survey->length =
+        chart->length ? chart->length
+                      : period_choose(&frame->calendar, survey->rank, survey->first, survey->last);
+    if (period_count(&frame->calendar, survey->length, survey->first, survey->last, MOST_PERIODS) >
+        MOST_PERIODS)
+        batch_fail(
+            batch, 0, NO_ORIGIN,
+            "'timechart' is past its limit of 100,000 periods, as the times go from %.*s to %.*s; give a longer every=, or --since and --until",
+            SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(survey->first)))),
+            SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(survey->last)))));
+}
+
+/* The second key is the period and the column. */
+static void rekey_groups(void *opened, struct batch *batch) {
+    struct frame *frame = frame_start(opened, batch);
+    const struct survey *survey = chart_of(frame)->survey;
+    for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
+        struct first_key key = read_first_key(frame->record);
+        if (key.time == NO_PERIOD || survey->length == 0)
+            continue;
+        size_t column = 0;
+        while (column < survey->count && !slice_equal(survey->series[column].key, key.series))
+            column++;
+        write_time(&frame->scratch, period_start(&frame->calendar, survey->length, key.time));
+        varint_append(&frame->scratch, column);
+        buffer_append(&frame->scratch, key.tail);
+        record_set_text(frame->record, frame_take(frame, 0));
+        batch_append(batch, *frame->record);
+    }
+}
+
+/* A cell travels as its key, with its value's spelling and text as the extra bytes. */
+static void finish_cell(void *local, struct slice key, void *state, struct group *group,
+                        struct batch *scratch) {
+    struct frame *frame = group_frame(local, scratch);
+    struct value value;
+    group_values(frame, state, group, &value);
+    buffer_push(&frame->scratch, (char)value_spelling(value));
+    value_write(&frame->scratch, value);
+    struct record cell = record_of(key, NO_ORIGIN);
+    record_set_extra(&cell, frame_take(frame, 0));
+    group_emit(group, key, &cell);
+}
+
+static size_t width_of(const struct survey *survey) {
+    return 1 + survey->count + survey->has_others;
+}
+
+static const struct slice *column_names(struct frame *frame) {
+    const struct chart_code *chart = chart_of(frame);
+    struct row_names row = {0};
+    row_names_add(&row, SLICE("time"), frame->arena);
+    for (size_t i = 0; i < chart->survey->count; i++)
+        row_names_add(&row, chart->key ? chart->survey->series[i].name : chart->name, frame->arena);
+    row_names_add(&row, SLICE("other"), frame->arena);
+    return row.names;
+}
+
+/* `key` holds the cells of the open row, each as its column and its value. */
+static void emit_row(struct frame *frame, const struct slice *names) {
+    const struct chart_code *chart = chart_of(frame);
+    struct chart_local *local = frame->local;
+    size_t width = width_of(chart->survey);
+    local->cells[0] = value_of_instant(period_instant(local->start));
+    for (size_t i = 1; i < width; i++)
+        local->cells[i] = chart->is_zero_when_empty ? value_of_integer(0) : MISSING;
+    for (struct unpacker cells = {buffer_slice(&local->key)}; cells.rest.size > 0;) {
+        size_t column = unpack_varint(&cells);
+        struct slice value = unpack_sized(&cells);
+        local->cells[1 + column] =
+            value_of_spelled((enum spelling)value.bytes[0], slice_after(value, 1), frame->arena);
+    }
+    struct record row = record_of(empty_slice, NO_ORIGIN);
+    if (row_make(&row, names, local->cells, width, true, &frame->fields, &frame->scratch,
+                 frame->arena))
+        batch_append(frame->batch, row);
+    else
+        batch_fail(frame->batch, frame->batch->count, NO_ORIGIN,
+                   "a row grew past " RECORD_LIMIT_TEXT);
+    local->key.size = 0;
+    local->start = period_next(&frame->calendar, chart->survey->length, local->start);
+}
+
+static void pivot_cells(void *opened, struct batch *batch) {
+    struct frame *frame = frame_start(opened, batch);
+    struct chart_local *local = frame->local;
+    const struct slice *names = batch->count > 0 ? column_names(frame) : NULL;
+    for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
+        struct unpacker key = {record_text(frame->record)};
+        int64_t time = take_time(&key);
+        if (!local->cells) {
+            local->cells = memory_zeroed(width_of(chart_of(frame)->survey), sizeof *local->cells);
+            local->start = time;
+        }
+        while (local->start < time)
+            emit_row(frame, names);
+        buffer_append(&local->key, key.rest);
+        varint_append_sized(&local->key, record_extra(frame->record));
+    }
+}
+
+static void end_pivot(void *opened, struct batch *batch) {
+    struct frame *frame = frame_start(opened, batch);
+    if (((struct chart_local *)frame->local)->cells)
+        emit_row(frame, column_names(frame));
+}
+
+static void lower_timechart(const struct node *node, struct pipeline *pipeline) {
+    if (!summary_lower_first(node, pipeline))
+        return;
+    struct grouping cells = grouping_of(node->closure.code, ALL_RECORDS);
+    cells.finish = finish_cell;
+    sequential_stage(pipeline, (struct mapper){node->closure, survey_groups}, conclude_survey)
+        ->explanation = "choose the periods and the commonest keys";
+    group_stage(pipeline, cells, GROUP_AMONG_STATES)->explanation = "wait for that choice";
+    flatmap_stage(pipeline, (struct mapper){node->closure, rekey_groups})->explanation =
+        "place each group";
+    group_stage(pipeline, cells, GROUP_FROM_STATES)->explanation =
+        "combine the groups of each cell";
+    sequential_stage(pipeline, (struct mapper){node->closure, pivot_cells}, end_pivot)
+        ->explanation = "make a row for each period";
+}
+
+static void release_survey(void *survey) {
+    arena_release(&((struct survey *)survey)->arena);
+}
+
+static void take_settings(struct builder *builder, struct chart_code *chart,
+                          struct stage_option *options) {
+    enum { EVERY, SERIES, USUAL_SERIES = 8, MOST_SERIES = 1000 };
+    builder_options(builder, options);
+    int64_t every = builder_span(builder, options[EVERY].value, 0);
+    if (options[EVERY].value && every % MILLISECONDS != 0)
+        script_fail(builder->script, options[EVERY].value->place,
+                    "a period must be whole milliseconds");
+    chart->length = every / MILLISECONDS;
+    chart->most_series = builder_count(builder, options[SERIES].value, 1, USUAL_SERIES);
+    if (options[SERIES].value && chart->most_series > MOST_SERIES)
+        script_fail(builder->script, options[SERIES].value->place,
+                    "this is past the limit of 1,000 series");
+}
+
+static void build_timechart(struct builder *builder) {
+    struct parser *parser = &builder->parser;
+    struct stage_option options[] = {{"every", NULL}, {"series", NULL}, {0}};
+    struct chart_code *chart = builder_code(builder, sizeof *chart);
+    struct group_code *code = &chart->group;
+    builder_options(builder, options);
+    chart->name = SLICE("count");
+    if (builder_at_end(builder) || token_is(parser->token, "by"))
+        summary_add_count(builder, code);
+    else
+        chart->name = summary_take_aggregate(builder, code);
+    builder_options(builder, options);
+    if (parser_accept(parser, "by"))
+        chart->key = summary_add_expr(builder, code, builder_value(builder));
+    take_settings(builder, chart, options);
+    chart->time = summary_add_expr(
+        builder, code, compile_log_name(&builder->compiler, ROLE_TIME, builder->name, false));
+    chart->is_zero_when_empty = group_column_adds_up(code, 0);
+    chart->survey = ARENA_NEW(builder->arena, struct survey);
+    arena_defer(builder->arena, release_survey, chart->survey);
+    code->write_key = write_first_key;
+    code->code.local_size = sizeof(struct chart_local);
+    code->code.release_local = release_local;
+    summary_refuse_order_in_states(builder, code);
+    summary_describe(builder, lower_timechart, code);
+    /* Its columns have no names until the end. */
+    *builder->compiler.shape =
+        (struct shape){.form = FORM_OTHER,
+                       .parsed = true,
+                       .feeds_names = true,
+                       .made.all = true,
+                       .grouped = true,
+                       .foreign.all = true,
+                       .chart = chart->is_zero_when_empty ? CHART_STACKED : CHART_APART};
+}
+
+const struct stage_row stage_timechart = {
+    .name = "timechart",
+    .build = build_timechart,
+    .usage = "timechart [AGGREGATE] [by KEY] [every=D] [series=8]",
+    .summary = "gives a row for every period, empty ones too; on a terminal, a chart",
+    .example = "timechart by level",
+    .purpose = TO_SUM_UP,
+};

@@ -1,0 +1,208 @@
+/* An entry is the value, the key's size and the key. A slot is one word: the top of the key's hash,
+ * and the place of its entry. So growth touches no entry, and a probe nearly always only the right
+ * one. At most half the slots are taken.
+ *
+ * A large map spends its time waiting for cache lines. So a probe starts at a bucket of slots
+ * that lie on one line, and an entry that fits a line lies on one. */
+#include "core/base/hash_map.h"
+
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+#include "core/base/short_key.h"
+
+/* A place is a chunk's number from one, and an offset in words. */
+enum { OFFSET_BITS = 29, CHUNK_BITS = 7, PLACE_BITS = OFFSET_BITS + CHUNK_BITS, WORD = 8 };
+enum { FIRST_CAPACITY = 64, BUCKET = 4, FIRST_CHUNK = 4 << 10 };
+
+struct hash_map_chunk {
+    char *bytes;
+    size_t size;
+};
+
+void hash_map_init(struct hash_map *map, size_t value_size) {
+    *map = (struct hash_map){.value_size = value_size};
+}
+
+static void release_slots(struct hash_map *map) {
+    memory_release_pages(map->slots, map->capacity * sizeof *map->slots);
+}
+
+void hash_map_release(struct hash_map *map) {
+    release_slots(map);
+    for (size_t i = 1; i <= map->chunk_count; i++)
+        memory_release_pages(map->chunks[i].bytes, map->chunks[i].size);
+    free(map->chunks);
+    hash_map_init(map, map->value_size);
+}
+
+struct slice hash_map_key(const struct hash_map *map, const void *value) {
+    const char *after_value = (const char *)value + map->value_size;
+    uint32_t size = 0;
+    memcpy(&size, after_value, sizeof size);
+    return (struct slice){after_value + sizeof size, size};
+}
+
+/* For an empty slot it is the start of the newest chunk. */
+ALWAYS_INLINE char *entry_in(const struct hash_map *map, uint64_t slot) {
+    return map->chunks[slot >> OFFSET_BITS & ((1U << CHUNK_BITS) - 1)].bytes +
+           (slot & ((1U << OFFSET_BITS) - 1)) * WORD;
+}
+
+ALWAYS_INLINE bool hashes_agree(uint64_t slot, uint64_t hash) {
+    return (slot ^ hash) >> PLACE_BITS == 0;
+}
+
+/* Takes a hash, or a slot. */
+ALWAYS_INLINE size_t home_of(const struct hash_map *map, uint64_t hash) {
+    return hash >> PLACE_BITS << map->home_shift & (map->capacity - 1);
+}
+
+/* The key's slot, or the empty one where it belongs. */
+static inline uint64_t *probe(const struct hash_map *map, struct slice key, uint64_t hash) {
+    for (size_t at = home_of(map, hash);; at = (at + 1) & (map->capacity - 1)) {
+        uint64_t slot = map->slots[at];
+        if (!slot ||
+            (hashes_agree(slot, hash) && slice_equal(hash_map_key(map, entry_in(map, slot)), key)))
+            return &map->slots[at];
+    }
+}
+
+/* The first empty slot, with no branch if the bucket has one. Buckets fill from the front. */
+ALWAYS_INLINE uint64_t *vacancy(const struct hash_map *map, uint64_t hash) {
+    size_t at = home_of(map, hash);
+    while (map->slots[at + BUCKET - 1])
+        at = (at + BUCKET) & (map->capacity - 1);
+    uint64_t *bucket = &map->slots[at];
+    _Static_assert(BUCKET == 4, "there is a term for each slot but the last");
+    return bucket + (bucket[0] != 0) + (bucket[1] != 0) + (bucket[2] != 0);
+}
+
+static void grow(struct hash_map *map) {
+    struct hash_map old = *map;
+    map->capacity = size_max(2 * old.capacity, FIRST_CAPACITY);
+    /* With more buckets than a slot has hashes, the homes are spread out. */
+    map->home_shift =
+        (unsigned)__builtin_ctzll(size_max(BUCKET, map->capacity >> (64 - PLACE_BITS)));
+    map->slots = memory_pages(map->capacity * sizeof *map->slots);
+    size_t taken = 0;
+    for (size_t i = 0; i < old.capacity; i++) {
+        old.slots[taken] = old.slots[i];
+        taken += old.slots[i] != 0;
+    }
+    for (size_t i = 0; i < taken; i++)
+        *vacancy(map, old.slots[i]) = old.slots[i];
+    release_slots(&old);
+}
+
+static void add_chunk(struct hash_map *map, size_t room) {
+    const size_t largest = (size_t)WORD << OFFSET_BITS;
+    if (map->chunk_count + 1 == 1U << CHUNK_BITS)
+        memory_exhausted();
+    size_t size = size_max(size_min(map->held + FIRST_CHUNK, largest), room);
+    map->chunks = memory_resize(map->chunks, (++map->chunk_count + 1) * sizeof *map->chunks);
+    map->chunks[0] = map->chunks[map->chunk_count] =
+        (struct hash_map_chunk){memory_pages(size), size};
+    map->held += size;
+    map->used = 0;
+}
+
+/* Returns its place. */
+static uint64_t add_entry(struct hash_map *map, struct slice key) {
+    uint32_t key_size = (uint32_t)key.size;
+    size_t size = (map->value_size + sizeof key_size + key.size + WORD - 1) / WORD * WORD;
+    size_t room = CACHE_LINE + size + PADDING;
+    if (map->chunk_count == 0 || map->chunks[0].size - map->used < room)
+        add_chunk(map, room);
+    size_t rest_of_line = -(uintptr_t)(map->chunks[0].bytes + map->used) % CACHE_LINE;
+    size_t offset = map->used + (size > rest_of_line && size <= CACHE_LINE ? rest_of_line : 0);
+    char *after_value = map->chunks[0].bytes + offset + map->value_size;
+    memcpy(after_value, &key_size, sizeof key_size);
+    memcpy(after_value + sizeof key_size, key.bytes, key.size);
+    map->used = offset + size;
+    map->count++;
+    return map->chunk_count << OFFSET_BITS | offset / WORD;
+}
+
+void *hash_map_find(const struct hash_map *map, struct slice key, uint64_t hash) {
+    uint64_t slot = map->count > 0 ? *probe(map, key, hash) : 0;
+    return slot ? entry_in(map, slot) : NULL;
+}
+
+void *hash_map_intern(struct hash_map *map, struct slice key, uint64_t hash) {
+    if (2 * map->count >= map->capacity)
+        grow(map);
+    uint64_t *slot = probe(map, key, hash);
+    if (!*slot)
+        *slot = hash >> PLACE_BITS << PLACE_BITS | add_entry(map, key);
+    return entry_in(map, *slot);
+}
+
+/* A slot of the key's own bucket that has its hash, or else an empty one. */
+ALWAYS_INLINE uint64_t likely_slot(const struct hash_map *map, uint64_t hash) {
+    const uint64_t *bucket = &map->slots[home_of(map, hash)];
+    uint64_t likely = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < BUCKET; i++)
+        likely = hashes_agree(bucket[i], hash) ? bucket[i] : likely;
+    return likely;
+}
+
+/* `likely` is the entry that the key probably has, or NULL. */
+ALWAYS_INLINE void *confirm(struct hash_map *map, void *likely, struct slice key, uint64_t hash,
+                            bool interning) {
+    if (likely && keys_equal(key, hash_map_key(map, likely)))
+        return likely;
+    return interning ? hash_map_intern(map, key, hash) : hash_map_find(map, key, hash);
+}
+
+/* Each turn takes three keys a step further: to a bucket, to an entry, and to an answer. */
+static void look_up_ahead(struct hash_map *map, const struct slice *keys, const uint64_t *hashes,
+                          size_t count, bool interning, void **values) {
+    enum { AHEAD = 16 };
+    for (size_t turn = 0; turn < count + AHEAD + AHEAD; turn++) {
+        if (turn < count)
+            __builtin_prefetch(&map->slots[home_of(map, hashes[turn])]);
+        size_t i = turn - AHEAD;
+        if (i < count) {
+            uint64_t slot = likely_slot(map, hashes[i]);
+            char *entry = entry_in(map, slot);
+            __builtin_prefetch(entry);
+            __builtin_prefetch(entry + map->value_size + sizeof(uint32_t) - 1 + keys[i].size);
+            values[i] = slot ? entry : NULL;
+        }
+        i -= AHEAD;
+        if (i < count)
+            values[i] = confirm(map, values[i], keys[i], hashes[i], interning);
+    }
+}
+
+void hash_map_look_up_each(struct hash_map *map, const struct slice *keys, const uint64_t *hashes,
+                           size_t count, bool interning, void **values) {
+    enum { STAYS_IN_CACHE = 1 << 10 };
+    if (map->count > STAYS_IN_CACHE) {
+        look_up_ahead(map, keys, hashes, count, interning, values);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t slot = map->count > 0 ? likely_slot(map, hashes[i]) : 0;
+        values[i] = confirm(map, slot ? entry_in(map, slot) : NULL, keys[i], hashes[i], interning);
+    }
+}
+
+void *hash_map_next(const struct hash_map *map, size_t *cursor) {
+    enum { AHEAD = 48 };
+    for (; *cursor < map->capacity; ++*cursor) {
+        __builtin_prefetch(entry_in(map, map->slots[(*cursor + AHEAD) & (map->capacity - 1)]));
+        if (map->slots[*cursor])
+            return entry_in(map, map->slots[(*cursor)++]);
+    }
+    return NULL;
+}
+
+/* The system gives the pages of a large chunk only as they are touched. */
+size_t hash_map_footprint(const struct hash_map *map) {
+    size_t newest = map->chunk_count > 0 ? map->chunks[0].size : 0;
+    size_t untouched = newest - size_min(newest, (map->used / HUGE_PAGE + 1) * HUGE_PAGE);
+    return map->capacity * sizeof *map->slots + map->held - untouched;
+}

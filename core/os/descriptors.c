@@ -1,0 +1,36 @@
+#include "core/os/descriptors.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static struct rlimit original;
+static bool raised;
+
+void descriptors_raise_limit(void) {
+    /* The kernel's table is as large as the highest number in use. */
+    enum { PLENTY = 1 << 16 };
+    raised = getrlimit(RLIMIT_NOFILE, &original) == 0 && original.rlim_cur < PLENTY &&
+             original.rlim_cur < original.rlim_max;
+    descriptors_restore_limit();
+}
+
+int descriptors_move_aside(int descriptor) {
+    int moved =
+        raised && descriptor >= 0 ? fcntl(descriptor, F_DUPFD_CLOEXEC, (int)original.rlim_cur) : -1;
+    if (moved < 0)
+        return descriptor;
+    close(descriptor);
+    return moved;
+}
+
+void descriptors_lower_limit(void) {
+    if (raised)
+        setrlimit(RLIMIT_NOFILE, &original);
+}
+
+void descriptors_restore_limit(void) {
+    if (raised)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){original.rlim_max, original.rlim_max});
+}

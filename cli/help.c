@@ -3,7 +3,7 @@
 #include "cli/lang/functions.h"
 #include "cli/options.h"
 #include "cli/plan/builder.h"
-#include "cli/report/diagnostics.h"
+#include "cli/run/console.h"
 #include "cli/stages/table.h"
 #include "cli/summary/aggregates.h"
 

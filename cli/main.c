@@ -14,7 +14,8 @@
 #include "cli/output/terminal.h"
 #include "cli/query/explain.h"
 #include "cli/query/limits.h"
-#include "cli/report/diagnostics.h"
+#include "cli/run/console.h"
+#include "cli/report/messages.h"
 #include "core/base/memory.h"
 #include "core/base/serial.h"
 #include "core/os/file.h"
@@ -57,12 +58,12 @@ static bool takes_utf8(void) {
 }
 
 static void suit_terminal(struct options *options) {
-    struct output_style *style = &options->program.style;
-    diagnostics_use_color(wants_color(options->color, STDERR_FILENO));
+    struct output_style *style = &options->query.program.style;
+    console.colors_messages = wants_color(options->color, STDERR_FILENO);
     style->color = wants_color(options->color, STDOUT_FILENO);
     style->utf8 = takes_utf8();
     style->terminal_width = terminal_width(STDOUT_FILENO);
-    options->program.tables_groups = style->terminal_width > 0 && !options->has_format;
+    options->query.program.tables_groups = style->terminal_width > 0 && !options->has_format;
 }
 
 static int print_and_release(struct buffer *text) {
@@ -89,32 +90,26 @@ static int answer_about_itself(const struct options *options) {
     return print_and_release(&text);
 }
 
-static bool read_pipeline_file(const struct options *options, struct slice *text) {
+/* It is code and not data, so --encoding and --raw do not apply to it. */
+static bool read_pipeline_file(struct options *options, struct catalog *catalog,
+                               struct slice *text) {
     enum { LONGEST_SCRIPT = 64 << 20 };
-    if (!file_read_whole(options->pipeline_file, LONGEST_SCRIPT, options->arena, text)) {
-        complain("%s: %s", options->pipeline_file,
-                 errno == EFBIG ? "this is past the limit of 64 MiB for a pipeline"
-                                : strerror(errno));
+    struct side_lines lines;
+    const char *failure =
+        side_file_lines(&(struct side_files){catalog, &options->budget}, options->query.script_path,
+                        LONGEST_SCRIPT, options->arena, &lines);
+    if (failure || lines.size > LONGEST_SCRIPT) {
+        complain("%s: %s", options->query.script_path,
+                 failure ? failure : "this is past the limit of 64 MiB for a pipeline");
         return false;
     }
-    slice_take(text, SLICE("\xef\xbb\xbf"));
+    char *to = arena_allocate(options->arena, lines.size);
+    *text = (struct slice){to, lines.size};
+    for (size_t i = 0; i < lines.count; i++) {
+        to = mempcpy(to, lines.each[i].bytes, lines.each[i].size);
+        *to++ = '\n';
+    }
     return true;
-}
-
-/* The operands from `first_input` on are the inputs. */
-static bool build_from(struct options *options, struct slice text, size_t first_input,
-                       struct program *program) {
-    *program = (struct program){{.text = {arena_string(options->arena, text), text.size},
-                                 .path = options->pipeline_file,
-                                 .arena = options->arena},
-                                options->scope,
-                                program->catalog};
-    program->scope.input_name = catalog_name;
-    program->scope.inputs = program->catalog;
-    options->input.operand_count = options->operand_count - first_input;
-    options->input.operands =
-        options->input.operand_count > 0 ? options->operands + first_input : NULL;
-    return program_build(program, &options->program);
 }
 
 static bool looks_like_path(const char *operand) {
@@ -122,51 +117,82 @@ static bool looks_like_path(const char *operand) {
            strpbrk(operand + 1, "./") && !strpbrk(operand, " |\"(");
 }
 
-/* A valid pipeline wins over a file of that name. False after a complaint. */
-static bool make_program(struct options *options, struct program *program) {
-    const char *first = options->operand_count > 0 ? options->operands[0] : NULL;
-    struct slice text = slice_of(first ? first : "");
-    if (options->pipeline_file && !read_pipeline_file(options, &text))
-        return false;
-    if (!options->pipeline_file && !first && isatty(STDIN_FILENO)) {
-        complain(
-            "there is nothing to read; the usage is runnel [OPTION]... [PIPELINE] [FILE]..., and --help has examples");
-        return false;
-    }
-    if ((options->pipeline_file || first) &&
-        build_from(options, text, !options->pipeline_file, program))
-        return true;
-    options->program.passes_all = !options->pipeline_file && (!first || input_is_readable(first));
-    int error = errno;
-    if (options->program.passes_all && options->program.tables_groups && !options->null_ended)
-        options->program.style.format = OUTPUT_PRETTY;
-    if (options->program.passes_all && build_from(options, text, 0, program))
-        return true;
-    if (!options->program.passes_all && !options->pipeline_file && first && looks_like_path(first))
-        complain("%s: %s; and as a pipeline:", first, strerror(error));
-    complain_of_mistake(&program->script);
-    return false;
+static void complain_of_mistake(const struct query *query) {
+    struct buffer message = {0};
+    message_write_mistake(&message, &query->program.script, console.colors_messages);
+    console.tell(NULL, buffer_slice(&message));
+    buffer_release(&message);
 }
 
-static int run_script(struct options *options) {
-    struct catalog catalog;
-    catalog_init(&catalog);
-    struct program program = {.catalog = &catalog};
-    int status = EXIT_ERROR;
+/* A valid pipeline wins over a file of that name. False after a complaint. */
+static bool compile(struct options *options, struct slice text, struct catalog *catalog,
+                    struct query *query) {
+    struct program_settings *settings = &options->query.program;
+    const char *first =
+        options->operand_count > 0 && !options->query.script_path ? options->operands[0] : NULL;
+    settings->passes_all = !first && !options->query.script_path;
+    if (!settings->passes_all) {
+        catalog->settings.operands = options->operands + (first != NULL);
+        catalog->settings.operand_count = options->operand_count - (first != NULL);
+        if (query_compile(query, text, &options->query, catalog))
+            return true;
+        settings->passes_all = first && operand_is_readable(first);
+        if (first && !settings->passes_all && looks_like_path(first))
+            complain("%s: %s; and as a pipeline:", first, strerror(errno));
+        if (!settings->passes_all) {
+            complain_of_mistake(query);
+            return false;
+        }
+        query_release(query);
+    }
+    if (settings->tables_groups && !options->null_ended)
+        settings->style.format = &output_pretty;
+    catalog->settings.operands = options->operands;
+    catalog->settings.operand_count = options->operand_count;
+    bool is_compiled = query_compile(query, text, &options->query, catalog);
+    if (!is_compiled)
+        complain_of_mistake(query);
+    return is_compiled;
+}
+
+static int explain(const struct query *query) {
+    const struct query_settings *settings = &query->settings;
+    if (query->program.script.mistake) {
+        complain("this plan depends on what a file holds, and --explain reads none");
+        return EXIT_ERROR;
+    }
     struct buffer text = {0};
+    explain_write(&text, &query->program, &settings->input,
+                  settings->program.threads ? settings->program.threads : limits_threads(),
+                  settings->program.style.format == &output_json);
+    return print_and_release(&text);
+}
+
+static int run_text(struct options *options, struct slice text, struct catalog *catalog) {
+    struct query query;
     if (options->run.stats)
         serial_meter_start();
     serial_enter();
-    bool made = make_program(options, &program);
+    bool is_compiled = compile(options, text, catalog, &query);
     serial_leave();
-    if (made && options->explain) {
-        explain_write(&text, &program, &options->input,
-                      options->run.threads ? options->run.threads : limits_threads(),
-                      options->program.style.format == OUTPUT_JSON);
-        status = print_and_release(&text);
-    } else if (made) {
-        status = launch(&program, &options->input, &options->run);
+    int status = !is_compiled       ? EXIT_ERROR
+                 : options->explain ? explain(&query)
+                                    : launch(&query, &options->run);
+    query_release(&query);
+    return status;
+}
+
+static int run_script(struct options *options) {
+    if (!options->query.script_path && options->operand_count == 0 && isatty(STDIN_FILENO)) {
+        complain(
+            "there is nothing to read; the usage is runnel [OPTION]... [PIPELINE] [FILE]..., and --help has examples");
+        return EXIT_ERROR;
     }
+    struct catalog catalog;
+    catalog_init(&catalog, options->catalog, &options->budget);
+    struct slice text = slice_of(options->operand_count > 0 ? options->operands[0] : "");
+    bool has_text = !options->query.script_path || read_pipeline_file(options, &catalog, &text);
+    int status = has_text ? run_text(options, text, &catalog) : EXIT_ERROR;
     catalog_release(&catalog);
     return status;
 }

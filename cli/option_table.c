@@ -21,20 +21,12 @@ static bool read_whole_number(const char *text, int64_t lowest, int64_t highest,
     return number.integer >= lowest && number.integer <= highest;
 }
 
-/* 64M, 1.5g, 512KiB or 100: every unit is a power of 1024. */
-static bool read_size(const char *text, size_t *size) {
-    static const char units[] = "kmgt";
-    size_t digits = strspn(text, "0123456789.");
-    struct slice unit = slice_of(text + digits);
-    struct number number;
-    if (!number_read((struct slice){text, digits}, &number))
+static bool read_size(const struct options *options, const char *text, size_t *size) {
+    struct number bytes;
+    if (!quantity_read_size(padded(options, text), &bytes) || bytes.real < 1)
         return false;
-    if (unit.size > 0 && ascii_is_one_of(ascii_lower(unit.bytes[0]), units)) {
-        number.real *= (double)(1024LL << 10 * (strchr(units, ascii_lower(unit.bytes[0])) - units));
-        unit = slice_after(unit, ascii_lower(unit.bytes[1]) == 'i' ? 2 : 1);
-    }
-    *size = number.real < (double)(SIZE_MAX / 4) ? (size_t)number.real : SIZE_MAX / 4;
-    return *size > 0 && (unit.size == 0 || ascii_equal_caseless(unit, SLICE("b")));
+    *size = bytes.real < (double)(SIZE_MAX / 4) ? (size_t)bytes.real : SIZE_MAX / 4;
+    return true;
 }
 
 static const char *read_span(const char *text, int64_t *span) {
@@ -57,18 +49,18 @@ static const char *take_threads(struct options *options, const char *argument) {
     int64_t threads = 0;
     if (!read_whole_number(argument, 1, MAX_THREADS, &threads))
         return "a number from 1 to 1024";
-    options->run.threads = (size_t)threads;
+    options->query.program.threads = (size_t)threads;
     return NULL;
 }
 
 static const char *take_pipeline_file(struct options *options, const char *argument) {
-    bool is_second = options->pipeline_file != NULL;
-    options->pipeline_file = argument;
+    bool is_second = options->query.script_path != NULL;
+    options->query.script_path = argument;
     return is_second ? "to be given only once, with the whole pipeline in one file" : NULL;
 }
 
 static const char *take_separator(struct options *options, const char *argument) {
-    options->scope.separator = padded(options, strcmp(argument, "\\t") == 0 ? "\t" : argument);
+    options->query.scope.separator = padded(options, strcmp(argument, "\\t") == 0 ? "\t" : argument);
     return argument[0] ? NULL : "at least one byte";
 }
 
@@ -79,16 +71,17 @@ static const char *take_variable(struct options *options, const char *argument) 
     if (size == 0 || argument[size] != '=' || ascii_is_digit(argument[0]))
         return "NAME=VALUE, where the name starts with a letter";
     struct variable variable = {{argument, size}, padded(options, argument + size + 1)};
-    ARENA_PUSH(options->arena, options->scope.variables, options->scope.variable_count, variable);
+    ARENA_PUSH(options->arena, options->query.scope.variables, options->query.scope.variable_count, variable);
     return NULL;
 }
 
 static const char *take_format(struct options *options, const char *argument) {
-    size_t format = choice_of(argument, output_format_names, OUTPUT_FORMATS);
-    options->program.style.format = (enum output_format)format;
+    const struct output_format *const *format = output_formats;
+    while (*format && !ascii_equal_caseless(slice_of(argument), slice_of((*format)->name)))
+        format++;
+    options->query.program.style.format = *format;
     options->has_format = true;
-    return format < OUTPUT_FORMATS ? NULL
-                                   : "text, pretty, json, logfmt, csv, tsv, markdown or table";
+    return *format ? NULL : arena_printf(options->arena, "one of %s", OUTPUT_CHOICES);
 }
 
 static const char *take_color(struct options *options, const char *argument) {
@@ -99,13 +92,13 @@ static const char *take_color(struct options *options, const char *argument) {
 }
 
 static const char *take_encoding(struct options *options, const char *argument) {
-    options->input.codec.encoding = argument;
+    options->catalog.encoding = argument;
     return argument[0] && codec_knows_encoding(argument) ? NULL : "a name that 'iconv -l' lists";
 }
 
 static const char *take_zone(struct options *options, const char *argument) {
-    options->scope.zone = argument;
-    return calendar_set_zone(&options->scope.calendar, slice_of(argument))
+    options->query.scope.zone = argument;
+    return calendar_set_zone(&options->query.scope.calendar, slice_of(argument))
                ? NULL
                : "a zone such as UTC, +02:00 or Europe/Berlin (names need tzdata)";
 }
@@ -114,14 +107,14 @@ static const char *take_year(struct options *options, const char *argument) {
     int64_t year = 0;
     if (!read_whole_number(argument, 1, 9999, &year))
         return "a year such as 2026";
-    options->scope.calendar.year = (int)year;
+    options->query.scope.calendar.year = (int)year;
     return NULL;
 }
 
 static const char *take_date_order(struct options *options, const char *argument) {
     static const char *const names[] = {"dmy", "mdy", "ymd"};
     size_t choice = choice_of(argument, names, COUNT_OF(names));
-    options->scope.calendar.order = (enum date_order)(ORDER_DMY + choice % COUNT_OF(names));
+    options->query.scope.calendar.order = (enum date_order)(ORDER_DMY + choice % COUNT_OF(names));
     return choice < COUNT_OF(names) ? NULL : "dmy, mdy or ymd";
 }
 
@@ -129,7 +122,7 @@ static const char *take_tail(struct options *options, const char *argument) {
     int64_t count = 0;
     if (!read_whole_number(argument, 0, INT64_MAX, &count))
         return "a number of lines";
-    options->input.tail = (uint64_t)count;
+    options->query.input.tail = (uint64_t)count;
     return NULL;
 }
 
@@ -137,7 +130,7 @@ static const char *take_seek(struct options *options, const char *argument) {
     struct number seconds = number_of_integer(60);
     if (argument && (!quantity_read_duration(slice_of(argument), &seconds) || seconds.real < 0))
         return "a duration, such as 5s or 2m";
-    options->program.times.slack = seconds.real > 0 ? span_of_seconds(seconds.real) : 0;
+    options->query.program.times.slack = seconds.real > 0 ? span_of_seconds(seconds.real) : 0;
     return NULL;
 }
 
@@ -146,7 +139,7 @@ static const char *take_replacement(struct options *options, const char *argumen
         struct slice rest = slice_of(argument);
         if (slice_take(&rest, slice_of(role_names[role])) &&
             slice_starts(ascii_trim(rest), SLICE("="))) {
-            options->scope.replacements[role] = argument;
+            options->query.scope.replacements[role] = argument;
             return NULL;
         }
     }
@@ -162,12 +155,15 @@ static const char *take_idle_timeout(struct options *options, const char *argume
 }
 
 static const char *take_memory(struct options *options, const char *argument) {
-    return read_size(argument, &options->memory) ? NULL : "a size such as 64M or 2G";
+    size_t limit = 0;
+    bool is_read = read_size(options, argument, &limit);
+    options->budget.limit = limit;
+    return is_read ? NULL : "a size such as 64M or 2G";
 }
 
 static const char *take_block_size(struct options *options, const char *argument) {
-    bool read = read_size(argument, &options->input.block_size);
-    return read && options->input.block_size <= MAX_BLOCK_SIZE ? NULL : "a size from 1 to 64M";
+    bool read = read_size(options, argument, &options->query.input.block_size);
+    return read && options->query.input.block_size <= MAX_BLOCK_SIZE ? NULL : "a size from 1 to 64M";
 }
 
 #define TAKEN_BY(function) function, 0
@@ -179,9 +175,9 @@ const struct option_row option_rows[] = {
     {"separator", 'F', "SEP", TAKEN_BY(take_separator), "split columns at each SEP, not at blanks",
      .heading = "To say how the input is written"},
     {"null", 'z', FLAG(null_ended), "read and write records that end with NUL"},
-    {"json", 0, FLAG(input.json), "read JSON values in any layout, not lines"},
+    {"json", 0, FLAG(query.input.json), "read JSON values in any layout, not lines"},
     {"encoding", 0, "NAME", TAKEN_BY(take_encoding), "convert the input from this encoding"},
-    {"raw", 0, FLAG(scope.raw), "keep CRs and byte-order marks; leave CSV formulas be"},
+    {"raw", 0, FLAG(query.scope.raw), "keep CRs and byte-order marks; leave CSV formulas be"},
     {"with", 0, "NAME=EXPR", TAKEN_BY(take_replacement), "say where time, level or message is"},
     {"tz", 0, "ZONE", TAKEN_BY(take_zone), "the zone of times that have none (UTC)"},
     {"date-order", 0, "dmy|mdy|ymd", TAKEN_BY(take_date_order), "how to read dates such as 03/04/2026"},
@@ -190,14 +186,14 @@ const struct option_row option_rows[] = {
      .heading = "To pick a part of it"},
     {"until", 0, "T", KEPT_IN(until), "keep lines before this time"},
     {"seek", 0, "[=SLACK]", TAKEN_BY(take_seek), "the times are in order: find those by bisection"},
-    {"by-time", 0, FLAG(program.times.merges), "merge the inputs by time"},
+    {"by-time", 0, FLAG(query.program.times.merges), "merge the inputs by time"},
     {"tail", 0, "N", TAKEN_BY(take_tail), "start each input at its last N lines"},
-    {"follow", 0, FLAG(input.follows), "wait for more lines, through rotation",
+    {"follow", 0, FLAG(catalog.follows), "wait for more lines, through rotation",
      .heading = "To watch a live log"},
-    {"from-end", 0, FLAG(input.from_end), "with --follow, skip what is there"},
+    {"from-end", 0, FLAG(query.input.from_end), "with --follow, skip what is there"},
     {"timeout", 0, "D", TAKEN_BY(take_timeout), "end the input after D, and exit with 124"},
     {"idle-timeout", 0, "D", TAKEN_BY(take_idle_timeout), "likewise after D with no line"},
-    {"output", 'o', "text|pretty|json|logfmt|csv|tsv|markdown|table", TAKEN_BY(take_format), "what to write",
+    {"output", 'o', OUTPUT_CHOICES, TAKEN_BY(take_format), "what to write",
      .heading = "To write the result"},
     {"color", 0, "auto|always|never", TAKEN_BY(take_color), "when to use colours"},
     {"partial", 0, FLAG(partial), "write a state that --merge can combine"},
@@ -205,14 +201,14 @@ const struct option_row option_rows[] = {
     {"from-file", 'f', "FILE", TAKEN_BY(take_pipeline_file), "read the pipeline from FILE",
      .heading = "To use it in a script"},
     {"arg", 0, "NAME=VALUE", TAKEN_BY(take_variable), "define $NAME"},
-    {"strict", 0, FLAG(scope.strict), "make the first trouble with the input an error"},
-    {"quiet", 'q', FLAG(run.quiet), "do not report such trouble"},
+    {"strict", 0, FLAG(query.scope.strict), "make the first trouble with the input an error"},
+    {"quiet", 'q', FLAG(query.quiet), "do not report such trouble"},
     {"drain", 0, FLAG(run.drain), "after an early stop, read stdin to its end"},
-    {"dry-run", 0, FLAG(program.dry_run), "exec shows its commands, and tee writes nothing"},
+    {"dry-run", 0, FLAG(query.program.dry_run), "exec shows its commands, and tee writes nothing"},
     {"threads", 'j', "N", TAKEN_BY(take_threads), "worker threads (one for each CPU)",
      .heading = "To tune it, or learn more"},
     {"memory", 0, "SIZE", TAKEN_BY(take_memory), "spill to disk past this (a quarter of all)"},
-    {"temp-dir", 0, "DIR", KEPT_IN(run.temp_dir), "where to spill ($TMPDIR)"},
+    {"temp-dir", 0, "DIR", KEPT_IN(budget.spill_directory), "where to spill ($TMPDIR)"},
     {"block-size", 0, "SIZE", TAKEN_BY(take_block_size), "the size of a block of input (256K)"},
     {"no-optimize", 0, FLAG(as_written), "run every stage as written"},
     {"explain", 0, FLAG(explain), "print the plan and read nothing"},

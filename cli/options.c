@@ -7,14 +7,11 @@
 
 #include "cli/lang/habits.h"
 #include "cli/query/limits.h"
-#include "cli/report/diagnostics.h"
+#include "cli/run/console.h"
 #include "cli/values/quantity.h"
 #include "core/base/ascii.h"
 #include "core/base/clock.h"
 #include "core/stream/splitter.h"
-
-/* Scripts may have these from when no other option started so. */
-static const char *const kept_abbreviations[][2] = {{"b", "block-size"}, {"se", "separator"}};
 
 enum { OPERAND = 1, FIRST_CODE = 256 };
 
@@ -67,7 +64,7 @@ static void refuse_option(struct arena *arena, int code, const char *word) {
 static bool take_arguments(struct options *options, int argc, char **argv) {
     /* With "-", operands come in their places, whatever POSIXLY_CORRECT says. */
     char letters[2 * MOST_OPTIONS + 3] = "-:";
-    struct option names[MOST_OPTIONS + COUNT_OF(kept_abbreviations) + 1] = {{0}};
+    struct option names[MOST_OPTIONS + 1] = {{0}};
     size_t count = 0;
     for (size_t i = 0, size = strlen(letters); option_rows[i].name; i++) {
         const struct option_row *row = &option_rows[i];
@@ -75,10 +72,7 @@ static bool take_arguments(struct options *options, int argc, char **argv) {
                     : option_may_stand_alone(row) ? optional_argument
                                                   : required_argument;
         names[count++] = (struct option){row->name, takes, NULL, code_of(row)};
-        for (size_t kept = 0; kept < COUNT_OF(kept_abbreviations); kept++)
-            if (strcmp(kept_abbreviations[kept][1], row->name) == 0)
-                names[count++] =
-                    (struct option){kept_abbreviations[kept][0], takes, NULL, code_of(row)};
+
         if (row->letter)
             letters[size++] = row->letter;
         if (row->letter && row->argument)
@@ -103,13 +97,13 @@ static bool take_arguments(struct options *options, int argc, char **argv) {
 static const char *find_conflict(const struct options *options) {
     if (options->partial && options->merge)
         return "--partial and --merge cannot be used together";
-    if (options->input.from_end && !options->input.follows)
+    if (options->query.input.from_end && !options->catalog.follows)
         return "--from-end needs --follow";
-    if (options->input.tail != ALL_RECORDS && (options->input.from_end || options->merge))
+    if (options->query.input.tail != ALL_RECORDS && (options->query.input.from_end || options->merge))
         return "--tail cannot be used with --from-end or --merge";
-    if (options->program.times.slack >= 0 && !options->since && !options->until)
+    if (options->query.program.times.slack >= 0 && !options->since && !options->until)
         return "--seek needs --since or --until";
-    if (options->input.follows && (options->partial || options->merge))
+    if (options->catalog.follows && (options->partial || options->merge))
         return "a state is of a whole input, so --follow cannot be used with --partial or --merge";
     return NULL;
 }
@@ -123,7 +117,7 @@ static bool read_bound(struct options *options, const char *name, const char *wr
     *bound = instant;
     struct slice text = ascii_trim(arena_copy(options->arena, slice_of(written)));
     struct slice rest = text;
-    enum time_fit fit = calendar_take(&options->scope.calendar, &rest, instant);
+    enum time_fit fit = calendar_take(&options->query.scope.calendar, &rest, instant);
     if (fit == TIME_FITS && rest.size == 0)
         return true;
     struct number seconds;
@@ -145,7 +139,7 @@ static bool read_bound(struct options *options, const char *name, const char *wr
 }
 
 static bool read_bounds(struct options *options) {
-    struct time_settings *times = &options->program.times;
+    struct time_settings *times = &options->query.program.times;
     if (!read_bound(options, "since", options->since, &times->since) ||
         !read_bound(options, "until", options->until, &times->until))
         return false;
@@ -158,41 +152,34 @@ static bool read_bounds(struct options *options) {
 
 /* Hands each room what it has in common with the others. */
 static void share_settings(struct options *options) {
-    struct input_settings *input = &options->input;
-    struct program_settings *program = &options->program;
-    input->terminator = program->style.terminator = options->null_ended ? '\0' : '\n';
-    input->raw = options->scope.raw;
-    options->run.splitter = (struct splitter){input->terminator, input->raw};
+    struct input_settings *input = &options->query.input;
+    struct program_settings *program = &options->query.program;
+    options->catalog.terminator = program->style.terminator = options->null_ended ? '\0' : '\n';
+    input->raw = options->query.scope.raw;
+    program->side_encoding = options->catalog.encoding;
     /* States are lines of ASCII, whatever their records were. */
     if (options->merge) {
-        input->terminator = '\n';
+        options->catalog.terminator = '\n';
+        options->catalog.encoding = NULL;
         input->raw = input->json = false;
-        input->codec.encoding = NULL;
     }
     program->mode = options->partial ? MODE_PARTIAL : options->merge ? MODE_MERGE : MODE_WHOLE;
     program->optimizes = !options->as_written;
-    program->follows = input->follows;
-    program->memory = options->scope.memory = budget_bytes;
-    program->threads = options->run.threads;
     program->skipping_option = input->from_end              ? "--from-end"
                                : input->tail != ALL_RECORDS ? "--tail"
                                                             : NULL;
-    program->splitter = input_splitter(input);
-    options->run.holds_output = program->style.format == OUTPUT_TABLE;
-    budget_set(options->memory);
 }
 
 bool options_read(struct options *options, struct arena *arena, int argc, char **argv) {
     const char *temp_dir = getenv("TMPDIR");
-    *options = (struct options){.arena = arena,
-                                .scope = {.separator = empty_slice, .calendar.now = time(NULL)},
-                                .input = {.codec.memory = budget_bytes,
-                                          .tail = ALL_RECORDS,
-                                          .block_size = DEFAULT_BLOCK_SIZE},
-                                .program.times.slack = -1,
-                                .run = {.temp_dir = temp_dir && temp_dir[0] ? temp_dir : "/tmp",
-                                        .timeout = NEVER,
-                                        .idle_timeout = NEVER}};
+    *options = (struct options){
+        .arena = arena,
+        .budget = {.find_limit = limits_memory,
+                   .spill_directory = temp_dir && temp_dir[0] ? temp_dir : "/tmp"},
+        .query = {.scope = {.separator = empty_slice, .calendar.now = time(NULL)},
+                  .program = {.times.slack = -1, .style.format = &output_text},
+                  .input = {.tail = ALL_RECORDS, .block_size = DEFAULT_BLOCK_SIZE}},
+        .run = {.timeout = NEVER, .idle_timeout = NEVER}};
     if (!take_arguments(options, argc, argv))
         return false;
     const char *conflict = find_conflict(options);

@@ -10,18 +10,18 @@ struct options {
     struct arena *arena;
     char **operands; /* the pipeline, unless it is in a file, and then the inputs */
     size_t operand_count;
-    const char *pipeline_file;
+
     const char *since, *until; /* as written */
 
     /* Each room's own. */
-    struct scope scope;
-    struct input_settings input;
-    struct program_settings program;
+    struct budget budget;
+    struct catalog_settings catalog;
+    struct query_settings query;
     struct run_settings run;
 
     bool has_format; /* -o was given */
     enum color_choice color;
-    size_t memory; /* zero for the default */
+
     bool null_ended, as_written, partial, merge, explain, help, version;
     const char *completions;
 };

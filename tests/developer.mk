@@ -1,17 +1,50 @@
 # The targets that check the product. Included by the Makefile.
 
-.PHONY: test test-units test-arm64 test-cluster lint format bench fuzz coverage picture
+.PHONY: test test-units test-threads test-portable test-arm64 test-cluster lint format bench fuzz \
+	fuzz-seeds coverage picture
 .SECONDARY:
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+UNIT_TESTS := $(wildcard tests/unit/*_test.c)
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(UNIT_TESTS) tests/unit/main.c)
+UNITS := $(BUILD)/tests/unit/units
 FAULT_INJECTOR := $(BUILD)/tests/cli/inject.so
-COMMAND_TESTS ?= $(wildcard tests/cli/*.bats tests/cli/system/*.bats)
+COMMAND_TESTS := $(wildcard tests/cli/*.bats)
+SYSTEM_TESTS := $(wildcard tests/cli/system/*.bats)
+RUN_TESTS = BUILD='$(abspath $(BUILD))' tests/run
 
-test: $(PROGRAM) $(UNIT_TESTS) $(FAULT_INJECTOR)
-	@BUILD='$(abspath $(BUILD))' tests/run $(UNIT_TESTS) $(COMMAND_TESTS)
+# The tests in which several threads meet, and those that start virtual threads.
+THREAD_TESTS := $(patsubst %,tests/cli/%.bats,one_answer archives directories exec follow input \
+	logs pacing per_key quick_paths records spill states) \
+	$(patsubst %,tests/unit/%_test.c,query channel delay_queue numbering pool scheduler sorter \
+	stream timed vthread)
+FIBER_TESTS := $(patsubst %,tests/cli/%.bats,exec follow pacing) \
+	$(patsubst %,tests/unit/%_test.c,query channel timed vthread)
 
-test-units: $(UNIT_TESTS)
-	BUILD='$(abspath $(BUILD))' tests/run $(UNIT_TESTS)
+test: $(PROGRAM) $(UNITS) $(if $(SYSTEM_TESTS),$(FAULT_INJECTOR))
+	$(RUN_TESTS) $(SYSTEM_TESTS) $(COMMAND_TESTS) $(UNIT_TESTS)
+
+test-units: $(UNITS)
+	$(RUN_TESTS) $(UNIT_TESTS)
+
+test-threads: $(PROGRAM) $(UNITS)
+	$(RUN_TESTS) $(THREAD_TESTS)
+
+# Only one object differs, so the others are not compiled again.
+PORTABLE := $(BUILD)/portable
+PORTABLE_OBJECTS := $(PORTABLE)/context.o $(filter-out %/context.o %/cli/main.o,$(OBJECTS))
+
+test-portable: $(PORTABLE)/runnel $(PORTABLE)/tests/unit/units
+	BUILD='$(abspath $(PORTABLE))' tests/run $(FIBER_TESTS)
+
+$(PORTABLE)/context.o: core/sched/context.c
+	@mkdir -p $(@D)/tests/unit
+	$(COMPILE) -DPORTABLE_CONTEXT -c -o $@ $<
+
+$(PORTABLE)/runnel: $(PORTABLE_OBJECTS) $(BUILD)/cli/main.o
+	$(LINK) -O1 -g0 -o $@ $^ $(LDLIBS)
+
+$(PORTABLE)/tests/unit/units: $(PORTABLE_OBJECTS) $(UNIT_OBJECTS)
+	$(LINK) -O1 -g0 -o $@ $^ $(LDLIBS) -lcmocka
 
 ARM64 := $(abspath $(BUILD))/arm64
 ARM64_LIBRARIES := $(ARM64)/debian/usr/lib/aarch64-linux-gnu
@@ -28,9 +61,9 @@ picture: $(PROGRAM)
 	BUILD='$(abspath $(BUILD))' tests/picture/draw >tests/picture/terminal.svg
 
 test-cluster: $(PROGRAM)
-	@BUILD='$(abspath $(BUILD))' tests/run tests/cli/cluster/spark.bats
+	$(RUN_TESTS) tests/cli/cluster/spark.bats
 
-$(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(ARCHIVE)
+$(UNITS): $(UNIT_OBJECTS) $(ARCHIVE)
 	$(LINK) -o $@ $^ $(LDLIBS) -lcmocka
 
 $(FAULT_INJECTOR): tests/cli/system/inject.c | $(PROGRAM)
@@ -67,11 +100,17 @@ fuzz:
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
 
+# Within a build by clang, which need not guide a fuzzer.
+fuzz-seeds: $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%_fuzz)
+	tests/fuzz/run 0 $^
+
+$(BUILD)/tests/fuzz/%.o: COMPILE += -fsanitize=fuzzer-no-link
+
 $(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(ARCHIVE)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 coverage:
 	$(RM) $(BUILD)/coverage/*/*.gcda $(BUILD)/coverage/*/*/*.gcda
 	$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O0 -g --coverage -fprofile-update=atomic' test \
-		COMMAND_TESTS='$(wildcard tests/cli/*.bats)'
+		SYSTEM_TESTS=
 	gcovr --root . --filter cli/ --filter core/ --txt - $(BUILD)/coverage

@@ -6,8 +6,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +13,7 @@
 #include "cli/values/utf8.h"
 #include "core/base/ascii.h"
 #include "core/os/descriptors.h"
+#include "core/os/process.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct child *children;
@@ -71,7 +70,7 @@ int child_start(struct child *child, char *const *arguments, bool with_stdin) {
     *child = (struct child){.streams = {-1, -1, -1}, .exit_alert = -1};
     struct child theirs = *child;
     /* Process 1 of a container may never reap. */
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    process_adopt_orphans();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     int error = with_stdin ? 0
@@ -88,26 +87,27 @@ int child_start(struct child *child, char *const *arguments, bool with_stdin) {
     if (error)
         close_streams(child);
     else
-        child->exit_alert = (int)syscall(SYS_pidfd_open, child->pid, 0);
+        child->exit_alert = process_exit_alert(child->pid);
     return error;
 }
 
-/* Also takes the orphans of commands, which would stay in their groups as zombies. */
+/* Also takes the orphans of commands, which would stay in their groups as zombies, and the children
+ * of other runs. */
 static void reap(void) {
     int status = 0;
+    pthread_mutex_lock(&lock);
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
-        pthread_mutex_lock(&lock);
         struct child *child = children;
         while (child && (child->pid != pid || child->exited))
             child = child->next;
-        pthread_mutex_unlock(&lock);
         if (child && WIFSTOPPED(status)) {
             child->wants_terminal |= WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU;
         } else if (child) {
-            child->exited = true;
             child->status = status;
+            child->exited = true;
         }
     }
+    pthread_mutex_unlock(&lock);
 }
 
 bool child_has_exited(struct child *child) {
@@ -116,7 +116,7 @@ bool child_has_exited(struct child *child) {
 }
 
 bool children_can_stop(void) {
-    static int terminal = -2;
+    static _Thread_local int terminal = -2;
     if (terminal == -2 && (terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0)
         close(terminal);
     return terminal >= 0;

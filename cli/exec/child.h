@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -16,9 +17,9 @@ struct child {
     pid_t pid;
     int streams[3]; /* our ends of its stdin, stdout and stderr; -1 once closed */
     int exit_alert; /* becomes readable when it exits; -1 where the kernel has no such thing */
-    bool exited;
-    bool wants_terminal; /* it was stopped for using it */
-    int status;          /* from waitpid */
+    atomic_bool exited;
+    atomic_bool wants_terminal; /* it was stopped for using it */
+    int status;                 /* from waitpid */
     struct child *next;
 };
 

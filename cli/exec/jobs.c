@@ -85,8 +85,8 @@ static void check_spill(struct work *work) {
     if (!spill_error(spill))
         return;
     struct buffer text = {0};
-    buffer_printf(&text, SPILL_FAILURE, work->queue->relay->stage->stage.label, spill->directory,
-                  strerror(spill_error(spill)));
+    buffer_printf(&text, SPILL_FAILURE, work->queue->relay->stage->stage.label,
+                  spill->budget->spill_directory, strerror(spill_error(spill)));
     stop_with_error(work, buffer_string(&text));
     buffer_release(&text);
 }
@@ -367,8 +367,8 @@ static void dispatch_jobs(struct relay *relay) {
     *queue = (struct job_queue){.relay = relay,
                                 .policy = &((const struct jobs_stage *)relay->stage)->policy,
                                 .dispatcher = vthread_current()};
-    queue->store.budget = relay->run->memory_share / 3;
-    spill_init(&queue->store.spill, relay->run->spill_directory);
+    queue->store.budget = budget_left_of(relay->run->budget, relay->run->memory_share / 3);
+    spill_init(&queue->store.spill, relay->run->budget);
     for (bool over = false; (!over || queue->first) && !is_stopping(queue) && !vthread_cancelled();
          join_done(queue)) {
         if (over || !has_room(queue)) {

@@ -4,9 +4,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "cli/follow/follower.h"
 #include "cli/input/listing.h"
+#include "cli/lang/trouble.h"
 #include "core/base/memory.h"
 #include "core/os/descriptors.h"
 #include "core/stream/parcel.h"
@@ -19,6 +21,13 @@ struct follow {
     struct parcel_tap tap;
     struct vthread *manager;
     bool has_directories;
+
+    /* For each operand, the directories that it was last looked for in, while they can be trusted
+     * to show a change. */
+    struct known_listing {
+        struct arena arena;
+        struct listing listing;
+    } * listings;
 };
 
 static void report_once(struct follow *follow, struct watched_name *name, int error) {
@@ -54,28 +63,46 @@ static void watch_listing(struct follow *follow, const struct listing *listing) 
     struct watcher *watcher = follow->followers.watcher;
     follow->has_directories = true;
     for (size_t i = 0; i < listing->directory_count; i++)
-        watcher_add_directory(watcher, listing->directories[i]);
+        watcher_add_directory(watcher, listing->directories[i].path);
     for (const struct listed *file = listing->files; file && file < listing->files + listing->count;
          file++) {
-        /* One that has vanished since it was seen is no fault, and a link to nothing is. */
-        if (watcher_find(watcher, file->name.path) || (file->error == ENOENT && !file->is_link))
+        if (!pattern_is_met(file->rest) || watcher_find(watcher, file->name.path))
             continue;
         struct watched_name *name = watch(follow, file->name.path, true);
-        if (file->error)
-            report_once(follow, name, file->error);
+        name->ignored = file->not_read != NULL;
+        if (file->not_read)
+            followers_tell(&follow->followers, NOTE_NOT_READ, file->name.path, file->not_read);
+        else if (file->look.error)
+            report_once(follow, name, file->look.error);
     }
 }
 
+/* A file system's clock is coarse, so a directory that has just changed may do so again unseen. */
+static bool can_be_trusted(const struct listing *listing) {
+    enum { COARSEST_SECONDS = 2 };
+    for (size_t i = 0; i < listing->directory_count; i++)
+        if (listing->directories[i].modified.tv_sec + COARSEST_SECONDS >= time(NULL))
+            return false;
+    for (size_t i = 0; i < listing->count; i++)
+        if (listing->files[i].look.error)
+            return false;
+    return true;
+}
+
 static void look_for_names(struct follow *follow) {
-    const struct input_settings *settings = &follow->followers.inputs->settings;
+    const struct catalog_settings *settings = &follow->followers.inputs->catalog->settings;
     for (size_t i = 0; i < settings->operand_count; i++) {
-        struct arena arena = {0};
-        struct listing listing;
-        const char *operand = settings->operands[i];
-        const struct watched_name *file = watcher_find(follow->followers.watcher, operand);
-        if (!(file && file->oldest) && listing_make(operand, &arena, &listing))
-            watch_listing(follow, &listing);
-        arena_release(&arena);
+        struct known_listing *known = &follow->listings[i];
+        const struct watched_name *file =
+            watcher_find(follow->followers.watcher, settings->operands[i]);
+        if ((file && file->oldest) ||
+            (known->listing.directory_count > 0 && listing_is_current(&known->listing)))
+            continue;
+        arena_reset(&known->arena);
+        if (listing_make(settings->operands[i], &known->arena, &known->listing))
+            watch_listing(follow, &known->listing);
+        if (!can_be_trusted(&known->listing))
+            known->listing.directory_count = 0;
     }
 }
 
@@ -83,7 +110,7 @@ static void start_listed(struct follow *follow) {
     const struct catalog *catalog = follow->followers.inputs->catalog;
     struct watched_name *name = watcher_first(follow->followers.watcher);
     for (size_t input = 0; input < catalog->listed; input++) {
-        if (!catalog_at(catalog, input)->is_file) {
+        if (!input_is_file(catalog_at(catalog, input))) {
             follower_start_pipe(&follow->followers, input);
         } else if (name && name->input == input) {
             adopt(follow, name, true);
@@ -121,13 +148,18 @@ struct follow *follow_start(struct inputs *inputs, struct carrier *carrier) {
                                            watcher_create(carrier_scheduler(carrier))};
     for (size_t i = 0; i < inputs->catalog->listed; i++) {
         const struct input *input = catalog_at(inputs->catalog, i);
-        if (input->is_file)
+        if (input_is_file(input))
             watch(follow, input_is_stdin(input) ? NULL : input->name.bytes, input->found)->input =
                 i;
     }
-    for (size_t i = 0; i < inputs->passed_count; i++) {
-        struct watched_name *name = watch(follow, inputs->passed[i].path, true);
-        name->ignored = inputs->passed[i].for_good;
+    follow->listings =
+        memory_zeroed(inputs->catalog->settings.operand_count, sizeof *follow->listings);
+    struct remark remark;
+    for (size_t i = 0; catalog_remark(inputs->catalog, i, &remark); i++) {
+        if (!remark.name || watcher_find(follow->followers.watcher, remark.name))
+            continue;
+        struct watched_name *name = watch(follow, remark.name, true);
+        name->ignored = remark.is_for_good;
         name->reported = ANY_ERROR;
     }
     watcher_refresh(follow->followers.watcher);
@@ -144,5 +176,8 @@ void follow_stop(struct follow *follow) {
     vthread_join(follow->manager);
     watcher_destroy(follow->followers.watcher);
     channel_destroy(follow->tap.channel);
+    for (size_t i = 0; i < follow->followers.inputs->catalog->settings.operand_count; i++)
+        arena_release(&follow->listings[i].arena);
+    free(follow->listings);
     free(follow);
 }

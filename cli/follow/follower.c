@@ -20,7 +20,7 @@ struct follower {
     bool initial, had_turn, ended;
 
     size_t input;
-    uint64_t lines; /* before the next block */
+    uint64_t lines, offset; /* before the next block */
     struct block_reader blocks;
     struct buffer block;
 };
@@ -47,13 +47,15 @@ static void send_block(struct follower *follower, struct buffer *text) {
         return;
     assert(follower->blocks.reader);
     follower->lines += follower->blocks.reader->lines_dropped;
-    follower->blocks.reader->lines_dropped = 0;
+    follower->offset += follower->blocks.reader->bytes_dropped + block.size;
+    follower->blocks.reader->lines_dropped = follower->blocks.reader->bytes_dropped = 0;
     if (follower->lines == 0)
         block = splitter_skip_lead(&reading->splitter, block);
     uint64_t lines = splitter_count_lines(&reading->splitter, block);
     reading_add(reading, block.size, size_max(lines, 1));
     struct parcel *parcel =
         parcel_of_text(PARCEL_INPUT, block, origin_of(follower->input, follower->lines + 1));
+    parcel->record.offset = follower->offset - block.size;
     follower->lines += lines;
     text->size = 0;
     channel_send(follower->followers->channel, &parcel->message);
@@ -129,12 +131,11 @@ static void close_reader(struct follower *follower) {
 static bool seek_tail(struct follower *follower, struct tail tail) {
     struct inputs *inputs = follower->followers->inputs;
     struct growing_file *file = &follower->generation->file;
-    struct reader *whole =
-        file_reader_of(fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0), (struct file_options){0});
+    struct reader *whole = file_reader_of(file->descriptor, (struct file_options){.borrows = true});
     bool seeks = !inputs->reading.counts_skipped && inputs_can_seek(inputs, whole);
     if (seeks) {
         whole->size = size_min(whole->size, file->pause_at);
-        file->offset = tail_offset(whole, tail);
+        follower->offset = file->offset = tail_offset(whole, tail);
         follower->lines = file->offset > 0 ? UNCOUNTED_LINES : 0;
     }
     whole->close(whole);
@@ -149,7 +150,7 @@ static struct reader *open_first_reader(struct follower *follower) {
     if (!follower->initial || tail.count == ALL_RECORDS)
         return reader;
     if (!seek_tail(follower, tail))
-        return tail_reader(reader, tail, settings->codec.memory());
+        return tail_reader(reader, tail, inputs->run->budget);
     reader->close(reader);
     return &follower->generation->file.base;
 }
@@ -169,7 +170,7 @@ static void recover_from_truncation(struct follower *follower) {
         send_note(
             follower, NOTE_WARNING, 0,
             "the file was truncated while it was being written, so lines of that instant may be lost");
-    follower->lines = 0;
+    follower->lines = follower->offset = 0;
     growing_file_restart(file);
 }
 
@@ -221,12 +222,14 @@ static bool admit(struct follower *follower) {
     }
     if (repeats_another(follower))
         return false;
-    const char *verdict = input_is_output(&generation->identity) ? INPUT_IS_OUTPUT
-                          : follower->name->found ? inputs_judge_found(followers->inputs, path)
-                                                  : NULL;
-    if (verdict)
-        followers_tell(followers, follower->name->found ? NOTE_WARNING : NOTE_ERROR, path, verdict);
-    return !verdict;
+    struct remark remark = catalog_judge(followers->inputs->catalog, path, follower->name->found);
+    if (remark.text)
+        followers_tell(followers,
+                       remark.kind == REMARK_ERROR      ? NOTE_ERROR
+                       : remark.kind == REMARK_NOT_READ ? NOTE_NOT_READ
+                                                        : NOTE_WARNING,
+                       path, remark.text);
+    return !remark.text;
 }
 
 /* A writer keeps to the old file until it is told of the new one, so only one with data ends it. */
@@ -249,9 +252,11 @@ static bool enter_in_catalog(struct follower *follower) {
     struct watched_name *name = follower->name;
     follower->input = name->input;
     name->input = NO_INPUT;
-    if (follower->input != NO_INPUT ||
-        catalog_add(follower->followers->inputs->catalog,
-                    (struct input){slice_of(name->log.path), true, name->found}, &follower->input))
+    struct catalog *catalog = follower->followers->inputs->catalog;
+    const char *path = name->log.path ? name->log.path : "-";
+    struct input input = {slice_of(path), &input_by_path, &catalog->decoding, name->found, path};
+    input_set_status(&input, &follower->generation->identity);
+    if (follower->input != NO_INPUT || catalog_add(catalog, input, &follower->input))
         return true;
     followers_tell(follower->followers, NOTE_ERROR, name->log.path, CATALOG_FULL);
     return false;
@@ -278,17 +283,28 @@ static void follow_generation(struct follower *follower) {
     watcher_drop(followers->watcher, follower->name, generation);
 }
 
+/* An input that cannot grow, or a pipe, and then its members if it turns out to be an archive. */
+static void follow_once(struct follower *follower, size_t input) {
+    struct inputs *inputs = follower->followers->inputs;
+    if (vthread_cancelled())
+        return;
+    follower->input = input;
+    follower->lines = follower->offset = 0;
+    follow_reader(follower, inputs_open(inputs, input));
+    finish_reading(follower);
+    for (struct input_span members = inputs_members(inputs, input); members.first < members.end;)
+        follow_once(follower, members.first++);
+}
+
 static void run_follower(void *argument) {
     struct follower *follower = argument;
     struct followers *followers = follower->followers;
     while (followers->first_in_line != follower && vthread_park(NEVER))
         continue;
-    if (follower->generation) {
+    if (follower->generation)
         follow_generation(follower);
-    } else if (!vthread_cancelled()) {
-        follow_reader(follower, inputs_open(followers->inputs, follower->input));
-        finish_reading(follower);
-    }
+    else
+        follow_once(follower, follower->input);
     end_turn(follower);
     follower->ended = true;
     vthread_unpark(followers->manager);
@@ -311,7 +327,7 @@ void follower_start(struct followers *followers, struct watched_name *name,
                     struct generation *generation, bool initial) {
     const struct inputs *inputs = followers->inputs;
     generation->file.skips_hole =
-        splitter_skips_holes(&inputs->reading.splitter) && !inputs->settings.codec.encoding;
+        splitter_skips_holes(&inputs->reading.splitter) && !inputs->catalog->settings.encoding;
     generation->file.pause_at = generation->file.size;
     generation->reader =
         start(followers,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/input/log_name.h"
+#include "core/os/file.h"
 
 /* What is written just before a truncation cannot be seen. A file that grew twice within this time
  * is busy enough for that to be likely. */
@@ -21,10 +22,11 @@ static void note_truncation(struct growing_file *file, uint64_t size, int64_t no
     file->size_since = size;
 }
 
-void growing_file_look(struct growing_file *file) {
+bool growing_file_look(struct growing_file *file) {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0)
-        return;
+        return true;
+    file->is_deleted = status.st_nlink == 0;
     uint64_t size = (uint64_t)status.st_size;
     int64_t now = clock_now(file->clock);
     struct excerpt head = file->head;
@@ -40,21 +42,20 @@ void growing_file_look(struct growing_file *file) {
         file->grew_at[1] = file->grew_at[0];
         file->grew_at[0] = now;
     }
+    return file->truncated || file->offset != size;
 }
 
 /* logrotate's copytruncate leaves what the file had under the name of a rotation. */
 static int open_copy(const struct growing_file *file) {
-    const char *slash = file->path ? strrchr(file->path, '/') : NULL;
     struct arena arena = {0};
-    const char *folder = slash ? arena_string(&arena, slice_between(file->path, slash + 1)) : "";
-    DIR *entries = file->path && file->head.size > 0 ? opendir(slash ? folder : ".") : NULL;
+    size_t count = 0;
+    const struct log_name *names =
+        file->path && file->head.size > 0 ? log_name_neighbours(file->path, &arena, &count) : NULL;
     int copy = -1;
-    for (const struct dirent *entry; entries && copy < 0 && (entry = readdir(entries));) {
-        struct log_name name =
-            log_name_read(arena_printf(&arena, "%s%s", folder, entry->d_name), &arena);
-        if (name.rotation == ROTATION_NONE || strcmp(name.live, file->path) != 0)
+    while (copy < 0 && count-- > 0) {
+        if (names[count].rotation == ROTATION_NONE || strcmp(names[count].live, file->path) != 0)
             continue;
-        copy = open(name.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        copy = open(names[count].path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         struct stat status;
         if (copy >= 0 &&
             !(fstat(copy, &status) == 0 && S_ISREG(status.st_mode) &&
@@ -63,8 +64,6 @@ static int open_copy(const struct growing_file *file) {
             copy = -1;
         }
     }
-    if (entries)
-        closedir(entries);
     arena_release(&arena);
     return copy;
 }
@@ -128,14 +127,20 @@ void growing_file_init(struct growing_file *file, int descriptor, const char *pa
 void growing_file_release(struct growing_file *file) {
     if (file->copy >= 0)
         close(file->copy);
+    buffer_release(&file->earlier_heads);
 }
 
 void growing_file_restart(struct growing_file *file) {
+    enum { MOST_HEADS = 64 };
     struct growing_file old = *file;
-    growing_file_release(&old);
+    file->earlier_heads = (struct buffer){0};
+    growing_file_release(file);
     growing_file_init(file, old.descriptor, old.path, old.clock);
     file->skips_hole = old.skips_hole;
-    file->earlier_head = old.head;
+    file->earlier_heads = old.earlier_heads;
+    if (file->earlier_heads.size == MOST_HEADS * sizeof old.head)
+        buffer_drop_front(&file->earlier_heads, sizeof old.head);
+    buffer_write(&file->earlier_heads, &old.head, sizeof old.head);
 }
 
 static bool start_alike(const struct excerpt *a, const struct excerpt *b) {
@@ -144,5 +149,9 @@ static bool start_alike(const struct excerpt *a, const struct excerpt *b) {
 }
 
 bool growing_file_is_copied_in(const struct growing_file *file, const struct growing_file *other) {
-    return start_alike(&file->head, &other->head) || start_alike(&file->earlier_head, &other->head);
+    const struct excerpt *earlier = (const void *)file->earlier_heads.bytes;
+    for (size_t i = 0; i < file->earlier_heads.size / sizeof *earlier; i++)
+        if (start_alike(&earlier[i], &other->head))
+            return true;
+    return start_alike(&file->head, &other->head);
 }

@@ -23,9 +23,9 @@ struct growing_file {
     uint64_t size;      /* the greatest seen before any truncation */
     int64_t grew_at[2]; /* the last time, and the one before */
     struct excerpt head, recent;
-    struct excerpt earlier_head; /* before the last truncation */
+    struct buffer earlier_heads; /* of excerpts, from before the latest truncations */
 
-    bool truncated;
+    bool is_deleted, truncated;
     uint64_t size_since; /* after that */
     enum loss loss;
     bool searched;
@@ -37,11 +37,11 @@ void growing_file_init(struct growing_file *file, int descriptor, const char *pa
 void growing_file_release(struct growing_file *file);
 
 /* Notes the file's size. Called on every sign of change, so that a reader that is behind still
- * learns what it has missed. */
-void growing_file_look(struct growing_file *file);
+ * learns what it has missed. False if nothing is new. */
+bool growing_file_look(struct growing_file *file);
 
 /* After a truncation has ended the reader, starts it again. */
 void growing_file_restart(struct growing_file *file);
 
-/* Whether `other` starts as this file does, or did before its last truncation. */
+/* Whether `other` starts as this file does, or did before one of its latest truncations. */
 bool growing_file_is_copied_in(const struct growing_file *file, const struct growing_file *other);

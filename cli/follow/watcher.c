@@ -1,21 +1,24 @@
 /* A file may be renamed again before it can be opened, so its name is traced through the events. An
  * open is trusted once no more events have come after it.
  *
- * inotify sees nothing of another machine's writes, of a directory that is not there yet, or of
- * what happens behind a symbolic link. A sweep once a second covers all of those. */
+ * Nothing is told of another machine's writes, of a directory that is not there yet, or of what
+ * happens behind a symbolic link. A sweep once a second covers all of those. It passes over the
+ * names that are at rest but for a few, in turn, so that thousands of idle files cost next to
+ * nothing. */
 #include "cli/follow/watcher.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
-#include <sys/inotify.h>
 #include <unistd.h>
 
 #include "core/base/memory.h"
+#include "core/os/changes.h"
 #include "core/os/descriptors.h"
+#include "core/os/file.h"
 
-enum { EVENTS_SIZE = 64 << 10 };
+enum { RESTING_PER_SWEEP = 64 };
 
 struct watcher {
     struct job sweeper;
@@ -23,8 +26,10 @@ struct watcher {
     atomic_bool sweep_due;
     bool looks_for_names;
     struct vthread *thread;
-    int inotify;
+    int changes;
     struct watched_name *names, **end;
+    size_t name_count, sweeps;
+    bool has_unsettled;          /* some generation may be so */
     void *by_path, *by_identity; /* trees of the names, and of the open generations */
     struct buffer path;
     struct buffer events;
@@ -63,7 +68,7 @@ struct watcher *watcher_create(struct scheduler *scheduler) {
     struct watcher *watcher = memory_zeroed(1, sizeof *watcher);
     watcher->sweeper.run = call_for_sweep;
     watcher->scheduler = scheduler;
-    watcher->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    watcher->changes = changes_open();
     watcher->end = &watcher->names;
     return watcher;
 }
@@ -81,7 +86,10 @@ static void rename_generation(struct generation *generation, const char *name) {
     generation->name = name ? memory_checked(strdup(name)) : NULL;
 }
 
-static struct generation *add_generation(struct watched_name *name, bool announced) {
+static struct generation *add_generation(struct watcher *watcher, struct watched_name *name,
+                                         bool announced) {
+    watcher->has_unsettled = true;
+    name->is_at_rest = false;
     struct generation **link = &name->oldest;
     while (*link)
         link = &(*link)->next;
@@ -109,7 +117,7 @@ static void remove_generation(struct watcher *watcher, struct generation **link)
         growing_file_release(&generation->file);
     }
     if (generation->watch >= 0)
-        inotify_rm_watch(watcher->inotify, generation->watch);
+        changes_unwatch(watcher->changes, generation->watch);
     close_generation(generation);
     free(generation->name);
     free(generation);
@@ -134,7 +142,9 @@ void watcher_drop(struct watcher *watcher, struct watched_name *name,
 static void remove_name(struct watcher *watcher, struct watched_name **link) {
     struct watched_name *name = *link;
     *link = name->next;
-    watcher->end = *link ? watcher->end : link;
+    watcher->name_count--;
+    if (!*link)
+        watcher->end = link;
     while (name->oldest)
         remove_generation(watcher, &name->oldest);
     if (name->log.path && watcher_find(watcher, name->log.path) == name)
@@ -146,8 +156,8 @@ static void remove_name(struct watcher *watcher, struct watched_name **link) {
 void watcher_destroy(struct watcher *watcher) {
     while (watcher->names)
         remove_name(watcher, &watcher->names);
-    if (watcher->inotify >= 0)
-        close(watcher->inotify);
+    if (watcher->changes >= 0)
+        close(watcher->changes);
     buffer_release(&watcher->path);
     buffer_release(&watcher->events);
     free(watcher);
@@ -155,10 +165,8 @@ void watcher_destroy(struct watcher *watcher) {
 
 static void start_watching(struct watcher *watcher, const struct watched_name *name,
                            struct generation *generation) {
-    watcher->path.size = 0;
-    buffer_printf(&watcher->path, "/proc/self/fd/%d", generation->descriptor);
-    generation->watch = inotify_add_watch(watcher->inotify, buffer_string(&watcher->path),
-                                          IN_MODIFY | IN_CLOSE_WRITE | IN_MOVE_SELF | IN_ATTRIB);
+    generation->watch = changes_watch_file(watcher->changes, generation->descriptor);
+    generation->is_told = generation->watch >= 0 && changes_are_told(generation->descriptor);
     growing_file_init(&generation->file, generation->descriptor, name->log.path,
                       scheduler_clock(watcher->scheduler));
     memory_checked(tsearch(generation, &watcher->by_identity, compare_identities));
@@ -169,6 +177,7 @@ static void start_watching(struct watcher *watcher, const struct watched_name *n
 struct watched_name *watcher_add(struct watcher *watcher, const char *path) {
     struct watched_name *name = *watcher->end = memory_zeroed(1, sizeof *name);
     watcher->end = &name->next;
+    watcher->name_count++;
     watcher->sweep_due = true;
     name->directory_watch = -1;
     if (path) {
@@ -178,7 +187,7 @@ struct watched_name *watcher_add(struct watcher *watcher, const char *path) {
         memory_checked(tsearch(name, &watcher->by_path, compare_paths));
         return name;
     }
-    struct generation *only = add_generation(name, false);
+    struct generation *only = add_generation(watcher, name, false);
     only->descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     only->error = only->descriptor < 0 ? errno : 0;
     only->settled = true;
@@ -195,23 +204,23 @@ struct watched_name *watcher_first(const struct watcher *watcher) {
     return watcher->names;
 }
 
-static int watch_directory(const struct watcher *watcher, const char *path) {
-    return inotify_add_watch(watcher->inotify, path, IN_CREATE | IN_MOVE | IN_MASK_ADD);
-}
-
 void watcher_add_directory(struct watcher *watcher, const char *path) {
-    watch_directory(watcher, path);
+    changes_watch_directory(watcher->changes, path);
     watcher->looks_for_names = true;
 }
 
-static void look_at(struct generation *generation) {
-    growing_file_look(&generation->file);
+static void wake_reader(const struct generation *generation) {
     if (generation->reader)
         vthread_unpark(generation->reader);
 }
 
+static void look_at(struct generation *generation) {
+    growing_file_look(&generation->file);
+    wake_reader(generation);
+}
+
 static void sweep_name(struct watcher *watcher, struct watched_name *name) {
-    name->directory_watch = watch_directory(watcher, path_beside(watcher, name, "."));
+
     bool is_pending = false;
     for (struct generation *generation = name->oldest; generation; generation = generation->next) {
         /* The other half of its rename is not going to come. */
@@ -220,28 +229,70 @@ static void sweep_name(struct watcher *watcher, struct watched_name *name) {
         is_pending |= generation->name != NULL;
     }
     struct generation like;
-    if (stat(name->log.path, &like.identity) != 0 || !S_ISREG(like.identity.st_mode))
+    name->is_at_rest = false;
+    if (lstat(name->log.path, &like.identity) != 0)
+        return;
+    bool is_link = S_ISLNK(like.identity.st_mode);
+    if ((is_link && stat(name->log.path, &like.identity) != 0) || !S_ISREG(like.identity.st_mode))
         return;
     struct generation *known = find_in(&watcher->by_identity, &like, compare_identities);
+    name->is_at_rest = known && known == name->oldest && !known->next && known->is_told &&
+                       !is_link && name->directory_watch >= 0;
     if (known)
         known->named_at = now_of(watcher);
     else if (!is_pending)
-        add_generation(name, false);
+        add_generation(watcher, name, false);
+}
+
+static bool has_no_writer(const struct generation *generation) {
+    enum writers writers = file_writers(generation->descriptor);
+    return writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && generation->was_closed);
+}
+
+static void sweep_generations(const struct watcher *watcher, const struct watched_name *name) {
+    int64_t long_ago = now_of(watcher) - LINGER;
+    for (struct generation *each = name->oldest; each; each = each->next) {
+        if (!is_open(each))
+            continue;
+        bool has_news = growing_file_look(&each->file);
+        each->expired |=
+            name->log.path && ((each->named_at < long_ago && each->file.grew_at[0] < long_ago) ||
+                               (each->file.is_deleted && has_no_writer(each)));
+        if (has_news || each->expired)
+            wake_reader(each);
+    }
+}
+
+/* Neighbours mostly share their directory. One that has been replaced has another watch. */
+static void check_directory(struct watcher *watcher, struct watched_name *name,
+                            const struct watched_name *previous) {
+    struct slice folder = slice_between(name->log.path, name->base);
+    int watch = previous && slice_equal(folder, slice_between(previous->log.path, previous->base))
+                    ? previous->directory_watch
+                    : changes_watch_directory(watcher->changes, path_beside(watcher, name, "."));
+    name->is_at_rest &= watch == name->directory_watch;
+    name->directory_watch = watch;
 }
 
 static void sweep(struct watcher *watcher) {
-    for (struct watched_name *name = watcher->names; name; name = name->next)
-        if (name->log.path && !name->ignored)
-            sweep_name(watcher, name);
-    int64_t long_ago = now_of(watcher) - LINGER;
+    size_t rounds = watcher->name_count / RESTING_PER_SWEEP + 1;
+    size_t turn = watcher->sweeps++;
+    const struct watched_name *previous = NULL;
+    for (struct watched_name *name = watcher->names; name; name = name->next) {
+        if (!name->log.path || name->ignored)
+            continue;
+        check_directory(watcher, name, previous);
+        previous = name;
+        if (turn++ % rounds != 0 && name->is_at_rest)
+            continue;
+        sweep_name(watcher, name);
+        if (name->is_at_rest)
+            sweep_generations(watcher, name);
+    }
+    /* Only now is it known which generations still have some name. */
     for (struct watched_name **link = &watcher->names, *name; (name = *link);) {
-        for (struct generation *each = name->oldest; each; each = each->next) {
-            if (!is_open(each))
-                continue;
-            look_at(each);
-            each->expired |=
-                name->log.path && each->named_at < long_ago && each->file.grew_at[0] < long_ago;
-        }
+        if (!name->is_at_rest)
+            sweep_generations(watcher, name);
         if (name->found && name->log.path && !name->oldest &&
             lstat(name->log.path, &(struct stat){0}) != 0)
             remove_name(watcher, link);
@@ -279,16 +330,16 @@ static void open_generations(struct watcher *watcher, const struct watched_name 
 }
 
 /* True if the event may have changed what a name stands for. */
-static bool trace(struct watched_name *name, const struct inotify_event *event) {
+static bool trace(struct watcher *watcher, struct watched_name *name, const struct change *event) {
     bool changed = false;
     for (struct generation *generation = name->oldest; generation; generation = generation->next) {
         bool named = generation->name && strcmp(generation->name, event->name) == 0;
-        if (named && event->mask & IN_MOVED_FROM) {
+        if (named && event->kind == CHANGE_MOVED_AWAY) {
             close_generation(generation);
             rename_generation(generation, "\n"); /* no file's, until the other half is seen */
             generation->cookie = event->cookie;
             changed = true;
-        } else if (generation->name && event->mask & IN_MOVED_TO &&
+        } else if (generation->name && event->kind == CHANGE_MOVED_HERE &&
                    generation->cookie == event->cookie) {
             rename_generation(generation, event->name);
             changed = true;
@@ -296,44 +347,39 @@ static bool trace(struct watched_name *name, const struct inotify_event *event) 
             rename_generation(generation, NULL);
         }
     }
-    bool arrived = !(event->mask & IN_MOVED_FROM) && strcmp(event->name, name->base) == 0;
+    bool arrived = event->kind != CHANGE_MOVED_AWAY && strcmp(event->name, name->base) == 0;
     if (arrived)
-        add_generation(name, true);
+        add_generation(watcher, name, true);
     return changed || arrived;
 }
 
-static bool apply(struct watcher *watcher, const struct inotify_event *event) {
+static bool apply(void *context, const struct change *event) {
+    struct watcher *watcher = context;
     bool changed = false;
-    if (event->mask & (IN_Q_OVERFLOW | IN_MOVE_SELF | IN_ATTRIB) ||
-        (event->len > 0 && watcher->looks_for_names))
+    bool is_write = event->kind == CHANGE_WRITTEN || event->kind == CHANGE_CLOSED;
+    if (event->kind == CHANGE_LOST || event->kind == CHANGE_RELINKED ||
+        (event->name && watcher->looks_for_names))
         watcher->sweep_due = true;
     for (struct watched_name *name = watcher->names; name; name = name->next) {
-        if (event->wd == name->directory_watch && event->len > 0)
-            changed |= trace(name, event);
+        name->is_at_rest &= event->kind != CHANGE_LOST;
+        if (event->watch == name->directory_watch && event->name)
+            changed |= trace(watcher, name, event);
         for (struct generation *each = name->oldest; each; each = each->next) {
-            if (!is_open(each) || each->watch != event->wd)
+            if (!is_open(each) || each->watch != event->watch)
                 continue;
-            if (event->mask & (IN_MODIFY | IN_CLOSE_WRITE))
-                each->has_writer = event->mask & IN_MODIFY;
+            if (is_write) {
+                each->has_writer = event->kind == CHANGE_WRITTEN;
+                each->was_closed = !each->has_writer;
+            }
+            name->is_at_rest &= is_write;
             look_at(each);
         }
     }
     return changed;
 }
 
-/* A busy writer makes events without end, so this takes only those that are there. */
 static bool read_events(struct watcher *watcher) {
-    bool changed = false;
-    char *events = buffer_reserve(&watcher->events, EVENTS_SIZE);
-    for (ssize_t size = EVENTS_SIZE; size > EVENTS_SIZE / 2;) {
-        size = read(watcher->inotify, events, EVENTS_SIZE);
-        for (ssize_t at = 0; at < size;) {
-            const struct inotify_event *event = (const void *)(events + at);
-            changed |= apply(watcher, event);
-            at += (ssize_t)(sizeof *event + event->len);
-        }
-    }
-    return changed;
+    return changes_read(watcher->changes, &watcher->events, apply, watcher);
 }
 
 void watcher_catch_up(struct watcher *watcher) {
@@ -352,6 +398,7 @@ static void settle(struct watcher *watcher, struct watched_name *name) {
     for (struct generation **link = &name->oldest, *each; (each = *link);) {
         bool opened = each->descriptor >= 0 && !each->error;
         if (each->settled || (!opened && is_worth_waiting_for(watcher, each))) {
+            watcher->has_unsettled |= !each->settled;
             link = &each->next;
             continue;
         }
@@ -370,10 +417,13 @@ static void settle(struct watcher *watcher, struct watched_name *name) {
 }
 
 static void open_and_settle(struct watcher *watcher) {
+    if (!watcher->has_unsettled)
+        return;
     do {
         for (struct watched_name *name = watcher->names; name; name = name->next)
             open_generations(watcher, name);
     } while (read_events(watcher));
+    watcher->has_unsettled = false;
     /* A file that has just been rotated is a generation of the name that it had first. */
     for (int live = 1; live >= 0; live--)
         for (struct watched_name *name = watcher->names; name; name = name->next)
@@ -401,7 +451,7 @@ bool watcher_await(struct watcher *watcher) {
     if (watcher->sweep_due)
         vthread_yield();
     else
-        vthread_await(&(struct pollfd){watcher->inotify, POLLIN, 0}, 1, NEVER);
+        vthread_await(&(struct pollfd){watcher->changes, POLLIN, 0}, 1, NEVER);
     return !vthread_cancelled();
 }
 

@@ -9,7 +9,8 @@
 #include "cli/input/log_name.h"
 #include "core/sched/vthread.h"
 
-/* How long a file is still read after it has lost its name and has last grown. */
+/* How long a file is still read after it has lost its name and has last grown. One that has been
+ * deleted is given up as soon as it is known to have no writer. */
 #define LINGER (300 * SECONDS)
 
 struct generation {
@@ -25,6 +26,8 @@ struct generation {
 
     /* The watcher's own. */
     int descriptor, watch;
+    bool is_told;    /* of every change */
+    bool was_closed; /* by a writer, and not written to since */
     struct stat identity;
     int64_t named_at; /* when a watched name last stood for it */
     char *name;       /* in the directory, until it is settled */
@@ -44,6 +47,8 @@ struct watched_name {
     struct arena arena;
     const char *base;
     int directory_watch;
+    bool
+        is_at_rest; /* it plainly stands for its only generation, and any change would be told of */
 };
 
 struct watcher *watcher_create(struct scheduler *scheduler);

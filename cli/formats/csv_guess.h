@@ -2,7 +2,7 @@
  * latest header, and find what would then be its rows. */
 #pragma once
 
-#include "cli/formats/csv_rows.h"
+#include "cli/formats/csv_header.h"
 #include "cli/formats/fields.h"
 
 enum line_guess {

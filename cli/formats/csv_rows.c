@@ -10,6 +10,7 @@
 #include "cli/values/utf8.h"
 #include "core/base/memory.h"
 #include "core/base/scan.h"
+#include "core/stream/per_input.h"
 
 static const char separators[] = ",;\t";
 
@@ -35,8 +36,7 @@ struct joiner {
     const struct rows_stage *stage;
     _Atomic(const struct csv_header *) latest; /* for the workers; the rest is the ordered step's */
     struct arena headers;
-    struct file_state *files;
-    size_t file_count;
+    struct per_input files; /* of file_state */
 
     /* Of the batch in hand: rows that turned out not to be within a quote. */
     struct late_row {
@@ -47,6 +47,13 @@ struct joiner {
     size_t last_input;
 };
 
+static struct file_state *file_of(struct joiner *joiner, size_t input) {
+    struct file_state *file = PER_INPUT(&joiner->files, struct file_state, input);
+    if (!file->separator)
+        file->separator = joiner->stage->layout.separator;
+    return file;
+}
+
 static void *open_joiner(const struct stage *stage, struct run *run) {
     (void)run;
     struct joiner *joiner = memory_zeroed(1, sizeof *joiner);
@@ -56,8 +63,9 @@ static void *open_joiner(const struct stage *stage, struct run *run) {
 
 static void close_joiner(void *local) {
     struct joiner *joiner = local;
-    for (size_t i = 0; i < joiner->file_count; i++)
-        buffer_release(&joiner->files[i].joined);
+    for (size_t i = 0; i < joiner->files.count; i++)
+        buffer_release(&file_of(joiner, i)->joined);
+    per_input_release(&joiner->files);
     arena_release(&joiner->headers);
     free(joiner);
 }
@@ -183,8 +191,8 @@ static bool take_record(struct joiner *joiner, struct file_state *file, struct s
             batch, at, file->suspect,
             "this looks like a title above the header; skip it, as in 'skip %llu | parse csv'%s",
             (unsigned long long)origin_line(file->origin) - 1,
-            joiner->file_count > 1 ? ", with one file to a run, since 'skip' counts across files"
-                                   : "");
+            joiner->files.count > 1 ? ", with one file to a run, since 'skip' counts across files"
+                                    : "");
         return false;
     }
     file->suspect = 0;
@@ -200,13 +208,6 @@ static void refuse_open_quote(const struct file_state *file, struct batch *batch
         batch_fail(batch, at, file->origin, "a quote that opens here is %s",
                    file->joined.size < RECORD_LIMIT ? "never closed"
                                                     : "not closed within " RECORD_LIMIT_TEXT);
-}
-
-static struct file_state *file_of(struct joiner *joiner, size_t input) {
-    while (joiner->file_count <= input)
-        ARENA_PUSH(&joiner->headers, joiner->files, joiner->file_count,
-                   ((struct file_state){.separator = joiner->stage->layout.separator}));
-    return &joiner->files[input];
 }
 
 static char separator_for(const struct file_state *file, struct slice text) {
@@ -339,8 +340,8 @@ static enum flow check_rows(struct sink *sink, struct batch *batch) {
 
 static enum flow end_rows(struct sink *sink, struct batch *batch) {
     struct joiner *joiner = sink->shared;
-    for (size_t i = 0; i < joiner->file_count; i++)
-        end_input(joiner, &joiner->files[i], batch, 0);
+    for (size_t i = 0; i < joiner->files.count; i++)
+        end_input(joiner, file_of(joiner, i), batch, 0);
     keep_rows(joiner, batch, &(bool){false});
     return FLOW_CONTINUE;
 }

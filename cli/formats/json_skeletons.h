@@ -3,7 +3,7 @@
  * json_scan_object that calls these. */
 #pragma once
 
-#include "cli/formats/json.h"
+#include "cli/formats/json_scanner.h"
 
 /* True if the text is an object of a known skeleton, whose members have then been listed. False
  * says nothing of the text, and may leave some members listed. */

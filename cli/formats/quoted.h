@@ -19,9 +19,3 @@ static inline bool quoted_take(struct slice *text, struct slice *inside) {
     return false;
 }
 
-/* Everything up to the first `end`, which goes too, or else all there is. */
-static inline struct slice take_until(struct slice *text, char end) {
-    struct slice taken = slice_first(*text, scan.nth_byte(*text, end, 0));
-    *text = slice_after(*text, taken.size + 1);
-    return taken;
-}

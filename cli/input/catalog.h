@@ -1,45 +1,93 @@
-/* The catalog: every input that a record's origin can name. It grows during a run, as files appear
- * and states name theirs. Safe from any thread, and an entry is read without a lock. */
+/* The catalog: the one door for inputs. It lists what the operands stand for, once, and any number
+ * of queries may then read those, in turn or at once. It grows as archives come through pipes,
+ * files appear and states name theirs. Safe from any thread, and an entry is read without a lock.
+ */
 #pragma once
 
-#include <pthread.h>
+#include "cli/input/input.h"
+#include "core/store/spill.h"
 
-#include "core/base/arena.h"
-#include "core/stream/record.h"
+/* Strings are borrowed. */
+struct catalog_settings {
+    char *const *operands; /* none means stdin, as "-" does */
+    size_t operand_count;
+    const char *encoding; /* or NULL */
+    char terminator;
+    bool follows;       /* so a file need not be there yet */
+    bool keeps_streams; /* so that they too can be read again */
+};
 
-struct input {
-    struct slice name; /* padded, and a C string too */
-    bool is_file;      /* a regular one */
-    bool found;        /* in a directory or by a pattern, and not named by the user */
+/* What there is to say of something that was not listed. */
+struct remark {
+    enum remark_kind {
+        REMARK_ERROR,
+        REMARK_NOT_READ, /* it might have changed a verdict */
+        REMARK_EMPTY,    /* an operand stands for nothing */
+        REMARK_NOTICE,
+        REMARK_SILENT, /* it is read under other names */
+    } kind;
+    const char *name; /* or NULL */
+    const char *text;
+    bool is_for_good; /* and not only while it cannot be read */
 };
 
 enum { CATALOG_PAGE = 1 << 10 };
 
 struct catalog {
-    pthread_mutex_t lock; /* guards adding */
+    struct catalog_settings settings;
+    struct decoding decoding;
+    struct budget budget;      /* for decoders and spools, which outlast a query */
+    struct known_files *known; /* its own, or those of the catalog that it is beside */
+
+    /* These do not change once it has been listed. */
+    size_t listed; /* how many inputs that gave */
+    uint64_t size; /* of those, or UNKNOWN_SIZE */
+
+    pthread_mutex_t lock; /* guards adding, and what follows */
+    bool is_listed;
     struct arena arena;
-    size_t count;
-    size_t listed; /* how many there were when the run began */
-    size_t
-        last; /* the one that no other input's records follow, or SIZE_MAX if none is sure to be */
-    struct input *pages[(ORIGIN_MAX_INPUTS + 1) / CATALOG_PAGE];
+    struct spill spool;
+    struct remark *remarks;
+    size_t remark_count;
+    atomic_size_t count;
+    struct known_files own_known;
+    struct input **pages[(ORIGIN_MAX_INPUTS + 1) / CATALOG_PAGE];
 };
 
 #define CATALOG_FULL "this is past the limit of 1,048,575 inputs"
 
-void catalog_init(struct catalog *catalog);
+/* Reads nothing. It copies the limit and the folder of `budget`, and must not move. */
+void catalog_init(struct catalog *catalog, struct catalog_settings settings,
+                  const struct budget *budget);
 void catalog_release(struct catalog *catalog);
 
-/* Copies the name. False if the catalog is full. */
+/* Lists the operands, unless that has been done. It gives up if `budget` is withdrawn, and may be
+ * called again. An input that is also the output is refused if `writes_while_reading`. */
+void catalog_list(struct catalog *catalog, bool writes_while_reading, const struct budget *budget);
+
+/* Lists the members of an input that has turned out to be an archive, and is now all in `spool`,
+ * which it takes over. `failure` is why it broke off, or NULL. */
+void catalog_list_spooled(struct catalog *catalog, size_t index, struct spill *spool,
+                          const char *failure, const struct budget *budget);
+
+/* Why a file that turns up later is no input, with no kind and no text if it is one. */
+struct remark catalog_judge(struct catalog *catalog, const char *path, bool found);
+
+/* Copies the names. False if the catalog is full. */
 bool catalog_add(struct catalog *catalog, struct input input, size_t *index);
 
-static inline const struct input *catalog_at(const struct catalog *catalog, size_t index) {
-    return &catalog->pages[index / CATALOG_PAGE][index % CATALOG_PAGE];
+/* Likewise, with the lock held. */
+bool catalog_append(struct catalog *catalog, struct input input);
+
+/* False if there are not that many yet. */
+bool catalog_remark(struct catalog *catalog, size_t index, struct remark *remark);
+
+static inline struct input *catalog_at(const struct catalog *catalog, size_t index) {
+    return catalog->pages[index / CATALOG_PAGE][index % CATALOG_PAGE];
 }
 
 /* For `struct scope`. */
 struct slice catalog_name(const void *catalog, size_t index);
 
-static inline bool input_is_stdin(const struct input *input) {
-    return slice_equal(input->name, SLICE("-"));
-}
+/* Whether the operand stands for something to read. If not, errno says why. */
+bool operand_is_readable(const char *operand);

@@ -2,10 +2,10 @@
 #include "cli/input/codecs.h"
 
 #include <bzlib.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <iconv.h>
 #include <isa-l/igzip_lib.h>
+#include <lz4frame.h>
 #include <lzma.h>
 #include <stdlib.h>
 #include <zstd.h>
@@ -13,18 +13,20 @@
 
 #include "core/base/memory.h"
 
-/* Few runs need these, and each would add a twentieth to the start of every run. */
-#define ZSTD "libzstd.so.1"
-#define XZ "liblzma.so.5"
-#define BZIP2 "libbz2.so.1"
-#define LIBRARY(name) name, "reading this needs the library " name
-#define LOADED(library, function)             \
-    ((__typeof__(&(function)))memory_checked( \
-        dlsym(memory_checked(dlopen(library, RTLD_LAZY)), #function)))
+#define ZSTD_FUNCTIONS(X)                                                       \
+    X(ZSTD_createDCtx)                                                          \
+    X(ZSTD_dParam_getBounds) X(ZSTD_DCtx_setParameter) X(ZSTD_decompressStream) \
+        X(ZSTD_getErrorCode) X(ZSTD_isError) X(ZSTD_freeDCtx)
+#define XZ_FUNCTIONS(X) X(lzma_stream_decoder) X(lzma_alone_decoder) X(lzma_code) X(lzma_end)
+#define BZIP2_FUNCTIONS(X) X(BZ2_bzDecompressInit) X(BZ2_bzDecompress) X(BZ2_bzDecompressEnd)
+#define LZ4_FUNCTIONS(X)               \
+    X(LZ4F_createDecompressionContext) \
+    X(LZ4F_decompress) X(LZ4F_isError) X(LZ4F_freeDecompressionContext)
 
-bool codec_is_installed(const struct codec *codec) {
-    return !codec->library || dlopen(codec->library, RTLD_LAZY);
-}
+LIBRARY(libzstd, "libzstd.so.1", ZSTD_FUNCTIONS);
+LIBRARY(libxz, "liblzma.so.5", XZ_FUNCTIONS);
+LIBRARY(libbzip2, "libbz2.so.1", BZIP2_FUNCTIONS);
+LIBRARY(liblz4, "liblz4.so.1", LZ4_FUNCTIONS);
 
 static void advance(struct codec_step *step, size_t in_left, size_t room_left) {
     step->in = slice_after(step->in, step->in.size - in_left);
@@ -32,8 +34,8 @@ static void advance(struct codec_step *step, size_t in_left, size_t room_left) {
     step->room = room_left;
 }
 
-static size_t window_limit(const struct codec_options *options) {
-    return size_max(options->memory(), LEAST_WINDOW_LIMIT);
+static size_t window_limit(const struct decoding *options) {
+    return size_max(budget_limit(options->budget), LEAST_WINDOW_LIMIT);
 }
 
 #define WINDOW_REFUSAL(name) \
@@ -46,7 +48,7 @@ struct gzip {
     enum { BETWEEN_MEMBERS, IN_HEADER, IN_BODY } place;
 };
 
-static void *gzip_start(const struct codec_options *options) {
+static void *gzip_start(const struct decoding *options) {
     (void)options;
     return memory_zeroed(1, sizeof(struct gzip));
 }
@@ -79,44 +81,51 @@ static bool gzip_step(void *state, struct codec_step *step) {
     return status == ISAL_DECOMP_OK || status == ISAL_END_INPUT;
 }
 
-static void *zstd_start(const struct codec_options *options) {
-    ZSTD_DCtx *context = memory_checked(LOADED(ZSTD, ZSTD_createDCtx)());
-    int bits = LOADED(ZSTD, ZSTD_dParam_getBounds)(ZSTD_d_windowLogMax).upperBound;
+static void *zstd_start(const struct decoding *options) {
+    ZSTD_DCtx *context = memory_checked(libzstd.ZSTD_createDCtx());
+    int bits = libzstd.ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
     while ((size_t)1 << bits > window_limit(options))
         bits--;
-    LOADED(ZSTD, ZSTD_DCtx_setParameter)(context, ZSTD_d_windowLogMax, bits);
+    libzstd.ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, bits);
     return context;
 }
 
 static bool zstd_step(void *context, struct codec_step *step) {
     ZSTD_inBuffer in = {step->in.bytes, step->in.size, 0};
     ZSTD_outBuffer out = {step->out, step->room, 0};
-    size_t status = LOADED(ZSTD, ZSTD_decompressStream)(context, &out, &in);
+    size_t status = libzstd.ZSTD_decompressStream(context, &out, &in);
     advance(step, in.size - in.pos, out.size - out.pos);
     if (in.pos > 0 || out.pos > 0)
         step->at_rest = status == 0;
-    if (LOADED(ZSTD, ZSTD_getErrorCode)(status) == ZSTD_error_memory_allocation)
+    if (libzstd.ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
         memory_exhausted();
-    if (LOADED(ZSTD, ZSTD_getErrorCode)(status) == ZSTD_error_frameParameter_windowTooLarge)
+    if (libzstd.ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
         step->refusal = WINDOW_REFUSAL("zstd");
-    return !LOADED(ZSTD, ZSTD_isError)(status);
+    return !libzstd.ZSTD_isError(status);
 }
 
 static void zstd_end(void *context) {
-    LOADED(ZSTD, ZSTD_freeDCtx)(context);
+    libzstd.ZSTD_freeDCtx(context);
 }
 
 /* The libraries of xz and bzip2 decode one stream, so each is started anew for the next. */
 struct xz {
     lzma_stream stream;
     bool inside;
+    bool is_alone; /* in the older format of .lzma */
     size_t limit;
 };
 
-static void *xz_start(const struct codec_options *options) {
+static void *xz_start(const struct decoding *options) {
     enum { BESIDES_WINDOW = 1 << 20 };
     struct xz *xz = memory_zeroed(1, sizeof *xz);
     xz->limit = window_limit(options) + BESIDES_WINDOW;
+    return xz;
+}
+
+static void *lzma_start(const struct decoding *options) {
+    struct xz *xz = xz_start(options);
+    xz->is_alone = true;
     return xz;
 }
 
@@ -126,13 +135,15 @@ static bool xz_step(void *state, struct codec_step *step) {
         continue;
     if (!xz->inside && step->in.size == 0)
         return true;
-    if (!xz->inside && LOADED(XZ, lzma_stream_decoder)(&xz->stream, xz->limit, 0) != LZMA_OK)
+    if (!xz->inside &&
+        (xz->is_alone ? libxz.lzma_alone_decoder(&xz->stream, xz->limit)
+                      : libxz.lzma_stream_decoder(&xz->stream, xz->limit, 0)) != LZMA_OK)
         memory_exhausted();
     xz->stream.next_in = (const uint8_t *)step->in.bytes;
     xz->stream.avail_in = step->in.size;
     xz->stream.next_out = (uint8_t *)step->out;
     xz->stream.avail_out = step->room;
-    lzma_ret status = LOADED(XZ, lzma_code)(&xz->stream, LZMA_RUN);
+    lzma_ret status = libxz.lzma_code(&xz->stream, LZMA_RUN);
     advance(step, xz->stream.avail_in, xz->stream.avail_out);
     if (status == LZMA_MEM_ERROR)
         memory_exhausted();
@@ -144,11 +155,11 @@ static bool xz_step(void *state, struct codec_step *step) {
 }
 
 static void xz_end(void *state) {
-    LOADED(XZ, lzma_end)(&((struct xz *)state)->stream);
+    libxz.lzma_end(&((struct xz *)state)->stream);
     free(state);
 }
 
-static void *bzip2_start(const struct codec_options *options) {
+static void *bzip2_start(const struct decoding *options) {
     (void)options;
     return memory_zeroed(1, sizeof(bz_stream));
 }
@@ -159,25 +170,46 @@ static bool bzip2_step(void *state, struct codec_step *step) {
         continue;
     if (!stream->state && step->in.size == 0)
         return true;
-    if (!stream->state && LOADED(BZIP2, BZ2_bzDecompressInit)(stream, 0, 0) != BZ_OK)
+    if (!stream->state && libbzip2.BZ2_bzDecompressInit(stream, 0, 0) != BZ_OK)
         memory_exhausted();
     stream->next_in = (char *)step->in.bytes;
     stream->avail_in = (unsigned)step->in.size;
     stream->next_out = step->out;
     stream->avail_out = (unsigned)step->room;
-    int status = LOADED(BZIP2, BZ2_bzDecompress)(stream);
+    int status = libbzip2.BZ2_bzDecompress(stream);
     advance(step, stream->avail_in, stream->avail_out);
     if (status == BZ_MEM_ERROR)
         memory_exhausted();
     step->at_rest = status == BZ_STREAM_END;
     if (step->at_rest)
-        LOADED(BZIP2, BZ2_bzDecompressEnd)(stream);
+        libbzip2.BZ2_bzDecompressEnd(stream);
     return status == BZ_OK || step->at_rest;
 }
 
 static void bzip2_end(void *state) {
-    LOADED(BZIP2, BZ2_bzDecompressEnd)(state);
+    libbzip2.BZ2_bzDecompressEnd(state);
     free(state);
+}
+
+static void *lz4_start(const struct decoding *options) {
+    (void)options;
+    LZ4F_dctx *context = NULL;
+    liblz4.LZ4F_createDecompressionContext(&context, LZ4F_VERSION);
+    return memory_checked(context);
+}
+
+static bool lz4_step(void *context, struct codec_step *step) {
+    size_t made = step->room;
+    size_t taken = step->in.size;
+    size_t status = liblz4.LZ4F_decompress(context, step->out, &made, step->in.bytes, &taken, NULL);
+    advance(step, step->in.size - taken, step->room - made);
+    if (taken > 0 || made > 0)
+        step->at_rest = status == 0;
+    return !liblz4.LZ4F_isError(status);
+}
+
+static void lz4_end(void *context) {
+    liblz4.LZ4F_freeDecompressionContext(context);
 }
 
 static iconv_t open_iconv(const char *encoding) {
@@ -192,11 +224,11 @@ bool codec_knows_encoding(const char *name) {
     return converter != NULL;
 }
 
-static void *iconv_start(const struct codec_options *options) {
+static void *iconv_start(const struct decoding *options) {
     return open_iconv(options->encoding ? options->encoding : "UTF-16");
 }
 
-static void *utf32_start(const struct codec_options *options) {
+static void *utf32_start(const struct decoding *options) {
     (void)options;
     return open_iconv("UTF-32");
 }
@@ -218,57 +250,17 @@ static void iconv_end(void *converter) {
 
 #define ABOUT_DATA(name) "the " name " data is damaged", "the " name " data is cut short"
 
-static const struct codec gzip_codec = {gzip_start, gzip_step, free, ABOUT_DATA("gzip")};
-static const struct codec zstd_codec = {zstd_start, zstd_step, zstd_end, ABOUT_DATA("zstd"),
-                                        LIBRARY(ZSTD)};
-static const struct codec xz_codec = {xz_start, xz_step, xz_end, ABOUT_DATA("xz"), LIBRARY(XZ)};
-static const struct codec bzip2_codec = {bzip2_start, bzip2_step, bzip2_end, ABOUT_DATA("bzip2"),
-                                         LIBRARY(BZIP2)};
+const struct codec gzip_codec = {gzip_start, gzip_step, free, ABOUT_DATA("gzip")};
+const struct codec zstd_codec = {zstd_start, zstd_step, zstd_end, ABOUT_DATA("zstd"),
+                                 &libzstd_library};
+const struct codec xz_codec = {xz_start, xz_step, xz_end, ABOUT_DATA("xz"), &libxz_library};
+const struct codec lzma_codec = {lzma_start, xz_step, xz_end, ABOUT_DATA("lzma"), &libxz_library};
+const struct codec bzip2_codec = {bzip2_start, bzip2_step, bzip2_end, ABOUT_DATA("bzip2"),
+                                  &libbzip2_library};
+const struct codec lz4_codec = {lz4_start, lz4_step, lz4_end, ABOUT_DATA("lz4"), &liblz4_library};
 
 #define ABOUT_TEXT \
     "the text is not valid in its encoding", "the text is cut short within a character"
 
 const struct codec iconv_codec = {iconv_start, iconv_step, iconv_end, ABOUT_TEXT};
-static const struct codec utf32_codec = {utf32_start, iconv_step, iconv_end, ABOUT_TEXT};
-
-/* Each byte lies between those of `lowest` and `highest`, if that is given. The first that fits
- * wins. */
-static const struct magic {
-    enum codec_layer layer;
-    const struct codec *codec;
-    size_t size;
-    const char *lowest, *highest;
-} magics[] = {
-    {LAYER_COMPRESSION, &gzip_codec, 2, "\x1f\x8b", NULL},
-    {LAYER_COMPRESSION, &zstd_codec, 4, "\x28\xb5\x2f\xfd", NULL},
-    {LAYER_COMPRESSION, &zstd_codec, 4, "\x50\x2a\x4d\x18", "\x5f\x2a\x4d\x18"},
-    {LAYER_COMPRESSION, &xz_codec, 6, "\xfd\x37\x7a\x58\x5a\x00", NULL},
-    {LAYER_COMPRESSION, &bzip2_codec, 10, "BZh11AY&SY", "BZh91AY&SY"},
-    {LAYER_COMPRESSION, &bzip2_codec, 10, "BZh1\x17rE8P\x90", "BZh9\x17rE8P\x90"},
-    {LAYER_ENCODING, &utf32_codec, 4, "\xff\xfe\0\0", NULL},
-    {LAYER_ENCODING, &utf32_codec, 4, "\0\0\xfe\xff", NULL},
-    {LAYER_ENCODING, &iconv_codec, 2, "\xff\xfe", NULL},
-    {LAYER_ENCODING, &iconv_codec, 2, "\xfe\xff", NULL},
-};
-
-static bool agrees(const struct magic *magic, struct slice start) {
-    const char *highest = magic->highest ? magic->highest : magic->lowest;
-    for (size_t i = 0; i < size_min(start.size, magic->size); i++)
-        if ((uint8_t)start.bytes[i] < (uint8_t)magic->lowest[i] ||
-            (uint8_t)start.bytes[i] > (uint8_t)highest[i])
-            return false;
-    return true;
-}
-
-const struct codec *codec_for(enum codec_layer layer, struct slice start, bool whole,
-                              bool *undecided) {
-    *undecided = false;
-    for (const struct magic *magic = magics; magic < magics + COUNT_OF(magics); magic++) {
-        if (magic->layer != layer || !agrees(magic, start))
-            continue;
-        if (start.size >= magic->size && !*undecided)
-            return magic->codec;
-        *undecided |= !whole;
-    }
-    return NULL;
-}
+const struct codec utf32_codec = {utf32_start, iconv_step, iconv_end, ABOUT_TEXT};

@@ -1,7 +1,9 @@
-/* The decoders, each behind its library, and the table of leading bytes that picks one. */
+/* The decoders, each behind its library. */
 #pragma once
 
+#include "core/base/budget.h"
 #include "core/base/slice.h"
+#include "core/os/library.h"
 
 /* A step takes from the front of `in`, and fills the front of `out`. */
 struct codec_step {
@@ -13,34 +15,25 @@ struct codec_step {
     const char *refusal; /* set if the input is past a limit, and not wrong */
 };
 
-struct codec_options {
-    const char *encoding;
-    size_t (*memory)(void); /* the budget, which a window may fill */
+/* How the bytes of inputs become text. */
+struct decoding {
+    const char *encoding;  /* or NULL, and then a byte-order mark decides */
+    struct budget *budget; /* which a window may fill */
+    char terminator;
 };
 
 /* The window that is allowed under any budget. It is the most that the tools use unasked. */
 enum { LEAST_WINDOW_LIMIT = 128 << 20 };
 
 struct codec {
-    void *(*start)(const struct codec_options *options);
+    void *(*start)(const struct decoding *decoding);
     bool (*step)(void *state, struct codec_step *step); /* false if the input is wrong */
     void (*end)(void *state);
-    const char *wrong, *cut_short;       /* what to say */
-    const char *library, *not_installed; /* if it is loaded on first use */
+    const char *wrong, *cut_short; /* what to say */
+    struct library *library;       /* to load first, or NULL */
 };
 
-/* No other call may be made if it is not. */
-bool codec_is_installed(const struct codec *codec);
-
-enum codec_layer { LAYER_COMPRESSION, LAYER_ENCODING };
-
-extern const struct codec iconv_codec;
-
-enum { LONGEST_MAGIC = 10 };
-
-/* The codec whose magic `start` begins with, or NULL. `*undecided` says that more bytes, of which
- * there are none if `start` is `whole`, could yet make one match. */
-const struct codec *codec_for(enum codec_layer layer, struct slice start, bool whole,
-                              bool *undecided);
+extern const struct codec gzip_codec, zstd_codec, xz_codec, lzma_codec, bzip2_codec, lz4_codec,
+    iconv_codec, utf32_codec;
 
 bool codec_knows_encoding(const char *name);

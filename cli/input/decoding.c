@@ -4,14 +4,12 @@
 
 #include "core/base/memory.h"
 
-enum { READ_SIZE = 128 << 10, LEAST_ROOM = 64 };
+enum { FIRST_READ = 1 << 10, READ_SIZE = 128 << 10, LEAST_ROOM = 64 };
 
 struct decoder {
     struct reader base;
     struct reader *inner;
-    enum codec_layer layer;
-    const struct codec_options *options;
-    bool decided;
+
     const struct codec *codec; /* NULL passes the bytes through */
     void *state;
     bool at_rest;
@@ -21,57 +19,29 @@ struct decoder {
     const char *inner_failure;
 };
 
-bool decoding_is_needless(struct slice start) {
-    bool undecided = false;
-    return !codec_for(LAYER_COMPRESSION, start, true, &undecided) &&
-           !codec_for(LAYER_ENCODING, start, true, &undecided);
-}
-
 static enum pull refill(struct decoder *decoder) {
     if (decoder->inner_ended)
         return PULL_END;
     buffer_drop_front(&decoder->in, decoder->used);
     decoder->used = 0;
-    size_t size = decoder->decided ? READ_SIZE : LONGEST_MAGIC;
+
     enum pull pull =
-        decoder->inner->read(decoder->inner, &decoder->in, size, &decoder->inner_failure);
+        decoder->inner->read(decoder->inner, &decoder->in, decoder->codec ? READ_SIZE : FIRST_READ,
+                             &decoder->inner_failure);
     decoder->inner_ended = pull == PULL_END;
     return decoder->inner_ended ? PULL_READY : pull;
 }
 
-/* False if the input has paused while some magic could still match. */
-static bool decide(struct decoder *decoder) {
-    while (!decoder->decided) {
-        bool undecided = false;
-        if (!decoder->codec)
-            decoder->codec = codec_for(decoder->layer, buffer_slice(&decoder->in),
-                                       decoder->inner_ended, &undecided);
-        decoder->decided = !undecided;
-        if (decoder->codec && !codec_is_installed(decoder->codec)) {
-            decoder->inner_failure = decoder->codec->not_installed;
-            decoder->inner_ended = true;
-            decoder->in.size = 0;
-            decoder->codec = NULL;
-        }
-        if (decoder->codec)
-            decoder->state = decoder->codec->start(decoder->options);
-        if (!decoder->decided && refill(decoder) == PULL_LATER)
-            return false;
-    }
-    return true;
-}
-
 static enum pull pass_through(struct decoder *decoder, struct buffer *into, size_t most,
                               const char **failure) {
-    bool sniffed = decoder->in.size > 0;
-    buffer_append(into, buffer_slice(&decoder->in));
-    decoder->in.size = 0;
-    if (decoder->inner_ended) {
-        *failure = decoder->inner_failure;
-        return PULL_END;
-    }
-    enum pull pull = decoder->inner->read(decoder->inner, into, most, failure);
-    return pull == PULL_LATER && sniffed ? PULL_READY : pull;
+    struct slice first = slice_first(slice_after(buffer_slice(&decoder->in), decoder->used), most);
+    buffer_append(into, first);
+    decoder->used += first.size;
+    if (first.size > 0)
+        return PULL_READY;
+    *failure = decoder->inner_failure;
+    return decoder->inner_ended ? PULL_END
+                                : decoder->inner->read(decoder->inner, into, most, failure);
 }
 
 static enum pull decode(struct decoder *decoder, struct buffer *into, size_t most,
@@ -105,38 +75,129 @@ static enum pull decode(struct decoder *decoder, struct buffer *into, size_t mos
 static enum pull read_decoded(struct reader *reader, struct buffer *into, size_t most,
                               const char **failure) {
     struct decoder *decoder = (struct decoder *)reader;
-    if (!decide(decoder))
-        return PULL_LATER;
+
     return (decoder->codec ? decode : pass_through)(decoder, into, most, failure);
 }
 
 static void close_decoder(struct reader *reader) {
     struct decoder *decoder = (struct decoder *)reader;
-    if (decoder->codec && decoder->decided)
+    if (decoder->codec)
         decoder->codec->end(decoder->state);
     decoder->inner->close(decoder->inner);
     buffer_release(&decoder->in);
     free(decoder);
 }
 
-/* With no `codec`, the magic bytes of the layer choose one. */
-static struct reader *add_layer(struct reader *inner, enum codec_layer layer,
-                                const struct codec *codec, const struct codec_options *options) {
+static struct decoder *decoder_on(struct reader *inner) {
     struct decoder *decoder = memory_allocate(sizeof *decoder);
     *decoder = (struct decoder){
         .base = {.read = read_decoded, .descriptor = inner->descriptor, .close = close_decoder},
-        .inner = inner,
-        .layer = layer,
-        .options = options,
-        .codec = codec};
-    return &decoder->base;
+        .inner = inner};
+    return decoder;
 }
 
-struct reader *decoding_reader(struct reader *inner, const struct codec_options *options) {
-    return add_layer(add_layer(inner, LAYER_COMPRESSION, NULL, options), LAYER_ENCODING,
-                     options->encoding ? &iconv_codec : NULL, options);
+static void refuse(struct decoder *decoder, const char *why) {
+    decoder->inner_failure = why;
+    decoder->inner_ended = true;
+    decoder->in.size = 0;
+}
+
+static void use_codec(struct decoder *decoder, const struct codec *codec,
+                      const struct decoding *decoding) {
+    if (codec->library && !library_load(codec->library)) {
+        refuse(decoder, codec->library->absence);
+        return;
+    }
+    decoder->codec = codec;
+    decoder->state = codec->start(decoding);
 }
 
 struct reader *codec_reader(struct reader *inner, const struct codec *codec) {
-    return add_layer(inner, LAYER_ENCODING, codec, NULL);
+    struct decoder *decoder = decoder_on(inner);
+    use_codec(decoder, codec, NULL);
+    return &decoder->base;
+}
+
+/* A stack of decoders, of which the top one has no codec until its first bytes have chosen one. */
+struct chooser {
+    struct reader base;
+    const struct decoding *decoding;
+    unsigned flags;
+    struct decoder *top;
+    size_t layers;
+    bool has_chosen;
+    const struct magic *archive;
+};
+
+static void choose(struct chooser *chooser, const struct magic *magic) {
+    enum { MOST_LAYERS = 4 };
+    struct decoder *top = chooser->top;
+    chooser->has_chosen = true;
+    if (!magic || magic->is_encoding) {
+        if (magic || chooser->decoding->encoding)
+            use_codec(top, chooser->decoding->encoding ? &iconv_codec : magic->codec,
+                      chooser->decoding);
+    } else if (magic->archive && chooser->flags & PASSES_ARCHIVES) {
+        chooser->archive = magic;
+    } else if (magic->archive) {
+        refuse(top, "an archive cannot be read while it is followed");
+    } else if (magic->refusal) {
+        refuse(top, magic->refusal);
+    } else if (chooser->layers++ == MOST_LAYERS) {
+        refuse(top, "this is past the limit of 4 compressions, one within the other");
+    } else {
+        use_codec(top, magic->codec, chooser->decoding);
+        chooser->top = decoder_on(&top->base);
+        chooser->has_chosen = false;
+    }
+}
+
+static enum pull read_chosen(struct reader *reader, struct buffer *into, size_t most,
+                             const char **failure) {
+    struct chooser *chooser = (struct chooser *)reader;
+    while (!chooser->has_chosen) {
+        struct slice start = buffer_slice(&chooser->top->in);
+        bool awaits_line =
+            chooser->flags & AWAITS_A_LINE && !slice_has(start, chooser->decoding->terminator);
+        bool undecided = false;
+        const struct magic *magic = magic_find(start,
+                                               chooser->top->inner_ended ? MAGIC_NO_MORE
+                                               : awaits_line             ? MAGIC_WHOLE_SPAN
+                                                                         : MAGIC_A_FEW,
+                                               &undecided);
+        if (!undecided)
+            choose(chooser, magic);
+        else if (refill(chooser->top) == PULL_LATER)
+            return PULL_LATER;
+    }
+    return read_decoded(&chooser->top->base, into, most, failure);
+}
+
+static void close_chooser(struct reader *reader) {
+    close_decoder(&((struct chooser *)reader)->top->base);
+    free(reader);
+}
+
+struct reader *decoding_reader(struct reader *inner, const struct decoding *decoding,
+                               unsigned flags) {
+    struct chooser *chooser = memory_allocate(sizeof *chooser);
+    *chooser = (struct chooser){
+        {.read = read_chosen, .descriptor = inner->descriptor, .close = close_chooser},
+        decoding,
+        flags,
+        decoder_on(inner)};
+    return &chooser->base;
+}
+
+const struct magic *decoding_archive(const struct reader *reader) {
+    return ((const struct chooser *)reader)->archive;
+}
+
+bool decoding_is_needless(struct reader *bytes, const struct magic *expected) {
+    struct buffer start = {0};
+    bool is_needless = bytes->read_at &&
+                       !bytes->read_at(bytes, &start, 0, size_min(bytes->size, MAGIC_SPAN)) &&
+                       magic_find(buffer_slice(&start), MAGIC_NO_MORE, &(bool){false}) == expected;
+    buffer_release(&start);
+    return is_needless;
 }

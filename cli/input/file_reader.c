@@ -17,10 +17,10 @@ enum { EXCERPTS = 5 };
 struct file_reader {
     struct reader base;
     int descriptor;
-    atomic_uint_least64_t *consumed;
+    struct file_options options;
     struct stat opened;
     bool may_widen;  /* a pipe that still has its first size */
-    uint64_t start;  /* after any hole; and stdin may be a file that is partly read */
+    uint64_t start;  /* after any hole */
     uint64_t offset; /* for `read` */
     size_t excerpt_count;
     struct excerpt excerpts[EXCERPTS];
@@ -28,8 +28,8 @@ struct file_reader {
 };
 
 static void count_bytes(const struct file_reader *file, size_t count) {
-    if (file->consumed)
-        *file->consumed += count;
+    if (file->options.consumed)
+        *file->options.consumed += count;
 }
 
 /* Wide pipes draw on a quota for each user, past which all of that user's new pipes are tiny. So
@@ -108,7 +108,8 @@ static enum pull read_in_order(struct reader *reader, struct buffer *into, size_
                                const char **failure) {
     struct file_reader *file = (struct file_reader *)reader;
     size_t count = size_min(most, reader->size - file->offset);
-    if (count == 0 || (*failure = read_range(reader, into, file->offset, count)))
+    *failure = count == 0 ? file->options.failure : read_range(reader, into, file->offset, count);
+    if (count == 0 || *failure)
         return PULL_END;
     file->offset += count;
     return PULL_READY;
@@ -117,10 +118,10 @@ static enum pull read_in_order(struct reader *reader, struct buffer *into, size_
 static void close_file(struct reader *reader) {
     struct file_reader *file = (struct file_reader *)reader;
     mapping_close(&file->mapping);
-    if (file->descriptor != STDIN_FILENO)
+    if (file->options.moves_offset && reader->read_at)
+        lseek(file->descriptor, (off_t)(file->start + reader->size), SEEK_SET);
+    if (!file->options.borrows)
         close(file->descriptor);
-    else if (reader->read_at)
-        lseek(STDIN_FILENO, (off_t)(file->start + reader->size), SEEK_SET);
     free(reader);
 }
 
@@ -131,15 +132,14 @@ static bool has_true_size(const struct stat *status) {
 }
 
 static void prepare_ranges(struct file_reader *file, struct file_options options) {
-    uint64_t end = (uint64_t)file->opened.st_size;
-    uint64_t start =
-        file->descriptor == STDIN_FILENO ? (uint64_t)lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
+    uint64_t start = options.offset;
+    uint64_t end = options.size > 0 ? start + options.size - 1 : (uint64_t)file->opened.st_size;
     bool changes_unseen = end - size_min(start, end) > options.read_at_once;
     /* The splitter drops a short hole by itself. */
     file->start = size_min(
         options.skips_hole && changes_unseen ? hole_end(file->descriptor, start) : start, end);
-    file->base = (struct reader){read_in_order, read_range, .size = end - file->start,
-                                 .descriptor = -1, .close = close_file};
+    file->base = (struct reader){read_in_order, options.failure ? NULL : read_range,
+                                 .size = end - file->start, .descriptor = -1, .close = close_file};
     uint64_t spread = file->base.size - size_min(file->base.size, EXCERPT_SIZE);
     for (; changes_unseen && file->excerpt_count < EXCERPTS; file->excerpt_count++)
         file->excerpts[file->excerpt_count] = excerpt_take(
@@ -153,27 +153,21 @@ static void prepare_ranges(struct file_reader *file, struct file_options options
 }
 
 struct reader *file_reader_of(int descriptor, struct file_options options) {
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+    struct stat status = options.status ? *options.status : (struct stat){0};
+    if (descriptor < 0 || (!options.status && fstat(descriptor, &status) != 0))
         return reader_of_nothing(strerror(errno));
     struct file_reader *file = memory_allocate(sizeof *file);
     *file =
         (struct file_reader){{.read = read_stream, .descriptor = descriptor, .close = close_file},
                              descriptor,
-                             options.consumed,
+                             options,
                              status,
                              S_ISFIFO(status.st_mode)};
-    if (has_true_size(&status))
+    /* What has no blocks is read at the descriptor's own offset, which an earlier reader may have
+     * moved. */
+    if (has_true_size(&status) || (options.size > 1 && options.offset > 0))
         prepare_ranges(file, options);
+    else if (options.borrows && S_ISREG(status.st_mode))
+        lseek(descriptor, (off_t)options.offset, SEEK_SET);
     return &file->base;
-}
-
-struct reader *file_reader_open(const char *path, struct file_options options) {
-    if (strcmp(path, "-") == 0)
-        return file_reader_of(STDIN_FILENO, options);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    /* Only a lease, as Samba and NFS take, gives this. Its holder has now been told to let go. */
-    if (descriptor < 0 && errno == EWOULDBLOCK)
-        descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    return file_reader_of(descriptor, options);
 }

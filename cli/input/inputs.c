@@ -1,121 +1,177 @@
-/* Opening the inputs. operands.c lists them. */
 #include "cli/input/inputs.h"
 
-#include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "cli/input/decoding.h"
-#include "cli/input/file_reader.h"
 #include "cli/input/json_values.h"
-#include "core/base/clock.h"
+#include "cli/input/log_name.h"
 #include "core/base/memory.h"
-#include "core/os/descriptors.h"
+#include "core/sched/pool.h"
 #include "core/source/seek.h"
 #include "core/source/tail.h"
 
-struct splitter input_splitter(const struct input_settings *settings) {
-    return settings->json ? json_values_splitter
-                          : (struct splitter){settings->terminator, settings->raw};
+struct splitter input_splitter(const struct input_settings *settings,
+                               const struct catalog *catalog) {
+    struct splitter splitter = settings->json
+                                   ? json_values_splitter
+                                   : (struct splitter){catalog->settings.terminator, settings->raw};
+    splitter.notes_offsets = settings->notes_offsets;
+    return splitter;
 }
 
-void inputs_init(struct inputs *inputs, const struct input_settings *settings,
-                 struct pushdown pushdown, struct catalog *catalog) {
+void inputs_init(struct inputs *inputs, struct catalog *catalog, const struct run *run,
+                 const struct input_settings *settings, struct pushdown pushdown) {
     *inputs = (struct inputs){
+        catalog,
+        run,
         *settings,
         pushdown,
-        catalog,
-        {input_splitter(settings), settings->block_size, pushdown.shows_line_numbers}};
+        {input_splitter(settings, catalog), settings->block_size, pushdown.shows_line_numbers}};
     inputs->reading.splitter.search = pushdown.search;
     inputs->reading.splitter.raw &= !pushdown.trims_lines;
 }
 
-struct reader *inputs_decode(const struct inputs *inputs, struct reader *bytes) {
-    struct reader *text = decoding_reader(bytes, &inputs->settings.codec);
+static struct reader *find_values(const struct inputs *inputs, struct reader *text) {
     return inputs->settings.json ? codec_reader(text, &json_values_codec) : text;
 }
 
+struct reader *inputs_decode(const struct inputs *inputs, struct reader *bytes) {
+    return find_values(inputs, decoding_reader(bytes, &inputs->catalog->decoding, 0));
+}
+
 bool inputs_can_seek(const struct inputs *inputs, struct reader *bytes) {
-    if (!bytes->read_at || inputs->settings.codec.encoding || inputs->settings.json)
-        return false;
-    struct buffer start = {0};
-    bool plain = !bytes->read_at(bytes, &start, 0, size_min(bytes->size, LONGEST_MAGIC)) &&
-                 decoding_is_needless(buffer_slice(&start));
-    buffer_release(&start);
-    return plain;
+    return !inputs->catalog->settings.encoding && !inputs->settings.json &&
+           decoding_is_needless(bytes, NULL);
+}
+
+/* Passes text on, and puts an archive into a spool. */
+struct sorting_out {
+    struct reader base;
+    struct reader *decoded;
+    const struct inputs *inputs;
+    size_t index;
+    struct spill *spool;
+};
+
+static enum pull read_unless_archive(struct reader *reader, struct buffer *into, size_t most,
+                                     const char **failure) {
+    struct sorting_out *own = (struct sorting_out *)reader;
+    struct catalog *catalog = own->inputs->catalog;
+    size_t known = into->size;
+    enum pull pull =
+        own->decoded->read(own->decoded, into, own->spool ? DEFAULT_BLOCK_SIZE : most, failure);
+    if (!decoding_archive(own->decoded))
+        return pull;
+    if (!own->spool)
+        spill_init(own->spool = memory_allocate(sizeof *own->spool), &catalog->budget);
+    spill_append(own->spool, slice_after(buffer_slice(into), known));
+    into->size = known;
+    if (pull != PULL_END && !own->spool->error)
+        return pull;
+    catalog_list_spooled(catalog, own->index, own->spool, *failure, own->inputs->run->budget);
+    own->spool = NULL;
+    *failure = NULL;
+    return PULL_END;
+}
+
+static void close_sorting_out(struct reader *reader) {
+    struct sorting_out *own = (struct sorting_out *)reader;
+    own->decoded->close(own->decoded);
+    if (own->spool)
+        spill_release(own->spool);
+    free(own->spool);
+    free(own);
+}
+
+static struct reader *open_text(const struct inputs *inputs, size_t index, struct reader *bytes) {
+    unsigned flags = PASSES_ARCHIVES | (inputs->settings.json ? 0 : AWAITS_A_LINE);
+    struct sorting_out *own = memory_allocate(sizeof *own);
+    *own = (struct sorting_out){
+        {.read = read_unless_archive, .descriptor = bytes->descriptor, .close = close_sorting_out},
+        decoding_reader(bytes, &inputs->catalog->decoding, flags),
+        inputs,
+        index};
+    return find_values(inputs, &own->base);
 }
 
 struct reader *inputs_open(struct inputs *inputs, size_t index) {
     const struct input_settings *settings = &inputs->settings;
     const struct splitter *splitter = &inputs->reading.splitter;
-    struct reader *reader = file_reader_open(
-        catalog_at(inputs->catalog, index)->name.bytes,
-        (struct file_options){splitter_skips_holes(splitter) && !settings->codec.encoding,
-                              reading_stride(&inputs->reading) / 2, &inputs->consumed,
-                              splitter->search ? 2 * reading_search_stride(&inputs->reading) : 0});
-    if (inputs_can_seek(inputs, reader)) {
+    struct input *input = catalog_at(inputs->catalog, index);
+    if (input->first_member > 0)
+        return reader_of_nothing(NULL);
+    struct reader *reader = input->kind->open(
+        input,
+        (struct file_options){
+            .skips_hole = splitter_skips_holes(splitter) && !inputs->catalog->settings.encoding,
+            .read_at_once = reading_stride(&inputs->reading) / 2,
+            .consumed = &inputs->consumed,
+            .maps_from = splitter->search ? 2 * reading_search_stride(&inputs->reading) : 0});
+    /* A follower reads in order. */
+    if (!inputs->catalog->settings.follows && inputs_can_seek(inputs, reader)) {
         uint64_t count = size_min(settings->tail, inputs->pushdown.last);
         reader->wanted =
             count == ALL_RECORDS ? 0 : tail_offset(reader, (struct tail){splitter, count});
         if (inputs->pushdown.times.seek.keys)
             seek_range(reader, splitter, inputs->pushdown.times.seek, inputs->pushdown.times.range,
                        index);
-
         return reader;
     }
-    reader = inputs_decode(inputs, reader);
+    reader = open_text(inputs, index, reader);
     return settings->tail == ALL_RECORDS
                ? reader
-               : tail_reader(reader, (struct tail){splitter, settings->tail},
-                             settings->codec.memory());
+               : tail_reader(reader, (struct tail){splitter, settings->tail}, inputs->run->budget);
+}
+
+struct input_span inputs_members(const struct inputs *inputs, size_t index) {
+    const struct input *input = catalog_at(inputs->catalog, index);
+    size_t first = input->first_member;
+    return (struct input_span){first, first > 0 ? first + input->member_count : 0};
 }
 
 static struct reader *open_listed(void *inputs, size_t index) {
     return inputs_open(inputs, index);
 }
 
-static bool is_file(void *inputs, size_t index) {
-    return catalog_at(((struct inputs *)inputs)->catalog, index)->is_file;
+static struct input_span members_of(void *inputs, size_t index) {
+    return inputs_members(inputs, index);
+}
+
+/* Two small blocks with their records, and any decoder, as far as its name tells. */
+static size_t cost_of(void *inputs, size_t index) {
+    enum { PLAIN = 64 << 10, DEFLATED = 512 << 10, WITH_WINDOW = 8 << 20 };
+    const struct input *input = catalog_at(((struct inputs *)inputs)->catalog, index);
+    if (!input->kind->is_at_rest)
+        return 0;
+    if (input->kind == &input_unpacked || slice_ends(input->name, SLICE(".gz")))
+        return DEFLATED;
+    return log_name_without_compression(input->name).size < input->name.size ? WITH_WINDOW : PLAIN;
 }
 
 /* Each decoder may fill a window, so a small budget allows few. */
 static struct lookahead limit_lookahead(void *context) {
     enum { BYTES_FOR_EACH = 32 << 20 };
-    const struct input_settings *settings = &((struct inputs *)context)->settings;
-    size_t memory = settings->codec.memory();
-    size_t inputs = size_min(2 * (settings->threads - 1), memory / 2 / LEAST_WINDOW_LIMIT);
-    return (struct lookahead){inputs,
-                              size_min((settings->threads - 1) * BYTES_FOR_EACH, memory / 8)};
+    const struct run *run = ((struct inputs *)context)->run;
+    size_t memory = budget_left_of(run->budget, budget_limit(run->budget));
+    size_t helpers = pool_parallelism(run->pool) - 1;
+    return (struct lookahead){size_min(2 * helpers, memory / 2 / LEAST_WINDOW_LIMIT),
+                              size_min(helpers * BYTES_FOR_EACH, memory / 8)};
 }
 
 struct spliterator *inputs_source(struct inputs *inputs, int output) {
-    struct input_list list = {
-        &inputs->reading, 0, inputs->catalog->listed, open_listed, is_file, inputs, output};
-    if (!inputs->pushdown.times.merge.stamps.keys || list.end == 0)
+    size_t count = inputs->catalog->listed;
+    struct input_list list = {.reading = &inputs->reading,
+                              .span = {0, count},
+                              .open = open_listed,
+                              .cost = cost_of,
+                              .members = members_of,
+                              .context = inputs,
+                              .output = output};
+    if (!inputs->pushdown.times.merge.stamps.keys || count == 0)
         return concatenation(&list, limit_lookahead, inputs);
-    /* All are open at once, and each has two blocks in hand. */
-    enum { ALL_BLOCKS = 1 << 20, SMALLEST_BLOCK = 8 << 10 };
-    descriptors_raise_limit();
+    /* Each has two blocks in hand. A pipe may turn out to hold many inputs. */
+    enum { ALL_BLOCKS = 1 << 20, SMALLEST_BLOCK = 8 << 10, IN_A_PIPE = 32 };
+    count += inputs->catalog->size == UNKNOWN_SIZE ? IN_A_PIPE : 0;
     inputs->reading.block_size =
-        size_min(inputs->reading.block_size, size_max(ALL_BLOCKS / list.end, SMALLEST_BLOCK));
-    return merge_source(&list, inputs->pushdown.times.merge);
-}
-
-static bool await_stdin(int64_t deadline, int64_t longest) {
-    int64_t left = time_earlier(deadline - clock_now(&monotonic_clock), longest);
-    struct timespec span = {left / SECONDS, left % SECONDS};
-    return left > 0 && ppoll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, &span, NULL) > 0;
-}
-
-void inputs_drain(const struct inputs *inputs, int64_t deadline, int64_t longest_silence) {
-    enum { READ_SIZE = 64 << 10 };
-    bool has_stdin = false;
-    for (size_t i = 0; i < inputs->catalog->listed; i++)
-        has_stdin |= input_is_stdin(catalog_at(inputs->catalog, i));
-    if (!has_stdin || isatty(STDIN_FILENO))
-        return;
-    char *dropped = memory_allocate(READ_SIZE);
-    while (await_stdin(deadline, longest_silence) && read(STDIN_FILENO, dropped, READ_SIZE) > 0)
-        continue;
-    free(dropped);
+        size_min(inputs->reading.block_size, size_max(ALL_BLOCKS / count, SMALLEST_BLOCK));
+    return merge_source(&list, inputs->pushdown.times.merge, inputs->run);
 }

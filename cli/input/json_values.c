@@ -25,7 +25,7 @@ struct framer {
     char *out;
 };
 
-static void *start_framer(const struct codec_options *options) {
+static void *start_framer(const struct decoding *options) {
     (void)options;
     struct framer *framer = memory_zeroed(1, sizeof *framer);
     framer->line_is_blank = true;
@@ -209,6 +209,7 @@ static uint64_t cut_values(struct slice text, uint64_t first, struct batch *batc
     struct json_scanner scanner = {.unwanted = UINT64_MAX};
     struct buffer compact = {arena_allocate(&batch->arena, text.size + 1), 0, text.size + 1};
     uint64_t line = first;
+    const char *start = text.bytes;
     while (text.size > 0) {
         struct slice piece = slice_first(text, scan.nth_byte(text, TERMINATOR, 0));
         text = slice_after(text, piece.size + 1);
@@ -219,6 +220,7 @@ static uint64_t cut_values(struct slice text, uint64_t first, struct batch *batc
             json_write_compact(&compact, value);
             batch_append(batch,
                          record_of(slice_after(buffer_slice(&compact), begin), line + blank_lines));
+            batch->records[batch->count - 1].offset = (uint64_t)(value.bytes - start);
         } else if (value.size > 0) {
             report_broken(value, line + blank_lines, batch);
         }

@@ -2,12 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <glob.h>
 #include <stdlib.h>
-
-#include "core/base/hash.h"
-#include "core/base/hash_map.h"
-#include "core/base/memory.h"
 
 struct walk {
     struct listing *listing;
@@ -16,76 +11,91 @@ struct walk {
 
 static void add_file(struct walk *walk, const char *path, struct listed file) {
     file.name = log_name_read(path, walk->arena);
+    file.input.name = slice_of(path);
+    file.input.path = path;
+    file.input.found = true;
     ARENA_PUSH(walk->arena, walk->listing->files, walk->listing->count, file);
 }
 
-static void add_entry(struct walk *walk, const char *path, bool enters_link);
-
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+static struct listed_directory directory_at(const char *path) {
+    struct stat status = {0};
+    stat(path, &status);
+    return (struct listed_directory){path, identity_of(&status), status.st_mtim};
 }
 
-static void add_directory(struct walk *walk, const char *path) {
+static void add_entry(struct walk *walk, const char *folder, const char *name,
+                      struct pattern pattern);
+
+/* The empty path is the working directory. */
+static void add_directory(struct walk *walk, const char *path, struct pattern pattern) {
+    const char *opened = path[0] ? path : ".";
+    const char *literal = pattern_literal(pattern);
+    size_t known = walk->listing->directory_count;
+    struct listed_directory directory = directory_at(opened);
+    if (literal)
+        add_entry(walk, path, literal, pattern);
+    /* One that only leads to another directory may change as it likes. */
+    if (walk->listing->directory_count == known)
+        ARENA_PUSH(walk->arena, walk->listing->directories, walk->listing->directory_count,
+                   directory);
     struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_visible, NULL);
-    if (count < 0) {
-        add_file(walk, path, (struct listed){.error = errno});
-        return;
-    }
-    ARENA_PUSH(walk->arena, walk->listing->directories, walk->listing->directory_count, path);
-    const char *slash = slice_ends(slice_of(path), SLICE("/")) ? "" : "/";
+    int count = literal ? 0 : scandir(opened, &entries, NULL, NULL);
+    if (count < 0)
+        add_file(walk, opened, (struct listed){.rest = PATTERN_OF_ALL, .look.error = errno});
     for (int i = 0; i < count; free(entries[i++]))
-        add_entry(walk, arena_printf(walk->arena, "%s%s%s", path, slash, entries[i]->d_name),
-                  false);
+        if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
+            add_entry(walk, path, entries[i]->d_name, pattern);
     free(entries);
 }
 
-static void add_entry(struct walk *walk, const char *path, bool enters_link) {
-    struct listed file = {0};
-    if (lstat(path, &file.status) != 0)
-        file.error = errno;
-    file.is_link = S_ISLNK(file.status.st_mode);
-    if (file.is_link && stat(path, &file.status) != 0)
-        file.error = errno;
-    if (file.error || S_ISREG(file.status.st_mode))
+static void add_entry(struct walk *walk, const char *folder, const char *name,
+                      struct pattern pattern) {
+    struct listed file = {.rest = pattern_after(pattern, name)};
+    if (file.rest.places == 0)
+        return;
+    const char *slash = !folder[0] || slice_ends(slice_of(folder), SLICE("/")) ? "" : "/";
+    const char *path = arena_printf(walk->arena, "%s%s%s", folder, slash, name);
+    struct stat status = {0};
+    file.look.error = lstat(path, &status) != 0 ? errno : 0;
+    file.is_link = S_ISLNK(status.st_mode);
+    if (file.is_link && stat(path, &status) != 0)
+        file.look.error = errno;
+    input_set_status(&file.input, &status);
+    bool is_met = pattern_is_met(file.rest);
+    if (file.look.error) {
+        /* A link to nothing is a fault, and a name that has gone, or never was, is none. */
+        if (file.look.error != ENOENT || (file.is_link && is_met))
+            add_file(walk, path, (struct listed){.rest = PATTERN_OF_ALL, .look = file.look});
+    } else if (S_ISREG(status.st_mode)) {
+        file.input.kind = &input_by_path;
+        if (is_met || pattern_literal(pattern) || log_name_is_archive(name))
+            add_file(walk, path, file);
+    } else if (S_ISDIR(status.st_mode) && !(file.is_link && pattern_is_recursive(pattern))) {
+        add_directory(walk, path, file.rest);
+    } else if (S_ISDIR(status.st_mode) || (S_ISFIFO(status.st_mode) && is_met)) {
+        file.not_read = S_ISDIR(status.st_mode)
+                            ? "this link to a directory is passed over; name it to have it read"
+                            : "this pipe is passed over; name it to have it read";
         add_file(walk, path, file);
-    else if (S_ISDIR(file.status.st_mode) && (enters_link || !file.is_link))
-        add_directory(walk, path);
+    }
 }
 
-static bool add_matches(struct walk *walk, const char *pattern) {
-    glob_t matches = {0};
-    int status =
-        strpbrk(pattern, "*?[") ? glob(pattern, GLOB_NOSORT, NULL, &matches) : GLOB_NOMATCH;
-    if (status == GLOB_NOSPACE)
-        memory_exhausted();
-    for (size_t i = 0; i < matches.gl_pathc; i++)
-        add_entry(walk, arena_string(walk->arena, slice_of(matches.gl_pathv[i])), true);
-    globfree(&matches);
-    return status == 0;
-}
-
-/* True the first time. */
-static bool claim_identity(struct hash_map *seen, const struct stat *status) {
-    uint64_t identity[2 + PADDING / sizeof(uint64_t)] = {status->st_dev, status->st_ino};
-    struct slice key = {(const char *)identity, 2 * sizeof(uint64_t)};
-    size_t known = seen->count;
-    hash_map_intern(seen, key, hash_bytes(key));
-    return seen->count > known;
-}
-
-/* A link such as `current` would have its file's lines counted twice. */
-static void drop_links_to_listed(struct listing *listing) {
-    struct hash_map seen = {0};
-    for (size_t i = 0; i < listing->count; i++)
-        if (!listing->files[i].is_link)
-            claim_identity(&seen, &listing->files[i].status);
-    size_t kept = 0;
-    for (const struct listed *file = listing->files; file < listing->files + listing->count; file++)
-        if (!file->is_link || file->error || claim_identity(&seen, &file->status))
-            listing->files[kept++] = *file;
-    listing->count = kept;
-    hash_map_release(&seen);
+/* A link such as `current` would have its file's lines counted twice. A file's own name wins. */
+static void drop_repeats(struct listing *listing) {
+    struct known_files seen;
+    known_files_init(&seen);
+    for (size_t i = 0; i < listing->directory_count; i++)
+        known_files_add(&seen, listing->directories[i].identity, FILE_READ);
+    struct listed *end = listing->files + listing->count;
+    for (int is_link = 0; is_link <= 1; is_link++)
+        for (struct listed *file = listing->files; file < end; file++)
+            if (file->is_link == is_link && known_files_add(&seen, file->input.identity, FILE_READ))
+                file->rest.places = 0;
+    listing->count = 0;
+    for (const struct listed *file = listing->files; file < end; file++)
+        if (file->rest.places != 0)
+            listing->files[listing->count++] = *file;
+    known_files_release(&seen);
 }
 
 bool listing_make(const char *operand, struct arena *arena, struct listing *listing) {
@@ -94,13 +104,26 @@ bool listing_make(const char *operand, struct arena *arena, struct listing *list
     struct stat status;
     bool exists = stat(operand, &status) == 0;
     if (strcmp(operand, "-") == 0 ||
-        (exists ? !S_ISDIR(status.st_mode) : !add_matches(&walk, operand)))
+        (exists ? !S_ISDIR(status.st_mode) : errno != ENOTDIR && !strpbrk(operand, "*?[")))
         return false;
     if (exists)
-        add_directory(&walk, operand);
-    if (listing->count > 1) {
+        add_directory(&walk, operand, PATTERN_OF_ALL);
+    else
+        add_directory(&walk, operand[0] == '/' ? "/" : "", pattern_read(operand, arena));
+    if (listing->count > 0) {
         qsort(listing->files, listing->count, sizeof *listing->files, log_name_compare);
-        drop_links_to_listed(listing);
+        drop_repeats(listing);
+    }
+    return exists || listing->count > 0;
+}
+
+bool listing_is_current(const struct listing *listing) {
+    for (size_t i = 0; i < listing->directory_count; i++) {
+        const struct listed_directory *then = &listing->directories[i];
+        struct listed_directory now = directory_at(then->path);
+        if (!identity_equal(now.identity, then->identity) ||
+            memcmp(&now.modified, &then->modified, sizeof now.modified) != 0)
+            return false;
     }
     return true;
 }

@@ -1,25 +1,36 @@
 /* The files that a directory or a pattern stands for. */
 #pragma once
 
-#include <sys/stat.h>
-
+#include "cli/input/input.h"
 #include "cli/input/log_name.h"
+#include "cli/input/pattern.h"
 
 struct listed {
     struct log_name name; /* first, for its comparison */
-    int error;            /* why it cannot be looked at, or zero */
-    struct stat status;
+    struct input input;   /* with no kind if it is no regular file */
+    struct pattern rest;  /* if it is not met, only members of an archive can meet it */
+    struct input_look look;
     bool is_link;
+    const char *not_read; /* why, if that is no error */
+};
+
+struct listed_directory {
+    const char *path;
+    struct identity identity;
+    struct timespec modified;
 };
 
 /* Lives in the arena that it is made in. */
 struct listing {
     struct listed *files; /* in the order to read them, and each file once */
     size_t count;
-    const char **directories; /* where more may appear */
+    struct listed_directory *directories; /* where more may appear */
     size_t directory_count;
 };
 
-/* False if the operand is neither a directory, nor a pattern that matches something. The name of
- * something that exists is no pattern. */
+/* False if the operand is neither a directory, nor a pattern that matches something, nor a path
+ * through a file. The name of something that exists is no pattern. */
 bool listing_make(const char *operand, struct arena *arena, struct listing *listing);
+
+/* Whether no name has come to or gone from its directories since. */
+bool listing_is_current(const struct listing *listing);

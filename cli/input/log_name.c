@@ -1,5 +1,6 @@
 #include "cli/input/log_name.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,8 +13,9 @@ static size_t digits_at(struct slice text, size_t at) {
     return count;
 }
 
-static struct slice without_compression(struct slice path) {
-    static const char *const suffixes[] = {".gz", ".zst", ".xz", ".bz2", ".gz.tmp"};
+struct slice log_name_without_compression(struct slice path) {
+    static const char *const suffixes[] = {".gz",  ".zst",  ".xz", ".bz2",
+                                           ".lz4", ".lzma", ".Z",  ".gz.tmp"};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (slice_ends(path, slice_of(suffixes[i])))
             return slice_first(path, path.size - strlen(suffixes[i]));
@@ -67,7 +69,7 @@ static const char *without(struct slice path, struct slice part, struct arena *a
 }
 
 struct log_name log_name_read(const char *path, struct arena *arena) {
-    struct slice unpacked = without_compression(slice_of(path));
+    struct slice unpacked = log_name_without_compression(slice_of(path));
     const char *slash = memrchr(path, '/', unpacked.size);
     struct slice name = slice_between(slash ? slash + 1 : path, slice_end(unpacked));
     struct slice part = find_date(name);
@@ -99,4 +101,32 @@ int log_name_compare(const void *left, const void *right) {
     if (a->rotation == ROTATION_NONE && log_name_is_packed(a) != log_name_is_packed(b))
         return log_name_is_packed(a) ? -1 : 1;
     return strverscmp(a->path, b->path);
+}
+
+const struct log_name *log_name_neighbours(const char *path, struct arena *arena, size_t *count) {
+    const char *slash = strrchr(path, '/');
+    const char *folder = arena_string(arena, slice_between(path, slash ? slash + 1 : path));
+    struct log_name *names = NULL;
+    DIR *entries = opendir(slash ? folder : ".");
+    *count = 0;
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        ARENA_PUSH(arena, names, *count,
+                   log_name_read(arena_printf(arena, "%s%s", folder, entry->d_name), arena));
+    if (entries)
+        closedir(entries);
+    if (names)
+        qsort(names, *count, sizeof *names, log_name_compare);
+    return names;
+}
+
+bool log_name_is_archive(const char *path) {
+    static const char *const suffixes[] = {".zip", ".tar",  ".tgz", ".txz",
+                                           ".tbz", ".tbz2", ".tzst"};
+    struct slice name = log_name_without_compression(slice_of(path));
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (ascii_equal_caseless(
+                slice_after(name, name.size - size_min(name.size, strlen(suffixes[i]))),
+                slice_of(suffixes[i])))
+            return true;
+    return false;
 }

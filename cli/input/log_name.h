@@ -27,3 +27,12 @@ static inline bool log_name_is_packed(const struct log_name *name) {
 static inline bool log_name_is_live(const struct log_name *name) {
     return name->rotation == ROTATION_NONE && !log_name_is_packed(name);
 }
+
+/* The names of all that is beside the path in its directory, in the order of log_name_compare. */
+const struct log_name *log_name_neighbours(const char *path, struct arena *arena, size_t *count);
+
+/* Whether it is named as an archive is. Only its contents can tell for sure. */
+bool log_name_is_archive(const char *path);
+
+/* The path without a suffix such as .gz. */
+struct slice log_name_without_compression(struct slice path);

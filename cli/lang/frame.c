@@ -120,8 +120,7 @@ bool frame_fits(struct frame *frame, size_t mark) {
 
 bool frame_fits_list(struct frame *frame, size_t count) {
     enum { ALWAYS_ALLOWED = 1000000, BYTES_FOR_EACH = 64 };
-    size_t (*memory)(void) = frame->code->scope->memory;
-    if (count > ALWAYS_ALLOWED && memory && count > memory() / BYTES_FOR_EACH)
+    if (count > ALWAYS_ALLOWED && count > budget_limit(frame->code->scope->budget) / BYTES_FOR_EACH)
         frame_fail(frame, "a list of over a million elements needs more than the memory budget; "
                           "raise --memory");
     return !frame->failed;

@@ -96,25 +96,24 @@ static enum type prepare_in_cidr(struct compiler *compiler, struct expr *call) {
     return TYPE_BOOLEAN;
 }
 
-/* Its argument is constant, so it runs once, while the script is compiled. */
 static struct value run_lines(const struct call *call) {
-    struct frame *frame = call->frame;
-    const char *path = arena_string(frame->arena, call_text(call, 0));
-    struct slice text;
-    if (!file_read_whole(path, RECORD_LIMIT, frame->arena, &text)) {
-        frame_fail(frame, "cannot read %s: %s", path,
-                   errno == EFBIG ? "it is past the limit of 256 MiB" : strerror(errno));
-        return MISSING;
-    }
-    struct batch lines = {0};
-    struct splitter splitter = {.terminator = '\n', .raw = frame->code->scope->raw};
-    splitter_cut(&splitter, splitter_skip_lead(&splitter, text), 0, &lines);
-    struct value *items = ARENA_ARRAY(frame->arena, struct value, lines.count);
-    for (size_t i = 0; i < lines.count; i++)
-        items[i] = value_of_text(record_text(&lines.records[i]));
-    struct value list = value_of_list(items, lines.count);
-    batch_release(&lines);
-    return list;
+    return *(const struct value *)call->expr->prepared;
+}
+
+static enum type prepare_lines(struct compiler *compiler, struct expr *call) {
+    struct scope *scope = compiler->scope;
+    struct arena *arena = compiler->script->arena;
+    const char *name = arena_string(arena, value_bytes(call->operands[0]->constant));
+    struct value *list = ARENA_NEW(arena, struct value);
+    *list = value_of_list(NULL, 0);
+    call->prepared = list;
+    const char *failure =
+        scope->read_lines ? scope->read_lines(scope->reading_context, name, list) : NULL;
+    if (failure)
+        script_fail(compiler->script, call->place, "cannot read %s: %s", name, failure);
+    if (!scope->read_lines)
+        ARENA_PUSH(arena, scope->unread_places, scope->unread_count, call->place);
+    return TYPE_LIST;
 }
 
 static struct value run_values(const struct call *call) {
@@ -187,7 +186,7 @@ static const struct function functions[] = {
      "an environment variable; missing if it is not set"},
     {"in_cidr", "tt", 2, TYPE_BOOLEAN, TROUBLES, run_in_cidr, prepare_in_cidr,
      "in_cidr(ip, network)", "whether an address is within a network such as \"10.0.0.0/8\""},
-    {"lines", "c", 1, TYPE_LIST, 0, run_lines, NULL, "lines(path)",
+    {"lines", "c", 1, TYPE_LIST, 0, run_lines, prepare_lines, "lines(path)",
      "a list of a file's lines, read once; 'x in lines(...)' is a hash look-up"},
 };
 

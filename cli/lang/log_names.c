@@ -2,6 +2,7 @@
 
 #include "cli/lang/functions.h"
 #include "cli/logs/iso_header.h"
+#include "cli/logs/recogniser.h"
 
 const char *const role_names[ROLES] = {"time", "level", "message"};
 

@@ -6,6 +6,8 @@
 #include "cli/lang/expr.h"
 #include "cli/lang/trouble.h"
 #include "cli/values/calendar.h"
+#include "cli/values/value.h"
+#include "core/base/budget.h"
 
 struct variable {
     struct slice name;
@@ -16,8 +18,8 @@ struct variable {
 struct scope {
     struct slice separator; /* of columns; empty for blanks */
     struct calendar calendar;
-    const char *zone;       /* as it was given */
-    size_t (*memory)(void); /* the budget, or NULL for none */
+    const char *zone; /* as it was given */
+    struct budget *budget;
     bool strict;
     bool raw;
     struct variable *variables;
@@ -27,6 +29,13 @@ struct scope {
     /* The padded name of an input. Safe from any thread. */
     struct slice (*input_name)(const void *context, size_t index);
     const void *inputs;
+    /* Makes a list of a side file's lines, and returns NULL or why it cannot. Until the query
+     * starts this is NULL, and the places that would have read a file are noted instead. */
+    const char *(*read_lines)(void *context, const char *name, struct value *list);
+    void *reading_context;
+    struct slice *unread_places;
+    size_t unread_count;
+
     bool reads_lineno;
 
     struct field_use **field_uses;

@@ -43,7 +43,8 @@ enum trouble {
 enum {
     NOTE_LINE = NOTE_FIRST_FREE, /* the text goes to stderr as it is */
     NOTE_WARNING,                /* the text is a message, and the run still succeeds */
-    NOTE_JOB_FAILED,             /* the text says how */
+    NOTE_NOT_READ,   /* likewise, of an input that was passed over, so that no gate can pass */
+    NOTE_JOB_FAILED, /* the text says how */
 
     /* The subject of these two is a `struct field_use`. Each is raised once in a batch. */
     NOTE_FIELD_FOUND,

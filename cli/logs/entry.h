@@ -1,5 +1,4 @@
-/* The recogniser: what a line of any log says of itself. The answer depends on that line alone, and
- * a part that is in doubt is left out. Text must be padded. */
+/* An entry's parts, and the memory that finding them takes. */
 #pragma once
 
 #include "cli/formats/fields.h"
@@ -53,8 +52,6 @@ struct recogniser {
 
 void recogniser_release(struct recogniser *recogniser);
 
-void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
-                struct entry *entry);
 
 /* For the rest of this room. An envelope is read first, so its time stays, and its level gives way.
  */

@@ -1,4 +1,5 @@
-#include "cli/output/pretty.h"
+/* -o pretty: any log, laid out for reading. */
+#include "cli/output/rendering.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,11 +13,6 @@
 #include "core/base/memory.h"
 
 enum { NARROW = 100, DEEPEST = 4, INDENT = 4 };
-
-struct pretty {
-    struct code code;
-    struct output_style style;
-};
 
 struct printer {
     struct frame frame;
@@ -34,7 +30,7 @@ struct printer {
 static void *open_printer(void *code) {
     struct printer *printer = memory_zeroed(1, sizeof *printer);
     frame_init(&printer->frame, code);
-    printer->style = &((const struct pretty *)code)->style;
+    printer->style = &((const struct output *)code)->style;
     printer->second = INT64_MIN;
     return printer;
 }
@@ -279,14 +275,16 @@ static enum flow render(struct sink *sink, struct batch *batch) {
     return FLOW_CONTINUE;
 }
 
-struct stage *pretty_stage(struct pipeline *pipeline, struct code code, struct output_style style) {
+static struct stage *lower_pretty(struct pipeline *pipeline, struct output *pretty) {
     static const struct sink_type rendering = {.accept = render};
     static const struct stage_type type = {STAGE_TERMINAL, "render in parallel, write in order",
                                            .worker = &rendering, .ordered = &output_writing};
-    struct pretty *pretty = ARENA_NEW(pipeline->arena, struct pretty);
-    *pretty = (struct pretty){code, style};
+
     /* A line that cannot be read is shown as it is, so there is nothing to report. */
     pretty->code.muted = true;
     return pipeline_append(pipeline, &type, sizeof(struct stage), 0,
                            (struct closure){pretty, open_printer, close_printer, EFFECTS_MAY_FAIL});
 }
+
+const struct output_format output_pretty = {
+    .name = "pretty", .lower = lower_pretty, .reads_log = true};

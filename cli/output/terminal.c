@@ -145,8 +145,7 @@ void terminal_show_picture(struct slice text) {
         buffer_release(&picture.text);
     } else if (is_picture_spoilt() || !slice_equal(text, buffer_slice(&picture.text))) {
         draw_picture(text);
-        picture.text.size = 0;
-        buffer_append(&picture.text, text);
+        buffer_replace(&picture.text, text);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "cli/input/inputs.h"
+#include "cli/input/side_file.h"
 #include "cli/lang/script.h"
 #include "cli/output/output.h"
+#include "cli/report/report.h"
 #include "core/stream/plan.h"
 
 enum program_mode { MODE_WHOLE, MODE_PARTIAL, MODE_MERGE };
@@ -17,21 +19,14 @@ struct time_settings {
 struct program_settings {
     enum program_mode mode;
     bool passes_all, optimizes, dry_run, follows;
+    const char *side_encoding;   /* of side files, or NULL */
     const char *skipping_option; /* the one that skips the start of each input, or NULL */
     struct splitter splitter;    /* of the input */
     bool tables_groups;          /* grouped results are a table, whatever the style's format */
-    size_t (*memory)(void);
+
     size_t threads; /* as given, or zero */
     struct time_settings times;
     struct output_style style;
-};
-
-/* What `any`, `all` or `none` has found. */
-struct gate {
-    const char *label; /* NULL if the pipeline has no gate */
-    bool wants_one;    /* it passes if a record is found, and not if none is */
-    bool found;
-    struct record record; /* in the script's arena */
 };
 
 struct program {
@@ -39,6 +34,9 @@ struct program {
     struct script script;
     struct scope scope;
     struct catalog *catalog;
+    const struct receiver *receiver;
+    const struct side_files *side_files; /* NULL if none may be read yet */
+    size_t last_input; /* the one that no other's records follow, or SIZE_MAX; set before the run */
 
     struct pipeline pipeline;
     struct plan plan;
@@ -46,8 +44,7 @@ struct program {
     struct gate gate;
     const char *warning;               /* to give before the run, or NULL */
     struct state_writer *state_writer; /* under MODE_PARTIAL */
-    const char **tables;               /* the files of `lookup` */
-    size_t table_count;
+
     struct out_files **out_files; /* of each `tee`, to be flushed after the run */
     size_t out_files_count;
     bool has_relays, runs_commands;

@@ -1,6 +1,6 @@
 /* From text to core stages: read each stage into a node, run the passes, and lower the nodes. */
 #include "cli/lang/log_names.h"
-#include "cli/output/pretty.h"
+
 #include "cli/plan/builder.h"
 #include "cli/plan/preamble.h"
 #include "cli/query/passes.h"
@@ -101,24 +101,25 @@ static struct output_style choose_style(struct builder *builder) {
     struct shape *shape = builder->compiler.shape;
     struct output_style style = builder->settings->style;
     style.fits_terminal = builder->settings->tables_groups && shape->grouped;
-    if (style.fits_terminal || (style.format == OUTPUT_PRETTY && shape->grouped))
-        style.format = OUTPUT_TABLE;
-    if (style.format == OUTPUT_TEXT || (style.format == OUTPUT_PRETTY && !shape->feeds_names))
+    if (style.fits_terminal || (style.format == &output_pretty && shape->grouped))
+        style.format = &output_table;
+    if (!style.format || style.format->writes_text ||
+        (style.format->reads_log && !shape->feeds_names))
         builder_show_text(builder);
-    shape->wanted.all |= style.format != OUTPUT_TEXT;
+    shape->wanted.all |= !style.format || !style.format->writes_text;
     style.catalog = builder->program->catalog;
+    style.receiver = builder->program->receiver;
     return style;
 }
 
 static struct stage *lower_output(struct builder *builder, struct output_style style) {
     struct code *code = builder_code(builder, sizeof *code);
-    if (style.format != OUTPUT_PRETTY)
-        return output_stage(&builder->program->pipeline, *code, style);
-    for (enum role role = ROLE_TIME; role < ROLES; role++)
+    for (enum role role = ROLE_TIME; style.format && style.format->reads_log && role < ROLES;
+         role++)
         builder_add_expr(builder, code,
                          compile_log_name(&builder->compiler, role,
                                           slice_first(builder->script->text, 0), true));
-    return pretty_stage(&builder->program->pipeline, *code, style);
+    return output_stage(&builder->program->pipeline, *code, style);
 }
 
 static void lower_node(const struct node *node, struct program *program) {
@@ -141,6 +142,7 @@ static struct state_format *describe_state(struct builder *builder, const struct
     struct state_format *format = state_format_make(
         &program->script, &program->scope, program->catalog, builder->settings->style.terminator);
     format->code = (struct code){.scope = &program->scope, .shape = cut->shape};
+    format->receiver = program->receiver;
     format->of_groups = cut->traits & MERGES_GROUPS;
     format->with_fields = cut->parsed;
     return format;
@@ -161,8 +163,8 @@ static void lower(struct builder *builder, const struct node *cut, struct output
         program->state_writer =
             state_writer_stage(&program->pipeline, describe_state(builder, cut));
     else if (!program->gate.label)
-        lower_output(builder, style)->label =
-            arena_printf(builder->arena, "(write %s)", output_format_names[style.format]);
+        lower_output(builder, style)->label = arena_printf(
+            builder->arena, "(write %s)", style.format ? style.format->name : "records");
     if (builder->settings->optimizes)
         optimize(&program->pipeline);
     program->plan = plan_make(&program->pipeline);

@@ -44,7 +44,7 @@ static void describe_search(struct buffer *out, const struct needle_choices *cho
 static json_t *describe_source(const struct program *program, const struct input_settings *input) {
     uint64_t last = size_min(input->tail, program->pushdown.last);
     struct buffer strategy = {0};
-    buffer_printf(&strategy, "%s", input->follows ? "follow; " : "");
+    buffer_printf(&strategy, "%s", program->catalog->settings.follows ? "follow; " : "");
     if (last != ALL_RECORDS)
         buffer_printf(&strategy, "start at the last %ju lines, %s; ", (uintmax_t)last,
                       program->pushdown.shows_line_numbers ? "and count the others"

@@ -100,21 +100,7 @@ void limits_suit_address_space(void) {
     pthread_attr_destroy(&attributes);
 }
 
-static size_t budget;
-
-static void find_default(void) {
-    if (budget > 0)
-        return;
+size_t limits_memory(void) {
     size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    budget = size_min(size_min(installed, address_space()), own_limit(RESOURCE_MEMORY)) / 4;
-}
-
-void budget_set(size_t bytes) {
-    budget = bytes;
-}
-
-size_t budget_bytes(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_default);
-    return budget;
+    return size_min(size_min(installed, address_space()), own_limit(RESOURCE_MEMORY)) / 4;
 }

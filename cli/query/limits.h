@@ -1,15 +1,10 @@
-/* How much memory, and how many threads, a run may use. */
+/* How much memory, and how many threads, a run may use unless it is told. */
 #pragma once
 
 #include "core/base/arena.h"
 
-/* Before any thread starts. Zero asks for the default: a quarter of the least that the machine, the
- * control groups and the process's limits allow. */
-void budget_set(size_t bytes);
-
-/* Safe from any thread. Working the default out takes a dozen system calls, so a run asks only if
- * it has to. */
-size_t budget_bytes(void);
+/* A quarter of the least that the machine, the control groups and the process's limits allow. */
+size_t limits_memory(void);
 
 enum { MAX_THREADS = 1024 };
 

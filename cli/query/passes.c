@@ -80,7 +80,7 @@ static struct search *find_search(struct node *first, struct arena *arena,
 struct pushdown pass_pushdown(struct nodes *nodes, const struct program *program,
                               const struct program_settings *settings) {
     unsigned traits = 0;
-    bool may_report = settings->style.format != OUTPUT_TEXT || settings->splitter.cut;
+    bool may_report = settings->style.format != &output_text || settings->splitter.cut;
     for (size_t i = 0; i < nodes->count; i++) {
         traits |= nodes->each[i].traits;
         may_report |= nodes->each[i].closure.effects == EFFECTS_VISIBLE;

@@ -69,7 +69,7 @@ static void add_range(struct builder *builder) {
     struct time_range *between = ARENA_NEW(builder->arena, struct time_range);
     *between = (struct time_range){
         range_of(&builder->settings->times), trouble_note(builder, TROUBLE_BEFORE_FIRST_TIME),
-        trouble_note(builder, TROUBLE_STEPPED_BACK), &builder->program->catalog->last};
+        trouble_note(builder, TROUBLE_STEPPED_BACK), &builder->program->last_input};
     struct node *node =
         add_node(builder, "--since, --until", lower_range, make_stamps(builder, false).closure);
     node->details = between;

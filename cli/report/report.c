@@ -22,9 +22,26 @@ static void write_place(struct report *report, const char *before, uint64_t orig
     buffer_append(&report->text, slice_of(after));
 }
 
+static void send_lines(struct report *report, struct buffer *lines) {
+    if (lines->size > 0)
+        report->receiver->tell(report->receiver->context, buffer_slice(lines));
+    lines->size = 0;
+}
+
 static void send_text(struct report *report) {
-    complain_of(buffer_slice(&report->text));
+    struct buffer line = {0};
+    message_write(&line, buffer_slice(&report->text), report->receiver->colors_messages);
+    send_lines(report, &line);
+    buffer_release(&line);
     report->text.size = 0;
+}
+
+void report_say(struct report *report, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&report->text, format, arguments);
+    va_end(arguments);
+    send_text(report);
 }
 
 static void tell(struct report *report, uint64_t origin, struct slice message) {
@@ -33,11 +50,20 @@ static void tell(struct report *report, uint64_t origin, struct slice message) {
     send_text(report);
 }
 
-void report_input(void *context, bool is_error, const char *name, const char *text) {
-    struct report *report = context;
-    report->has_error |= is_error || report->ledger.scope->strict;
-    if (is_error || !report->quiet || report->ledger.scope->strict)
-        complain("%s%s%s", name ? name : "", name ? ": " : "", text);
+void report_remarks(struct report *report, struct catalog *catalog, bool needs_some, bool is_gate) {
+    bool is_strict = report->ledger.scope->strict;
+    for (struct remark remark; catalog_remark(catalog, report->remarks_told, &remark);
+         report->remarks_told++) {
+        bool is_error = remark.kind == REMARK_ERROR ||
+                        (remark.kind == REMARK_EMPTY && needs_some) ||
+                        (remark.kind < REMARK_NOTICE && is_strict);
+        report->has_error |= is_error;
+        report->left_unread |= remark.kind == REMARK_NOT_READ;
+        if (is_error || (remark.kind == REMARK_NOT_READ && is_gate) ||
+            (remark.text && !report->quiet))
+            report_say(report, "%s%s%s", remark.name ? remark.name : "", remark.name ? ": " : "",
+                       remark.text);
+    }
 }
 
 static bool has_other_fields(struct slice line) {
@@ -187,9 +213,11 @@ static void remind_if_live(struct report *report) {
 }
 
 void report_init(struct report *report, const struct scope *scope, struct scheduler *scheduler,
-                 bool quiet) {
-    *report =
-        (struct report){.reminder.run = tell_new_trouble, .scheduler = scheduler, .quiet = quiet};
+                 const struct receiver *receiver, bool quiet) {
+    *report = (struct report){.reminder.run = tell_new_trouble,
+                              .scheduler = scheduler,
+                              .receiver = receiver,
+                              .quiet = quiet};
     pthread_mutex_init(&report->lock, NULL);
     ledger_init(&report->ledger, scope);
     report->told_fields = arena_zeroed(&report->ledger.arena, scope->field_use_count);
@@ -218,13 +246,14 @@ static void take_note(struct report *report, const struct note *note) {
     report->has_error |= note->kind == NOTE_ERROR || (note->fatal && note->kind != NOTE_ABANDONED);
     report->has_error |= note->kind == NOTE_CR_ENDED && report->ledger.scope->strict;
     report->job_failed |= note->kind == NOTE_JOB_FAILED;
-    bool is_message = note->kind == NOTE_ERROR || note->kind == NOTE_JOB_FAILED ||
-                      (note->kind == NOTE_WARNING && !report->quiet);
+    bool is_message =
+        note->kind == NOTE_ERROR || note->kind == NOTE_JOB_FAILED ||
+        ((note->kind == NOTE_WARNING || note->kind == NOTE_NOT_READ) && !report->quiet);
+    report->left_unread |= note->kind == NOTE_NOT_READ;
     if ((!is_message && !(note->fatal && note->kind >= NOTE_TROUBLE)) ||
         is_one_error_too_many(report, note))
         return;
-    diagnostics_write(buffer_slice(&report->text));
-    report->text.size = 0;
+    send_lines(report, &report->text);
     if (is_message)
         tell(report, note->origin, note->text);
     else
@@ -238,8 +267,7 @@ void report_notes(void *context, const struct batch *batch) {
     pthread_mutex_lock(&report->lock);
     for (size_t i = 0; i < batch->note_count; i++)
         take_note(report, &batch->notes[i]);
-    diagnostics_write(buffer_slice(&report->text));
-    report->text.size = 0;
+    send_lines(report, &report->text);
     if (batch->flush)
         remind_if_live(report);
     pthread_mutex_unlock(&report->lock);
@@ -248,7 +276,8 @@ void report_notes(void *context, const struct batch *batch) {
 void report_trouble(struct report *report, bool conclusive) {
     scheduler_cancel(report->scheduler, &report->reminder);
     if (report->broken_records > MOST_BROKEN_NAMED)
-        complain("and %" PRIu64 " more like those", report->broken_records - MOST_BROKEN_NAMED);
+        report_say(report, "and %" PRIu64 " more like those",
+                   report->broken_records - MOST_BROKEN_NAMED);
     for (int kind = 0; kind < TROUBLE_KINDS && !report->quiet; kind++)
         if (report->ledger.troubles[kind].count > (report->cut_off ? report->told[kind] : 0))
             tell_trouble(report, (enum trouble)kind, "");
@@ -258,12 +287,18 @@ void report_trouble(struct report *report, bool conclusive) {
     }
 }
 
-bool report_read_nothing(struct report *report, const struct gate *gate) {
+bool report_gate_is_unsure(struct report *report, const struct gate *gate) {
     const struct ledger *ledger = &report->ledger;
     bool nothing = ledger->records_read > 0 && ledger->records_unreadable >= ledger->records_read;
     if (nothing && !report->has_error)
-        complain("'%s' cannot pass, as no record could be read as the pipeline needs", gate->label);
-    return nothing;
+        report_say(report, "'%s' cannot pass, as no record could be read as the pipeline needs",
+                   gate->label);
+    else if (report->left_unread && !report->has_error)
+        report_say(
+            report,
+            "'%s' cannot pass, as not everything was read; name the files that matter, or a pattern such as 'logs/**/*.log'",
+            gate->label);
+    return nothing || report->left_unread;
 }
 
 bool report_gate_passed(struct report *report, const struct gate *gate) {

@@ -7,16 +7,12 @@
 
 #include "cli/output/grid.h"
 #include "cli/output/terminal.h"
-#include "cli/report/diagnostics.h"
+#include "cli/run/console.h"
 #include "cli/values/utf8.h"
 #include "core/base/serial.h"
 
-static int64_t now_of(const struct meters *meters) {
-    return clock_now(scheduler_clock(meters->scheduler));
-}
-
 static double seconds_so_far(const struct meters *meters) {
-    return (double)(now_of(meters) - meters->started + 1) / (double)SECONDS;
+    return (double)(clock_now(meters->query->run.clock) - meters->started + 1) / (double)SECONDS;
 }
 
 static void write_bytes(struct buffer *out, double bytes) {
@@ -29,10 +25,10 @@ static void write_bytes(struct buffer *out, double bytes) {
 
 static void write_progress(struct buffer *out, const struct meters *meters) {
     enum { BAR_WIDTH = 24 };
-    uint64_t size = meters->inputs->size;
+    uint64_t size = meters->query->catalog->size;
     bool has_size = size != UNKNOWN_SIZE && size > 0;
-    double done = (double)(has_size ? size_min(meters->inputs->consumed, size)
-                                    : meters->inputs->reading.bytes);
+    double done = (double)(has_size ? size_min(meters->query->inputs.consumed, size)
+                                    : meters->query->inputs.reading.bytes);
     double rate = done / seconds_so_far(meters);
     if (has_size) {
         size_t filled = (size_t)(done / (double)size * BAR_WIDTH);
@@ -49,7 +45,7 @@ static void write_progress(struct buffer *out, const struct meters *meters) {
         int64_t left = (int64_t)(((double)size - done) / rate + 0.5);
         buffer_printf(out, "  %" PRId64 ":%02d left", left / 60, (int)(left % 60));
     } else if (!has_size) {
-        buffer_printf(out, "  %" PRIu64 " lines", (uint64_t)meters->inputs->reading.lines);
+        buffer_printf(out, "  %" PRIu64 " lines", (uint64_t)meters->query->inputs.reading.lines);
     }
 }
 
@@ -59,7 +55,7 @@ static void show_progress(const struct meters *meters, bool to_stay) {
     size_t width = terminal_width(STDERR_FILENO);
     if (width == 0 || to_stay) {
         buffer_push(&text, '\n');
-        diagnostics_write(buffer_slice(&text));
+        console.tell(NULL, buffer_slice(&text));
     } else if (meters->asked_for || tcgetpgrp(STDERR_FILENO) == getpgrp()) {
         terminal_show_status(slice_first(buffer_slice(&text), width - 1));
     }
@@ -78,7 +74,7 @@ static bool has_screen_to_itself(void) {
 
 void meters_start_progress(struct meters *meters, bool may_come_unasked) {
     enum { READ_AT_ONCE = 1 << 20 };
-    uint64_t size = meters->inputs->size;
+    uint64_t size = meters->query->catalog->size;
     /* A pipe may be live, and a bar would only be in the way of its lines. */
     bool worthwhile = size == UNKNOWN_SIZE ? !isatty(STDOUT_FILENO) && !isatty(STDIN_FILENO)
                                            : size > READ_AT_ONCE;
@@ -87,13 +83,13 @@ void meters_start_progress(struct meters *meters, bool may_come_unasked) {
     terminal_expect_status();
     int64_t period = isatty(STDERR_FILENO) ? 200 * MILLISECONDS : SECONDS;
     meters->redraw.run = redraw;
-    if (scheduler_start(meters->scheduler))
-        scheduler_fixed_rate(meters->scheduler, &meters->redraw,
+    if (scheduler_start(meters->query->scheduler))
+        scheduler_fixed_rate(meters->query->scheduler, &meters->redraw,
                              meters->started + (meters->asked_for ? period : SECONDS), period);
 }
 
 void meters_stop_progress(struct meters *meters) {
-    scheduler_cancel(meters->scheduler, &meters->redraw);
+    scheduler_cancel(meters->query->scheduler, &meters->redraw);
     terminal_show_status(empty_slice);
     if (meters->asked_for)
         show_progress(meters, true);
@@ -107,10 +103,11 @@ static struct value count_reaching(const struct stage *stage,
     return stage ? value_of_integer((int64_t)received[stage->index]) : MISSING;
 }
 
-void meters_write_stats(const struct meters *meters, const struct program *program,
-                        const atomic_uint_least64_t *received) {
+void meters_write_stats(const struct meters *meters) {
+    const struct program *program = &meters->query->program;
+    const atomic_uint_least64_t *received = meters->query->run.received;
     struct grid grid = {0};
-    struct value in = value_of_integer((int64_t)meters->inputs->reading.lines);
+    struct value in = value_of_integer((int64_t)meters->query->inputs.reading.lines);
     for (const struct stage *stage = program->pipeline.first; stage; stage = stage->downstream) {
         struct value out = count_reaching(stage->downstream, received);
         struct value row[] = {
@@ -123,9 +120,9 @@ void meters_write_stats(const struct meters *meters, const struct program *progr
                (struct grid_style){0}, &text);
     double seconds = seconds_so_far(meters);
     buffer_printf(&text, "%" PRIu64 " lines, %" PRIu64 " bytes in %.3f s (",
-                  (uint64_t)meters->inputs->reading.lines, (uint64_t)meters->inputs->reading.bytes,
+                  (uint64_t)meters->query->inputs.reading.lines, (uint64_t)meters->query->inputs.reading.bytes,
                   seconds);
-    write_bytes(&text, (double)meters->inputs->reading.bytes / seconds);
+    write_bytes(&text, (double)meters->query->inputs.reading.bytes / seconds);
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     buffer_printf(&text, "/s), peak memory ");
@@ -133,7 +130,7 @@ void meters_write_stats(const struct meters *meters, const struct program *progr
     double cpu = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                  (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
     buffer_printf(&text, "\n%.3f s of CPU time, %.1f%% of it serial\n", cpu, 100 * serial_share());
-    diagnostics_write(buffer_slice(&text));
+    console.tell(NULL, buffer_slice(&text));
     buffer_release(&text);
     grid_release(&grid);
 }

@@ -3,13 +3,13 @@
 
 #include "cli/input/inputs.h"
 #include "cli/plan/program.h"
+#include "cli/query/query.h"
 #include "core/sched/scheduler.h"
 
 /* Set the members up to `started`, and zero the rest. It must not move while it runs. */
 struct meters {
     struct job redraw;
-    struct scheduler *scheduler;
-    const struct inputs *inputs;
+    const struct query *query;
 
     int64_t started;
     bool asked_for; /* the bar was, and did not just come by itself */
@@ -19,6 +19,5 @@ struct meters {
 void meters_start_progress(struct meters *meters, bool may_come_unasked);
 void meters_stop_progress(struct meters *meters);
 
-/* `received` is the run's. */
-void meters_write_stats(const struct meters *meters, const struct program *program,
-                        const atomic_uint_least64_t *received);
+/* Once the query has finished. */
+void meters_write_stats(const struct meters *meters);

@@ -1,49 +1,21 @@
 #include "cli/run/supervisor.h"
 
 #include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "cli/exec/child.h"
 #include "cli/regex/regex.h"
-#include "cli/report/diagnostics.h"
+#include "cli/run/console.h"
 #include "core/ops/relay.h"
 #include "core/os/file.h"
+#include "core/os/process.h"
 #include "core/sched/vthread.h"
 
 #define RECHECK (20 * MILLISECONDS)
 
-int supervisor_catch_signals(void) {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    sigset_t caught;
-    sigemptyset(&caught);
-    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
-        struct sigaction action;
-        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&caught, fatal[i]);
-    }
-    int signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (signals >= 0)
-        pthread_sigmask(SIG_BLOCK, &caught, NULL);
-    return signals;
-}
-
-static void unblock_signals(void) {
-    sigset_t none;
-    sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, NULL);
-}
-
-void supervisor_release_signals(int signals) {
-    if (signals < 0)
-        return;
-    close(signals);
-    unblock_signals();
-}
-
 void supervisor_die(int signal) {
     children_end(signal);
-    unblock_signals();
+    signals_unblock();
     raise(signal);
     _exit(128 + signal); /* as process 1 of a container, which such a signal does not end */
 }
@@ -51,17 +23,16 @@ void supervisor_die(int signal) {
 static void check_signals(struct supervisor *supervisor) {
     /* timeout(1) sends its signal twice, to the process and to its group. */
     const int64_t echo = 100 * MILLISECONDS;
-    struct signalfd_siginfo caught;
-    while (read(supervisor->signals, &caught, sizeof caught) == sizeof caught) {
+    for (int caught; (caught = signals_take(supervisor->signals)) != 0;) {
         int64_t now = vthread_now();
-        if (!supervisor->emits_results ||
-            (supervisor->signal && now > supervisor->signalled_at + echo))
-            supervisor_die((int)caught.ssi_signo);
-        if (supervisor->signal)
+        if (!supervisor->query->catalog->settings.follows ||
+            (supervisor->query->early_end.signal && now > supervisor->signalled_at + echo))
+            supervisor_die(caught);
+        if (supervisor->query->early_end.signal)
             continue;
-        supervisor->signal = (int)caught.ssi_signo;
+        supervisor->query->early_end.signal = caught;
         supervisor->signalled_at = supervisor->writable_at = now;
-        children_signal(supervisor->signal);
+        children_signal(supervisor->query->early_end.signal);
     }
 }
 
@@ -69,7 +40,7 @@ static void check_output(struct supervisor *supervisor) {
     if (!file_hung_up(supervisor->output))
         return;
     supervisor->output = -1;
-    supervisor->abandoned = true;
+    supervisor->query->early_end.hung_up = true;
     children_signal(SIGTERM);
 }
 
@@ -78,7 +49,7 @@ static void check_stall(struct supervisor *supervisor) {
     if (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) != 0)
         supervisor->writable_at = vthread_now();
     else if (vthread_now() > supervisor->writable_at + SECONDS)
-        supervisor_die(supervisor->signal);
+        supervisor_die(supervisor->query->early_end.signal);
 }
 
 /* Each of these returns when to look again. */
@@ -97,10 +68,10 @@ static int64_t check_timeout(struct supervisor *supervisor) {
         return check_matching(supervisor);
     if (vthread_now() < supervisor->deadline)
         return supervisor->deadline;
-    if (!supervisor->run->concluded) {
-        supervisor->timed_out |= !supervisor->source->ended;
-        supervisor->timed_out |= relays_interrupt(supervisor->run);
-        spliterator_cancel(supervisor->source);
+    if (!supervisor->query->run.concluded) {
+        supervisor->query->early_end.timed_out |= !supervisor->query->source->ended;
+        supervisor->query->early_end.timed_out |= relays_interrupt(&supervisor->query->run);
+        spliterator_cancel(supervisor->query->source);
     }
     supervisor->deadline = NEVER;
     supervisor->is_overdue = true;
@@ -108,14 +79,14 @@ static int64_t check_timeout(struct supervisor *supervisor) {
 }
 
 static int64_t check_idleness(struct supervisor *supervisor) {
-    if (supervisor->idle_timeout == NEVER || supervisor->source->ended)
+    if (supervisor->idle_timeout == NEVER || supervisor->query->source->ended)
         return NEVER;
-    int64_t due = time_after(supervisor->reading->latest, supervisor->idle_timeout);
+    int64_t due = time_after(supervisor->query->inputs.reading.latest, supervisor->idle_timeout);
     /* Lines may be there unread, behind a slow stage. */
-    if (vthread_now() < due || !supervisor->source->waiting)
+    if (vthread_now() < due || !supervisor->query->source->waiting)
         return vthread_now() < due ? due : vthread_now() + RECHECK;
-    supervisor->timed_out = true;
-    spliterator_cancel(supervisor->source);
+    supervisor->query->early_end.timed_out = true;
+    spliterator_cancel(supervisor->query->source);
     return NEVER;
 }
 
@@ -125,12 +96,12 @@ static void supervise(void *argument) {
         check_signals(supervisor);
         check_output(supervisor);
         int64_t due = time_earlier(check_timeout(supervisor), check_idleness(supervisor));
-        if (supervisor->signal)
+        if (supervisor->query->early_end.signal)
             check_stall(supervisor);
-        if (supervisor->signal || supervisor->abandoned) {
-            spliterator_cancel(supervisor->source);
+        if (supervisor->query->early_end.signal || supervisor->query->early_end.hung_up) {
+            spliterator_cancel(supervisor->query->source);
             /* Again and again, as what is emitted at the end may make another stage wait. */
-            relays_interrupt(supervisor->run);
+            relays_interrupt(&supervisor->query->run);
             due = vthread_now() + RECHECK;
         }
         struct pollfd watched[] = {{supervisor->signals, POLLIN, 0}, {supervisor->output, 0, 0}};
@@ -140,7 +111,8 @@ static void supervise(void *argument) {
 }
 
 void supervisor_start(struct supervisor *supervisor) {
-    supervisor->thread = vthread_start(supervisor->run->carrier, supervise, supervisor);
+    supervisor->output = query_watched_output(supervisor->query);
+    supervisor->thread = vthread_start(supervisor->query->run.carrier, supervise, supervisor);
 }
 
 void supervisor_stop(struct supervisor *supervisor) {

@@ -38,8 +38,14 @@ static void lower_distinct(const struct node *node, struct pipeline *pipeline) {
     distinct_stage(pipeline, key_maker_of(node, key_by_values));
 }
 
-static void lower_distinct_within(const struct node *node, struct pipeline *pipeline) {
-    distinct_within_stage(pipeline, key_maker_of(node, key_by_values), node->span);
+static void lower_limit_by(const struct node *node, struct pipeline *pipeline) {
+    limit_by_stage(pipeline, key_maker_of(node, key_by_values), node->count, node->span);
+}
+
+void build_limit_by(struct builder *builder) {
+    builder_describe(builder, lower_limit_by, closure_of(take_keys(builder)),
+                     ACROSS_RECORDS | MERGES_RECORDS)
+        ->span = NEVER;
 }
 
 static void build_distinct(struct builder *builder) {
@@ -52,10 +58,9 @@ static void build_distinct(struct builder *builder) {
                          ACROSS_RECORDS | MERGES_RECORDS);
         return;
     }
-    if (code->count == 0)
-        builder_add_expr(builder, code, whole_line(builder));
-    builder_describe(builder, lower_distinct_within, closure_of(code), ACROSS_RECORDS)->span =
-        builder_span(builder, options[0].value, 0);
+    struct node *node = builder_describe(builder, lower_limit_by, closure_of(code), ACROSS_RECORDS);
+    node->count = 1;
+    node->span = builder_span(builder, options[0].value, 0);
 }
 
 const struct stage_row stage_distinct = {
@@ -66,15 +71,6 @@ const struct stage_row stage_distinct = {
     .example = "distinct by $1",
     .purpose = TO_SELECT,
 };
-
-static void lower_limit_by(const struct node *node, struct pipeline *pipeline) {
-    limit_by_stage(pipeline, key_maker_of(node, key_by_values), node->count);
-}
-
-void build_limit_by(struct builder *builder) {
-    builder_describe(builder, lower_limit_by, closure_of(take_keys(builder)),
-                     ACROSS_RECORDS | MERGES_RECORDS);
-}
 
 static void lower_debounce(const struct node *node, struct pipeline *pipeline) {
     debounce_stage(pipeline, key_maker_of(node, key_by_values), node->span);

@@ -53,7 +53,7 @@ static void build_lookup(struct builder *builder) {
     builder_add_expr(builder, code, key);
     assigner_attach(code, table);
     builder_describe(builder, lower_lookup, frame_closure(code, EFFECTS_VISIBLE), 0)->explanation =
-        arena_printf(builder->arena, "find each key among %zu", table->key_count);
+        "find each key in a hash map of the table";
 }
 
 const struct stage_row stage_lookup = {

@@ -77,11 +77,8 @@ size_t lookup_rows_add(struct lookup_rows *rows, const struct slice *keys,
 }
 
 size_t lookup_rows_close(struct lookup_rows *rows) {
-    size_t count = 0;
-    for (size_t i = 0; i < rows->locks.count; i++)
-        count += rows->shards[i].table.count;
     rows->locks.read_only = true;
-    return count;
+    return rows->held;
 }
 
 static void find_keys(void *context, size_t index, struct key_list list) {

@@ -17,7 +17,7 @@ struct lookup_row {
 size_t lookup_rows_add(struct lookup_rows *rows, const struct slice *keys,
                        const struct lookup_row *added, size_t count, struct arena *scratch);
 
-/* Returns the number of keys. */
+/* Returns the bytes that are held. */
 size_t lookup_rows_close(struct lookup_rows *rows);
 
 /* For each padded key its cells, behind their size as a varint; the array is in `arena`. */

@@ -17,7 +17,7 @@ struct loader {
     struct lookup_table *table;
     struct arena *arena; /* for the last step, while it runs */
     struct slice key_column;
-    size_t memory;
+    size_t memory_left;
 
     /* For the step that takes the lines. */
     enum { KIND_UNKNOWN, KIND_JSON, KIND_CSV } kind;
@@ -149,7 +149,8 @@ static void add_rows(struct loader *loader, struct batch *batch, read_fn *read) 
                 arena_copy(&batch->arena, buffer_slice(&reading.cells)), record->origin};
     }
     buffer_release(&reading.cells);
-    if (lookup_rows_add(loader->table->rows, keys, rows, count, &batch->arena) > loader->memory)
+    if (lookup_rows_add(loader->table->rows, keys, rows, count, &batch->arena) >
+        loader->memory_left)
         refuse(&reading, NO_ORIGIN,
                "'lookup' holds it in memory, and it is past the budget; raise --memory");
     batch_settle(batch);
@@ -183,21 +184,11 @@ static void take_notes(void *loader, const struct batch *batch) {
             fail(loader, batch->notes[i].origin, batch->notes[i].text);
 }
 
-static void take_complaint(void *loader, bool is_error, const char *name, const char *text) {
-    (void)is_error, (void)name;
-    fail(loader, NO_ORIGIN, slice_of(text));
-}
-
-static void load(struct loader *loader, struct input_settings settings) {
+static void load(struct loader *loader, const struct side_files *files, const char *name,
+                 size_t threads) {
     static const struct wanted_names nothing;
-    struct catalog catalog;
-    struct inputs inputs;
-    catalog_init(&catalog);
-    inputs_init(&inputs, &settings, (struct pushdown){.last = ALL_RECORDS, .needs_some = true},
-                &catalog);
-    inputs_list(&inputs, take_complaint, loader);
-    if (catalog.listed > 1)
-        fail(loader, NO_ORIGIN, SLICE("it stands for several files"));
+    struct side_file file;
+    side_file_open(&file, files, name, threads);
     struct pipeline pipeline;
     struct closure closure = {loader, .effects = EFFECTS_VISIBLE};
     pipeline_init(&pipeline, loader->arena, SOURCE_ORDERED);
@@ -207,16 +198,17 @@ static void load(struct loader *loader, struct input_settings settings) {
     peek_stage(&pipeline, (struct mapper){closure, take_rows});
     match_stage(&pipeline, (struct predicate){.test = test_nothing}, true, NULL, NULL);
     struct plan plan = plan_make(&pipeline);
-    struct run run = {pool_create(settings.threads), .memory = SIZE_MAX, .report = take_notes,
-                      .context = loader};
-    struct spliterator *source = inputs_source(&inputs, -1);
+    file.run.report = take_notes;
+    file.run.context = loader;
     unsigned depth = serial_pause();
-    if (!loader->failure)
-        evaluate(&plan, source, &run);
+    if (file.catalog.count == 1)
+        evaluate(&plan, file.source, &file.run);
     serial_resume(depth);
-    spliterator_destroy(source);
-    pool_destroy(run.pool);
-    catalog_release(&catalog);
+    /* An archive on a pipe is an input beside its members. */
+    if (file.catalog.count > (file.catalog.listed == 1 ? 2 : 1))
+        loader->failure = "it stands for several files";
+    const char *failure = side_file_close(&file, loader->arena);
+    loader->failure = failure ? failure : loader->failure;
 }
 
 static void release_table(void *object) {
@@ -226,25 +218,29 @@ static void release_table(void *object) {
 }
 
 /* Each has some blocks in hand, which should be a small part of the budget. */
-static size_t threads_for(const struct program_settings *settings) {
+static size_t threads_for(const struct program_settings *settings, size_t memory) {
     enum { MEMORY_FOR_EACH = 64 * DEFAULT_BLOCK_SIZE };
-    size_t threads = settings->threads ? settings->threads : pool_usable_processors();
-    return size_min(threads, settings->memory() / MEMORY_FOR_EACH + 1);
+    return size_min(settings->threads ? settings->threads : pool_usable_processors(),
+                    memory / MEMORY_FOR_EACH + 1);
 }
 
 const struct lookup_table *lookup_table_read(struct builder *builder, const struct expr *path,
                                              struct slice key_column) {
     struct lookup_table *table = ARENA_NEW(builder->arena, struct lookup_table);
-    size_t threads = threads_for(builder->settings);
+    struct scope *scope = &builder->program->scope;
+    if (!builder->program->side_files) {
+        ARENA_PUSH(builder->arena, scope->unread_places, scope->unread_count, path->place);
+        return table;
+    }
+    size_t memory = budget_limit(scope->budget);
+    size_t threads = threads_for(builder->settings, memory);
     table->rows = lookup_rows_create(threads);
     arena_defer(builder->arena, release_table, table);
-    struct codec_options codec = {.memory = builder->settings->memory};
-    struct loader loader = {table, builder->arena, key_column, codec.memory()};
+    struct loader loader = {table, builder->arena, key_column, memory - scope->budget->claimed};
     hash_map_init(&loader.places, sizeof(size_t));
-    char *name = arena_string(builder->arena, value_bytes(path->constant));
-    load(&loader, (struct input_settings){&name, 1, codec, '\n', .tail = ALL_RECORDS,
-                                          .block_size = DEFAULT_BLOCK_SIZE, .threads = threads});
-    table->key_count = lookup_rows_close(table->rows);
+    const char *name = arena_string(builder->arena, value_bytes(path->constant));
+    load(&loader, builder->program->side_files, name, threads);
+    budget_claim(scope->budget, &(size_t){0}, lookup_rows_close(table->rows));
     hash_map_release(&loader.places);
     json_scanner_release(&loader.json);
     if (loader.failure)
@@ -260,6 +256,6 @@ const struct lookup_table *lookup_table_read(struct builder *builder, const stru
     if (!loader.has_key)
         builder->program->warning =
             arena_printf(builder->arena, "%s has no rows, so 'lookup' finds nothing", name);
-    ARENA_PUSH(builder->arena, builder->program->tables, builder->program->table_count, name);
+
     return table;
 }

@@ -8,10 +8,11 @@
 struct lookup_table {
     struct row_names columns; /* other than the key */
     struct lookup_rows *rows;
-    size_t key_count;
+
     struct arena names;
 };
 
-/* `path` is a constant. The table lasts as long as the script, and any failure is a mistake. */
+/* `path` is a constant. The table lasts as long as the script, and any failure is a mistake. Until
+ * the query starts, it is empty. */
 const struct lookup_table *lookup_table_read(struct builder *builder, const struct expr *path,
                                              struct slice key_column);

@@ -6,6 +6,7 @@
 #include "cli/formats/logfmt.h"
 #include "cli/formats/syslog.h"
 #include "cli/lang/paths.h"
+#include "cli/logs/recogniser.h"
 
 struct parse_code {
     struct code code; /* its expr, if it has one, gives the text to parse */
@@ -21,6 +22,7 @@ struct format {
     enum trouble trouble;
     enum text_form form;
     const char *field_names; /* NULL if they come from the data */
+    build_fn *build;         /* in place of all those, for a format that looks across lines */
 };
 
 static bool read_json(struct frame *frame, struct slice text) {
@@ -89,6 +91,10 @@ static const struct format formats[] = {
     {"logfmt", read_logfmt, TROUBLE_NOT_LOGFMT, FORM_LOGFMT, NULL},
     {"clf", read_clf, TROUBLE_NOT_CLF, FORM_OTHER, CLF_FIELDS},
     {"syslog", read_syslog, TROUBLE_NOT_SYSLOG, FORM_OTHER, SYSLOG_FIELDS},
+    {"csv", .build = build_parse_csv},
+    {"tsv", .build = build_parse_tsv},
+    {"w3c", .build = build_parse_w3c},
+    {"table", .build = build_parse_table},
 };
 static const struct format regex_format = {"", read_groups, TROUBLE_NO_MATCH, FORM_OTHER, ""};
 
@@ -199,20 +205,15 @@ static void build_parse(struct builder *builder) {
     bool is_any = builder_at_end(builder) || token_is(parser->token, "from");
     struct slice name =
         !is_any && parser->token.kind == TOKEN_NAME ? parser_take(parser).text : empty_slice;
-    bool is_table = ascii_equal_caseless(name, SLICE("table"));
-    if (is_table || ascii_equal_caseless(name, SLICE("w3c"))) {
-        (is_table ? build_parse_table : build_parse_w3c)(builder);
-        return;
-    }
-    bool is_tsv = ascii_equal_caseless(name, SLICE("tsv"));
-    if (is_tsv || ascii_equal_caseless(name, SLICE("csv"))) {
-        build_parse_csv(builder, is_tsv ? '\t' : '\0');
+    const struct format *format = is_any          ? &any_format
+                                  : name.size > 0 ? find_format(builder, name)
+                                                  : &regex_format;
+    if (format->build) {
+        format->build(builder);
         return;
     }
     struct parse_code *parse = builder_code(builder, sizeof *parse);
-    parse->format = is_any          ? &any_format
-                    : name.size > 0 ? find_format(builder, name)
-                                    : &regex_format;
+    parse->format = format;
     parse->regex = parse->format == &regex_format ? take_regex(builder) : NULL;
     parse->like = parse->format->read == read_layout ? take_like(builder) : NULL;
     if (parser_accept(parser, "from"))

@@ -70,7 +70,8 @@ void parse_expect_header(struct builder *builder) {
         true;
 }
 
-void build_parse_csv(struct builder *builder, char separator) {
+/* `separator` is zero if the header is to decide. */
+static void build_separated(struct builder *builder, char separator) {
     parse_expect_header(builder);
     struct stage_option options[] = {{"sep", NULL}, {"header", NULL}, {0}};
     builder_options(builder, options);
@@ -87,4 +88,12 @@ void build_parse_csv(struct builder *builder, char separator) {
                                       splitter->terminator == '\n' && !splitter->cut};
     builder_describe(builder, lower_csv, frame_closure(&csv->code, EFFECTS_VISIBLE),
                      ACROSS_RECORDS | READS_HEADER);
+}
+
+void build_parse_csv(struct builder *builder) {
+    build_separated(builder, '\0');
+}
+
+void build_parse_tsv(struct builder *builder) {
+    build_separated(builder, '\t');
 }

@@ -1,8 +1,5 @@
 /* running: the workers evaluate, the ordered step adds each record to its key's state, and then the
- * workers write the results into the records.
- *
- * A table cannot forget one key, so for within= there are two. Each span the older is dropped, and
- * a key that comes again before that moves to the newer. */
+ * workers write the results into the records. */
 #include "cli/lang/batchwise.h"
 #include "cli/stages/assigner.h"
 #include "cli/summary/summaries.h"
@@ -11,98 +8,67 @@
 
 struct running_code {
     struct group_code group;
-    size_t state_size;
-    int64_t span;
-    const char *label;
+    struct state_rules rules;
+    struct code *assigner;
 };
 
+/* A key's state starts so, and the aggregates' slots follow. */
 struct key_state {
     uint64_t count;
-    int64_t seen;
 };
 
-struct generation {
-    struct hash_map states;
-    struct arena heap;
-};
-
-struct runner {
-    struct generation newer, older;
-    int64_t turned;
-    uint64_t sequence;
-    struct buffer packed;
-};
-
-/* From the workers to the ordered step, and from that to the next stage. */
-struct handover {
-    struct slice *keys;
-    uint64_t *hashes;
+/* From the workers to the ordered step, and from that to the workers. */
+struct work {
     struct sample **samples;
     struct value *results; /* by record, then by aggregate */
 };
 
-static void release_generation(struct generation *generation) {
-    hash_map_release(&generation->states);
-    arena_release(&generation->heap);
-}
-
-static void release_runner(void *local) {
-    struct runner *runner = local;
-    release_generation(&runner->newer);
-    release_generation(&runner->older);
-    buffer_release(&runner->packed);
-}
-
-static void evaluate_records(void *local, struct batch *batch) {
+static void make_keys(void *local, struct batch *batch, struct slice *keys) {
     struct frame *frame = frame_start(local, batch);
     const struct group_code *code = (const struct group_code *)frame->code;
-    struct handover *work = batch->handover = ARENA_NEW(frame->arena, struct handover);
-    work->keys = ARENA_ARRAY(frame->arena, struct slice, batch->count);
-    work->hashes = ARENA_ARRAY(frame->arena, uint64_t, batch->count);
-    work->results = ARENA_ARRAY(frame->arena, struct value, batch->count * code->aggregate_count);
     batchwise_keys(frame, batchwise_evaluate_all(frame, code->keys, code->key_count),
-                   code->key_count, work->keys);
-    work->samples = group_take_samples(frame);
-    hash_each(work->keys, batch->count, work->hashes);
+                   code->key_count, keys);
 }
 
-static void move_state(struct frame *frame, struct key_state *from, struct key_state *to) {
+static void *take_samples(void *local, struct batch *batch) {
+    struct frame *frame = frame_start(local, batch);
     const struct group_code *code = (const struct group_code *)frame->code;
-    struct runner *runner = frame->local;
-    struct aggregation with = {.frame = frame, .heap = &runner->newer.heap};
-    *to = *from;
-    for (const struct aggregate *each = code->aggregates;
-         each < code->aggregates + code->aggregate_count; each++) {
-        if (!each->aggregator)
-            continue;
-        runner->packed.size = 0;
-        each->aggregator->pack((char *)from + each->offset, &runner->packed, &with);
-        each->aggregator->merge((char *)to + each->offset,
-                                &(struct unpacker){buffer_slice(&runner->packed)}, &with);
-    }
+    struct work *work = ARENA_NEW(frame->arena, struct work);
+    work->results = ARENA_ARRAY(frame->arena, struct value, batch->count * code->aggregate_count);
+    work->samples = group_take_samples(frame);
+    return work;
 }
 
-static void refresh(struct frame *frame, struct key_state *state, struct slice key, uint64_t hash,
-                    int64_t now) {
-    const struct running_code *code = (const struct running_code *)frame->code;
-    struct key_state *old =
-        state->count > 0 ? NULL
-                         : hash_map_find(&((struct runner *)frame->local)->older.states, key, hash);
-    if (old && now - old->seen < code->span)
-        move_state(frame, old, state);
-    state->seen = now;
+static void pack_state(void *local, void *state, struct buffer *packed, struct batch *scratch) {
+    struct aggregation with = {.frame = group_frame(local, scratch)};
+    const struct group_code *code = (const struct group_code *)with.frame->code;
+    varint_append(packed, ((const struct key_state *)state)->count);
+    for (const struct aggregate *each = code->aggregates;
+         each < code->aggregates + code->aggregate_count; each++)
+        if (each->aggregator)
+            each->aggregator->pack(group_slot(state, each), packed, &with);
+}
+
+static void unpack_state(void *local, void *state, struct slice packed, struct arena *heap,
+                         struct batch *scratch) {
+    struct aggregation with = {.frame = group_frame(local, scratch), .heap = heap};
+    const struct group_code *code = (const struct group_code *)with.frame->code;
+    struct unpacker from = {packed};
+    ((struct key_state *)state)->count = unpack_varint(&from);
+    for (const struct aggregate *each = code->aggregates;
+         each < code->aggregates + code->aggregate_count; each++)
+        if (each->aggregator)
+            each->aggregator->merge(group_slot(state, each), &from, &with);
 }
 
 static void add_record(struct frame *frame, struct key_state *state, struct sample *const *samples,
-                       size_t index, struct value *results) {
+                       size_t index, struct value *results, struct arena *heap) {
     const struct group_code *code = (const struct group_code *)frame->code;
-    struct runner *runner = frame->local;
-    struct aggregation with = {frame, &runner->newer.heap, runner->sequence++};
-    state->count++;
+    struct aggregation with = {frame, heap, .sequence = state->count++};
     for (size_t i = 0; i < code->aggregate_count; i++) {
         const struct aggregate *each = &code->aggregates[i];
         const struct aggregator *aggregator = each->aggregator;
-        void *slot = (char *)state + each->offset;
+        void *slot = group_slot(state, each);
         const struct sample *sample = &samples[each->argument][index];
         if (aggregator && !each->is_previous && group_accepts(aggregator, sample))
             aggregator->add(slot, sample, &with);
@@ -118,58 +84,32 @@ static void add_record(struct frame *frame, struct key_state *state, struct samp
     }
 }
 
-static size_t footprint(const struct generation *generation) {
-    return hash_map_footprint(&generation->states) + generation->heap.footprint;
-}
-
-static void turn_generations(struct runner *runner, const struct running_code *code, int64_t now) {
-    if (runner->newer.states.value_size > 0 && now - runner->turned < code->span)
-        return;
-    release_generation(&runner->older);
-    runner->older = runner->newer;
-    runner->newer = (struct generation){0};
-    hash_map_init(&runner->newer.states, code->state_size);
-    runner->turned = now;
-}
-
-static void add_records(void *local, struct batch *batch, size_t memory) {
+static void add_records(void *local, struct batch *batch, void *const *states, void *prepared,
+                        struct arena *heap) {
     struct frame *frame = frame_start(local, batch);
-    const struct running_code *code = (const struct running_code *)frame->code;
-    struct runner *runner = frame->local;
-    const struct handover *work = batch->handover;
-    int64_t now = clock_now(&monotonic_clock);
-    turn_generations(runner, code, now);
-    void **states = ARENA_ARRAY(frame->arena, void *, batch->count);
-    hash_map_look_up_each(&runner->newer.states, work->keys, work->hashes, batch->count, true,
-                          states);
-    for (size_t i = 0; frame_at(frame, i); i++) {
-        if (code->span != NEVER)
-            refresh(frame, states[i], work->keys[i], work->hashes[i], now);
-        add_record(frame, states[i], work->samples, i,
-                   work->results + i * code->group.aggregate_count);
-    }
-    if (footprint(&runner->newer) + footprint(&runner->older) > memory && !batch_failed(batch))
-        batch_fail(
-            batch, batch->count, NO_ORIGIN,
-            "'%s' needs more than the memory budget; have it forget quiet keys with within=, or raise --memory",
-            code->label);
+    const struct work *work = prepared;
+    size_t width = ((const struct group_code *)frame->code)->aggregate_count;
+    for (size_t i = 0; frame_at(frame, i); i++)
+        add_record(frame, states[i], work->samples, i, work->results + i * width, heap);
 }
 
 static void assign_results(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct group_code *code = assigner_details(frame);
-    for (size_t i = 0; frame_at(frame, i); i++)
-        assigner_apply(frame, ((const struct handover *)batch->handover)->results +
-                                  i * code->aggregate_count);
+    const struct work *work = batch->handover;
+    for (size_t i = 0; work && frame_at(frame, i); i++)
+        assigner_apply(frame, work->results + i * code->aggregate_count);
 }
 
 static void lower_running(const struct node *node, struct pipeline *pipeline) {
-    ((struct running_code *)node->closure.code)->label = node->label;
-    stepwise_stage(pipeline, (struct steps){node->closure, evaluate_records, add_records});
-    map_stage(pipeline,
-              (struct mapper){frame_closure((struct code *)node->details, EFFECTS_VISIBLE),
-                              assign_results})
-        ->explanation = "set the fields";
+    const struct running_code *running = node->closure.code;
+    struct per_key how = {
+        .keys = {node->closure, make_keys},
+        .rules = running->rules,
+        .prepare = take_samples,
+        .update = add_records,
+        .finish = {frame_closure(running->assigner, EFFECTS_VISIBLE), assign_results}};
+    per_key_stage(pipeline, how)->explanation = "set the fields";
 }
 
 static struct slice take_running_aggregate(struct builder *builder, struct group_code *code) {
@@ -203,20 +143,20 @@ static void build_running(struct builder *builder) {
         ARENA_PUSH(builder->arena, code->keys, code->key_count,
                    summary_add_expr(builder, code, builder_value(builder)));
     builder_options(builder, options);
-    running->span = builder_span(builder, options[0].value, NEVER);
-    running->state_size = sizeof(struct key_state);
+    running->rules = (struct state_rules){.size = sizeof(struct key_state),
+                                          .span = builder_span(builder, options[0].value, NEVER),
+                                          .renews = true,
+                                          .pack = pack_state,
+                                          .unpack = unpack_state};
     for (struct aggregate *each = code->aggregates; each < code->aggregates + code->aggregate_count;
          each++) {
-        each->offset = running->state_size;
-        running->state_size += each->aggregator ? each->aggregator->size : 0;
+        each->offset = running->rules.size;
+        running->rules.size += each->aggregator ? each->aggregator->size : 0;
     }
-    code->code.local_size = sizeof(struct runner);
-    code->code.release_local = release_runner;
-    struct code *assigner = assigner_make(builder, names, false);
-    assigner_attach(assigner, code);
+    running->assigner = assigner_make(builder, names, false);
+    assigner_attach(running->assigner, code);
     builder_describe(builder, lower_running, frame_closure(&code->code, EFFECTS_VISIBLE),
-                     ACROSS_RECORDS)
-        ->details = assigner;
+                     ACROSS_RECORDS);
 }
 
 const struct stage_row stage_running = {

@@ -1,5 +1,5 @@
 /* tee: the workers make each record's path, and the ordered step writes. */
-#include "cli/output/files.h"
+#include "cli/output/tee_files.h"
 #include "cli/plan/builder.h"
 #include "core/base/hash.h"
 
@@ -53,9 +53,10 @@ static void report_failure(const struct out_files *files, struct batch *batch, s
         batch_note(batch, (struct note){position, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice});
 }
 
-static void write_records(void *local, struct batch *batch, size_t memory) {
+static void write_records(void *local, struct batch *batch) {
     enum { WORTH_WRITING = 4 << 20 };
     const struct tee_code *tee = (const struct tee_code *)((struct frame *)local)->code;
+    size_t memory = budget_limit(tee->code.scope->budget);
     const struct paths *paths = batch->handover;
     size_t i = 0;
     for (struct out_file *file;
@@ -84,11 +85,10 @@ static void release_files(void *files) {
 
 static void lower_tee(const struct node *node, struct pipeline *pipeline) {
     const struct tee_code *tee = node->closure.code;
-    const struct program *program = node->details;
+
     if (!tee->files)
         return;
-    tee->files->tables = program->tables;
-    tee->files->table_count = program->table_count;
+
     stepwise_stage(pipeline, (struct steps){node->closure, make_paths, write_records, end_records})
         ->explanation = "make the paths in parallel, write in order";
 }
@@ -109,15 +109,15 @@ static void build_tee(struct builder *builder) {
     builder_add_expr(builder, &tee->code, path);
     tee->terminator = builder->settings->style.terminator;
     struct out_files files = {builder_flag(builder, options[0].value), !path->is_constant,
-                              program->catalog};
+                              program->catalog->known};
     if (!builder->settings->dry_run) {
         *(tee->files = ARENA_NEW(builder->arena, struct out_files)) = files;
         out_files_init(tee->files);
         arena_defer(builder->arena, release_files, tee->files);
         ARENA_PUSH(builder->arena, program->out_files, program->out_files_count, tee->files);
     }
-    builder_describe(builder, lower_tee, frame_closure(&tee->code, EFFECTS_VISIBLE), RUNS_ONCE_ONLY)
-        ->details = program;
+    builder_describe(builder, lower_tee, frame_closure(&tee->code, EFFECTS_VISIBLE),
+                     RUNS_ONCE_ONLY);
 }
 
 const struct stage_row stage_tee = {

@@ -5,6 +5,7 @@
 #include "cli/input/catalog.h"
 #include "cli/lang/frame.h"
 #include "cli/lang/script.h"
+#include "cli/output/receiver.h"
 #include "cli/report/ledger.h"
 
 #define STATE_MAGIC "runnel-state"
@@ -16,6 +17,7 @@ struct state_format {
     bool with_fields; /* the records' fields cannot be had again from their text */
     char fingerprint[17];
     struct catalog *catalog;
+    const struct receiver *receiver;
 };
 
 /* The fingerprint is of the pipeline's tokens, and of the settings that change what they mean. */
@@ -35,8 +37,8 @@ struct slice state_take_word(struct unpacker *line, struct arena *arena);
 struct state_writer *state_writer_stage(struct pipeline *pipeline,
                                         const struct state_format *format);
 
-/* False, with errno set, if it could not be written. */
-bool state_writer_finish(struct state_writer *writer, const struct ledger *ledger);
+/* Returns what the receiver does. */
+int state_writer_finish(struct state_writer *writer, const struct ledger *ledger);
 
 /* The stages that turn lines back into records or groups. Nothing leaves the pipeline's first
  * barrier until every state has been found whole. */

@@ -209,7 +209,13 @@ static void read_line(struct state_reader *reader, struct slice text) {
 
 /* A run of --partial that never started leaves an empty file. */
 static bool refuse_empty_input(struct state_reader *reader, size_t reached, struct batch *batch) {
-    bool skipped = reader->inputs_seen < reached;
+    /* An archive on a pipe has no lines of its own, and its members are not among those listed. */
+    const struct catalog *catalog = reader->format->catalog;
+
+    while (reader->inputs_seen < size_min(reached, catalog->listed) &&
+           catalog_at(catalog, reader->inputs_seen)->first_member > 0)
+        reader->inputs_seen++;
+    bool skipped = reader->inputs_seen < size_min(reached, catalog->listed);
     if (skipped)
         batch_fail(batch, batch->count, origin_of(reader->inputs_seen, 0),
                    "there is no state in it");
@@ -223,8 +229,9 @@ static void read_lines(void *local, struct batch *batch) {
     for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
         /* Hadoop streaming puts a tab after each line. */
         struct slice text = ascii_trim(record_text(frame->record));
+        size_t input = origin_input(frame->record->origin);
         if (text.size > 0 &&
-            !refuse_empty_input(reader, origin_input(frame->record->origin), batch))
+            (input >= reader->format->catalog->listed || !refuse_empty_input(reader, input, batch)))
             read_line(reader, text);
     }
 }

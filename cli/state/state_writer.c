@@ -9,6 +9,7 @@
 struct state_writer {
     const struct state_format *format;
     bool begun;
+    size_t named; /* of the inputs */
     uint32_t checksum;
     struct buffer lines;
 };
@@ -51,17 +52,17 @@ static enum flow render(struct sink *sink, struct batch *batch) {
     return FLOW_CONTINUE;
 }
 
-/* Empties `lines`, but for the opening ones if they are still due. */
-static struct buffer *start_lines(struct state_writer *writer) {
+/* Empties `lines`, but for the opening one if that is still due, and the names of new inputs. */
+static struct buffer *start_lines(struct state_writer *writer, size_t inputs) {
     struct buffer *out = &writer->lines;
+    const struct catalog *catalog = writer->format->catalog;
     out->size = 0;
-    if (writer->begun)
-        return out;
+    if (!writer->begun)
+        buffer_printf(out, STATE_MAGIC " %d %s\n", STATE_VERSION, writer->format->fingerprint);
     writer->begun = true;
-    buffer_printf(out, STATE_MAGIC " %d %s\n", STATE_VERSION, writer->format->fingerprint);
-    for (size_t i = 0; i < writer->format->catalog->listed; i++) {
+    for (; writer->named < size_max(catalog->listed, inputs); writer->named++) {
         buffer_append(out, SLICE("file"));
-        state_write_word(out, catalog_name(writer->format->catalog, i));
+        state_write_word(out, catalog_name(catalog, writer->named));
         buffer_push(out, '\n');
     }
     return out;
@@ -74,9 +75,13 @@ static void add_to_checksum(struct state_writer *writer) {
 
 static enum flow write_lines(struct sink *sink, struct batch *batch) {
     struct state_writer *writer = sink->stage->closure.code;
-    buffer_append(start_lines(writer), buffer_slice(&batch->bytes));
+    size_t inputs = 0;
+    for (size_t i = 0; !writer->format->of_groups && i < batch->count; i++)
+        inputs = size_max(inputs, origin_input(batch->records[i].origin) + 1);
+    buffer_append(start_lines(writer, size_min(inputs, writer->format->catalog->count)),
+                  buffer_slice(&batch->bytes));
     add_to_checksum(writer);
-    output_write(batch, buffer_slice(&writer->lines));
+    output_write(writer->format->receiver, batch, buffer_slice(&writer->lines));
     return FLOW_CONTINUE;
 }
 
@@ -120,11 +125,12 @@ static void write_ledger(struct buffer *out, const struct ledger *ledger) {
     }
 }
 
-bool state_writer_finish(struct state_writer *writer, const struct ledger *ledger) {
-    write_ledger(start_lines(writer), ledger);
+int state_writer_finish(struct state_writer *writer, const struct ledger *ledger) {
+    write_ledger(start_lines(writer, writer->format->catalog->count), ledger);
     add_to_checksum(writer);
     buffer_printf(&writer->lines, "end %" PRIu32 "\n", writer->checksum);
-    return file_write_all(STDOUT_FILENO, buffer_slice(&writer->lines));
+    const struct receiver *receiver = writer->format->receiver;
+    return receiver->take(receiver->context, &(struct batch){0}, buffer_slice(&writer->lines));
 }
 
 static void release_writer(void *writer) {

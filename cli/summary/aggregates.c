@@ -91,15 +91,15 @@ struct best {
     size_t capacity;
     uint32_t key_size, text_size;
     char spelling; /* zero while there is none */
-    double bound;  /* if the value is a number, about that; negated for max */
+    double bound;  /* if the value is a number, about that */
 };
 
-static void keep_if_better(struct best *best, struct slice key, char spelling, struct slice text,
+static bool keep_if_better(struct best *best, struct slice key, char spelling, struct slice text,
                            bool wins_ties, struct arena *heap) {
     int order =
         best->spelling ? slice_compare(key, (struct slice){best->bytes, best->key_size}) : -1;
     if (order > 0 || (order == 0 && !wins_ties))
-        return;
+        return false;
     if (key.size + text.size >= best->capacity) {
         best->capacity = size_max(key.size + text.size + 1, 2 * best->capacity);
         best->bytes = arena_allocate(heap, best->capacity);
@@ -109,14 +109,15 @@ static void keep_if_better(struct best *best, struct slice key, char spelling, s
     best->key_size = (uint32_t)key.size;
     best->text_size = (uint32_t)text.size;
     best->spelling = spelling;
+    return true;
 }
 
 static void add_extreme(struct best *best, const struct sample *sample,
                         const struct aggregation *with, bool highest) {
-    double bound = sample->is_number ? sample->number.real * (highest ? -1 : 1) : 0;
     bool holds_number = best->spelling == SPELLED_NUMBER;
     if (sample->value.kind == VALUE_NULL ||
-        (holds_number && (!sample->is_number || bound > best->bound)))
+        (holds_number && (!sample->is_number || (highest ? sample->number.real < best->bound
+                                                         : sample->number.real > best->bound))))
         return;
     struct frame *frame = with->frame;
     struct slice text = frame_text(frame, sample->value);
@@ -125,9 +126,10 @@ static void add_extreme(struct best *best, const struct sample *sample,
     value_write_sort_key(&frame->scratch, sample->value, highest, false);
     value_write_sort_key(&frame->scratch, value_of_text(text), highest, true);
     buffer_push(&frame->scratch, spelling);
-    keep_if_better(best, buffer_slice(&frame->scratch), spelling, text, false, with->heap);
+    if (keep_if_better(best, buffer_slice(&frame->scratch), spelling, text, false, with->heap) &&
+        sample->is_number)
+        best->bound = sample->number.real;
     frame->scratch.size = 0;
-    best->bound = bound;
 }
 
 static void add_to_min(void *slot, const struct sample *sample, const struct aggregation *with) {
@@ -183,8 +185,10 @@ static void merge_best(struct best *best, struct unpacker *packed, const struct 
     struct slice key = unpack_sized(packed);
     struct slice text = unpack_sized(packed);
     frame_restore(with->frame, packed, spelling, text);
-    if (!packed->broken)
-        keep_if_better(best, key, spelling, text, wins_ties, with->heap);
+    struct number number;
+    if (!packed->broken && keep_if_better(best, key, spelling, text, wins_ties, with->heap) &&
+        spelling == SPELLED_NUMBER && number_read(text, &number))
+        best->bound = number.real;
 }
 
 static void merge_earlier(void *slot, struct unpacker *packed, const struct aggregation *with) {

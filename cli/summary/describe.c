@@ -118,8 +118,7 @@ static void forget_late_names(struct describer *describer, struct arena *arena) 
     hash_map_release(&describer->names);
     for (size_t i = 0; i <= OWN_ROWS + MOST_FIELDS; i++)
         hash_map_intern(&describer->names, names[i], hash_bytes(names[i]));
-    describer->last_name.size = 0;
-    buffer_append(&describer->last_name, names[OWN_ROWS + MOST_FIELDS]);
+    buffer_replace(&describer->last_name, names[OWN_ROWS + MOST_FIELDS]);
 }
 
 /* A long value is told from others by a checksum, which is the same on every machine. */

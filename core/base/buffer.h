@@ -42,6 +42,12 @@ static inline void buffer_append(struct buffer *buffer, struct slice bytes) {
     buffer_write(buffer, bytes.bytes, bytes.size);
 }
 
+/* Makes the contents a copy of `bytes`, which are elsewhere. */
+static inline void buffer_replace(struct buffer *buffer, struct slice bytes) {
+    buffer->size = 0;
+    buffer_append(buffer, bytes);
+}
+
 /* Copies a padded slice to padded memory. A short one takes one fixed-size move and no call.
  * What is copied of its padding may be where it goes. */
 static inline void copy_padded(char *to, struct slice padded) {

@@ -69,3 +69,10 @@ extern struct scan_kernels scan;
 
 /* Every set that this processor runs, the portable one first and the best last, then NULL. */
 const struct scan_kernels *scan_variant(size_t index);
+
+/* Removes the text up to `end`, and that byte, and returns the former. */
+static inline struct slice take_until(struct slice *text, char end) {
+    struct slice part = slice_first(*text, scan.nth_byte(*text, end, 0));
+    *text = slice_after(*text, part.size + 1);
+    return part;
+}

@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/ops/strategies.h"
 #include "core/store/item.h"
+#include "core/stream/per_input.h"
 
 struct context_stage {
     struct predicate_stage base;
@@ -24,8 +25,8 @@ struct neighbours {
 
 struct context_sink {
     struct sink sink;
-    struct neighbours *inputs; /* one, unless they are interleaved */
-    size_t count, capacity;
+    struct per_input
+        inputs;  /* of neighbours; only the first is used, unless they are interleaved */
     size_t held; /* the bytes of all the waiting records */
 };
 
@@ -67,17 +68,14 @@ static void emit_waiting(struct context_sink *context, struct neighbours *near,
 
 static struct neighbours *neighbours_of(struct context_sink *context, size_t input) {
     bool interleaved = ((const struct context_stage *)context->sink.stage)->interleaved;
-    for (size_t i = context->count; i-- > 0;)
-        if (context->inputs[i].input == input)
-            return &context->inputs[i];
-    if (context->count > 0 && !interleaved) {
-        drop_all_but(context, context->inputs, 0);
-        buffer_release(&context->inputs[--context->count].waiting);
+    struct neighbours *near =
+        PER_INPUT(&context->inputs, struct neighbours, interleaved ? input : 0);
+    if (near->input != input) {
+        drop_all_but(context, near, 0);
+        near->input = input;
+        near->owed = 0;
     }
-    context->inputs = memory_reserve(context->inputs, &context->capacity, context->count + 1,
-                                     sizeof *context->inputs);
-    context->inputs[context->count] = (struct neighbours){.input = input};
-    return &context->inputs[context->count++];
+    return near;
 }
 
 static enum flow context_accept(struct sink *sink, struct batch *batch) {
@@ -107,16 +105,15 @@ static enum flow context_accept(struct sink *sink, struct batch *batch) {
     if (failed > 0)
         add_waiting(context, near, rewrite.records + rewrite.next - failed, failed);
     /* They are in memory twice when they leave, and each has a record then. */
-    stage_within_budget(sink->stage, sink->run, batch,
-                        2 * context->held + (near ? near->count * sizeof(struct record) : 0));
+    sink_claim(sink, 2 * context->held + (near ? near->count * sizeof(struct record) : 0), batch);
     return FLOW_CONTINUE;
 }
 
 static void context_release(struct sink *sink) {
     struct context_sink *context = (struct context_sink *)sink;
-    for (size_t i = 0; i < context->count; i++)
-        buffer_release(&context->inputs[i].waiting);
-    free(context->inputs);
+    for (size_t i = 0; i < context->inputs.count; i++)
+        buffer_release(&PER_INPUT(&context->inputs, struct neighbours, i)->waiting);
+    per_input_release(&context->inputs);
 }
 
 struct stage *context_stage(struct pipeline *pipeline, struct predicate predicate, uint64_t before,

@@ -15,24 +15,30 @@
 #include "core/store/sorter.h"
 
 struct shard {
-    struct hash_map table;  /* to the complement of the earliest sequence, so that zero is none */
+    struct hash_map table; /* to the complement of the earliest sequence, so that zero is none */
+    bool is_full;
     char apart[CACHE_LINE]; /* from the next one's cache line */
 };
 
 struct seen {
     struct shards locks;
+    const struct budget *budget;
     size_t shard_memory;
     struct shard shards[MAX_SHARDS];
-    struct spill spill;
-    struct backlog *backlog; /* once a shard has been full */
+    struct keyed_store spilled; /* the keys that found their shard full, */
+    struct backlog *backlog;    /* once there are any */
 };
 
 /* A record that the workers could not drop. */
 struct candidate {
     atomic_uint_least64_t *entry; /* NULL if its shard was full */
     uint64_t claim;
-    struct slice key;
-    uint64_t hash;
+};
+
+struct candidates {
+    struct candidate *each;
+    struct slice *keys;
+    uint64_t *hashes;
 };
 
 static void *distinct_open(const struct stage *stage, struct run *run) {
@@ -43,7 +49,8 @@ static void *distinct_open(const struct stage *stage, struct run *run) {
     seen->shard_memory = run->memory_share / 3 / seen->locks.count;
     for (size_t i = 0; i < seen->locks.count; i++)
         hash_map_init(&seen->shards[i].table, sizeof(atomic_uint_least64_t));
-    spill_init(&seen->spill, run->spill_directory);
+    seen->budget = run->budget;
+    keyed_store_init(&seen->spilled, (struct state_rules){sizeof(uint64_t), NEVER}, NULL);
     return seen;
 }
 
@@ -52,9 +59,7 @@ static void distinct_close(void *shared) {
     for (size_t i = 0; i < seen->locks.count; i++)
         hash_map_release(&seen->shards[i].table);
     shards_release(&seen->locks);
-    if (seen->backlog)
-        backlog_destroy(seen->backlog);
-    spill_release(&seen->spill);
+    backlog_destroy(seen->backlog);
     free(seen);
 }
 
@@ -71,8 +76,11 @@ static void claim_keys(void *context, size_t shard, struct key_list list) {
     const struct claiming claiming = *(struct claiming *)context;
     struct hash_map *table = &claiming.seen->shards[shard].table;
     void **found = ARENA_ARRAY(&claiming.batch->arena, void *, list.count);
-    hash_map_look_up_each(table, list.keys, list.hashes, list.count,
-                          hash_map_footprint(table) < claiming.seen->shard_memory, found);
+    /* Once it has been full it stays so, or a key could be both here and on disk. */
+    bool *is_full = &claiming.seen->shards[shard].is_full;
+    *is_full |= hash_map_footprint(table) >=
+                budget_left_of(claiming.seen->budget, claiming.seen->shard_memory);
+    hash_map_look_up_each(table, list.keys, list.hashes, list.count, !*is_full, found);
     for (size_t at = 0; at < list.count; at++) {
         size_t i = list.indexes[at];
         atomic_uint_least64_t *entry = claiming.entries[i] = found[at];
@@ -85,19 +93,21 @@ static void claim_keys(void *context, size_t shard, struct key_list list) {
 }
 
 static enum flow drop_known_repeats(struct sink *sink, struct batch *batch) {
-    const struct slice *keys = key_each(sink, batch);
+    struct slice *keys = key_each(sink, batch);
     struct key_list all = key_list_of(keys, batch->count, &batch->arena);
     struct claiming claiming = {sink->shared, batch, flags_have(sink->stage->incoming, ORDERED),
                                 ARENA_ARRAY(&batch->arena, bool, batch->count),
                                 ARENA_ARRAY(&batch->arena, void *, batch->count)};
     shards_visit(&claiming.seen->locks, all, &batch->arena, claim_keys, &claiming);
 
-    struct candidate *candidates = ARENA_ARRAY(&batch->arena, struct candidate, batch->count);
-    batch->handover = candidates;
-    for (size_t i = 0; i < batch->count; i++) {
-        *candidates =
-            (struct candidate){claiming.entries[i], ~sequence_of(batch, i), keys[i], all.hashes[i]};
-        candidates += claiming.keep[i];
+    struct candidates *left = batch->handover = ARENA_NEW(&batch->arena, struct candidates);
+    struct candidate *each = ARENA_ARRAY(&batch->arena, struct candidate, batch->count);
+    uint64_t *hashes = ARENA_ARRAY(&batch->arena, uint64_t, batch->count);
+    *left = (struct candidates){each, keys, hashes};
+    for (size_t i = 0, kept = 0; i < batch->count; kept += claiming.keep[i++]) {
+        each[kept] = (struct candidate){claiming.entries[i], ~sequence_of(batch, i)};
+        keys[kept] = keys[i];
+        hashes[kept] = all.hashes[i];
     }
     batch_keep(batch, claiming.keep);
     return FLOW_CONTINUE;
@@ -108,50 +118,37 @@ static bool is_earliest(const struct candidate *candidate) {
 }
 
 static enum flow distinct_drain(struct sink *sink, struct batch *batch) {
-    struct seen *seen = sink->shared;
-    bool more = backlog_drain(seen->backlog, batch);
-    spill_is_sound(&seen->spill, sink->stage, batch);
-    return more ? FLOW_MORE : FLOW_CONTINUE;
+    return backlog_drain(((struct seen *)sink->shared)->backlog, batch);
 }
 
 static enum flow settle(struct sink *sink, struct batch *batch) {
-    struct seen *seen = sink->shared;
-    if (!seen->backlog)
-        return FLOW_CONTINUE;
-    backlog_settle(seen->backlog);
-    return distinct_drain(sink, batch);
+    struct backlog *backlog = ((struct seen *)sink->shared)->backlog;
+    return backlog ? backlog_settle(backlog, batch) : FLOW_CONTINUE;
 }
 
-static enum flow add_to_backlog(struct sink *sink, struct batch *batch) {
-    struct seen *seen = sink->shared;
-    const struct candidate *candidates = batch->handover;
-    bool failed = batch_failed(batch);
-    struct backlog_entry *entries = ARENA_ARRAY(&batch->arena, struct backlog_entry, batch->count);
+static enum flow add_to_backlog(struct backlog *backlog, struct batch *batch) {
+    const struct candidates *left = batch->handover;
+    enum backlog_verdict *verdicts = ARENA_ARRAY(&batch->arena, enum backlog_verdict, batch->count);
     for (size_t i = 0; i < batch->count; i++)
-        entries[i] = (struct backlog_entry){!candidates[i].entry          ? BACKLOG_UNKNOWN
-                                            : is_earliest(&candidates[i]) ? BACKLOG_NEW
-                                                                          : BACKLOG_REPEAT,
-                                            candidates[i].key, candidates[i].hash};
-    backlog_take(seen->backlog, batch, entries);
-    if (!spill_is_sound(&seen->spill, sink->stage, batch))
-        return FLOW_STOP;
-    bool due = failed || batch->flush || backlog_is_due(seen->backlog);
-    return due ? settle(sink, batch) : FLOW_CONTINUE;
+        verdicts[i] = !left->each[i].entry          ? BACKLOG_UNKNOWN
+                      : is_earliest(&left->each[i]) ? BACKLOG_KEEP
+                                                    : BACKLOG_DROP;
+    return backlog_accept(backlog, batch, left->keys, left->hashes, verdicts);
 }
 
 static enum flow drop_late_repeats(struct sink *sink, struct batch *batch) {
     struct seen *seen = sink->shared;
-    const struct candidate *candidates = batch->handover;
+    static const uint64_t one = 1;
+    const struct candidate *candidates = ((const struct candidates *)batch->handover)->each;
     bool *keep = ARENA_ARRAY(&batch->arena, bool, batch->count);
     for (size_t i = 0; i < batch->count && !seen->backlog; i++) {
         if (candidates[i].entry)
             keep[i] = is_earliest(&candidates[i]);
         else
-            seen->backlog =
-                backlog_create(&seen->spill, sink->run->pool, sink->run->memory_share / 2, 1);
+            seen->backlog = backlog_create(&seen->spilled, sink, backlog_keep_first, (void *)&one);
     }
     if (seen->backlog)
-        return add_to_backlog(sink, batch);
+        return add_to_backlog(seen->backlog, batch);
     batch_keep(batch, keep);
     return FLOW_CONTINUE;
 }
@@ -174,8 +171,7 @@ static enum flow adjacent_accept(struct sink *sink, struct batch *batch) {
     }
     keep[0] |= !adjacent->started;
     adjacent->started = true;
-    adjacent->previous.size = 0;
-    buffer_append(&adjacent->previous, previous);
+    buffer_replace(&adjacent->previous, previous);
     batch_keep(batch, keep);
     return FLOW_CONTINUE;
 }

@@ -66,7 +66,7 @@ static void *group_open(const struct stage *base, struct run *run) {
         hash_map_init(&grouper->lanes[i].states, stage->grouping.state_size);
         hash_map_init(&grouper->lanes[i].tallies, sizeof(uint64_t));
     }
-    spill_init(&grouper->spill, run->spill_directory);
+    spill_init(&grouper->spill, run->budget);
     struct sorter_options options = {run->pool,       lanes,       run->memory_share / 2,
                                      &grouper->spill, ALL_RECORDS, false};
     grouper->parts = sorter_create(options);
@@ -115,14 +115,16 @@ static void pack_groups(const struct groups *groups, struct grouper *grouper, si
     struct buffer packed = {0};
     struct arena scratch = {0};
     size_t cursor = 0;
-    for (void *state; (state = hash_map_next(&groups->states, &cursor));) {
+    for (void *state;
+         grouper_goes_on(grouper) && (state = hash_map_next(&groups->states, &cursor));) {
         arena_reset(&scratch);
         grouping->pack(local, state, false, &packed, &scratch);
         grouper_add_part(grouper->parts, lane, PART_STATE, hash_map_key(&groups->states, state),
                          &packed);
     }
     cursor = 0;
-    for (const uint64_t *count; (count = hash_map_next(&groups->tallies, &cursor));) {
+    for (const uint64_t *count;
+         grouper_goes_on(grouper) && (count = hash_map_next(&groups->tallies, &cursor));) {
         varint_append(&packed, *count);
         grouper_add_part(grouper->parts, lane, PART_TALLY, hash_map_key(&groups->tallies, count),
                          &packed);
@@ -136,6 +138,10 @@ void groups_move_to_parts(struct groups *groups, size_t lane) {
     pack_groups(groups, groups->grouper, lane);
     groups_release(groups);
     groups->packed = true;
+}
+
+static size_t lane_memory(const struct grouper *grouper) {
+    return budget_left_of(grouper->spill.budget, grouper->lane_memory);
 }
 
 static size_t footprint_of(const struct groups *groups) {
@@ -163,7 +169,7 @@ static void update_shard(void *context, size_t shard, struct key_list list) {
     struct grouper *grouper = updating->own->grouper;
     struct groups *groups = &grouper->shards[shard];
     update_states(updating, groups, list);
-    size_t memory = grouper->lane_memory / 4 * 3 * pool_parallelism(grouper->pool);
+    size_t memory = lane_memory(grouper) / 4 * 3 * pool_parallelism(grouper->pool);
     if (!grouper->in_tables && footprint_of(groups) > memory / grouper->locks.count)
         groups_move_to_parts(groups, (size_t)(updating->own - grouper->lanes));
 }
@@ -178,7 +184,7 @@ void groups_update(struct groups *groups, struct batch *batch, const struct slic
         return;
     }
     update_states(&updating, groups, all);
-    bool is_full = footprint_of(groups) > groups->grouper->lane_memory;
+    bool is_full = footprint_of(groups) > lane_memory(groups->grouper);
     groups->uses_shards = groups->states.count >= (is_full ? SEVERAL_KEYS : MANY_KEYS);
 }
 
@@ -219,7 +225,7 @@ static enum flow group_accept(struct sink *sink, struct batch *batch) {
         batch_settle(batch);
     }
     batch_keep_range(batch, 0, 0);
-    if (footprint_of(groups) > grouper->lane_memory / (groups->uses_shards ? 4 : 1))
+    if (footprint_of(groups) > lane_memory(grouper) / (groups->uses_shards ? 4 : 1))
         groups_move_to_parts(groups, sink->lane);
     pthread_mutex_unlock(&groups->lock);
     grouper->version += has_records;

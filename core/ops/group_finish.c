@@ -22,11 +22,6 @@ static bool owns_part(const struct group *group) {
     return group->more && sorter_walk_owns(group->grouper->parts, group->lane, group->part.key);
 }
 
-static void remember_key(struct buffer *copy, struct slice key) {
-    copy->size = 0;
-    buffer_append_padded(copy, key);
-}
-
 static bool part_has_key(const struct group *group, const struct buffer *key) {
     return group->more && slice_equal(group->part.key, buffer_slice(key));
 }
@@ -34,7 +29,7 @@ static bool part_has_key(const struct group *group, const struct buffer *key) {
 bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count) {
     if (!group->more || !slice_starts(group->part.key, buffer_slice(&group->key)))
         return false;
-    remember_key(&group->tally_key, group->part.key);
+    buffer_replace(&group->tally_key, group->part.key);
     for (*count = 0; part_has_key(group, &group->tally_key); next_part(group))
         *count += unpack_varint(&(struct unpacker){.rest = record_extra(&group->part.record)});
     *rest = slice_after(buffer_slice(&group->tally_key), group->key.size);
@@ -52,7 +47,7 @@ void group_emit(struct group *group, struct slice order, const struct record *ro
 static struct arena *start_group(struct group *group, struct slice key) {
     struct batch *scratch = &group->grouper->lanes[group->lane].scratch;
     batch_reset(scratch);
-    remember_key(&group->key, key);
+    buffer_replace(&group->key, key);
     return &scratch->arena;
 }
 
@@ -125,7 +120,8 @@ static void move_to_shards(void *shared, size_t lane) {
     struct handover handover = {grouping, closure_open(&grouping->closure), &own->scratch};
     struct slice keys[KEYS_AT_ONCE];
     own->uses_shards = true;
-    for (size_t cursor = 0; cursor < own->states.capacity; batch_reset(&own->scratch)) {
+    for (size_t cursor = 0; cursor < own->states.capacity && grouper_goes_on(grouper);
+         batch_reset(&own->scratch)) {
         size_t count = 0;
         for (void *state; count < KEYS_AT_ONCE && (state = hash_map_next(&own->states, &cursor));) {
             handover.states[count] = state;
@@ -145,8 +141,8 @@ static void reduce_shards(struct group *group) {
         const struct hash_map *table = &grouper->shards[shard].states;
         size_t cursor = table->capacity * group->lane / grouper->reducers;
         size_t end = table->capacity * (group->lane + 1) / grouper->reducers;
-        for (void *state;
-             !batch_failed(scratch) && (state = hash_map_next(table, &cursor)) && cursor <= end;) {
+        for (void *state; !batch_failed(scratch) && grouper_goes_on(grouper) &&
+                          (state = hash_map_next(table, &cursor)) && cursor <= end;) {
             start_group(group, hash_map_key(table, state));
             end_group(group, state);
         }

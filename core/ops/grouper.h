@@ -47,6 +47,10 @@ static inline size_t grouper_table_count(const struct grouper *grouper) {
     return pool_parallelism(grouper->pool) + grouper->locks.count;
 }
 
+static inline bool grouper_goes_on(const struct grouper *grouper) {
+    return !budget_is_withdrawn(grouper->spill.budget);
+}
+
 /* Leaves the tables empty. */
 void groups_release(struct groups *groups);
 

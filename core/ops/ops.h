@@ -5,6 +5,7 @@
  * batch's arena. */
 #pragma once
 
+#include "core/store/keyed.h"
 #include "core/stream/sink.h"
 #include "core/stream/stamp.h"
 
@@ -59,12 +60,12 @@ struct stage *peek_stage(struct pipeline *pipeline, struct mapper mapper);
 struct stage *sequential_stage(struct pipeline *pipeline, struct mapper mapper, mapper_fn *end);
 
 /* `prepare` runs on the workers, and leaves what it has worked out in the batch's `handover`.
- * `step` then sees every batch in order, with one `local`, and may hold `memory`. Neither changes a
+ * `step` then sees every batch in order, with one `local`. Neither changes a
  * record, and the next stage finds the handover as they left it. `end` may be NULL. */
 struct steps {
     struct closure closure;
     mapper_fn *prepare;
-    void (*step)(void *local, struct batch *batch, size_t memory);
+    mapper_fn *step;
     mapper_fn *end;
 };
 
@@ -86,8 +87,29 @@ struct stage *gather_stage(struct pipeline *pipeline, struct predicate starts);
 /* Keeps the first record of each key. */
 struct stage *distinct_stage(struct pipeline *pipeline, struct key_maker key_maker);
 
-/* Keeps the first `most` of each key. */
-struct stage *limit_by_stage(struct pipeline *pipeline, struct key_maker key_maker, uint64_t most);
+/* Keeps the first `most` of each key, and counts afresh a span after the first, or NEVER. */
+struct stage *limit_by_stage(struct pipeline *pipeline, struct key_maker keys, uint64_t most,
+                             int64_t span);
+
+/* Changes each record by a state that its key's records have built up. The first three callbacks
+ * and the rules get a `local` of the keys' closure. */
+struct per_key {
+    struct key_maker keys;
+    struct state_rules rules;
+
+    /* On the workers: returns what `update` will need, in the batch's arena. */
+    void *(*prepare)(void *local, struct batch *batch);
+
+    /* In order: record i has states[i]. */
+    void (*update)(void *local, struct batch *batch, void *const *states, void *work,
+                   struct arena *heap);
+
+    /* On the workers again, with that work as the batch's handover. If that is NULL, the records
+     * have been finished. */
+    struct mapper finish;
+};
+
+struct stage *per_key_stage(struct pipeline *pipeline, struct per_key how);
 
 /* Stable, and ascending by key. */
 struct stage *sorted_stage(struct pipeline *pipeline, struct key_maker key_maker);

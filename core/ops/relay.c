@@ -22,7 +22,7 @@ static enum flow hand_over_keys(struct sink *sink, struct batch *batch) {
 static enum flow put_parcels(struct sink *sink, struct batch *batch) {
     struct relay *relay = sink->shared;
     const struct slice *keys = batch->handover;
-    int64_t now = clock_now(scheduler_clock(carrier_scheduler(sink->run->carrier)));
+    int64_t now = clock_now(sink->run->clock);
     for (size_t i = 0, note = 0; i < batch->count || note < batch->note_count;) {
         struct parcel *parcel = NULL;
         if (note < batch->note_count && batch->notes[note].position <= i) {
@@ -71,9 +71,9 @@ bool relay_send(struct relay *relay, struct parcel *parcel) {
     return channel_send(relay->tap.channel, &parcel->message);
 }
 
-bool relay_within_budget(struct relay *relay, size_t held) {
+bool relay_claim(struct relay *relay, size_t held) {
     struct batch batch = {0};
-    bool within = stage_within_budget(&relay->stage->stage, relay->run, &batch, held);
+    bool within = stage_claim(&relay->stage->stage, relay->run, &relay->claim, held, &batch);
     if (!within && !relay->fatal)
         relay->fatal = parcel_of_note(batch.notes);
     batch_release(&batch);
@@ -83,6 +83,7 @@ bool relay_within_budget(struct relay *relay, size_t held) {
 static void run_body(void *argument) {
     struct relay *relay = argument;
     relay->stage->role->body(relay);
+    budget_claim(relay->run->budget, &relay->claim, 0);
     relay->idle = true;
     if (relay->fatal)
         channel_put(relay->tap.channel, &relay->fatal->message);
@@ -108,6 +109,13 @@ bool relays_interrupt(struct run *run) {
     }
     pthread_mutex_unlock(&list_lock);
     return any;
+}
+
+void relays_abandon(struct run *run) {
+    pthread_mutex_lock(&list_lock);
+    for (struct relay *relay = run->relays; relay; relay = relay->next)
+        stop(relay);
+    pthread_mutex_unlock(&list_lock);
 }
 
 static bool may_be_cut_short(const struct stage *stage) {

@@ -37,7 +37,7 @@ struct relay {
     struct vthread *thread;
     struct parcel *fatal;
     bool idle, tapped;
-    size_t turns;
+    size_t turns, claim;
     struct relay *next;
 };
 
@@ -59,9 +59,12 @@ void relay_refuse_input(struct relay *relay);
 /* Gives the parcel away. For any virtual thread. False if no more is wanted. */
 bool relay_send(struct relay *relay, struct parcel *parcel);
 
-/* Ends the relay with an error, in its stage's name, if `held` bytes are past the whole budget. */
-bool relay_within_budget(struct relay *relay, size_t held);
+/* As sink_claim, but it ends the relay with the error. */
+bool relay_claim(struct relay *relay, size_t held);
 
 /* Each relay that is pacing some records drops them and ends. True if there was one. For a virtual
  * thread of the run's carrier. */
 bool relays_interrupt(struct run *run);
+
+/* Ends every relay at once, for a run that is being abandoned. From any thread. */
+void relays_abandon(struct run *run);

@@ -7,6 +7,7 @@
 #include "core/base/memory.h"
 #include "core/ops/relay.h"
 #include "core/ops/timed.h"
+#include "core/stream/per_input.h"
 #include "core/stream/stamp.h"
 
 struct reorder_stage {
@@ -24,8 +25,7 @@ struct reorder {
     size_t weight;
     struct buffer deadlines; /* rising in both members, from `passed` on */
     size_t passed;
-    int64_t *latest; /* by input */
-    size_t input_count, input_capacity;
+    struct per_input latest; /* of uint64_t: how far its latest stamp is past the earliest of all */
 };
 
 static struct deadline deadline_at(const struct reorder *reorder, size_t offset) {
@@ -36,14 +36,10 @@ static struct deadline deadline_at(const struct reorder *reorder, size_t offset)
 }
 
 static void hold(struct reorder *reorder, struct parcel *parcel) {
-    size_t input = origin_input(parcel->record.origin);
-    reorder->latest =
-        memory_reserve(reorder->latest, &reorder->input_capacity, input + 1, sizeof(int64_t));
-    while (reorder->input_count <= input)
-        reorder->latest[reorder->input_count++] = NO_STAMP + 1;
-    int64_t stamp = stamp_of_key(parcel->key);
-    stamp = reorder->latest[input] =
-        stamp > reorder->latest[input] ? stamp : reorder->latest[input];
+    uint64_t *latest = PER_INPUT(&reorder->latest, uint64_t, origin_input(parcel->record.origin));
+    *latest =
+        size_max(size_max(*latest, 1), (uint64_t)stamp_of_key(parcel->key) - (uint64_t)NO_STAMP);
+    int64_t stamp = (int64_t)(*latest + (uint64_t)NO_STAMP);
     reorder->weight += parcel->message.weight;
     delay_queue_offer(reorder->queue, &parcel->delayed, stamp);
     struct deadline deadline = {
@@ -77,8 +73,7 @@ static void release_due(struct reorder *reorder, int64_t now) {
 }
 
 static void run_reorder(struct relay *relay) {
-    struct reorder reorder = {
-        relay, delay_queue_create(scheduler_clock(carrier_scheduler(relay->run->carrier)))};
+    struct reorder reorder = {relay, delay_queue_create(relay->run->clock)};
     for (;;) {
         int64_t due = deadline_at(&reorder, reorder.passed).due;
         struct parcel *parcel = relay_receive(relay, due);
@@ -91,7 +86,7 @@ static void run_reorder(struct relay *relay) {
     release_through(&reorder, INT64_MAX);
     delay_queue_destroy(reorder.queue);
     buffer_release(&reorder.deadlines);
-    free(reorder.latest);
+    per_input_release(&reorder.latest);
 }
 
 struct stage *reorder_stage(struct pipeline *pipeline, struct key_maker stamps, int64_t wait) {

@@ -57,12 +57,13 @@ const struct stage_type limit_type = {
 struct tail {
     uint64_t wanted;
     struct spine older, newer;
-    size_t newer_size;
+    size_t newer_size, claim;
+    struct budget *budget;
 };
 
 static void *last_open(const struct stage *stage, struct run *run) {
-    (void)run;
     struct tail *tail = memory_zeroed(1, sizeof *tail);
+    tail->budget = run->budget;
     tail->wanted = count_of(stage);
     return tail;
 }
@@ -80,7 +81,7 @@ static enum flow last_accept(struct sink *sink, struct batch *batch) {
             item_append(&tail->newer, &(struct item){record_text(record), 0, *record});
     }
     batch_keep_range(batch, 0, 0);
-    stage_within_budget(sink->stage, sink->run, batch, tail->newer_size);
+    stage_claim(sink->stage, sink->run, &tail->claim, tail->newer_size, batch);
     return FLOW_CONTINUE;
 }
 
@@ -95,6 +96,7 @@ static void last_close(void *shared) {
     struct tail *tail = shared;
     spine_release(&tail->older);
     spine_release(&tail->newer);
+    budget_claim(tail->budget, &tail->claim, 0);
     free(tail);
 }
 

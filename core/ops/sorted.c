@@ -14,7 +14,7 @@ struct sorting {
 static void *sorted_open(const struct stage *stage, struct run *run) {
     struct sorting *sorting = memory_allocate(sizeof *sorting);
     sorting->stage = stage;
-    spill_init(&sorting->spill, run->spill_directory);
+    spill_init(&sorting->spill, run->budget);
     sorting->sorter = sorter_create((struct sorter_options){
         .pool = run->pool,
         .lanes = pool_parallelism(run->pool),

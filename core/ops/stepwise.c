@@ -16,7 +16,7 @@ static enum flow prepare(struct sink *sink, struct batch *batch) {
 }
 
 static enum flow step(struct sink *sink, struct batch *batch) {
-    steps_of(sink)->step(sink_local(sink), batch, sink->run->memory);
+    steps_of(sink)->step(sink_local(sink), batch);
     return FLOW_CONTINUE;
 }
 

@@ -8,6 +8,7 @@
 #include "core/base/ascii.h"
 #include "core/base/memory.h"
 #include "core/ops/strategies.h"
+#include "core/stream/per_input.h"
 
 struct time_range_stage {
     struct keyed_stage base;
@@ -29,13 +30,13 @@ struct stretches {
 };
 
 struct progress {
+    bool has_begun;
     int64_t last, latest;
 };
 
 struct time_range_sink {
     struct sink sink;
-    struct progress *inputs;
-    size_t count, capacity;
+    struct per_input progress;
 };
 
 static const struct time_range *settings_of(const struct sink *sink) {
@@ -65,12 +66,11 @@ static enum flow judge(struct sink *sink, struct batch *batch) {
     return FLOW_CONTINUE;
 }
 
-static struct progress *progress_of(struct time_range_sink *range, size_t input) {
-    range->inputs =
-        memory_reserve(range->inputs, &range->capacity, input + 1, sizeof *range->inputs);
-    while (range->count <= input)
-        range->inputs[range->count++] = (struct progress){NO_STAMP, NO_STAMP};
-    return &range->inputs[input];
+static struct progress *progress_of(struct time_range_sink *sink, size_t input) {
+    struct progress *progress = PER_INPUT(&sink->progress, struct progress, input);
+    if (!progress->has_begun)
+        *progress = (struct progress){true, NO_STAMP, NO_STAMP};
+    return progress;
 }
 
 static void complain(struct batch *batch, size_t position, struct note note) {
@@ -122,7 +122,7 @@ static enum flow settle(struct sink *sink, struct batch *batch) {
 }
 
 static void release_progress(struct sink *sink) {
-    free(((struct time_range_sink *)sink)->inputs);
+    per_input_release(&((struct time_range_sink *)sink)->progress);
 }
 
 struct stage *time_range_stage(struct pipeline *pipeline, struct key_maker stamps,

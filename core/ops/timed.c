@@ -2,11 +2,11 @@
  * body that has fallen behind still decides as it would have then. */
 #include "core/ops/timed.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "core/base/memory.h"
 #include "core/ops/relay.h"
+#include "core/store/keyed.h"
 
 struct timed_stage {
     struct relay_stage base;
@@ -66,40 +66,39 @@ struct hold {
     bool keyed;
     bool sends; /* a parcel that is due goes on, and is not just forgotten */
     struct delay_queue *queue;
-    void *by_key;
+    struct keyed_store by_key; /* of pointers to them */
     size_t weight;
 };
 
-static struct hold hold_start(struct relay *relay, bool keyed, bool sends) {
-    const struct clock *clock = scheduler_clock(carrier_scheduler(relay->run->carrier));
-    return (struct hold){relay, keyed, sends, delay_queue_create(clock), NULL, 0};
-}
-
-static int compare_keys(const void *a, const void *b) {
-    return slice_compare(((const struct parcel *)a)->key, ((const struct parcel *)b)->key);
-}
-
-static struct parcel *hold_find(const struct hold *hold, const struct parcel *like) {
-    struct parcel **found = tfind(like, &hold->by_key, compare_keys);
-    return found ? *found : NULL;
-}
-
-static void hold_add(struct hold *hold, struct parcel *parcel, int64_t span) {
-    if (hold->keyed)
-        memory_checked(tsearch(parcel, &hold->by_key, compare_keys));
-    hold->weight += parcel->message.weight;
-    delay_queue_offer(hold->queue, &parcel->delayed, time_after(parcel->arrived, span));
+static struct hold hold_start(struct relay *relay, bool keyed) {
+    struct hold hold = {relay, keyed, true, delay_queue_create(relay->run->clock)};
+    keyed_store_init(&hold.by_key, (struct state_rules){sizeof(struct parcel *), NEVER}, NULL);
+    return hold;
 }
 
 static void hold_remove(struct hold *hold, struct parcel *parcel, bool sending) {
     if (hold->keyed)
-        tdelete(parcel, &hold->by_key, compare_keys);
+        keyed_store_remove(&hold->by_key, keyed_store_state(&hold->by_key, parcel->key, 0));
     hold->weight -= parcel->message.weight;
     delay_queue_remove(hold->queue, &parcel->delayed);
     if (sending && !vthread_cancelled())
         relay_send(hold->relay, parcel);
     else
         free(parcel);
+}
+
+/* It takes the place of any earlier one with its key. */
+static void hold_add(struct hold *hold, struct parcel *parcel, int64_t span) {
+    struct parcel **place = hold->keyed ? keyed_store_state(&hold->by_key, parcel->key, 0) : NULL;
+    if (place && *place) {
+        hold->weight -= (*place)->message.weight;
+        delay_queue_remove(hold->queue, &(*place)->delayed);
+        free(*place);
+    }
+    if (place)
+        *place = parcel;
+    hold->weight += parcel->message.weight;
+    delay_queue_offer(hold->queue, &parcel->delayed, time_after(parcel->arrived, span));
 }
 
 static int64_t hold_next_due(const struct hold *hold) {
@@ -134,44 +133,24 @@ static void hold_end(struct hold *hold) {
     hold->sends &= !hold->relay->fatal;
     hold_release_due(hold, NEVER);
     delay_queue_destroy(hold->queue);
+    keyed_store_release(&hold->by_key);
 }
 
 static void run_delay(struct relay *relay) {
-    struct hold hold = hold_start(relay, false, true);
+    struct hold hold = hold_start(relay, false);
     for (struct parcel *parcel; (parcel = hold_receive(&hold));) {
         hold_add(&hold, parcel, key_as_time(parcel));
-        hold_wait_until_lighter(&hold, relay->run->memory_share);
+        hold_wait_until_lighter(&hold,
+                                budget_left_of(relay->run->budget, relay->run->memory_share));
     }
     hold_wait_until_lighter(&hold, 0);
     hold_end(&hold);
 }
 
 static void run_debounce(struct relay *relay) {
-    struct hold hold = hold_start(relay, true, true);
-    for (struct parcel *parcel;
-         relay_within_budget(relay, hold.weight) && (parcel = hold_receive(&hold));) {
-        struct parcel *earlier = hold_find(&hold, parcel);
-        if (earlier)
-            hold_remove(&hold, earlier, false);
+    struct hold hold = hold_start(relay, true);
+    for (struct parcel *parcel; relay_claim(relay, hold.weight) && (parcel = hold_receive(&hold));)
         hold_add(&hold, parcel, settings_of(relay)->span);
-    }
-    hold_end(&hold);
-}
-
-static void run_distinct_within(struct relay *relay) {
-    struct hold hold = hold_start(relay, true, false);
-    for (struct parcel *parcel;
-         relay_within_budget(relay, hold.weight) && (parcel = hold_receive(&hold));) {
-        if (hold_find(&hold, parcel)) {
-            free(parcel);
-            continue;
-        }
-        struct record nothing = record_of(empty_slice, NO_ORIGIN);
-        struct parcel *key = parcel_of_record(&nothing, parcel->key);
-        key->arrived = parcel->arrived;
-        hold_add(&hold, key, settings_of(relay)->span);
-        relay_send(relay, parcel);
-    }
     hold_end(&hold);
 }
 
@@ -238,9 +217,7 @@ static void put_off_note(struct hold *hold, uint64_t origin, int64_t now) {
     parcel->kind = PARCEL_NOTE;
     parcel->note = (struct note){.kind = NOTE_QUIET, .origin = origin, .text = empty_slice};
     parcel->arrived = now;
-    struct parcel *earlier = hold_find(hold, parcel);
-    if (earlier)
-        hold_remove(hold, earlier, false);
+
     hold_add(hold, parcel, settings_of(hold->relay)->span);
 }
 
@@ -248,7 +225,7 @@ static void put_off_note(struct hold *hold, uint64_t origin, int64_t now) {
  * cut in two because a later stage was slow. */
 static void run_silence_marker(struct relay *relay) {
     const int64_t precision = settings_of(relay)->span / 256;
-    struct hold hold = hold_start(relay, true, true);
+    struct hold hold = hold_start(relay, true);
     int64_t waited = 0; /* the hold's clock */
     int64_t put_off_at = 0;
     for (uint64_t latest = NO_ORIGIN;;) {
@@ -302,13 +279,6 @@ struct stage *debounce_stage(struct pipeline *pipeline, struct key_maker key_mak
     static const struct relay_role role = {"hold each key's latest in a delay queue",
                                            CLEARS_CONTENT, .body = run_debounce};
     return &append(pipeline, &role, key_maker, quiet)->base.stage;
-}
-
-struct stage *distinct_within_stage(struct pipeline *pipeline, struct key_maker key_maker,
-                                    int64_t span) {
-    static const struct relay_role role = {"remember each key in a delay queue", CLEARS_CONTENT,
-                                           .body = run_distinct_within};
-    return &append(pipeline, &role, key_maker, span)->base.stage;
 }
 
 struct stage *window_stage(struct pipeline *pipeline, int64_t period, bool empty_too) {

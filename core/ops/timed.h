@@ -12,8 +12,6 @@ struct stage *replay_stage(struct pipeline *pipeline, struct key_maker times, do
 
 struct stage *throttle_stage(struct pipeline *pipeline, int64_t spacing);
 struct stage *debounce_stage(struct pipeline *pipeline, struct key_maker key_maker, int64_t quiet);
-struct stage *distinct_within_stage(struct pipeline *pipeline, struct key_maker key_maker,
-                                    int64_t span);
 
 /* With `empty_too`, the periods start with the run, and the rest runs for those with no record too.
  */

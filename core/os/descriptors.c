@@ -1,19 +1,27 @@
 #include "core/os/descriptors.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 static struct rlimit original;
-static bool raised;
+static atomic_bool raised;
 
-void descriptors_raise_limit(void) {
+static void raise_limit(void) {
     /* The kernel's table is as large as the highest number in use. */
     enum { PLENTY = 1 << 16 };
     raised = getrlimit(RLIMIT_NOFILE, &original) == 0 && original.rlim_cur < PLENTY &&
              original.rlim_cur < original.rlim_max;
     descriptors_restore_limit();
+}
+
+size_t descriptors_raise_limit(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, raise_limit);
+    return raised ? original.rlim_max : original.rlim_cur;
 }
 
 int descriptors_move_aside(int descriptor) {

@@ -1,9 +1,11 @@
-/* More open files than the user's soft limit allows, with that limit kept for children. One thread
- * makes all of these calls. */
+/* More open files than the user's soft limit allows, with that limit kept for children. Safe from
+ * any thread. */
 #pragma once
 
-/* Raises the soft limit to the hard one. */
-void descriptors_raise_limit(void);
+#include <stddef.h>
+
+/* Raises the soft limit to the hard one, and returns it. */
+size_t descriptors_raise_limit(void);
 
 /* Returns the descriptor under a number above the original limit, if one is free. That leaves the
  * low ones for other threads, which may need one while the limit is lowered. */

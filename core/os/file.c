@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "core/base/buffer.h"
@@ -41,4 +42,20 @@ bool file_write_all(int descriptor, struct slice bytes) {
 
 bool file_hung_up(int descriptor) {
     return descriptor >= 0 && poll(&(struct pollfd){.fd = descriptor}, 1, 0) > 0;
+}
+
+/* A lease for reading is refused while there is a writer. One that comes meanwhile sends a signal,
+ * so that is made one which is ignored. */
+enum writers file_writers(int descriptor) {
+    if (fcntl(descriptor, F_SETSIG, SIGURG) != 0 || fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
+        return errno == EAGAIN ? WRITERS_SOME : WRITERS_UNKNOWN;
+    fcntl(descriptor, F_SETLEASE, F_UNLCK);
+    return WRITERS_NONE;
+}
+
+int file_open(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    /* Only a lease, as Samba and NFS take, gives this. Its holder has now been told to let go. */
+    return descriptor < 0 && errno == EWOULDBLOCK ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY)
+                                                  : descriptor;
 }

@@ -194,28 +194,6 @@ size_t delay_queue_drain(struct delay_queue *queue, int64_t time, struct delayed
     return count;
 }
 
-size_t delay_queue_snapshot(struct delay_queue *queue, struct delayed **entries, size_t most) {
-    pthread_mutex_lock(&queue->lock);
-    size_t count = size_min(queue->count, most);
-    for (size_t i = 0; i < count; i++)
-        entries[i] = queue->slots[i].entry;
-    pthread_mutex_unlock(&queue->lock);
-    return count;
-}
-
-size_t delay_queue_size(struct delay_queue *queue) {
-    pthread_mutex_lock(&queue->lock);
-    size_t count = queue->count;
-    pthread_mutex_unlock(&queue->lock);
-    return count;
-}
-
-void delay_queue_clear(struct delay_queue *queue) {
-    pthread_mutex_lock(&queue->lock);
-    queue->count = 0;
-    pthread_mutex_unlock(&queue->lock);
-}
-
 static void wake_all(struct delay_queue *queue, bool closing) {
     pthread_mutex_lock(&queue->lock);
     queue->closed |= closing;

@@ -37,12 +37,6 @@ struct delayed *delay_queue_take(struct delay_queue *queue);
 size_t delay_queue_drain(struct delay_queue *queue, int64_t time, struct delayed **entries,
                          size_t most);
 
-/* Copies up to `most` entries, in no useful order, and returns how many. */
-size_t delay_queue_snapshot(struct delay_queue *queue, struct delayed **entries, size_t most);
-
-size_t delay_queue_size(struct delay_queue *queue);
-void delay_queue_clear(struct delay_queue *queue);
-
 /* Has the waiting threads read the clock again: for a clock that jumps. */
 void delay_queue_wake(struct delay_queue *queue);
 

@@ -5,12 +5,11 @@
 #include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "core/base/memory.h"
 #include "core/base/slice.h"
+#include "core/os/poller.h"
 #include "core/sched/fiber.h"
 
 enum permit { NO_PERMIT, PERMIT, PARKED };
@@ -37,7 +36,7 @@ struct carrier {
     pthread_t thread;
     struct run_stack *stack;
     struct queue ready;
-    int epoll, doorbell;
+    int poller, doorbell;
 
     pthread_mutex_t lock; /* guards what follows, and each thread's `ended` */
     struct queue inbox;
@@ -57,7 +56,7 @@ static void append(struct queue *queue, struct vthread *first, struct vthread *l
 
 static void ring(struct carrier *carrier) {
     if (carrier->asleep)
-        eventfd_write(carrier->doorbell, 1);
+        doorbell_ring(carrier->doorbell);
     carrier->asleep = false;
 }
 
@@ -84,13 +83,12 @@ static bool gather_ready(struct carrier *carrier) {
     pthread_mutex_unlock(&carrier->lock);
     if (over)
         return false;
-    struct epoll_event events[64];
-    int count = epoll_wait(carrier->epoll, events, COUNT_OF(events), sleeps ? -1 : 0);
-    for (int i = 0; i < count; i++) {
-        if (events[i].data.ptr)
-            vthread_unpark(events[i].data.ptr);
+    void *woken[POLLER_EVENTS];
+    for (size_t i = 0, count = poller_ready(carrier->poller, woken, sleeps); i < count; i++) {
+        if (woken[i])
+            vthread_unpark(woken[i]);
         else
-            eventfd_read(carrier->doorbell, &(eventfd_t){0});
+            doorbell_clear(carrier->doorbell);
     }
     return true;
 }
@@ -124,7 +122,7 @@ static void *carry(void *argument) {
 
 static void destroy_carrier(struct carrier *carrier) {
     int error = errno;
-    close(carrier->epoll);
+    close(carrier->poller);
     close(carrier->doorbell);
     run_stack_destroy(carrier->stack);
     waitlist_release(&carrier->joiners);
@@ -139,11 +137,10 @@ struct carrier *carrier_start(struct scheduler *scheduler) {
     carrier->stack = run_stack_create();
     pthread_mutex_init(&carrier->lock, NULL);
     waitlist_init(&carrier->joiners);
-    carrier->epoll = epoll_create1(EPOLL_CLOEXEC);
-    carrier->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (carrier->epoll >= 0 && carrier->doorbell >= 0 &&
-        epoll_ctl(carrier->epoll, EPOLL_CTL_ADD, carrier->doorbell,
-                  &(struct epoll_event){.events = EPOLLIN}) == 0) {
+    carrier->poller = poller_open();
+    carrier->doorbell = doorbell_open();
+    if (carrier->poller >= 0 && carrier->doorbell >= 0 &&
+        poller_add(carrier->poller, (struct pollfd){carrier->doorbell, POLLIN}, NULL)) {
         errno = pthread_create(&carrier->thread, NULL, carry, carrier);
         if (errno == 0)
             return carrier;
@@ -241,16 +238,14 @@ bool vthread_sleep_until(int64_t time) {
 bool vthread_await(const struct pollfd *descriptors, size_t count, int64_t deadline) {
     int64_t until = deadline;
     for (size_t i = 0; i < count; i++) {
-        struct epoll_event event = {(uint32_t)descriptors[i].events, {.ptr = current}};
-        /* What epoll will not watch, such as a regular file, is worth another try soon. */
-        if (descriptors[i].fd >= 0 &&
-            epoll_ctl(this_carrier->epoll, EPOLL_CTL_ADD, descriptors[i].fd, &event) != 0)
+        /* What cannot be waited on is worth another try soon. */
+        if (descriptors[i].fd >= 0 && !poller_add(this_carrier->poller, descriptors[i], current))
             until = time_earlier(until, vthread_now() + 10 * MILLISECONDS);
     }
     vthread_park(until);
     for (size_t i = 0; i < count; i++)
         if (descriptors[i].fd >= 0)
-            epoll_ctl(this_carrier->epoll, EPOLL_CTL_DEL, descriptors[i].fd, NULL);
+            poller_remove(this_carrier->poller, descriptors[i].fd);
     return may_wait(deadline);
 }
 

@@ -116,7 +116,9 @@ void block_load(struct reading *reading, struct numbering *numbering, uint64_t t
     for (size_t i = 0; i < batch->count; i++)
         batch->records[i].origin += base;
     struct slice text = block.starts_input ? splitter_skip_lead(splitter, block.text) : block.text;
+    size_t known = batch->count;
     uint64_t lines = block.cut_lines + splitter_cut(splitter, text, base + block.cut_lines, batch);
+    splitter_place(splitter, block.text, block.offset, batch, known);
     if (block.starts_input && lines == 1 && has_lone_crs(splitter, text))
         batch_note(batch, (struct note){batch->count, NOTE_CR_ENDED, false, base, empty_slice});
     adapt(reading, block.cut_size + block.text.size, batch);

@@ -53,6 +53,8 @@ struct block {
     /* Of what came just before the text, and is in the batch already. */
     size_t cut_size;
     uint64_t cut_lines;
+
+    uint64_t offset; /* of the text */
 };
 
 /* Fills the lane's batch, which was claimed as block number `turn`. Each claim must lead to this

@@ -47,10 +47,18 @@ struct spliterator *input_source(const struct input_list *list, size_t index) {
                            : stream_source(list->reading, reader, index, list->output);
 }
 
-static struct part *next_part(struct concatenation *all) {
-    struct part *part = memory_zeroed(1, sizeof *part);
-    part->index = all->list.first++;
+static struct part *make_part(size_t index, struct part *next) {
+    struct part *part = memory_allocate(sizeof *part);
+    *part = (struct part){next, index};
     return part;
+}
+
+static bool has_more_parts(const struct concatenation *all) {
+    return all->list.span.first < all->list.span.end;
+}
+
+static struct part *next_part(struct concatenation *all) {
+    return make_part(all->list.span.first++, NULL);
 }
 
 static void destroy_batches(struct batch *first) {
@@ -90,7 +98,7 @@ static void leave(struct concatenation *all, struct part *part) {
 /* The head, with more to give. NULL at the end. */
 static struct part *find_head(struct concatenation *all) {
     for (;;) {
-        if (!all->head && all->list.first == all->list.end)
+        if (!all->head && !has_more_parts(all))
             return NULL;
         struct part *head = all->head = all->head ? all->head : next_part(all);
         head->reached = true;
@@ -99,6 +107,9 @@ static struct part *find_head(struct concatenation *all) {
             return head;
         all->passed_batches += head->source->next_number;
         all->head = head->next;
+        for (struct input_span members = all->list.members(all->list.context, head->index);
+             members.first < members.end;)
+            all->head = make_part(--members.end, all->head);
         head->passed = true;
         finish_if_unused(all, head);
     }
@@ -112,14 +123,14 @@ static bool is_serial(const struct part *part) {
 /* A later input that is worth opening or decoding now, or NULL. */
 static struct part *find_work_ahead(struct concatenation *all) {
     struct part *last = all->head;
-    if (!is_serial(last) || last->users == 0 || (!last->next && all->list.first == all->list.end))
+    if (!is_serial(last) || last->users == 0 || (!last->next && !has_more_parts(all)))
         return NULL;
     if (all->find_limit)
         all->limit = all->find_limit(all->context);
     all->find_limit = NULL;
     for (size_t ahead = 0; ahead < all->limit.inputs && all->held_bytes < all->limit.bytes;) {
-        if (!last->next && (all->list.first == all->list.end ||
-                            !all->list.is_file(all->list.context, all->list.first)))
+        if (!last->next &&
+            (!has_more_parts(all) || all->list.cost(all->list.context, all->list.span.first) == 0))
             return NULL;
         last = last->next = last->next ? last->next : next_part(all);
         if (is_serial(last) && !last->spent && last->users == 0)

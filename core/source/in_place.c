@@ -10,7 +10,7 @@ static bool copy_hits(const struct splitter *splitter, struct batch *batch) {
     const struct needle_choices *choices = &splitter->search->choices;
     for (struct record *hit = batch->records; hit < batch->records + batch->count; hit++) {
         struct slice copy = arena_copy(&batch->arena, record_text(hit));
-        *hit = record_of(copy, hit->origin);
+        *hit = record_in_place_of(hit, copy);
         if (scan.nth_byte(copy, splitter->terminator, 0) < copy.size ||
             (choices->exact && scan.find(copy, choices->each[0]) == copy.size))
             return false;
@@ -29,6 +29,7 @@ struct searched search_in_place(struct reader *reader, const struct splitter *sp
         struct slice lines = slice_between(first_end + 1, last_end + 1);
         searched.size = lines.size;
         searched.lines = splitter_cut(splitter, lines, 0, batch);
+        splitter_place(splitter, all, begin, batch, 0);
         searched.passed = copy_hits(splitter, batch) ? (size_t)(last_end - all.bytes) : 0;
     }
     if (reader->give_back(reader, all, searched.passed) && searched.passed > 0)

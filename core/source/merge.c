@@ -2,11 +2,16 @@
  *
  * Each input has the batch that is being merged and a spare. The merge itself runs under the
  * source's lock, and whoever has claimed a batch then fills the spares outside it, so that reading
- * and stamping go on beside merging. An input's lock guards its source and its spare. */
+ * and stamping go on beside merging. An input's lock guards its source and its spare.
+ *
+ * Inputs that are too many to be open at once are sorted beforehand, and take part as one. */
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/os/descriptors.h"
 #include "core/source/sources.h"
+#include "core/source/stamped.h"
+#include "core/store/stored.h"
 
 struct stamped {
     struct batch *batch;
@@ -16,46 +21,73 @@ struct stamped {
 struct merged_input {
     pthread_mutex_t lock;
     struct spliterator *source;
-    void *local; /* the key maker's */
+    size_t index; /* or PRESORTED */
+    void *local;  /* the key maker's */
     struct stamped spare;
     atomic_bool has_spare, ended;
-    int64_t last;
-    uint64_t first_origin;
+    struct stamping stamping;
 
     /* Under the source's lock. */
     struct stamped current;
     size_t next, next_note;
 };
 
+#define PRESORTED SIZE_MAX
+
 struct head {
     int64_t stamp;
-    size_t input;
+    uint32_t input; /* of its record */
+    uint32_t place; /* among the merge's inputs */
 };
 
 struct merge {
     struct spliterator base;
+    struct input_list list; /* those that have not been opened */
     struct merge_settings settings;
-    struct merged_input *inputs;
-    size_t count;
-    struct head *heap; /* of the inputs that have started and not ended */
-    size_t heap_size, started;
-    size_t awaited;
+    const struct run *run;
+    size_t claim;
+
+    struct merged_input **inputs;
+    size_t count, capacity, started;
+    atomic_bool all_started; /* so `inputs` stays as it is */
+    struct head *heap;       /* of those that have started and not ended */
+    size_t heap_size;
+    _Atomic(struct spliterator *) awaited;
 };
 
-static void stamp_spare(const struct merge *merge, struct merged_input *input) {
-    struct batch *batch = input->spare.batch;
+int64_t *stamp_batch(struct stamping *stamping, const struct merge_settings *settings, void *local,
+                     struct batch *batch) {
     struct slice *keys = ARENA_ARRAY(&batch->arena, struct slice, batch->count);
-    merge->settings.stamps.keys(input->local, batch, keys);
+    settings->stamps.keys(local, batch, keys);
     batch_settle(batch);
-    int64_t *stamps = input->spare.stamps = ARENA_ARRAY(&batch->arena, int64_t, batch->count);
-    int64_t last = input->last;
+    int64_t *stamps = ARENA_ARRAY(&batch->arena, int64_t, batch->count);
+    int64_t last = stamping->last;
     for (size_t i = 0; i < batch->count; i++) {
         int64_t stamp = stamp_of_key(keys[i]);
         stamps[i] = last = stamp == NO_STAMP ? last : stamp;
     }
-    input->last = last;
-    if (batch->count > 0 && input->first_origin == NO_ORIGIN)
-        input->first_origin = batch->records[0].origin;
+    stamping->last = last;
+    if (batch->count > 0 && stamping->first_origin == NO_ORIGIN)
+        stamping->first_origin = batch->records[0].origin;
+    return stamps;
+}
+
+void stamp_end(const struct stamping *stamping, const struct merge_settings *settings,
+               struct batch *batch) {
+    if (stamping->last != NO_STAMP || stamping->first_origin == NO_ORIGIN ||
+        !settings->unstamped.kind)
+        return;
+    struct note note = settings->unstamped;
+    note.position = batch->count;
+    note.origin = origin_of(origin_input(stamping->first_origin), 0);
+    batch_note(batch, note);
+}
+
+static int64_t *take_stored_stamps(struct batch *batch) {
+    int64_t *stamps = ARENA_ARRAY(&batch->arena, int64_t, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        stamps[i] = stamp_of_key(record_extra(&batch->records[i]));
+    return stamps;
 }
 
 /* With the input's lock. */
@@ -67,7 +99,10 @@ static enum pull fill_spare(const struct merge *merge, struct merged_input *inpu
         input->ended = pull == PULL_END;
         if (pull != PULL_READY)
             return pull;
-        stamp_spare(merge, input);
+        input->spare.stamps =
+            input->index == PRESORTED
+                ? take_stored_stamps(lane.batch)
+                : stamp_batch(&input->stamping, &merge->settings, input->local, lane.batch);
         input->has_spare = lane.batch->count > 0 || lane.batch->note_count > 0;
     }
     return PULL_READY;
@@ -87,7 +122,7 @@ static void pass_notes(struct merged_input *input, struct batch *out) {
 
 /* Gives the input a next record, if it has one. */
 static enum pull reach_record(struct merge *merge, size_t index, struct batch *out) {
-    struct merged_input *input = &merge->inputs[index];
+    struct merged_input *input = merge->inputs[index];
     enum pull pull = PULL_READY;
     while (pull == PULL_READY && input->next == input->current.batch->count) {
         pass_notes(input, out);
@@ -100,16 +135,12 @@ static enum pull reach_record(struct merge *merge, size_t index, struct batch *o
             input->has_spare = false;
             input->next = input->next_note = 0;
         }
-        if (pull == PULL_END && input->last == NO_STAMP && input->first_origin != NO_ORIGIN &&
-            merge->settings.unstamped.kind) {
-            struct note note = merge->settings.unstamped;
-            note.position = out->count;
-            note.origin = origin_of(origin_input(input->first_origin), 0);
-            batch_note(out, note);
-        }
+        if (pull == PULL_END)
+            stamp_end(&input->stamping, &merge->settings, out);
         pthread_mutex_unlock(&input->lock);
     }
-    merge->awaited = index;
+    if (pull == PULL_LATER)
+        merge->awaited = input->source;
     return pull;
 }
 
@@ -130,31 +161,91 @@ ALWAYS_INLINE void sink_top(struct merge *merge, struct head head) {
 }
 
 static struct head head_of(const struct merge *merge, size_t index) {
-    const struct merged_input *input = &merge->inputs[index];
-    return (struct head){input->current.stamps[input->next], index};
+    const struct merged_input *input = merge->inputs[index];
+    return (struct head){input->current.stamps[input->next],
+                         (uint32_t)origin_input(input->current.batch->records[input->next].origin),
+                         (uint32_t)index};
+}
+
+static void add_input(struct merge *merge, struct spliterator *source, size_t index) {
+    struct merged_input *input = memory_allocate(sizeof *input);
+    *input = (struct merged_input){.source = source,
+                                   .index = index,
+                                   .local = closure_open(&merge->settings.stamps.closure),
+                                   .spare.batch = batch_create(),
+                                   .stamping = {NO_STAMP, NO_ORIGIN},
+                                   .current.batch = batch_create()};
+    pthread_mutex_init(&input->lock, NULL);
+    merge->inputs = memory_reserve(merge->inputs, &merge->capacity, merge->count + 1,
+                                   sizeof(struct merged_input *));
+    merge->inputs[merge->count++] = input;
+}
+
+/* The merge may have half of the budget, and of the descriptors. */
+static void open_inputs(struct merge *merge, struct input_span span) {
+    enum { ALWAYS_FIT = 8 };
+    const struct input_list *list = &merge->list;
+    struct budget *budget = merge->run->budget;
+    size_t count = merge->count + span.end - span.first;
+    size_t memory = budget_limit(budget) / 2;
+    size_t cost = merge->claim;
+    for (size_t i = span.first; i < span.end; i++)
+        cost += list->cost(list->context, i);
+    bool fits = count <= ALWAYS_FIT || (cost <= memory && count <= descriptors_raise_limit() / 2);
+    budget_claim(budget, &merge->claim, fits ? size_min(cost, memory) : memory);
+    for (size_t i = span.first; i < span.end; i++)
+        if (fits || list->cost(list->context, i) == 0)
+            add_input(merge, input_source(list, i), i);
+    if (!fits)
+        add_input(merge, presorted_source(list, span, &merge->settings, merge->run, memory),
+                  PRESORTED);
+    merge->heap = memory_resize(merge->heap, merge->count * sizeof *merge->heap);
+}
+
+static void open_members(struct merge *merge, size_t index) {
+    struct input_span members = index == PRESORTED
+                                    ? (struct input_span){0}
+                                    : merge->list.members(merge->list.context, index);
+    if (members.first < members.end)
+        open_inputs(merge, members);
 }
 
 static bool start_inputs(struct merge *merge, struct batch *out) {
+    if (merge->count == 0)
+        open_inputs(merge, merge->list.span);
     for (; merge->started < merge->count; merge->started++) {
         enum pull pull = reach_record(merge, merge->started, out);
         if (pull == PULL_LATER)
             return false;
-        if (pull == PULL_END)
+        if (pull == PULL_END) {
+            open_members(merge, merge->inputs[merge->started]->index);
             continue;
+        }
         struct head head = head_of(merge, merge->started);
         size_t at = merge->heap_size++;
         for (; at > 0 && comes_before(head, merge->heap[(at - 1) / 2]); at = (at - 1) / 2)
             merge->heap[at] = merge->heap[(at - 1) / 2];
         merge->heap[at] = head;
     }
+    merge->all_started = true;
     return true;
+}
+
+ALWAYS_INLINE void pass_record(const struct record *record, struct batch *out) {
+    if (record->origin == NOTE_ORIGIN) {
+        batch_restore(out, record);
+        return;
+    }
+    char *text = arena_allocate(&out->arena, record->text_size);
+    copy_padded(text, record_text(record));
+    batch_append(out, record_in_place_of(record, (struct slice){text, record->text_size}));
 }
 
 /* The top of the heap may be an input that has run out, and is put right first. */
 static enum pull merge_into(struct merge *merge, struct batch *out) {
     for (size_t bytes = 0; merge->heap_size > 0;) {
-        size_t index = merge->heap[0].input;
-        struct merged_input *input = &merge->inputs[index];
+        size_t index = merge->heap[0].place;
+        struct merged_input *input = merge->inputs[index];
         if (input->next == input->current.batch->count) {
             enum pull pull = reach_record(merge, index, out);
             if (pull == PULL_LATER)
@@ -168,9 +259,7 @@ static enum pull merge_into(struct merge *merge, struct batch *out) {
         if (input->next_note < input->current.batch->note_count)
             pass_notes(input, out);
         const struct record *record = &input->current.batch->records[input->next++];
-        char *text = arena_allocate(&out->arena, record->text_size);
-        copy_padded(text, record_text(record));
-        batch_append(out, record_of((struct slice){text, record->text_size}, record->origin));
+        pass_record(record, out);
         bytes += record->text_size;
         if (input->next < input->current.batch->count)
             sink_top(merge, head_of(merge, index));
@@ -188,8 +277,8 @@ static enum pull claim_merged(struct spliterator *source, struct lane *lane) {
 static void fill_spares(struct spliterator *source, struct lane *lane) {
     (void)lane;
     struct merge *merge = (struct merge *)source;
-    for (struct merged_input *input = merge->inputs; input < merge->inputs + merge->count;
-         input++) {
+    for (size_t i = 0; merge->all_started && i < merge->count; i++) {
+        struct merged_input *input = merge->inputs[i];
         if (input->has_spare || input->ended || pthread_mutex_trylock(&input->lock) != 0)
             continue;
         fill_spare(merge, input);
@@ -198,50 +287,42 @@ static void fill_spares(struct spliterator *source, struct lane *lane) {
 }
 
 static void await_input(struct spliterator *source) {
-    struct merge *merge = (struct merge *)source;
-    spliterator_wait(merge->inputs[merge->awaited].source);
+    if (!source->ended)
+        spliterator_wait(((struct merge *)source)->awaited);
 }
 
-static void cancel_inputs(struct spliterator *source) {
-    struct merge *merge = (struct merge *)source;
-    for (size_t i = 0; i < merge->count; i++)
-        spliterator_cancel(merge->inputs[i].source);
+static void cancel_awaited(struct spliterator *source) {
+    struct spliterator *awaited = ((struct merge *)source)->awaited;
+    if (awaited)
+        spliterator_cancel(awaited);
 }
 
 static void release_merge(struct spliterator *source) {
     struct merge *merge = (struct merge *)source;
-    for (struct merged_input *input = merge->inputs; input < merge->inputs + merge->count;
-         input++) {
+    for (size_t i = 0; i < merge->count; i++) {
+        struct merged_input *input = merge->inputs[i];
         spliterator_destroy(input->source);
         closure_close(&merge->settings.stamps.closure, input->local);
         batch_destroy(input->current.batch);
         batch_destroy(input->spare.batch);
         pthread_mutex_destroy(&input->lock);
+        free(input);
     }
+    budget_claim(merge->run->budget, &merge->claim, 0);
     free(merge->inputs);
     free(merge->heap);
 }
 
-struct spliterator *merge_source(const struct input_list *list, struct merge_settings settings) {
+struct spliterator *merge_source(const struct input_list *list, struct merge_settings settings,
+                                 const struct run *run) {
     static const struct spliterator_type type = {.claim = claim_merged,
                                                  .load = fill_spares,
                                                  .wait = await_input,
-                                                 .cancel = cancel_inputs,
+                                                 .cancel = cancel_awaited,
                                                  .release = release_merge};
     struct merge *merge = spliterator_create(&type, sizeof *merge, SOURCE_ORDERED);
+    merge->list = *list;
     merge->settings = settings;
-    merge->count = list->end - list->first;
-    merge->inputs = memory_zeroed(merge->count, sizeof *merge->inputs);
-    merge->heap = memory_zeroed(merge->count, sizeof *merge->heap);
-    for (size_t i = 0; i < merge->count; i++) {
-        struct merged_input *input = &merge->inputs[i];
-        pthread_mutex_init(&input->lock, NULL);
-        input->source = input_source(list, list->first + i);
-        input->local = closure_open(&settings.stamps.closure);
-        input->current.batch = batch_create();
-        input->spare.batch = batch_create();
-        input->last = NO_STAMP;
-        input->first_origin = NO_ORIGIN;
-    }
+    merge->run = run;
     return &merge->base;
 }

@@ -122,6 +122,8 @@ static void load_range(struct spliterator *source, struct lane *lane) {
         block.lines_before = splitter_count_lines(splitter, view_text(&view));
     } else if (view_extend(&view, own + OVERREAD)) {
         block = complete_lines(&view, own, begin == whole->reader->wanted, splitter->terminator);
+        block.offset =
+            block.text.size > 0 ? begin + (uint64_t)(block.text.bytes - view_text(&view).bytes) : 0;
     }
     block.starts_input = begin == 0;
     block.failure = view.failure;

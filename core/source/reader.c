@@ -26,3 +26,10 @@ struct reader *reader_of_nothing(const char *failure) {
         {.read = read_nothing, .descriptor = -1, .close = close_nothing}, failure};
     return &reader->base;
 }
+
+bool reader_fill(struct reader *reader, struct buffer *into, size_t size, const char **failure) {
+    enum pull pull = PULL_READY;
+    while (into->size < size && pull == PULL_READY)
+        pull = reader->read(reader, into, size - into->size, failure);
+    return pull == PULL_READY;
+}

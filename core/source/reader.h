@@ -25,10 +25,13 @@ struct reader {
     uint64_t wanted;   /* for read_at: where the first record starts that anybody wants */
     uint64_t unwanted; /* likewise, how many bytes at the end nobody needs */
 
-    uint64_t lines_dropped; /* by `read`, before the first bytes that it gave */
+    uint64_t lines_dropped, bytes_dropped; /* by `read`, before the first bytes that it gave */
     int descriptor; /* becomes readable when `read` is worth another try; -1 if it never pauses */
     void (*close)(struct reader *reader);
 };
 
 /* A reader that gives nothing, and fails unless `failure` is NULL. */
 struct reader *reader_of_nothing(const char *failure);
+
+/* Of a reader that never pauses: reads until `into` has at least `size` bytes. False at its end. */
+bool reader_fill(struct reader *reader, struct buffer *into, size_t size, const char **failure);

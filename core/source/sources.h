@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/source/blocks.h"
+#include "core/stream/run.h"
 #include "core/stream/stamp.h"
 
 /* Each takes the reader over, and gives its records the origins of `input`. */
@@ -15,12 +16,23 @@ struct spliterator *range_source(struct reading *reading, struct reader *reader,
 struct spliterator *stream_source(struct reading *reading, struct reader *reader, size_t input,
                                   int output);
 
-/* Inputs that are opened as they are reached. */
+/* Some inputs, by their indexes. */
+struct input_span {
+    size_t first, end;
+};
+
+/* Inputs that are opened as they are reached. The calls come from any thread. */
 struct input_list {
     struct reading *reading;
-    size_t first, end;                                   /* their indexes */
-    struct reader *(*open)(void *context, size_t index); /* from any thread */
-    bool (*is_file)(void *context, size_t index); /* so that opening it early disturbs nobody */
+    struct input_span span;
+    struct reader *(*open)(void *context, size_t index);
+
+    /* The memory that it takes while it is open. Zero if it is not at rest, as a pipe is not, so
+     * that to open it early or late could disturb its writer. */
+    size_t (*cost)(void *context, size_t index);
+
+    /* Of one that has ended with no record: the inputs that it turned out to hold. */
+    struct input_span (*members)(void *context, size_t index);
     void *context;
     int output; /* a descriptor whose hang-up raises NOTE_ABANDONED, or -1 */
 };
@@ -42,5 +54,7 @@ struct merge_settings {
     struct note unstamped; /* for an input that has records and no stamp, unless its kind is zero */
 };
 
-/* All the inputs at once, by their stamps. Each keeps its own order, and ties go by input. */
-struct spliterator *merge_source(const struct input_list *list, struct merge_settings settings);
+/* All the inputs at once, by their stamps. Each keeps its own order, and ties go by input. It draws
+ * on the run's budget and pool. */
+struct spliterator *merge_source(const struct input_list *list, struct merge_settings settings,
+                                 const struct run *run);

@@ -1,8 +1,8 @@
 /* The source over a pipe or a decoder. */
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "core/os/poller.h"
 #include "core/source/sources.h"
 
 struct stream {
@@ -10,10 +10,11 @@ struct stream {
     struct reading *reading;
     struct block_reader blocks;
     struct numbering numbering;
-    uint64_t turns; /* the blocks so far; a batch that is only a flush is none */
+    uint64_t turns;  /* the blocks so far; a batch that is only a flush is none */
+    uint64_t offset; /* of the next block */
     bool begun, spent;
     int output;
-    atomic_int wake; /* an eventfd, made for the first wait */
+    atomic_int wake; /* a doorbell, made for the first wait */
 };
 
 static enum pull claim_block(struct spliterator *source, struct lane *lane) {
@@ -32,6 +33,10 @@ static enum pull claim_block(struct spliterator *source, struct lane *lane) {
     struct block *block = lane->claim.owner = ARENA_NEW(&batch->arena, struct block);
     *block = (struct block){buffer_slice(&batch->block), is_first && dropped == 0, dropped,
                             stream->blocks.failure, stream->blocks.overflowed};
+    if (is_first)
+        stream->offset = stream->blocks.reader->bytes_dropped;
+    block->offset = stream->offset;
+    stream->offset += block->text.size;
     lane->claim.ticket = stream->turns++;
     return PULL_READY;
 }
@@ -46,7 +51,7 @@ static void wait_for_bytes(struct spliterator *source) {
     enum { RETRY_MS = 100 };
     struct stream *stream = (struct stream *)source;
     if (stream->wake < 0)
-        stream->wake = eventfd(0, EFD_CLOEXEC);
+        stream->wake = doorbell_open();
     if (source->ended)
         return;
     struct pollfd watched[] = {{.fd = stream->blocks.reader->descriptor, .events = POLLIN},
@@ -59,7 +64,7 @@ static void wait_for_bytes(struct spliterator *source) {
 static void wake_waiter(struct spliterator *source) {
     int wake = ((struct stream *)source)->wake;
     if (wake >= 0)
-        eventfd_write(wake, 1);
+        doorbell_ring(wake);
 }
 
 static void release_stream(struct spliterator *source) {

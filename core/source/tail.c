@@ -18,6 +18,9 @@ static size_t pass_ends(struct slice text, char terminator, uint64_t *ends) {
 /* How many terminators lie from that before the tail to the end of the input, of which `text` is
  * the last. */
 static uint64_t ends_to_pass(struct tail tail, struct slice text) {
+    /* After a value come the ends of its lines, which are no record. */
+    while (tail.splitter->cut && slice_ends(text, SLICE("\n")))
+        text.size--;
     return tail.count +
            (tail.growing || slice_ends(text, (struct slice){&tail.splitter->terminator, 1}));
 }
@@ -49,7 +52,8 @@ struct tail_reader {
     struct reader base;
     struct reader *inner;
     struct tail tail;
-    size_t memory;
+    struct budget *budget;
+    size_t claim;
     struct buffer kept;
     size_t trimmed_size, given;
     bool found, inner_ended;
@@ -61,6 +65,7 @@ static void trim(struct tail_reader *reader, struct tail tail) {
     uint64_t ends = ends_to_pass(tail, text);
     size_t dropped = ends > 0 ? pass_ends(text, tail.splitter->terminator, &ends) : text.size;
     reader->base.lines_dropped += splitter_count_lines(tail.splitter, slice_first(text, dropped));
+    reader->base.bytes_dropped += dropped;
     buffer_drop_front(&reader->kept, dropped);
     reader->trimmed_size = reader->kept.size;
 }
@@ -73,7 +78,7 @@ static enum pull look_for_tail(struct tail_reader *reader, size_t most) {
     tail.growing |= !reader->inner_ended || reader->failure;
     if (reader->found || reader->kept.size >= 2 * reader->trimmed_size)
         trim(reader, tail);
-    if (reader->trimmed_size > reader->memory) {
+    if (!budget_claim(reader->budget, &reader->claim, reader->trimmed_size)) {
         reader->failure = "its last lines need more than the memory budget; --memory raises that";
         reader->found = reader->inner_ended = true;
         reader->kept.size = 0;
@@ -93,6 +98,7 @@ static enum pull read_tail(struct reader *base, struct buffer *into, size_t most
     if (next.size > 0)
         return PULL_READY;
     buffer_release(&reader->kept);
+    budget_claim(reader->budget, &reader->claim, 0);
     *failure = reader->failure;
     return reader->inner_ended ? PULL_END : reader->inner->read(reader->inner, into, most, failure);
 }
@@ -101,15 +107,16 @@ static void close_tail(struct reader *base) {
     struct tail_reader *reader = (struct tail_reader *)base;
     reader->inner->close(reader->inner);
     buffer_release(&reader->kept);
+    budget_claim(reader->budget, &reader->claim, 0);
     free(reader);
 }
 
-struct reader *tail_reader(struct reader *inner, struct tail tail, size_t memory) {
+struct reader *tail_reader(struct reader *inner, struct tail tail, struct budget *budget) {
     struct tail_reader *reader = memory_allocate(sizeof *reader);
     *reader = (struct tail_reader){
         {.read = read_tail, .descriptor = inner->descriptor, .close = close_tail},
         inner,
         tail,
-        memory};
+        budget};
     return &reader->base;
 }

@@ -2,6 +2,7 @@
  * is not one of them, but comes after them. */
 #pragma once
 
+#include "core/base/budget.h"
 #include "core/source/reader.h"
 #include "core/stream/splitter.h"
 
@@ -16,5 +17,5 @@ struct tail {
 uint64_t tail_offset(struct reader *reader, struct tail tail);
 
 /* Takes `inner` over, and drops all but those records of what it gives until its end or, if it is
- * growing, its first pause. Fails if they need more than `memory`. */
-struct reader *tail_reader(struct reader *inner, struct tail tail, size_t memory);
+ * growing, its first pause. Fails if they need more than the budget allows. */
+struct reader *tail_reader(struct reader *inner, struct tail tail, struct budget *budget);

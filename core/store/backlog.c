@@ -1,14 +1,18 @@
-/* The keys on disk are in a few runs, each at least twice the size of the next, ordered by hash.
- * Settling sorts the waiting records the same way and walks the runs once. Each run has a sparse
- * index, so that settling a few records, as a live input asks for, reads only a few blocks. */
+/* The states on disk are in a few runs, each at least twice the size of the next, ordered by hash.
+ * Settling sorts the waiting records the same way, walks the runs once, and writes the states that
+ * have changed as a new run. So of several states for one key, that in the newest run counts. Each
+ * run has a sparse index, so that settling a few records, as a live input asks for, reads only a
+ * few blocks. */
 #include "core/store/backlog.h"
 
 #include <endian.h>
 #include <stdlib.h>
 
+#include "core/base/hash.h"
 #include "core/base/memory.h"
 #include "core/store/runs.h"
 #include "core/store/sorter.h"
+#include "core/store/stored.h"
 
 enum { INDEX_STEP = 32 << 10, MAX_RUNS = 64, FEWEST_WORTH_SETTLING = 64 << 10 };
 
@@ -28,37 +32,54 @@ struct key_run {
     struct slice packed;
 };
 
-struct backlog {
-    struct sorter_options options;
-    struct sorter *waiting; /* by hash and key */
-    struct sorter *leaving; /* by arrival; an item with a longer key than that is a note */
-    uint64_t most;          /* a key is on disk once for each record that has left */
-    uint64_t arrivals;
-    uint64_t settled_arrivals;
-    uint64_t key_bytes; /* of the waiting records */
-    struct buffer key;
-    struct key_run runs[MAX_RUNS];
-    size_t run_count;
-    uint64_t keys_on_disk;
+/* The time at which a batch came, and the arrival of its first record. */
+struct moment {
+    uint64_t arrival;
+    int64_t time;
 };
 
-struct backlog *backlog_create(struct spill *spill, struct pool *pool, size_t memory,
-                               uint64_t most) {
-    struct backlog *backlog = memory_zeroed(1, sizeof *backlog);
-    backlog->most = most;
-    backlog->options = (struct sorter_options){
-        .pool = pool, .lanes = 1, .memory = memory / 2, .spill = spill, .limit = ALL_RECORDS};
-    backlog->waiting = sorter_create(backlog->options);
-    backlog->leaving = sorter_create(backlog->options);
-    return backlog;
+struct backlog {
+    struct keyed_store *store;
+    const struct sink *sink;
+    backlog_step_fn *step;
+    void *context;
+
+    struct spill record_file;
+    struct sorter_options options;
+    struct sorter
+        *waiting; /* by hash, key and arrival; at arrival zero is a state of the store's */
+    struct sorter *leaving; /* by arrival */
+    uint64_t arrivals, settled_arrivals;
+    struct moment *moments; /* of those that wait, if states can expire */
+    size_t moment_count, moment_capacity;
+    int64_t latest;
+    struct buffer key, packed;
+
+    struct spill state_file; /* has one writer at a time, so a run need not know its size */
+    struct key_run runs[MAX_RUNS];
+    size_t run_count;
+    uint64_t states_on_disk;
+};
+
+bool backlog_keep_first(void *context, void *state, struct record *record, struct arena *heap) {
+    (void)record, (void)heap;
+    bool is_kept = *(uint64_t *)state < *(const uint64_t *)context;
+    *(uint64_t *)state += is_kept;
+    return is_kept;
 }
 
 void backlog_destroy(struct backlog *backlog) {
+    if (!backlog)
+        return;
     sorter_destroy(backlog->waiting);
     sorter_destroy(backlog->leaving);
     for (size_t i = 0; i < backlog->run_count; i++)
         free(backlog->runs[i].index);
+    free(backlog->moments);
     buffer_release(&backlog->key);
+    buffer_release(&backlog->packed);
+    spill_release(&backlog->record_file);
+    spill_release(&backlog->state_file);
     free(backlog);
 }
 
@@ -76,52 +97,42 @@ static struct slice numbered_key(struct backlog *backlog, uint64_t number, struc
     return buffer_slice(&backlog->key);
 }
 
-static uint64_t number_in(struct slice key) {
-    uint64_t number = 0;
-    memcpy(&number, key.bytes, sizeof number);
-    return be64toh(number);
-}
-
 static void add_leaving(struct backlog *backlog, uint64_t arrival, const struct record *record) {
     sorter_add(backlog->leaving, 0,
                &(struct item){numbered_key(backlog, arrival, empty_slice), 0, *record});
 }
 
-static void add_record(struct backlog *backlog, const struct record *record,
-                       struct backlog_entry entry) {
-    uint64_t arrival = backlog->arrivals++;
-    if (entry.verdict == BACKLOG_NEW) {
-        add_leaving(backlog, arrival, record);
-        return;
+static uint64_t number_in(struct slice key) {
+    return be64toh(word_at(key.bytes));
+}
+
+struct backlog *backlog_create(struct keyed_store *store, const struct sink *sink,
+                               backlog_step_fn *step, void *context) {
+    const struct run *run = sink->run;
+    struct backlog *backlog = memory_allocate(sizeof *backlog);
+    *backlog = (struct backlog){store,   sink,          step,
+                                context, .arrivals = 1, .latest = clock_now(run->clock)};
+    spill_init(&backlog->record_file, run->budget);
+    spill_init(&backlog->state_file, run->budget);
+    backlog->options = (struct sorter_options){.pool = run->pool,
+                                               .lanes = 1,
+                                               .memory = run->memory_share / 4,
+                                               .spill = &backlog->record_file,
+                                               .limit = ALL_RECORDS};
+    backlog->waiting = sorter_create(backlog->options);
+    backlog->leaving = sorter_create(backlog->options);
+    size_t cursor = 0;
+    for (void *state;
+         !budget_is_withdrawn(run->budget) && (state = hash_map_next(&store->map, &cursor));) {
+        struct slice key = hash_map_key(&store->map, state);
+        keyed_store_pack(store, state, backlog->latest, &backlog->packed);
+        if (backlog->packed.size > 0)
+            sorter_add(backlog->waiting, 0,
+                       &(struct item){numbered_key(backlog, hash_bytes(key), key), 0,
+                                      record_of(buffer_slice(&backlog->packed), NO_ORIGIN)});
     }
-    struct item item = {numbered_key(backlog, entry.hash, entry.key), arrival, *record};
-    backlog->key_bytes += item.key.size + ITEM_OVERHEAD;
-    sorter_add(backlog->waiting, 0, &item);
-}
-
-static void add_note(struct backlog *backlog, const struct note *note) {
-    numbered_key(backlog, backlog->arrivals++, (struct slice){(const char *)note, sizeof *note});
-    buffer_append(&backlog->key, note->text);
-    sorter_add(backlog->leaving, 0,
-               &(struct item){buffer_slice(&backlog->key), 0, record_of(empty_slice, NO_ORIGIN)});
-}
-
-void backlog_take(struct backlog *backlog, struct batch *batch,
-                  const struct backlog_entry *entries) {
-    for (size_t i = 0, note = 0; i <= batch->count; i++) {
-        while (note < batch->note_count && batch->notes[note].position == i)
-            add_note(backlog, &batch->notes[note++]);
-        if (i < batch->count && entries[i].verdict != BACKLOG_REPEAT)
-            add_record(backlog, &batch->records[i], entries[i]);
-    }
-    batch_truncate(batch, 0, 0);
-}
-
-/* A pass reads all the keys on disk, so it waits for as many records. That keeps the cost linear.
- */
-bool backlog_is_due(const struct backlog *backlog) {
-    uint64_t waiting = backlog->arrivals - backlog->settled_arrivals;
-    return waiting >= FEWEST_WORTH_SETTLING && waiting >= 2 * backlog->keys_on_disk;
+    keyed_store_release(store);
+    return backlog;
 }
 
 static void add_key(struct key_run *run, struct run_writer *writer, struct slice packed) {
@@ -141,80 +152,150 @@ static void seek(struct key_run *run, struct spill *spill, uint64_t offset) {
     run->packed = run_reader_next(&run->reader);
 }
 
-/* Keys must be asked for in ascending order. */
-static uint64_t count_in_run(struct key_run *run, struct spill *spill, struct slice key) {
+/* The key's packed state, or nothing. Keys must be asked for in ascending order. */
+static struct slice find_in_run(struct key_run *run, struct spill *spill, struct slice key) {
     size_t passed = run->next_landmark;
     while (run->next_landmark < run->index_count &&
            run->index[run->next_landmark].hash < number_in(key))
         run->next_landmark++;
     if (!run->reader.spill || run->next_landmark > passed + 1)
         seek(run, spill, run->next_landmark > 0 ? run->index[run->next_landmark - 1].offset : 0);
-    uint64_t count = 0;
-    for (int order;
-         run->packed.size > 0 && (order = slice_compare(item_key(run->packed.bytes), key)) <= 0;
-         run->packed = run_reader_next(&run->reader))
-        count += order == 0;
-    return count;
+    int order = 1;
+    while (run->packed.size > 0 && (order = slice_compare(item_key(run->packed.bytes), key)) < 0)
+        run->packed = run_reader_next(&run->reader);
+    if (order != 0)
+        return empty_slice;
+    struct item item;
+    item_get(run->packed.bytes, &item);
+    return record_text(&item.record);
 }
 
-static uint64_t count_on_disk(struct backlog *backlog, struct slice key) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < backlog->run_count && count < backlog->most; i++)
-        count += count_in_run(&backlog->runs[i], backlog->options.spill, key);
-    return count;
+static struct slice find_on_disk(struct backlog *backlog, struct slice key) {
+    struct slice packed = empty_slice;
+    for (size_t i = backlog->run_count; i-- > 0 && packed.size == 0;)
+        packed = find_in_run(&backlog->runs[i], &backlog->state_file, key);
+    return packed;
 }
 
 static void merge_last_two_runs(struct backlog *backlog) {
-    struct spill *spill = backlog->options.spill;
+    struct spill *spill = &backlog->state_file;
     struct key_run *pair = &backlog->runs[--backlog->run_count - 1];
-    struct extent extents[] = {pair[0].extent, pair[1].extent};
+    struct extent newer_first[] = {pair[1].extent, pair[0].extent};
     struct merge *merge =
-        merge_open((struct merge_plan){spill, extents, 2, 0, backlog->options.memory});
-    struct run_writer writer = run_writer_start(spill, extents[0].size + extents[1].size);
+        merge_open((struct merge_plan){spill, newer_first, 2, 0, backlog->options.memory});
+    struct run_writer writer = run_writer_start(spill, RUN_AT_END);
     struct key_run merged = {0};
-    for (struct slice packed; (packed = merge_next(merge)).size > 0;)
-        add_key(&merged, &writer, packed);
+    int64_t settled_at = backlog->moment_count > 0 ? backlog->moments[0].time : 0;
+    backlog->key.size = 0;
+    for (struct slice packed; (packed = merge_next(merge)).size > 0;) {
+        struct item item;
+        item_get(packed.bytes, &item);
+        if (slice_equal(item.key, buffer_slice(&backlog->key)) ||
+            keyed_store_has_expired(backlog->store, record_text(&item.record), settled_at))
+            backlog->states_on_disk--;
+        else
+            add_key(&merged, &writer, packed);
+        buffer_replace(&backlog->key, item.key);
+    }
     merged.extent = run_writer_finish(&writer);
     merge_destroy(merge);
     for (size_t i = 0; i < 2; i++) {
-        spill_discard(spill, extents[i]);
+        spill_discard(spill, pair[i].extent);
         free(pair[i].index);
     }
     pair[0] = merged;
 }
 
-static struct key_run admit_new_keys(struct backlog *backlog) {
-    struct key_run fresh = {0};
-    struct run_writer writer = run_writer_start(backlog->options.spill, backlog->key_bytes);
-    struct buffer previous = {0};
-    struct buffer packed = {0};
-    uint64_t count = 0;
-    for (struct item item; sorter_next(backlog->waiting, &item);) {
-        if (!slice_equal(item.key, buffer_slice(&previous))) {
-            previous.size = 0;
-            buffer_append(&previous, item.key);
-            count = count_on_disk(backlog, item.key);
-        }
-        if (count++ >= backlog->most)
-            continue;
-        add_leaving(backlog, item.sequence, &item.record);
-        struct item bare = {item.key, 0, record_of(item.key, NO_ORIGIN)};
-        char *begin = buffer_reserve(&packed, item_size_bound(&bare));
-        add_key(&fresh, &writer, slice_between(begin, item_put(begin, &bare)));
-        backlog->keys_on_disk++;
+static int64_t time_of(const struct backlog *backlog, uint64_t arrival) {
+    size_t low = 0;
+    for (size_t high = backlog->moment_count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        *(backlog->moments[middle].arrival <= arrival ? &low : &high) = middle;
     }
-    fresh.extent = run_writer_finish(&writer);
-    buffer_release(&previous);
-    buffer_release(&packed);
-    return fresh;
+    return backlog->moments[low].time;
 }
 
-void backlog_settle(struct backlog *backlog) {
+/* The key whose records are meeting their state. */
+struct meeting {
+    struct buffer key;
+    struct slice on_disk; /* its packed state there */
+    void *state;
+    struct arena heap;
+    struct key_run changed;
+    struct run_writer writer;
+    struct buffer item;
+};
+
+static void begin_key(struct backlog *backlog, struct meeting *meeting, const struct item *first) {
+    buffer_replace(&meeting->key, first->key);
+    memset(meeting->state, 0, backlog->store->map.value_size);
+    if (meeting->heap.footprint > 0)
+        arena_reset(&meeting->heap);
+    meeting->on_disk = find_on_disk(backlog, first->key);
+    struct slice packed = first->sequence == 0 ? record_text(&first->record) : meeting->on_disk;
+    if (packed.size > 0)
+        keyed_store_unpack(backlog->store, meeting->state, packed, &meeting->heap);
+}
+
+static void end_key(struct backlog *backlog, struct meeting *meeting) {
+    keyed_store_pack(backlog->store, meeting->state, backlog->latest, &backlog->packed);
+    if (backlog->packed.size == 0 || slice_equal(buffer_slice(&backlog->packed), meeting->on_disk))
+        return;
+    struct item item = {buffer_slice(&meeting->key), 0,
+                        record_of(buffer_slice(&backlog->packed), NO_ORIGIN)};
+    char *begin = buffer_reserve(&meeting->item, item_size_bound(&item));
+    add_key(&meeting->changed, &meeting->writer, slice_between(begin, item_put(begin, &item)));
+    backlog->states_on_disk++;
+}
+
+/* Returns the run of the states that have changed. */
+static struct key_run meet_states(struct backlog *backlog) {
+    struct meeting meeting = {.state = memory_allocate(backlog->store->map.value_size),
+                              .writer = run_writer_start(&backlog->state_file, RUN_AT_END)};
+    struct item item;
+    for (bool more = sorter_next(backlog->waiting, &item); more; end_key(backlog, &meeting)) {
+        begin_key(backlog, &meeting, &item);
+        do {
+            if (item.sequence == 0)
+                continue;
+            if (backlog->moment_count > 0)
+                keyed_store_touch(backlog->store, meeting.state, time_of(backlog, item.sequence));
+            if (backlog->step(backlog->context, meeting.state, &item.record, &meeting.heap))
+                add_leaving(backlog, item.sequence, &item.record);
+        } while ((more = sorter_next(backlog->waiting, &item)) &&
+                 slice_equal(item.key, buffer_slice(&meeting.key)));
+    }
+    meeting.changed.extent = run_writer_finish(&meeting.writer);
+    buffer_release(&meeting.key);
+    buffer_release(&meeting.item);
+    arena_release(&meeting.heap);
+    free(meeting.state);
+    return meeting.changed;
+}
+
+static bool is_sound(struct backlog *backlog, struct batch *batch) {
+    return spill_is_sound(&backlog->record_file, backlog->sink->stage, batch) &&
+           spill_is_sound(&backlog->state_file, backlog->sink->stage, batch);
+}
+
+enum flow backlog_drain(struct backlog *backlog, struct batch *batch) {
+    enum { BATCH_BYTES = 256 << 10 };
+    size_t size = 0;
+    for (struct item item; size < BATCH_BYTES && sorter_next(backlog->leaving, &item);
+         size += item_size_bound(&item))
+        batch_restore(batch, &item.record);
+    if (size < BATCH_BYTES)
+        restart(backlog, &backlog->leaving);
+    is_sound(backlog, batch);
+    return size < BATCH_BYTES ? FLOW_CONTINUE : FLOW_MORE;
+}
+
+enum flow backlog_settle(struct backlog *backlog, struct batch *batch) {
     while (backlog->run_count >= 2 && 2 * backlog->runs[backlog->run_count - 1].extent.size >
                                           backlog->runs[backlog->run_count - 2].extent.size)
         merge_last_two_runs(backlog);
     sorter_finish(backlog->waiting);
-    struct key_run fresh = admit_new_keys(backlog);
+    struct key_run fresh = meet_states(backlog);
     restart(backlog, &backlog->waiting);
     for (struct key_run *run = backlog->runs; run < backlog->runs + backlog->run_count; run++) {
         run_reader_release(&run->reader);
@@ -223,30 +304,53 @@ void backlog_settle(struct backlog *backlog) {
     }
     if (fresh.extent.size > 0)
         backlog->runs[backlog->run_count++] = fresh;
-    backlog->key_bytes = 0;
+    backlog->moment_count = 0;
     backlog->settled_arrivals = backlog->arrivals;
     sorter_finish(backlog->leaving);
+    return backlog_drain(backlog, batch);
 }
 
-bool backlog_drain(struct backlog *backlog, struct batch *batch) {
-    enum { BATCH_BYTES = 256 << 10 };
-    for (size_t size = 0; size < BATCH_BYTES;) {
-        struct item item;
-        if (!sorter_next(backlog->leaving, &item)) {
-            restart(backlog, &backlog->leaving);
-            return false;
+static void note_time(struct backlog *backlog) {
+    backlog->latest = clock_now(backlog->sink->run->clock);
+    backlog->moments = memory_reserve(backlog->moments, &backlog->moment_capacity,
+                                      backlog->moment_count + 1, sizeof *backlog->moments);
+    backlog->moments[backlog->moment_count++] = (struct moment){backlog->arrivals, backlog->latest};
+}
+
+/* A pass reads all the states on disk, so it waits for as many records. That keeps the cost linear.
+ */
+static bool is_worth_settling(const struct backlog *backlog) {
+    uint64_t waiting = backlog->arrivals - backlog->settled_arrivals;
+    return waiting >= FEWEST_WORTH_SETTLING && waiting >= 2 * backlog->states_on_disk;
+}
+
+enum flow backlog_accept(struct backlog *backlog, struct batch *batch, const struct slice *keys,
+                         const uint64_t *hashes, const enum backlog_verdict *verdicts) {
+    if (backlog->store->rules.span != NEVER && batch->count > 0)
+        note_time(backlog);
+    for (size_t i = 0, note = 0; i <= batch->count; i++) {
+        for (; note < batch->note_count && batch->notes[note].position == i; note++) {
+            struct record stand_in = record_of_note(&batch->notes[note], &backlog->packed);
+            add_leaving(backlog, backlog->arrivals++, &stand_in);
         }
-        size += item_size_bound(&item);
-        struct slice rest = slice_after(item.key, sizeof(uint64_t));
-        if (rest.size == 0) {
-            batch_append(batch, record_copy(&batch->arena, &item.record));
-            continue;
-        }
-        struct note note;
-        memcpy(&note, rest.bytes, sizeof note);
-        note.position = batch->count;
-        note.text = arena_copy(&batch->arena, slice_after(rest, sizeof note));
-        batch_note(batch, note);
+        enum backlog_verdict verdict = i == batch->count ? BACKLOG_DROP
+                                       : verdicts        ? verdicts[i]
+                                                         : BACKLOG_UNKNOWN;
+        if (verdict == BACKLOG_KEEP)
+            add_leaving(backlog, backlog->arrivals++, &batch->records[i]);
+        else if (verdict == BACKLOG_UNKNOWN)
+            sorter_add(backlog->waiting, 0,
+                       &(struct item){numbered_key(backlog, hashes[i], keys[i]),
+                                      backlog->arrivals++, batch->records[i]});
     }
-    return true;
+    bool is_due = batch_failed(batch) || batch->flush || is_worth_settling(backlog);
+    batch_truncate(batch, 0, 0);
+    if (!is_sound(backlog, batch))
+        return FLOW_STOP;
+    return is_due ? backlog_settle(backlog, batch) : FLOW_CONTINUE;
+}
+
+bool backlog_is_spent(const struct backlog *backlog, int64_t now) {
+    return backlog->arrivals == backlog->settled_arrivals &&
+           now >= time_after(backlog->latest, backlog->store->rules.span);
 }

@@ -21,6 +21,7 @@ struct sorting {
     struct task_group tasks;
     uint64_t seed;
     const struct spine *spine;
+    const struct budget *budget;
     struct range *chunks;
 };
 
@@ -58,7 +59,7 @@ static struct range tied_part(struct range range, size_t begin, size_t end) {
 /* Returns whether the new prefixes all tie too. */
 static bool fetch_prefixes(struct range range) {
     uint64_t differences = 0;
-    for (size_t i = 0; i < range.count; i++) {
+    for (size_t i = 0; i < range.count && !budget_is_withdrawn(range.sorting->budget); i++) {
         if (i + LOOKAHEAD < range.count)
             item_prefetch(range.refs[i + LOOKAHEAD].packed);
         const char *packed = range.refs[i].packed;
@@ -216,7 +217,7 @@ static void sort_aside(struct range range, struct item_ref *scratch) {
 
 /* Recurses into the smaller part only, so the stack stays shallow however long the keys are. */
 static void sort_range(struct range range, struct item_ref *scratch) {
-    while (range.count > 1) {
+    while (range.count > 1 && !budget_is_withdrawn(range.sorting->budget)) {
         if (range.stale && fetch_prefixes(range)) {
             range = tied_part(range, 0, range.count);
             continue;
@@ -242,7 +243,7 @@ static void index_chunk(void *context, size_t index) {
     struct sorting *sorting = context;
     struct range range = sorting->chunks[index];
     const char *packed = sorting->spine->chunks[index].bytes;
-    for (size_t i = 0; i < range.count; i++) {
+    for (size_t i = 0; i < range.count && !budget_is_withdrawn(sorting->budget); i++) {
         struct item item;
         const char *next = item_get(packed, &item);
         range.refs[i] = (struct item_ref){key_prefix(item.key, range.depth), packed};
@@ -250,11 +251,13 @@ static void index_chunk(void *context, size_t index) {
     }
 }
 
-void item_sort(const struct spine *spine, size_t depth, struct item_ref *refs, struct pool *pool) {
+void item_sort(const struct spine *spine, size_t depth, struct item_ref *refs, struct pool *pool,
+               const struct budget *budget) {
     struct sorting sorting = {
         .pool = spine->items >= WORTH_A_TASK ? pool : NULL,
         .seed = hash_bytes(empty_slice),
         .spine = spine,
+        .budget = budget,
         .chunks = memory_zeroed(spine->chunk_count, sizeof(struct range)),
     };
     struct range whole = {&sorting, refs, spine->items, depth, 0, false};

@@ -3,6 +3,7 @@
 
 #include <endian.h>
 
+#include "core/base/budget.h"
 #include "core/sched/pool.h"
 #include "core/store/stored.h"
 
@@ -11,8 +12,7 @@
 enum { PREFIX_BYTES = 7 };
 
 static inline uint64_t key_prefix(struct slice key, size_t depth) {
-    uint64_t word = 0;
-    memcpy(&word, key.bytes + depth, sizeof word);
+    uint64_t word = word_at(key.bytes + depth);
     size_t left = key.size - depth;
     if (left > PREFIX_BYTES)
         return (be64toh(word) & ~(uint64_t)0xff) | (PREFIX_BYTES + 1);
@@ -20,5 +20,7 @@ static inline uint64_t key_prefix(struct slice key, size_t depth) {
 }
 
 /* Fills `refs` with the spine's items, in order. All their keys share their first `depth` bytes.
- * With no pool, it all happens on the calling thread. */
-void item_sort(const struct spine *spine, size_t depth, struct item_ref *refs, struct pool *pool);
+ * With no pool, it all happens on the calling thread. If the budget is withdrawn, it gives up and
+ * leaves nothing of use. */
+void item_sort(const struct spine *spine, size_t depth, struct item_ref *refs, struct pool *pool,
+               const struct budget *budget);

@@ -124,11 +124,6 @@ static struct merge_bound next_bound(const struct divider *divider, struct arena
     return bound;
 }
 
-static void remember(struct buffer *copy, struct slice key) {
-    copy->size = 0;
-    buffer_append(copy, key);
-}
-
 static void close_open_items(struct divider *divider) {
     if (divider->open_count == 0 || divider->fence.size == 0 ||
         slice_starts(item_key(divider->fence.bytes), buffer_slice(&divider->open_key)))
@@ -145,13 +140,13 @@ static uint64_t pass_fence(struct divider *divider) {
     struct fenced_item item = item_at_fence(&fence);
     size_t run = merge_last_run(divider->fences);
     if (item.is_shortened) {
-        remember(&divider->open_key, fence.key);
+        buffer_replace(&divider->open_key, fence.key);
         divider->open[divider->open_count++] = (struct open_item){run, extent_end(item.extent)};
     } else {
         divider->begins[run] = extent_end(item.extent);
     }
     if (divider->whole_keys)
-        remember(&divider->last_key, fence.key);
+        buffer_replace(&divider->last_key, fence.key);
     divider->fence = merge_next(divider->fences);
     close_open_items(divider);
     return size_max(item.extent.size, RUN_PAGE);

@@ -88,7 +88,9 @@ static struct sorted_refs sort_lane(const struct sorter *sorter, const struct so
     struct sorted_refs sorted = {.count = lane->items.items};
     sorted.allocated = sorted.count * sizeof *sorted.refs;
     sorted.refs = memory_pages(sorted.allocated);
-    item_sort(&lane->items, lane->common.size, sorted.refs, pool);
+    item_sort(&lane->items, lane->common.size, sorted.refs, pool, sorter->options.spill->budget);
+    if (budget_is_withdrawn(sorter->options.spill->budget))
+        sorted.count = 0;
     if (sorter->options.unique) {
         size_t kept = 0;
         for (size_t i = 0; i < sorted.count && kept < sorter->options.limit; i++)
@@ -113,7 +115,7 @@ static void write_run(struct sorter *sorter, struct sorter_lane *lane,
     struct fenced_writer writer =
         fenced_writer_start(sorter->options.spill, run_size_bound(lane->size, sorted->count));
     struct item item;
-    for (size_t i = 0; i < sorted->count; i++)
+    for (size_t i = 0; i < sorted->count && !spill_error(sorter->options.spill); i++)
         fenced_writer_add(&writer, unpack_ref(sorted, i, &item));
     spilled_add(&lane->spilled, fenced_writer_finish(&writer));
 }
@@ -122,8 +124,7 @@ static void write_run(struct sorter *sorter, struct sorter_lane *lane,
 static void compact_lane(struct sorter *sorter, struct sorter_lane *lane, bool to_disk) {
     struct sorted_refs sorted = sort_lane(sorter, lane, NULL);
     if (sorted.count > 0 && sorted.count == sorter->options.limit) {
-        lane->ceiling.size = 0;
-        buffer_append(&lane->ceiling, item_key(sorted.refs[sorted.count - 1].packed));
+        buffer_replace(&lane->ceiling, item_key(sorted.refs[sorted.count - 1].packed));
         lane->above_ceiling = key_prefix(buffer_slice(&lane->ceiling), 0) + 1;
     }
     struct spine old = lane->items;
@@ -172,7 +173,8 @@ void sorter_add(struct sorter *sorter, size_t lane, const struct item *item) {
         return;
     note_common_start(own, item->key);
     own->size += item_append(&own->items, item);
-    bool full = memory_needed(own) > sorter->lane_memory;
+    bool full =
+        memory_needed(own) > budget_left_of(sorter->options.spill->budget, sorter->lane_memory);
     uint64_t limit = sorter->options.limit;
     bool prunable = own->items.items / 2 > limit;
     if (prunable && (full || own->items.items > limit + PRUNING_SLACK))
@@ -257,6 +259,8 @@ void sorter_divide(struct sorter *sorter, size_t walks) {
 
 bool sorter_walk(struct sorter *sorter, size_t walk, struct item *item) {
     struct walk *own = &sorter->walks[walk];
+    if (budget_is_withdrawn(sorter->options.spill->budget))
+        return false;
     if (!own->merge)
         return own->next < sorter->sorted.count &&
                unpack_ref(&sorter->sorted, own->next++, item).size > 0;
@@ -287,7 +291,7 @@ bool spill_is_sound(struct spill *spill, const struct stage *stage, struct batch
     int error = spill_error(spill);
     if (error) {
         batch_settle(batch);
-        batch_fail(batch, 0, NO_ORIGIN, SPILL_FAILURE, stage->label, spill->directory,
+        batch_fail(batch, 0, NO_ORIGIN, SPILL_FAILURE, stage->label, spill->budget->spill_directory,
                    strerror(error));
     }
     return !error;

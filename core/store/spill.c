@@ -7,8 +7,8 @@
 
 #include "core/base/buffer.h"
 
-void spill_init(struct spill *spill, const char *directory) {
-    *spill = (struct spill){.directory = directory, .descriptor = -1};
+void spill_init(struct spill *spill, const struct budget *budget) {
+    *spill = (struct spill){.budget = budget, .descriptor = -1};
     pthread_mutex_init(&spill->lock, NULL);
 }
 
@@ -24,12 +24,13 @@ static void fail(struct spill *spill, int error) {
 }
 
 static void open_nameless(struct spill *spill) {
-    spill->descriptor = open(spill->directory, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    spill->descriptor =
+        open(spill->budget->spill_directory, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
     if (spill->descriptor >= 0)
         return;
     /* NFS and some container file systems lack O_TMPFILE. */
     struct buffer path = {0};
-    buffer_printf(&path, "%s/spill-XXXXXX", spill->directory);
+    buffer_printf(&path, "%s/spill-XXXXXX", spill->budget->spill_directory);
     spill->descriptor = mkostemp(path.bytes, O_CLOEXEC);
     if (spill->descriptor < 0 || unlink(path.bytes) != 0)
         fail(spill, errno);
@@ -38,7 +39,7 @@ static void open_nameless(struct spill *spill) {
 
 struct extent spill_reserve(struct spill *spill, uint64_t size) {
     pthread_mutex_lock(&spill->lock);
-    if (spill->descriptor < 0 && !spill->error)
+    if (spill->descriptor < 0 && !spill_error(spill))
         open_nameless(spill);
     struct extent extent = {spill->size, size};
     spill->size += size;
@@ -54,19 +55,26 @@ static size_t progress(struct spill *spill, ssize_t result) {
 }
 
 void spill_write(struct spill *spill, uint64_t offset, struct slice bytes) {
-    for (size_t done = 0; done < bytes.size && !spill->error;)
+    for (size_t done = 0; done < bytes.size && !spill_error(spill);)
         done += progress(spill, pwrite(spill->descriptor, bytes.bytes + done, bytes.size - done,
                                        (off_t)(offset + done)));
 }
 
+struct extent spill_append(struct spill *spill, struct slice bytes) {
+    struct extent extent = spill_reserve(spill, bytes.size);
+    spill_write(spill, extent.offset, bytes);
+    return extent;
+}
+
 bool spill_read(struct spill *spill, uint64_t offset, char *bytes, size_t size) {
-    for (size_t done = 0; done < size && !spill->error;)
+    for (size_t done = 0; done < size && !spill_error(spill);)
         done += progress(
             spill, pread(spill->descriptor, bytes + done, size - done, (off_t)(offset + done)));
-    return !spill->error;
+    return !spill_error(spill);
 }
 
 void spill_discard(struct spill *spill, struct extent extent) {
-    fallocate(spill->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)extent.offset,
-              (off_t)extent.size);
+    if (!spill_error(spill))
+        fallocate(spill->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)extent.offset, (off_t)extent.size);
 }

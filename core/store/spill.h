@@ -5,13 +5,15 @@
  * trusts what it has read. Any thread may use extents of its own. */
 #pragma once
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "core/base/budget.h"
 #include "core/base/slice.h"
 
 struct spill {
-    const char *directory; /* borrowed */
+    const struct budget *budget; /* borrowed; it names the folder */
     pthread_mutex_t lock;
     int descriptor; /* opened by the first reservation */
     uint64_t size;
@@ -27,7 +29,7 @@ static inline uint64_t extent_end(struct extent extent) {
     return extent.offset + extent.size;
 }
 
-void spill_init(struct spill *spill, const char *directory);
+void spill_init(struct spill *spill, const struct budget *budget);
 void spill_release(struct spill *spill);
 
 /* Room that is not written takes no disk. */
@@ -35,13 +37,16 @@ struct extent spill_reserve(struct spill *spill, uint64_t size);
 void spill_write(struct spill *spill, uint64_t offset, struct slice bytes);
 bool spill_read(struct spill *spill, uint64_t offset, char *bytes, size_t size);
 
+/* Reserves room at the end, and writes there. */
+struct extent spill_append(struct spill *spill, struct slice bytes);
+
 /* Gives an extent's disk space back, where the file system can. */
 void spill_discard(struct spill *spill, struct extent extent);
 
 /* Says that a stage could not spill; takes its name, the directory and the reason. */
 #define SPILL_FAILURE "'%s' is past the memory budget and cannot spill to %s: %s"
 
-/* The errno of the first failure, or zero. */
-static inline int spill_error(struct spill *spill) {
-    return spill->error;
+/* The errno of the first failure, or zero. A withdrawn budget counts as one. */
+static inline int spill_error(const struct spill *spill) {
+    return budget_is_withdrawn(spill->budget) ? ECANCELED : spill->error;
 }

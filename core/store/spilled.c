@@ -51,8 +51,7 @@ static void copy_wanted(struct merge *merge, const struct sorter_options *option
             struct slice key = item_key(packed.bytes);
             if (writer->count > 0 && slice_equal(key, buffer_slice(&last_key)))
                 continue;
-            last_key.size = 0;
-            buffer_append(&last_key, key);
+            buffer_replace(&last_key, key);
         }
         fenced_writer_add(writer, packed);
     }

@@ -17,8 +17,7 @@ void spool_append(struct spool *spool, struct slice bytes) {
     store->held += bytes.size;
     if (store->held <= store->budget || spool->newest.size == 0)
         return;
-    struct extent extent = spill_reserve(&store->spill, spool->newest.size);
-    spill_write(&store->spill, extent.offset, buffer_slice(&spool->newest));
+    struct extent extent = spill_append(&store->spill, buffer_slice(&spool->newest));
     spool->extents =
         memory_reserve(spool->extents, &spool->capacity, spool->count + 1, sizeof extent);
     spool->extents[spool->count++] = extent;

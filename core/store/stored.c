@@ -1,6 +1,6 @@
 #include "core/store/stored.h"
 
-enum { STORED = SOURCE_ORDERED | SOURCE_SIZED | SOURCE_SUBSIZED, LOOKAHEAD = 16 };
+enum { STORED = SOURCE_ORDERED | SOURCE_SIZED, LOOKAHEAD = 16 };
 
 /* What is left of an array or a spine, by item number. */
 struct stored_source {
@@ -121,4 +121,23 @@ struct spliterator *note_source(const struct note *note) {
     struct note_source *source = spliterator_create(&type, sizeof *source, SOURCE_ORDERED);
     source->note = note;
     return &source->base;
+}
+
+struct record record_of_note(const struct note *note, struct buffer *scratch) {
+    scratch->size = 0;
+    buffer_write(scratch, note, sizeof *note);
+    buffer_append(scratch, note->text);
+    return record_of(buffer_slice(scratch), NOTE_ORIGIN);
+}
+
+void batch_restore(struct batch *batch, const struct record *record) {
+    if (record->origin != NOTE_ORIGIN) {
+        batch_append(batch, record_copy(&batch->arena, record));
+        return;
+    }
+    struct note note;
+    memcpy(&note, record->text, sizeof note);
+    note.position = batch->count;
+    note.text = arena_copy(&batch->arena, slice_after(record_text(record), sizeof note));
+    batch_note(batch, note);
 }

@@ -203,7 +203,9 @@ static bool evaluate_from(const struct segment_plan *plan, struct spliterator *s
 bool evaluate(const struct plan *plan, struct spliterator *source, struct run *run) {
     assert(!plan->pipeline->consumed);
     plan->pipeline->consumed = true;
-    run->memory_share = run->memory / size_max(plan->spilling_stages, 1);
-    run->window_share = run->memory / 4 / plan->count;
+    /* With one segment, no stage has state to share the budget out for. */
+    size_t memory = plan->count > 1 ? budget_limit(run->budget) : SIZE_MAX;
+    run->memory_share = memory / size_max(plan->spilling_stages, 1);
+    run->window_share = memory / 4 / plan->count;
     return evaluate_from(plan->segments, source, run);
 }

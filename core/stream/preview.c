@@ -28,7 +28,7 @@ static void preview(struct previewer *previewer) {
     const struct stage *stage = previewer->plan->last;
     const struct previews *previews = previewer->live->previews;
     uint64_t version = stage->type->version(previewer->shared);
-    if (!previews->is_wanted(version != previewer->version) || version == 0)
+    if (!previews->is_wanted(previews->context, version != previewer->version) || version == 0)
         return;
     previewer->version = version;
     void *copy = stage->type->open(stage, &previewer->run);
@@ -37,7 +37,7 @@ static void preview(struct previewer *previewer) {
         previewer->evaluate(previewer->plan + 1, source, &previewer->run);
         spliterator_destroy(source);
     } else {
-        previews->give_up();
+        previews->give_up(previews->context);
     }
     stage->type->close(copy);
 }
@@ -84,10 +84,11 @@ struct previewer *previewer_start(const struct segment_plan *plan, void *shared,
                                     run,
                                     {.pool = pool_create(1),
                                      .splitter = run->splitter,
-                                     .memory = run->memory,
+                                     .clock = run->clock,
+                                     .budget = run->budget,
                                      .memory_share = run->memory_share,
                                      .window_share = run->window_share,
-                                     .spill_directory = run->spill_directory,
+
                                      .report = report_nothing,
                                      .is_preview = true},
                                     evaluate};

@@ -12,10 +12,18 @@ struct record {
     uint32_t text_size;
     uint32_t extra_size;
     uint64_t origin;
+    uint64_t
+        offset; /* of its first byte in its decoded input, if the run asks for that; else zero */
 };
 
 static inline struct record record_of(struct slice text, uint64_t origin) {
     return (struct record){text.bytes, text.bytes, (uint32_t)text.size, 0, origin};
+}
+
+/* A record that takes the place of `old`, and has no extra bytes. */
+static inline struct record record_in_place_of(const struct record *old, struct slice text) {
+    return (struct record){text.bytes, text.bytes,  (uint32_t)text.size,
+                           0,          old->origin, old->offset};
 }
 
 static inline struct slice record_text(const struct record *record) {

@@ -3,14 +3,17 @@
 
 #include <stdatomic.h>
 
+#include "core/base/budget.h"
+#include "core/base/clock.h"
 #include "core/sched/pool.h"
 #include "core/stream/splitter.h"
 
 /* See preview.h. The calls come from its thread. */
 struct previews {
     int64_t interval;
-    bool (*is_wanted)(bool has_changed);
-    void (*give_up)(void); /* the state has spilled, and has no snapshot */
+    bool (*is_wanted)(void *context, bool has_changed);
+    void (*give_up)(void *context); /* the state has spilled, and has no snapshot */
+    void *context;
 };
 
 struct run {
@@ -18,10 +21,10 @@ struct run {
     struct carrier *carrier;  /* needed only by relays */
     struct splitter splitter; /* of the text that they send */
 
-    size_t memory;       /* the budget for all state */
-    size_t memory_share; /* for each stage that spills; the evaluation works it out */
-    size_t window_share; /* likewise, for the batches on their way through each segment */
-    const char *spill_directory;
+    const struct clock *clock;
+    struct budget *budget; /* to withdraw it abandons the run; see evaluate.h */
+    size_t memory_share;   /* for each stage that spills; the evaluation works it out */
+    size_t window_share;   /* likewise, for the batches on their way through each segment */
 
     /* Receives the notes that were reached, in order. Stretches on either side of a relay may call
      * it at the same time. */

@@ -167,6 +167,12 @@ static enum flow run_ordered(struct segment *segment, enum step step, struct bat
     return flush_due ? call(sink->type->flush, sink, batch) : flow;
 }
 
+static void end_segment(struct segment *segment) {
+    segment->base.ended = true;
+    spliterator_cancel(segment->upstream);
+    pthread_cond_broadcast(&segment->changed);
+}
+
 static void deliver(struct segment *segment, struct lane *lane) {
     enum step step = segment->draining       ? STEP_DRAIN
                      : *oldest_slot(segment) ? STEP_ACCEPT
@@ -185,12 +191,9 @@ static void deliver(struct segment *segment, struct lane *lane) {
     lane->batch->number = segment->base.next_number++;
     segment->delivering = false;
     segment->draining = flow == FLOW_MORE;
-    segment->failed = batch_failed(lane->batch);
-    if (flow == FLOW_STOP || segment->failed || (segment->ending && !segment->draining)) {
-        segment->base.ended = true;
-        spliterator_cancel(segment->upstream);
-        pthread_cond_broadcast(&segment->changed);
-    }
+    segment->failed |= batch_failed(lane->batch);
+    if (flow == FLOW_STOP || segment->failed || (segment->ending && !segment->draining))
+        end_segment(segment);
     /* One place has come free. If there is more to deliver, whoever wakes passes the word on. */
     pthread_cond_signal(&segment->changed);
 }
@@ -202,6 +205,10 @@ static bool can_deliver(const struct segment *segment) {
 
 static enum pull pull_locked(struct segment *segment, struct lane *lane) {
     for (bool paused = false;;) {
+        if (budget_is_withdrawn(segment->run->budget) && !segment->failed) {
+            segment->failed = true;
+            end_segment(segment);
+        }
         if (segment->base.ended)
             return PULL_END;
         if (can_deliver(segment)) {

@@ -13,5 +13,6 @@
 struct spliterator *segment_wrap(struct spliterator *upstream, const struct segment_plan *plan,
                                  void *shared, struct run *run, bool reports);
 
-/* Whether a fatal note has left the segment. Not while it is being pulled. */
+/* Whether a fatal note has left the segment, or the run was abandoned. Not while it is being
+ * pulled. */
 bool segment_failed(const struct spliterator *source);

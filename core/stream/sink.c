@@ -53,17 +53,19 @@ void sink_destroy(struct sink *sink) {
             closure_close(&sink->stage->closure, sink->local);
         if (sink->counts && sink->run->received)
             sink->run->received[sink->stage->index] += sink->received;
+        budget_claim(sink->run->budget, &sink->claim, 0);
         free(sink);
         sink = downstream;
     }
 }
 
-bool stage_within_budget(const struct stage *stage, const struct run *run, struct batch *batch,
-                         size_t held) {
-    if (held <= run->memory)
+bool stage_claim(const struct stage *stage, const struct run *run, size_t *claim, size_t held,
+                 struct batch *batch) {
+    if (budget_claim(run->budget, claim, held))
         return true;
+    size_t limit = budget_limit(run->budget);
     batch_fail(batch, batch->count, NO_ORIGIN,
-               "'%s' needs more than the memory budget of %zu bytes, and cannot spill",
-               stage->label, run->memory);
+               "'%s' needs more than %sthe memory budget of %zu bytes, and cannot spill",
+               stage->label, held > limit ? "" : "the others have left of ", limit);
     return false;
 }

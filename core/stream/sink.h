@@ -40,6 +40,7 @@ struct sink {
     void *local;  /* see sink_local */
     bool counts;  /* is the first of its stage's sinks */
     uint64_t received;
+    size_t claim; /* on the budget, which ends with the sink */
 };
 
 /* Makes a zeroed sink from `model`, in front of `model.downstream`. */
@@ -54,7 +55,11 @@ enum flow sink_begin(struct sink *sink, uint64_t source_size);
 enum flow sink_accept(struct sink *sink, struct batch *batch);
 void sink_destroy(struct sink *sink);
 
-/* Fails the batch, in the stage's name, if `held` bytes are past the whole budget. For state that
- * cannot spill. */
-bool stage_within_budget(const struct stage *stage, const struct run *run, struct batch *batch,
-                         size_t held);
+/* For state that cannot spill: makes the claim `held` bytes, and fails the batch in the stage's
+ * name if the budget does not allow that. */
+bool stage_claim(const struct stage *stage, const struct run *run, size_t *claim, size_t held,
+                 struct batch *batch);
+
+static inline bool sink_claim(struct sink *sink, size_t held, struct batch *batch) {
+    return stage_claim(sink->stage, sink->run, &sink->claim, held, batch);
+}

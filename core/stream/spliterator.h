@@ -16,14 +16,11 @@ enum pull { PULL_READY, PULL_LATER, PULL_END };
 
 enum characteristic {
     SOURCE_ORDERED = 1 << 0,
-    SOURCE_DISTINCT = 1 << 1,
-    SOURCE_SORTED = 1 << 2,
-    SOURCE_SIZED = 1 << 3,       /* the estimate is the exact number of records */
-    SOURCE_SUBSIZED = 1 << 4,    /* and so is that of every part split off */
-    SOURCE_CONCURRENT = 1 << 5,  /* `claim` does its own locking, numbering and flushing */
-    SOURCE_INTERLEAVED = 1 << 6, /* the records of one input may come among those of others */
-    SOURCE_SERIAL = 1 << 7,      /* it never pauses, and `claim` is most of its work */
-    SOURCE_MERGED = 1 << 8,      /* interleaved, in an order that means something */
+    SOURCE_SIZED = 1 << 1,       /* the estimate is the exact number of records */
+    SOURCE_CONCURRENT = 1 << 2,  /* `claim` does its own locking, numbering and flushing */
+    SOURCE_INTERLEAVED = 1 << 3, /* the records of one input may come among those of others */
+    SOURCE_SERIAL = 1 << 4,      /* it never pauses, and `claim` is most of its work */
+    SOURCE_MERGED = 1 << 5,      /* interleaved, in an order that means something */
 };
 
 /* One thread's place in an evaluation. A source may exchange the batch for another. */
@@ -90,6 +87,6 @@ void spliterator_for_each(struct spliterator *source, bool (*visit)(void *, stru
 uint64_t spliterator_estimate(const struct spliterator *source);
 
 /* Moves a prefix into a new source; NULL if it cannot. That is about half of what is in memory, and
- * one batch of a file, which then has the next batch's number. The part borrows from `source` and
- * must be destroyed first. Safe from any thread. */
+ * one batch of a file, which then has the next batch's number. If `source` is SIZED, so is the
+ * part. The part borrows from `source` and must be destroyed first. Safe from any thread. */
 struct spliterator *spliterator_split(struct spliterator *source);

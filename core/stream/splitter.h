@@ -13,8 +13,10 @@ struct splitter {
     struct search *search; /* if not NULL, the lines that it does not find are left out */
 
     /* If not NULL, records are not lines, and this does the work of splitter_cut. Lines then end in
-     * LF, and only serve to say where a record is. */
+     * LF, and only serve to say where a record is. It gives offsets within `text`. */
     uint64_t (*cut)(struct slice text, uint64_t first, struct batch *batch);
+
+    bool notes_offsets;
 };
 
 /* Whether a search would leave only the lines that hold a needle, and none where it spans an end.
@@ -40,3 +42,8 @@ uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64
 
 /* How many lines end in `text`. */
 uint64_t splitter_count_lines(const struct splitter *splitter, struct slice text);
+
+/* After splitter_cut: gives the records from `first` on their offsets, if those are wanted. `text`
+ * is at `offset` in its input. */
+void splitter_place(const struct splitter *splitter, struct slice text, uint64_t offset,
+                    struct batch *batch, size_t first);

@@ -4,8 +4,7 @@
 
 void pipeline_init(struct pipeline *pipeline, struct arena *arena, unsigned characteristics) {
     flags_t flags = (characteristics & SOURCE_ORDERED ? SETS(ORDERED) : 0) |
-                    (characteristics & SOURCE_DISTINCT ? SETS(DISTINCT) : 0) |
-                    (characteristics & SOURCE_SORTED ? SETS(SORTED) : 0) |
+
                     (characteristics & SOURCE_SIZED ? SETS(SIZED) : 0);
     *pipeline = (struct pipeline){.arena = arena,
                                   .source_flags = flags_allowed(flags, HELD_BY_SOURCE),

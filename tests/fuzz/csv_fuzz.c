@@ -10,5 +10,5 @@ static void fuzz(struct slice input, struct arena *arena) {
     require(csv_next_cell(&cells, arena, &cell) && cells.done && !cells.malformed &&
             slice_equal(cell, input));
     buffer_release(&row);
-    run_on(input, "parse csv", OUTPUT_CSV, arena);
+    run_on(input, "parse csv", &output_csv, arena);
 }

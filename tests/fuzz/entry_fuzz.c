@@ -2,6 +2,7 @@
 #include "tests/fuzz/harness.h"
 
 #include "cli/logs/entry.h"
+#include "cli/logs/recogniser.h"
 
 static void fuzz(struct slice input, struct arena *arena) {
     struct json_scanner json = {0};
@@ -19,7 +20,7 @@ static void fuzz(struct slice input, struct arena *arena) {
     require(slice_equal(part.message, whole.message));
     recogniser_release(&recogniser);
     json_scanner_release(&json);
-    run_on(input, "multiline | filter /[a-e]+/", OUTPUT_PRETTY, arena);
-    run_on(input, "describe", OUTPUT_MARKDOWN, arena);
-    run_on(input, "patterns", OUTPUT_TEXT, arena);
+    run_on(input, "multiline | filter /[a-e]+/", &output_pretty, arena);
+    run_on(input, "describe", &output_markdown, arena);
+    run_on(input, "patterns", &output_text, arena);
 }

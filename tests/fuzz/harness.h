@@ -2,12 +2,12 @@
 #pragma once
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "cli/input/decoding.h"
-#include "cli/input/json_values.h"
-#include "cli/report/report.h"
-#include "core/sched/pool.h"
-#include "core/stream/evaluate.h"
+#include "cli/query/query.h"
+#include "cli/report/messages.h"
+#include "core/os/file.h"
 
 /* The input is padded, and the arena lasts for the call. */
 static void fuzz(struct slice input, struct arena *arena);
@@ -27,86 +27,59 @@ static inline void require(bool property) {
         abort();
 }
 
-struct text_reader {
-    struct reader base;
-    struct slice rest;
-};
-
-static inline enum pull read_text(struct reader *reader, struct buffer *into, size_t most,
-                                  const char **failure) {
-    (void)failure;
-    struct slice *rest = &((struct text_reader *)reader)->rest;
-    if (rest->size == 0)
-        return PULL_END;
-    buffer_append(into, slice_first(*rest, most));
-    *rest = slice_after(*rest, most);
-    return PULL_READY;
+static inline int keep_bytes(void *kept, const struct batch *batch, struct slice bytes) {
+    (void)batch;
+    buffer_append(kept, bytes);
+    return 0;
 }
 
-static inline void leave_open(struct reader *reader) {
-    (void)reader;
+static inline void drop_message(void *context, struct slice lines) {
+    (void)context, (void)lines;
 }
 
-static inline void evaluate_over(struct program *program, struct splitter splitter,
-                                 struct slice input) {
-    struct scheduler *scheduler = scheduler_create(&monotonic_clock);
-    struct report report;
-    report_init(&report, &program->scope, scheduler, false);
-    struct text_reader text = {{.read = read_text, .close = leave_open}, input};
-    struct reading reading = {splitter, 1 + input.size % 500};
-    reading.splitter.search = program->pushdown.search;
-    struct spliterator *source = stream_source(
-        &reading, splitter.cut ? codec_reader(&text.base, &json_values_codec) : &text.base, 0, -1);
-    struct run run = {.pool = pool_create(1),
-                      .memory = 1 << 26,
-                      .spill_directory = "/tmp",
-                      .report = report_notes,
-                      .context = &report};
-    evaluate(&program->plan, source, &run);
-    report_trouble(&report, true);
-    spliterator_destroy(source);
-    pool_destroy(run.pool);
-    report_release(&report);
-    scheduler_destroy(scheduler);
-}
-
-static inline size_t little_memory(void) {
-    return 1 << 26;
-}
-
-/* Runs no command, and no pipeline that would wait. `script` is padded, and has a NUL after it. */
-static inline bool run_with(struct slice script, struct program_settings settings,
-                            struct slice lines, struct arena *arena) {
+/* Runs no command, and no pipeline that would wait or read a side file. Returns the results, in the
+ * arena, or no bytes at all if the script has a mistake. */
+static inline struct slice run_with(struct slice script, struct query_settings settings,
+                                    struct slice input, struct arena *arena) {
+    int file = memfd_create("input", MFD_CLOEXEC);
+    require(file_write_all(file, input));
+    char *name = arena_printf(arena, "/proc/self/fd/%d", file);
     struct catalog catalog;
-    catalog_init(&catalog);
-    catalog_add(&catalog, (struct input){SLICE("-")}, &(size_t){0});
-    catalog.listed = 1;
-    struct program program = {
-        .script = {.text = script, .arena = arena},
-        .scope = {.separator = empty_slice, .input_name = catalog_name, .inputs = &catalog},
-        .catalog = &catalog};
-    settings.optimizes = settings.dry_run = true;
-    settings.memory = little_memory;
-    bool built = program_build(&program, &settings);
-    if (!built)
-        complain_of_mistake(&program.script);
-    else if (!program.has_relays)
-        evaluate_over(&program, settings.splitter, lines);
+    catalog_init(&catalog, (struct catalog_settings){&name, 1, .terminator = '\n'},
+                 &(struct budget){1 << 26, .spill_directory = "/tmp"});
+    settings.scope.separator = empty_slice;
+    settings.program.optimizes = settings.program.dry_run = true;
+    settings.program.threads = 1;
+    settings.program.times.slack = -1;
+    settings.program.style.terminator = '\n';
+    settings.input.tail = ALL_RECORDS;
+    settings.input.block_size =
+        settings.input.block_size ? settings.input.block_size : 1 + input.size % 500;
+    struct query *query = ARENA_NEW(arena, struct query);
+    struct buffer results = {0};
+    bool is_compiled = query_compile(query, script, &settings, &catalog);
+    if (!is_compiled)
+        message_write_mistake(&results, &query->program.script, true);
+    else if (query->is_fresh && !query->program.has_relays)
+        query_run(query, &(struct receiver){keep_bytes, drop_message, .context = &results,
+                                            .descriptor = -1});
+    struct slice copy = is_compiled ? arena_copy(arena, buffer_slice(&results)) : (struct slice){0};
+    buffer_release(&results);
+    query_release(query);
     catalog_release(&catalog);
-    return built;
+    close(file);
+    return copy;
 }
 
 static inline bool run_pipeline(struct slice script, enum program_mode mode,
-                                enum output_format format, struct slice lines,
+                                const struct output_format *format, struct slice lines,
                                 struct arena *arena) {
-    return run_with(script,
-                    (struct program_settings){mode, .splitter = {'\n'},
-                                              .style = {format, '\n', true, .terminal_width = 80}},
-                    lines, arena);
+    struct query_settings settings = {
+        .program = {mode, .style = {format, .color = true, .terminal_width = 80}}};
+    return run_with(script, settings, lines, arena).bytes != NULL;
 }
 
-static inline void run_on(struct slice input, const char *script, enum output_format format,
-                          struct arena *arena) {
-    require(run_pipeline(slice_of(arena_printf(arena, "%s", script)), MODE_WHOLE, format, input,
-                         arena));
+static inline void run_on(struct slice input, const char *script,
+                          const struct output_format *format, struct arena *arena) {
+    require(run_pipeline(slice_of(script), MODE_WHOLE, format, input, arena));
 }

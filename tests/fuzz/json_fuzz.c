@@ -9,11 +9,11 @@ static void fuzz(struct slice input, struct arena *arena) {
     for (struct slice rest = input; rest.size > 0;) {
         struct slice line = take_until(&rest, '\n');
         for (int turn = 0; turn < 6; turn++)
-            require(json_shapes_agree(&scanner, line));
+            require(json_skeletons_agree(&scanner, line));
     }
     json_scanner_release(&scanner);
     run_on(
         input,
         "parse json | set .a.b = .c[-1], .prefix = keys, .d[0].e = . | unset .c[0], .a.z | map from_json(line)",
-        OUTPUT_JSON, arena);
+        &output_json, arena);
 }

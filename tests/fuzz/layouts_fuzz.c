@@ -2,7 +2,7 @@
 #include "tests/fuzz/harness.h"
 
 static void fuzz(struct slice input, struct arena *arena) {
-    run_on(input, "parse table", OUTPUT_JSON, arena);
-    run_on(input, "parse w3c | timechart by level", OUTPUT_TABLE, arena);
-    run_on(input, "parse like \"<time> [<a>] <level> <_>: <message>.\"", OUTPUT_PRETTY, arena);
+    run_on(input, "parse table", &output_json, arena);
+    run_on(input, "parse w3c | timechart by level", &output_table, arena);
+    run_on(input, "parse like \"<time> [<a>] <level> <_>: <message>.\"", &output_pretty, arena);
 }

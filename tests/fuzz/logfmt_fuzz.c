@@ -22,5 +22,5 @@ static void check_round_trip(struct slice value, struct arena *arena) {
 
 static void fuzz(struct slice input, struct arena *arena) {
     check_round_trip(input, arena);
-    run_on(input, "parse logfmt | set .a = .b, .c.d = 1 | unset .e", OUTPUT_LOGFMT, arena);
+    run_on(input, "parse logfmt | set .a = .b, .c.d = 1 | unset .e", &output_logfmt, arena);
 }

@@ -2,7 +2,7 @@
 #include "tests/fuzz/harness.h"
 
 static void fuzz(struct slice input, struct arena *arena) {
-    struct program_settings json = {.splitter = json_values_splitter, .style = {OUTPUT_JSON, '\n'}};
-    require(run_with(slice_of(arena_printf(arena, "map from_json, lineno")), json, input, arena));
-    run_on(input, "multiline /^\\S/ | filter \"a\" context=2", OUTPUT_TEXT, arena);
+    struct query_settings json = {.program.style.format = &output_json, .input.json = true};
+    require(run_with(SLICE("map from_json, lineno"), json, input, arena).bytes != NULL);
+    run_on(input, "multiline /^\\S/ | filter \"a\" context=2", &output_text, arena);
 }

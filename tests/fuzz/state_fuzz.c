@@ -19,7 +19,7 @@ static void merge(const char *pipeline, struct slice body, struct arena *arena) 
         checksum = line.size > 0 ? state_checksum(checksum, line) : checksum;
     }
     buffer_printf(&state, "\nend %u\n", (unsigned)checksum);
-    require(run_pipeline(script.text, MODE_MERGE, OUTPUT_JSON, buffer_slice(&state), arena));
+    require(run_pipeline(script.text, MODE_MERGE, &output_json, buffer_slice(&state), arena));
     buffer_release(&state);
 }
 

@@ -1,5 +1,5 @@
 #include "tests/fuzz/harness.h"
 
 static void fuzz(struct slice input, struct arena *arena) {
-    run_on(input, "parse syslog | set .at = time(.time), .shape = template", OUTPUT_TABLE, arena);
+    run_on(input, "parse syslog | set .at = time(.time), .shape = template", &output_table, arena);
 }

@@ -9,7 +9,7 @@ static void fuzz(struct slice input, struct arena *arena) {
     if (slice_has(written, '"') || memmem(written.bytes, written.size, "lines", 5))
         return;
     run_pipeline(slice_of(arena_printf(arena, "parse like \"%.*s\"", SLICE_ARGS(written))),
-                 MODE_WHOLE, OUTPUT_JSON, input, arena);
+                 MODE_WHOLE, &output_json, input, arena);
     run_pipeline(slice_of(arena_printf(arena, "map f\"%.*s\"", SLICE_ARGS(written))), MODE_WHOLE,
-                 OUTPUT_TEXT, input, arena);
+                 &output_text, input, arena);
 }

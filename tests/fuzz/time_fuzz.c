@@ -18,6 +18,6 @@ static void fuzz(struct slice input, struct arena *arena) {
         time_write_format(&written, instant, input, &calendar);
     }
     buffer_release(&written);
-    run_on(text, "map duration, round(line, 2), bucket(time + num, 7m), epoch(time)", OUTPUT_TEXT,
+    run_on(text, "map duration, round(line, 2), bucket(time + num, 7m), epoch(time)", &output_text,
            arena);
 }

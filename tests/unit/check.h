@@ -10,15 +10,24 @@
 #include <cmocka.h>
 
 #include "core/base/arena.h"
+#include "core/base/budget.h"
 #include "core/base/buffer.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
-#define RUN_TESTS(...)                                    \
-    int main(void) {                                      \
-        const struct CMUnitTest tests[] = {__VA_ARGS__};  \
-        return cmocka_run_group_tests(tests, NULL, NULL); \
+/* All the files are linked into one program, which runs the tests of the file that it is given. */
+void unit_file_add(const char *path, int (*run)(void));
+
+#define RUN_TESTS_BETWEEN(setup, teardown, ...)                \
+    static int run_file(void) {                                \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};       \
+        return cmocka_run_group_tests(tests, setup, teardown); \
+    }                                                          \
+    __attribute__((constructor)) static void add_file(void) {  \
+        unit_file_add(__FILE__, run_file);                     \
     }
+
+#define RUN_TESTS(...) RUN_TESTS_BETWEEN(NULL, NULL, __VA_ARGS__)
 
 #define assert_slice(actual, expected) check_slices(actual, slice_of(expected), __LINE__)
 #define assert_same_slices(actual, expected) check_slices(actual, expected, __LINE__)
@@ -53,4 +62,10 @@ static inline struct slice random_text(uint64_t *seed, struct slice alphabet, si
 
 static inline struct slice padded(struct arena *arena, const char *text) {
     return arena_copy(arena, slice_of(text));
+}
+
+/* For a test in which memory is not the point. */
+static inline struct budget *ample_budget(void) {
+    static struct budget budget = {1 << 28, .spill_directory = "/tmp"};
+    return &budget;
 }

@@ -96,7 +96,7 @@ TEST(spine_chunks_double_and_never_move) {
 
 TEST(spool_keeps_its_order_across_the_disk) {
     struct spool_store store = {.budget = 100};
-    spill_init(&store.spill, "/tmp");
+    spill_init(&store.spill, ample_budget());
     struct spool spool = {.store = &store};
     struct buffer given = {0};
     struct buffer taken = {0};
@@ -121,7 +121,8 @@ TEST(spool_keeps_its_order_across_the_disk) {
 
 TEST(spill_failure_sticks) {
     struct spill spill;
-    spill_init(&spill, "/no/such/directory");
+    struct budget budget = {.spill_directory = "/no/such/directory"};
+spill_init(&spill, &budget);
     spill_write(&spill, spill_reserve(&spill, 1).offset, SLICE("x"));
     assert_false(spill_read(&spill, 0, &(char){0}, 1));
     assert_int_equal(spill_error(&spill), ENOENT);

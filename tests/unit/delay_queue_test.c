@@ -31,14 +31,7 @@ static struct delayed *model_head(struct model *model, int64_t time, bool removi
 }
 
 static void check_contents(struct delay_queue *queue, struct model *model) {
-    struct delayed *snapshot[ENTRIES];
-    size_t count = delay_queue_snapshot(queue, snapshot, ENTRIES);
-    assert_int_equal(delay_queue_size(queue), count);
-    bool listed[ENTRIES] = {0};
-    for (size_t i = 0; i < count; i++)
-        listed[snapshot[i] - model->entries] = true;
-    for (size_t i = 0; i < ENTRIES; i++)
-        assert_int_equal(listed[i], model->arrival[i] != 0);
+
     assert_ptr_equal(delay_queue_peek(queue), model_head(model, NEVER, false));
 }
 
@@ -64,8 +57,10 @@ static void do_random_operation(struct delay_queue *queue, struct model *model, 
     } else if (choice < 999) {
         fake_now++;
     } else {
-        delay_queue_clear(queue);
-        memset(model->arrival, 0, sizeof model->arrival);
+        struct delayed *all[ENTRIES + 1] = {0};
+        delay_queue_drain(queue, NEVER, all, ENTRIES);
+        for (size_t i = 0; i < COUNT_OF(all); i++)
+            assert_ptr_equal(all[i], model_head(model, NEVER, true));
     }
 }
 

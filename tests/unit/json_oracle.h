@@ -61,7 +61,7 @@ static inline bool json_agrees(struct json_scanner *scanner, struct slice text,
 }
 
 /* Whether a scanner that may know the text's shape finds just what one that knows none does. */
-static inline bool json_shapes_agree(struct json_scanner *learned, struct slice text) {
+static inline bool json_skeletons_agree(struct json_scanner *learned, struct slice text) {
     struct json_scanner fresh = {0};
     bool is_object = json_scan_object(&fresh, text);
     bool agrees = json_scan_object(learned, text) == is_object &&

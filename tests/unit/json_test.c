@@ -88,8 +88,7 @@ TEST(a_known_skeleton_changes_no_verdict_and_no_member) {
             valid.size = 0;
             write_value(&valid, &seed, 0);
             for (int turn = 0; turn < 20; turn++) {
-                text.size = 0;
-                buffer_append(&text, ascii_trim(buffer_slice(&valid)));
+                buffer_replace(&text, ascii_trim(buffer_slice(&valid)));
                 if (turn > 6)
                     mutate(&text, &seed);
                 if (!json_skeletons_agree(&scanner, buffer_slice(&text)))

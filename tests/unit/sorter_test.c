@@ -103,7 +103,7 @@ TEST(random_items_come_out_as_qsort_has_them) {
     struct arena arena = {0};
     for (uint64_t seed = 1, round = 0; round < 150; round++, arena_reset(&arena)) {
         struct spill spill;
-        spill_init(&spill, "/tmp");
+        spill_init(&spill, ample_budget());
         struct sorter_options options = {
             pool,   1 + random_below(&seed, 3),   RANDOM_ONE_OF(&seed, memories),
             &spill, RANDOM_ONE_OF(&seed, limits), random_below(&seed, 3) == 0};
@@ -134,7 +134,7 @@ TEST(items_that_are_all_the_same_are_merged_in_small_batches) {
     struct pool *pool = pool_create(1);
     struct arena arena = {0};
     struct spill spill;
-    spill_init(&spill, "/tmp");
+    spill_init(&spill, ample_budget());
     struct sorter *sorter =
         sorter_create((struct sorter_options){pool, 1, 1 << 20, &spill, ALL_RECORDS});
     struct slice key = padded(&arena, "the same as every other");

@@ -40,7 +40,7 @@ static bool expect_next_origins(void *next, struct batch *batch) {
 }
 
 static void split_and_walk(struct spliterator *source, size_t depth, uint64_t *next) {
-    assert_true(source->characteristics & SOURCE_SUBSIZED);
+    assert_true(source->characteristics & SOURCE_SIZED);
     uint64_t size = spliterator_estimate(source);
     uint64_t end = *next + size;
     struct spliterator *prefix = depth > 0 ? spliterator_split(source) : NULL;
@@ -120,8 +120,7 @@ static void check_evaluation(void (*build)(struct pipeline *), const char *origi
         struct plan plan = plan_collecting(&pipeline);
         struct outcome outcome = {0};
         struct run run = {.pool = pool_create(threads),
-                          .memory = threads == 4 ? 1 << 16 : 1 << 28,
-                          .spill_directory = "/tmp",
+                          .clock = &monotonic_clock, .budget = &(struct budget){threads == 4 ? 1 << 16 : 1 << 28, .spill_directory = "/tmp"},
                           .report = count_notes,
                           .context = &outcome};
         assert_int_equal(evaluate(&plan, source, &run), succeeds);
@@ -184,7 +183,7 @@ TEST(a_wrapped_segment_is_a_source_that_can_be_pulled) {
     pipeline_init(&pipeline, &arena, source->characteristics);
     limit_stage(&pipeline, 9000);
     struct plan plan = plan_collecting(&pipeline);
-    struct run run = {.pool = pool_create(1)};
+    struct run run = {.pool = pool_create(1), .budget = ample_budget()};
     struct spliterator *wrapped = segment_wrap(source, plan.segments, NULL, &run, false);
     uint64_t next = 0;
     spliterator_for_each(wrapped, expect_next_origins, &next);
@@ -223,7 +222,7 @@ TEST(a_batch_that_a_flush_overtakes_is_flushed_too) {
     peek_stage(&pipeline, (struct mapper){{&wrapped}, let_the_flush_pass});
     limit_stage(&pipeline, 9);
     struct plan plan = plan_collecting(&pipeline);
-    struct run run = {.pool = pool_create(2)};
+    struct run run = {.pool = pool_create(2), .budget = ample_budget()};
     wrapped = segment_wrap(source, plan.segments, NULL, &run, false);
     struct lane lane = {0, batch_create()};
     assert_int_equal(spliterator_advance(wrapped, &lane), PULL_READY);
@@ -266,7 +265,7 @@ TEST(a_slow_lane_does_not_hold_up_the_others_at_a_barrier) {
     peek_stage(&pipeline, (struct mapper){{&wrapped}, run_ahead});
     const struct stage *count = count_stage(&pipeline, (struct mapper){0});
     struct plan plan = plan_collecting(&pipeline);
-    struct run run = {.pool = pool_create(2), .window_share = SIZE_MAX};
+    struct run run = {.pool = pool_create(2), .budget = ample_budget(), .window_share = SIZE_MAX};
     void *shared = count->type->open(count, &run);
     wrapped = segment_wrap(source, plan.segments, shared, &run, false);
     struct lane lane = {0, batch_create()};

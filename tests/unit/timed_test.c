@@ -58,8 +58,11 @@ static void start(void) {
     rig.plan = plan_make(&rig.pipeline);
     rig.tap.channel = channel_create(SIZE_MAX / 2);
     rig.source = parcel_source(&rig.tap);
-    rig.run = (struct run){
-        .pool = pool_create(1), .carrier = carrier, .memory = 1 << 20, .report = ignore_notes};
+    rig.run = (struct run){.pool = pool_create(1),
+                           .carrier = carrier,
+                           .clock = &fake_clock,
+                           .budget = ample_budget(),
+                           .report = ignore_notes};
     pthread_create(&rig.thread, NULL, evaluate_rig, NULL);
 }
 
@@ -138,7 +141,7 @@ TEST(debounce_waits_for_each_key_to_be_quiet) {
 }
 
 TEST(distinct_within_forgets_a_key) {
-    distinct_within_stage(new_pipeline(), (struct key_maker){.keys = key_by_text}, 3 * TICK);
+    limit_by_stage(new_pipeline(), (struct key_maker){.keys = key_by_text}, 1, 3 * TICK);
     start();
     feed(0, "aa");
     expect(0, "a0");

@@ -1,4 +1,4 @@
-#include "cli/output/files.h"
+#include "cli/output/tee_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,33 +18,11 @@ struct out_file {
 
 void out_files_init(struct out_files *files) {
     hash_map_init(&files->files, sizeof(struct out_file));
-    hash_map_init(&files->protected, sizeof(uint64_t));
 }
 
 static void fail(struct out_files *files, const char *path, const char *why) {
     if (!files->failure[0])
         snprintf(files->failure, sizeof files->failure, "cannot write to %.300s: %s", path, why);
-}
-
-static bool is_protected(struct out_files *files, const struct stat *status, bool from_now_on) {
-    uint64_t identity[2 + PADDING / sizeof(uint64_t)] = {status->st_dev, status->st_ino};
-    struct slice key = {(const char *)identity, 2 * sizeof *identity};
-    return S_ISREG(status->st_mode) &&
-           (from_now_on ? hash_map_intern(&files->protected, key, hash_bytes(key))
-                        : hash_map_find(&files->protected, key, hash_bytes(key)));
-}
-
-static bool is_input(struct out_files *files, const struct stat *status) {
-    struct stat other;
-    for (; files->inputs_seen < files->table_count + files->inputs->listed; files->inputs_seen++) {
-        size_t i = files->inputs_seen;
-        const char *path = i < files->table_count
-                               ? files->tables[i]
-                               : catalog_at(files->inputs, i - files->table_count)->name.bytes;
-        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(path, &other)) == 0)
-            is_protected(files, &other, true);
-    }
-    return is_protected(files, status, false);
 }
 
 static bool open_file(struct out_files *files, struct out_file *file) {
@@ -73,7 +51,7 @@ struct out_file *out_files_get(struct out_files *files, struct slice path, uint6
     /* /dev/stdout may be a file that the shell has been told to append to. */
     bool empties = is_open && !files->appends && S_ISREG(status.st_mode) &&
                    !slice_starts(path, SLICE("/dev/std"));
-    if (is_open && is_input(files, &status))
+    if (is_open && known_files_add(files->known, identity_of(&status), 0) & FILE_READ)
         fail(files, file->path, "it is also an input");
     else if (!is_open || (empties && ftruncate(file->descriptor, 0) != 0))
         fail(files, file->path, strerror(errno));
@@ -119,6 +97,6 @@ void out_files_release(struct out_files *files) {
         buffer_release(&file->bytes);
     }
     hash_map_release(&files->files);
-    hash_map_release(&files->protected);
+
     arena_release(&files->paths);
 }

@@ -5,18 +5,15 @@
 #include "core/base/buffer.h"
 #include "core/base/hash_map.h"
 
-/* Set the members up to `table_count`, zero the rest, and call out_files_init. */
+/* Set the members up to `known`, zero the rest, and call out_files_init. */
 struct out_files {
     bool appends;
     bool is_split; /* the data names them, so none stays open, and none may be a link */
-    const struct catalog *inputs;
-    const char *const *tables; /* other files that are read */
-    size_t table_count;
+    struct known_files *known;
 
     struct hash_map files;
     struct arena paths;
-    struct hash_map protected; /* the identities of the inputs */
-    size_t inputs_seen;
+
     struct out_file *waiting; /* a list of those that have bytes to write */
     size_t held;
     char failure[512]; /* the first, or empty */

@@ -1,0 +1,322 @@
+/* A line is read from the outside in: each envelope hands what it wraps to read_layer again. */
+#include "cli/logs/recogniser.h"
+
+#include "cli/formats/clf.h"
+#include "cli/formats/escapes.h"
+#include "cli/formats/logfmt.h"
+#include "cli/formats/syslog.h"
+#include "cli/logs/envelopes.h"
+#include "cli/logs/header.h"
+#include "cli/logs/iso_header.h"
+#include "cli/logs/levels.h"
+#include "cli/logs/names.h"
+#include "cli/logs/pairs.h"
+
+enum { MOST_LAYERS = 4 };
+
+struct layer {
+    struct recogniser *recogniser;
+    unsigned parts;
+    struct entry *entry;
+    size_t depth;
+    bool is_timed; /* an envelope around it has a time */
+};
+
+static void read_layer(struct layer layer, struct slice text);
+
+
+
+
+static void add_context(struct entry *entry, struct slice text) {
+    while (text.size > 0 && ascii_is_one_of(text.bytes[0], " \t|]-:,>"))
+        text = slice_after(text, 1);
+    while (text.size > 0 && ascii_is_one_of(text.bytes[text.size - 1], " \t|[-:,<."))
+        text.size--;
+    text.size -= slice_ends(text, SLICE("]")) && !slice_has(text, '[');
+    if (text.size > 0 && entry->context_count < MOST_CONTEXTS)
+        entry->contexts[entry->context_count++] = text;
+}
+
+static bool is_done(struct layer layer) {
+    return layer.parts == PART_TIME && layer.entry->time_fit != TIME_ABSENT;
+}
+
+static void read_inside(struct layer layer, struct slice text) {
+    layer.entry->message = text;
+    if (++layer.depth < MOST_LAYERS && !is_done(layer))
+        read_layer(layer, text);
+}
+
+static void read_timed_inside(struct layer layer, struct slice text) {
+    layer.is_timed = true;
+    read_inside(layer, text);
+}
+
+static void read_written_time(struct layer layer, struct slice written) {
+    struct calendar *calendar = layer.recogniser->calendar;
+    struct written_time time;
+    enum time_fit fit =
+        time_take(&(struct slice){written.bytes, written.size}, calendar->order, &time);
+    entry_set_time(layer.entry, calendar, fit, &time, written);
+}
+
+/* Takes over what the fields of one layer have said. */
+static void adopt_fields(struct layer layer, struct picker *picker, enum log_format format) {
+    struct entry *entry = layer.entry;
+    const struct entry *said = picker->entry;
+    picker_finish(picker);
+    if (entry->time_fit == TIME_ABSENT) {
+        entry->time_fit = said->time_fit;
+        entry->time = said->time;
+        entry->written_time = said->written_time;
+    }
+    entry->level = said->level ? said->level : entry->level;
+    entry->message = said->message.bytes ? said->message : entry->message;
+    entry->message_is_fields = !said->message.bytes;
+    entry->format = format;
+    entry->field_sources++;
+    memcpy(entry->sources, said->sources, sizeof entry->sources);
+}
+
+/* Whether it is the object's first or second member. The scanner leaves out those not wanted. */
+static bool is_in_opening(const struct json_scanner *json, size_t index, struct slice text) {
+    enum { GAP_WITH_A_MEMBER = sizeof ",'':0,'" - 1 };
+    const char *after = index == 0 ? text.bytes : slice_end(json->members[0].value);
+    return index < 2 && json->members[index].name.bytes - after < GAP_WITH_A_MEMBER;
+}
+
+static bool read_json(struct layer layer, struct slice text) {
+    struct recogniser *recogniser = layer.recogniser;
+    struct json_scanner *json = recogniser->json;
+    json->unwanted = ~(picker_filter() | wanted_bit(SLICE("stream")) |
+                       (recogniser->fields ? wanted_filter(recogniser->fields->wanted) : 0));
+    if (!json_scan_object(json, text))
+        return false;
+    struct slice wrapped = envelope_of_docker(json, recogniser->arena);
+    struct picker picker = {recogniser, layer.parts, &(struct entry){0}};
+    for (size_t i = 0; i < json->member_count; i++) {
+        struct field field = {json->members[i].name, json->members[i].value, SPELLED_JSON};
+        if (json->has_escaped_names)
+            field.name = json_unescape(field.name, recogniser->arena);
+        picker_offer(&picker, field, is_in_opening(json, i, text));
+        if (recogniser->fields && !(wrapped.bytes && recogniser->only_structured))
+            fields_add(recogniser->fields, field.name, field.spelling, field.text);
+    }
+    adopt_fields(layer, &picker, LOG_JSON);
+    if (wrapped.bytes)
+        read_timed_inside(layer, wrapped);
+    return true;
+}
+
+static bool read_logfmt(struct layer layer, struct slice text) {
+    struct picker picker = {layer.recogniser, layer.parts, &(struct entry){0}};
+    if (!pairs_read_logfmt(text, &picker))
+        return false;
+    adopt_fields(layer, &picker, LOG_LOGFMT);
+    return true;
+}
+
+static bool read_clf(struct layer layer, struct slice text) {
+    struct clf_line line;
+    int status = 0;
+    if (!slice_has(text, '"') || !clf_split(text, &line))
+        return false;
+    if (layer.parts & PART_TIME)
+        read_written_time(layer, line.time);
+    if (take_number(&(struct slice){line.status.bytes, line.status.size}, 3, 3, &status))
+        layer.entry->level = level_of_number(SCALE_STATUS, status);
+    layer.entry->format = LOG_CLF;
+    layer.entry->field_sources++;
+    layer.entry->message = slice_between(line.request.bytes - 1, slice_end(text));
+    if (layer.parts & PART_REST)
+        add_context(layer.entry, slice_between(text.bytes, line.time.bytes));
+    if (layer.recogniser->fields && !layer.recogniser->only_structured)
+        clf_add_fields(&line, layer.recogniser->fields);
+    return true;
+}
+
+/* `text` is where the header started. */
+static void adopt_header(struct layer layer, struct slice text, const struct header *header) {
+    struct entry *entry = layer.entry;
+    if (layer.parts & PART_TIME)
+        entry_set_time(entry, layer.recogniser->calendar, header->fit, &header->time,
+                       header->written_time);
+    entry->level = header->level ? header->level : entry->level;
+    entry->message = header->rest;
+    if (!(layer.parts & PART_REST))
+        return;
+    if (entry->format == LOG_TEXT && header->fit != TIME_ABSENT)
+        entry->format = LOG_PLAIN;
+    bool level_leads = header->written_time.size == 0 ||
+                       (header->written_level.size > 0 &&
+                        header->written_level.bytes < header->written_time.bytes);
+    const struct slice known[] = {level_leads ? header->written_level : header->written_time,
+                                  level_leads ? header->written_time : header->written_level};
+    const char *at = text.bytes;
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (known[i].size > 0 && known[i].bytes < header->rest.bytes) {
+            add_context(entry, slice_between(at, known[i].bytes));
+            at = slice_end(known[i]);
+        }
+    }
+    add_context(entry, slice_between(at, header->rest.bytes));
+}
+
+/* The innermost text: it may open with a tag, and hold pairs. */
+static void read_message(struct layer layer, bool has_level) {
+    struct header tag;
+    struct slice message = ascii_trim(layer.entry->message);
+    if (!has_level && layer.parts & PART_LEVEL &&
+        header_by_layout(message, AS_TAG, ORDER_UNKNOWN, &tag))
+        layer.entry->level = tag.level;
+    if (layer.recogniser->fields && !layer.recogniser->only_structured)
+        layer.entry->field_sources += pairs_add_loose(message, layer.recogniser);
+}
+
+static void read_header(struct layer layer, struct slice text, const struct header *header) {
+    adopt_header(layer, text, header);
+    read_message(layer, header->level);
+}
+
+static void adopt_syslog(struct layer layer, const struct syslog_line *line) {
+    struct entry *entry = layer.entry;
+    struct recogniser *recogniser = layer.recogniser;
+    struct header header;
+    if (layer.parts & PART_TIME)
+        read_written_time(layer, line->time);
+    if (line->severity.size > 0)
+        entry->level = level_of_word(arena_copy(recogniser->arena, line->severity));
+    entry->format = LOG_SYSLOG;
+    entry->field_sources++;
+    add_context(entry, line->host);
+    bool has_pid = line->pid.size > 0 && line->pid.bytes[-1] == '[';
+    add_context(entry,
+                has_pid ? slice_between(line->app.bytes, slice_end(line->pid) + 1) : line->app);
+    if (recogniser->fields && !recogniser->only_structured)
+        syslog_add_fields(line, recogniser->fields);
+    if (header_by_layout(line->message, IN_SYSLOG, recogniser->calendar->order, &header))
+        adopt_header(layer, line->message, &header);
+    else
+        read_timed_inside(layer, line->message);
+}
+
+/* Any time and two words would fit, so only syslog's own times, or a process, count. */
+static bool read_syslog(struct layer layer, struct slice text, const struct header *timed) {
+    struct syslog_line line;
+    if (!syslog_split(text, &line) || (timed && level_of_word(line.host)))
+        return false;
+    bool has_own_time = !timed || starts_in_form(text, "??? ?9 99:99:99");
+    bool has_likely_time = timed && (ascii_is_letter(text.bytes[0]) ||
+                                     (timed->time.has_offset && byte_at(text, 10) == 'T' &&
+                                      !slice_ends(timed->written_time, SLICE("Z"))));
+    if (!has_own_time &&
+        !(line.app.size > 0 && line.host.size > 0 && (has_likely_time || line.pid.size > 0)))
+        return false;
+    adopt_syslog(layer, &line);
+    return true;
+}
+
+static bool starts_structure(struct slice text) {
+    return starts_in_form(text, "{") || pairs_lead(text) || starts_in_form(text, "9999-99-99") ||
+           starts_in_form(text, "[9999-99-99");
+}
+
+static void read_after_time(struct layer layer, struct slice text, struct header timed) {
+    struct slice rest = timed.rest;
+    take_char(&rest, ']');
+    bool wraps = envelope_take_cri(&rest) || starts_structure(ascii_trim(slice_first(rest, 64)));
+    if (layer.parts != PART_TIME && !starts_in_form(timed.rest, " std") &&
+        read_syslog(layer, text, &timed))
+        return;
+    timed.rest = rest;
+    adopt_header(layer, text,
+                 &(struct header){timed.fit, timed.time, timed.written_time,
+                                  .rest = slice_after(
+                                      text, (size_t)(slice_end(timed.written_time) - text.bytes))});
+    if (is_done(layer))
+        return;
+    /* Go's log puts a sentence straight after such a date. */
+    bool may_be_prose = starts_in_form(text, "9999/99/99");
+    struct header header = {0};
+    if (!wraps && (header_by_layout(rest, AFTER_TIME, ORDER_UNKNOWN, &header) ||
+                   header_after_time(rest, may_be_prose, &header))) {
+        read_header(layer, rest, &header);
+        return;
+    }
+    if (!wraps && header_goes_on(rest)) {
+        adopt_header(layer, rest, &(struct header){.rest = header_pass_end(rest)});
+        rest = layer.entry->message;
+    }
+    take_char(&rest, ' ');
+    read_timed_inside(layer, rest);
+}
+
+static struct header take_leading_time(struct slice text, enum date_order order) {
+    struct header header = {.rest = text};
+    take_char(&header.rest, '[');
+    const char *begin = header.rest.bytes;
+    header.fit = time_take(&header.rest, order, &header.time);
+    header.written_time = slice_between(begin, header.rest.bytes);
+    return header;
+}
+
+/* Within an envelope that has a time, only a level shows that a later time is not just being spoken
+ * of. */
+static bool has_prefixed_header(struct layer layer, struct slice text, struct header *header) {
+    return header_with_prefix(text, layer.recogniser->calendar->order, header) &&
+           (header->level || !layer.is_timed);
+}
+
+static void read_layer(struct layer layer, struct slice text) {
+    struct entry *entry = layer.entry;
+    enum date_order order = layer.recogniser->calendar->order;
+    entry->message = text = envelope_strip_colors(text, layer.recogniser->arena);
+    bool is_indented = take_blanks(&text);
+    /* Such as the frames of a stack trace, which are most of the lines that say nothing. */
+    if (is_indented && starts_in_form(text, "at ") && !layer.recogniser->fields)
+        return;
+    if ((starts_in_form(text, "{") && read_json(layer, text)) ||
+        (starts_in_form(text, "<9") && read_syslog(layer, text, NULL)))
+        return;
+    struct header header = take_leading_time(text, order);
+    if (header.fit != TIME_FITS && (read_logfmt(layer, text) || read_clf(layer, text)))
+        return;
+    /* Inside an envelope, a number that starts a sentence is no time. */
+    if (header.fit != TIME_ABSENT &&
+        (layer.depth == 0 || (header.time.has_clock && !header.time.is_epoch))) {
+        read_after_time(layer, text, header);
+        return;
+    }
+    struct slice source = envelope_take_source(&text);
+    if (source.size > 0) {
+        add_context(entry, source);
+        read_inside(layer, text);
+    } else if (!is_indented && (header_by_layout(text, AT_START, order, &header) ||
+                                has_prefixed_header(layer, text, &header))) {
+        struct slice timed = header.fit == TIME_ABSENT
+                                 ? empty_slice
+                                 : slice_between(header.written_time.bytes, slice_end(text));
+        if (header.level || !ascii_is_letter(byte_at(timed, 0)) ||
+            !read_syslog(layer, timed, &header))
+            read_header(layer, text, &header);
+    } else {
+        read_message(layer, false);
+    }
+}
+
+void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
+                struct entry *entry) {
+    if (!(parts & PART_REST) && !recogniser->fields &&
+        iso_header_read(recogniser, text, parts, entry)) {
+        if (!(parts & PART_MESSAGE))
+            return;
+        struct slice rest = slice_between(slice_end(entry->written_time) + 1, slice_end(text));
+        take_while(&rest, ascii_is_upper);
+        entry->message = header_pass_end(envelope_strip_colors(rest, recogniser->arena));
+        return;
+    }
+    *entry = (struct entry){0};
+    text = slice_after(text, slice_span_of(text, '\0'));
+    slice_take(&text, SLICE("\xef\xbb\xbf"));
+    read_layer((struct layer){recogniser, parts, entry, 0}, text);
+}

@@ -1,0 +1,8 @@
+/* The recogniser: what a line of any log says of itself. The answer depends on that line alone, and
+ * a part that is in doubt is left out. Text must be padded. */
+#pragma once
+
+#include "cli/logs/entry.h"
+
+void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
+                struct entry *entry);

@@ -1,0 +1,328 @@
+#include "cli/query/query.h"
+
+#include <errno.h>
+
+#include "cli/follow/follow.h"
+#include "cli/output/tee_files.h"
+#include "cli/query/limits.h"
+#include "cli/report/messages.h"
+#include "cli/state/state.h"
+#include "core/base/serial.h"
+#include "core/ops/relay.h"
+#include "core/sched/pool.h"
+#include "core/sched/vthread.h"
+#include "core/stream/evaluate.h"
+
+/* Compiling. */
+
+static const char *read_lines(void *context, const char *name, struct value *list) {
+    struct query *query = context;
+    struct side_lines lines;
+    const char *failure =
+        side_file_lines(&query->side_files, name, RECORD_LIMIT, &query->arena, &lines);
+    if (failure || lines.size > RECORD_LIMIT)
+        return failure ? failure : "it is past the limit of 256 MiB";
+    if (!budget_claim(&query->budget, &(size_t){0},
+                      lines.size + lines.count * sizeof(struct value)))
+        return "it is past the memory budget; raise --memory";
+    struct value *items = ARENA_ARRAY(&query->arena, struct value, lines.count);
+    for (size_t i = 0; i < lines.count; i++)
+        items[i] = value_of_text(lines.each[i]);
+    *list = value_of_list(items, lines.count);
+    return NULL;
+}
+
+static bool build(struct query *query, bool reads_files) {
+    arena_release(&query->arena);
+    query->budget.claimed = query->budget.taken = 0;
+    struct program *program = &query->program;
+    *program = (struct program){
+        .script = {.text = {arena_string(&query->arena, query->text), query->text.size},
+                   .path = query->settings.script_path,
+                   .arena = &query->arena},
+        .scope = query->settings.scope,
+        .catalog = query->catalog,
+        .receiver = &query->guarded,
+        .side_files = reads_files ? &query->side_files : NULL};
+    program->scope.budget = &query->budget;
+    program->scope.input_name = catalog_name;
+    program->scope.inputs = query->catalog;
+    program->scope.read_lines = reads_files ? read_lines : NULL;
+    program->scope.reading_context = query;
+    return program_build(program, &query->settings.program);
+}
+
+static bool mistake_is_about_a_file(const struct program *program) {
+    struct slice place = program->script.mistake_place;
+    for (size_t i = 0; i < program->scope.unread_count; i++)
+        if (place.bytes <= program->scope.unread_places[i].bytes &&
+            slice_end(program->scope.unread_places[i]) <= slice_end(place))
+            return true;
+    return false;
+}
+
+bool query_compile(struct query *query, struct slice text, const struct query_settings *settings,
+                   struct catalog *catalog) {
+    const struct budget *budget = &catalog->budget;
+    *query = (struct query){
+        text, *settings, catalog, {budget->limit, budget->find_limit, budget->spill_directory}};
+    pthread_rwlock_init(&query->receiving, NULL);
+    pthread_mutex_init(&query->reading.lock, NULL);
+    query->settings.program.follows = catalog->settings.follows;
+    query->settings.program.splitter = input_splitter(&settings->input, catalog);
+
+    query->side_files = (struct side_files){catalog, &query->budget, &query->reading,
+                                            settings->program.side_encoding, settings->scope.raw};
+    bool is_built = build(query, false);
+    query->is_fresh = is_built && query->program.scope.unread_count == 0;
+    return is_built || mistake_is_about_a_file(&query->program);
+}
+
+void query_release(struct query *query) {
+    arena_release(&query->arena);
+    pthread_mutex_destroy(&query->reading.lock);
+    pthread_rwlock_destroy(&query->receiving);
+}
+
+/* The guard before the receiver. */
+
+static bool begin_call(struct query *query) {
+    pthread_rwlock_rdlock(&query->receiving);
+    return !query->budget.is_withdrawn;
+}
+
+static int take_unless_abandoned(void *context, const struct batch *batch, struct slice bytes) {
+    struct query *query = context;
+    int error =
+        begin_call(query) ? query->receiver.take(query->receiver.context, batch, bytes) : EPIPE;
+    pthread_rwlock_unlock(&query->receiving);
+    return error;
+}
+
+static void tell_unless_abandoned(void *context, struct slice lines) {
+    struct query *query = context;
+    if (begin_call(query))
+        query->receiver.tell(query->receiver.context, lines);
+    pthread_rwlock_unlock(&query->receiving);
+}
+
+static void show_unless_abandoned(void *context, struct slice picture) {
+    struct query *query = context;
+    if (begin_call(query))
+        query->receiver.show(query->receiver.context, picture);
+    pthread_rwlock_unlock(&query->receiving);
+}
+
+void query_abandon(struct query *query) {
+    query->budget.is_withdrawn = true;
+    pthread_rwlock_wrlock(&query->receiving);
+    pthread_rwlock_unlock(&query->receiving);
+    reading_now_cancel(&query->reading);
+    relays_abandon(&query->run);
+}
+
+/* Running. */
+
+/* Each thread has some blocks in hand, so a small budget is not enough for many. */
+static size_t usable_threads(struct query *query) {
+    enum { ALWAYS_USABLE = 4, BLOCKS_FOR_EACH = 16 };
+    /* Reading the quotas takes longer than a small input does. */
+    bool is_small =
+        query->catalog->size < DEFAULT_BLOCK_SIZE || query->program.pushdown.last < BATCH_RECORDS;
+    size_t threads = query->settings.program.threads;
+    if (threads == 0)
+        threads = is_small ? size_min(pool_usable_processors(), MAX_THREADS) : limits_threads();
+    size_t for_each = BLOCKS_FOR_EACH * query->settings.input.block_size;
+    return threads <= ALWAYS_USABLE
+               ? threads
+               : size_min(threads,
+                          size_max(budget_limit(&query->budget) / for_each, ALWAYS_USABLE));
+}
+
+static void tell_remarks(struct query *query) {
+    const struct program *program = &query->program;
+    report_remarks(&query->report, query->catalog, program->pushdown.needs_some,
+                   program->gate.label != NULL);
+}
+
+static bool rebuild(struct query *query) {
+    serial_enter();
+    bool is_built = query->is_fresh || build(query, true);
+    serial_leave();
+    query->is_fresh = false;
+    if (is_built)
+        return true;
+    struct buffer message = {0};
+    message_write_mistake(&message, &query->program.script, query->receiver.colors_messages);
+    tell_unless_abandoned(query, buffer_slice(&message));
+    buffer_release(&message);
+    return false;
+}
+
+/* Before any other thread can know of the run. */
+static void reset(struct query *query, const struct receiver *receiver) {
+    query->receiver = *receiver;
+    query->guarded = (struct receiver){take_unless_abandoned, tell_unless_abandoned,
+                                       show_unless_abandoned, query,
+                                       receiver->descriptor,  receiver->colors_messages};
+    query->budget.is_withdrawn = false;
+    query->early_end = (struct early_end){0};
+    query->status = EXIT_ERROR;
+    query->run = (struct run){
+        .splitter = {query->settings.program.style.terminator, query->settings.scope.raw},
+        .clock = &monotonic_clock,
+        .budget = &query->budget,
+        .report = report_notes,
+        .context = &query->report};
+}
+
+static bool prepare(struct query *query) {
+    struct program *program = &query->program;
+    struct catalog *catalog = query->catalog;
+    if (!rebuild(query))
+        return false;
+    query->scheduler = scheduler_create(query->run.clock);
+    report_init(&query->report, &program->scope, query->scheduler, &query->guarded,
+                query->settings.quiet);
+    known_files_add(catalog->known, identity_of_descriptor(query->receiver.descriptor),
+                    FILE_OUTPUT);
+    catalog_list(catalog, program->pushdown.writes_while_reading, &query->budget);
+    if (query->budget.is_withdrawn)
+        return false;
+    tell_remarks(query);
+    if (program->warning && !query->settings.quiet)
+        report_say(&query->report, "%s", program->warning);
+    bool is_mixed = catalog->settings.follows || program->pushdown.times.merge.stamps.keys;
+    bool is_alone = catalog->listed == 1 && !catalog_at(catalog, 0)->found;
+    program->last_input = is_mixed && !is_alone ? SIZE_MAX : catalog->listed - 1;
+    query->run.pool = pool_create(usable_threads(query));
+    query->run.received =
+        arena_zeroed(&query->arena, program->pipeline.count * sizeof *query->run.received);
+    inputs_init(&query->inputs, catalog, &query->run, &query->settings.input, program->pushdown);
+    query->inputs.reading.latest = clock_now(query->run.clock);
+    return true;
+}
+
+bool query_prepare(struct query *query, const struct receiver *receiver) {
+    reset(query, receiver);
+    return prepare(query);
+}
+
+int query_watched_output(const struct query *query) {
+    struct stat status;
+    bool can_hang_up = !query->program.gate.label &&
+                       fstat(query->receiver.descriptor, &status) == 0 &&
+                       (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    return can_hang_up ? query->receiver.descriptor : -1;
+}
+
+/* A pipeline that never waits for the clock or a command starts no thread for them. */
+bool query_connect(struct query *query, bool needs_carrier) {
+    bool follows = query->catalog->settings.follows;
+    if ((needs_carrier || follows || query->program.has_relays) &&
+        !(scheduler_start(query->scheduler) &&
+          (query->run.carrier = carrier_start(query->scheduler)))) {
+        report_say(&query->report, "cannot start the threads that keep time: %s", strerror(errno));
+        return false;
+    }
+    query->follow = follows ? follow_start(&query->inputs, query->run.carrier) : NULL;
+    query->source = follows ? follow_source(query->follow)
+                            : inputs_source(&query->inputs,
+                                            query->run.carrier ? -1 : query_watched_output(query));
+    reading_now_set(&query->reading, query->source, &query->budget);
+    return true;
+}
+
+void query_evaluate(struct query *query) {
+    evaluate(&query->program.plan, query->source, &query->run);
+}
+
+/* A state that lacks some of its input is left without its end, so that it cannot be merged. */
+static bool finish_state(struct query *query) {
+    struct report *report = &query->report;
+    bool is_whole = !report->has_error && !report->cut_off && !report->job_failed &&
+                    !query->early_end.timed_out && !query->early_end.hung_up;
+    int error = query->program.state_writer && is_whole
+                    ? state_writer_finish(query->program.state_writer, &report->ledger)
+                    : 0;
+    if (error && error != EPIPE)
+        report_say(report, "cannot write to stdout: %s", strerror(error));
+    return !error || error == EPIPE;
+}
+
+/* After an early stop, `tee` may still hold some of what it has passed on. */
+static bool finish_files(struct query *query) {
+    bool written = true;
+    for (size_t i = 0; i < query->program.out_files_count; i++) {
+        struct out_files *files = query->program.out_files[i];
+        written &= out_files_flush(files);
+        if (files->failure[0])
+            report_say(&query->report, "'tee' %s", files->failure);
+    }
+    return written;
+}
+
+static enum exit_status conclude(struct query *query) {
+    struct report *report = &query->report;
+    const struct early_end *end = &query->early_end;
+    const struct gate *gate = &query->program.gate;
+    report_trouble(report, !query->program.state_writer && !end->hung_up);
+    tell_remarks(query);
+    bool written = finish_files(query) && finish_state(query);
+    bool saw_all = !report->has_error && !end->timed_out && !end->signal;
+    bool gate_failed = gate->label && (gate->found || saw_all) && !report_gate_passed(report, gate);
+    bool is_unsure =
+        gate->label && !gate_failed && !gate->found && report_gate_is_unsure(report, gate);
+    if (report->has_error || !written || is_unsure)
+        return EXIT_ERROR;
+    if (gate_failed || report->job_failed)
+        return EXIT_FAILED;
+    if (end->timed_out && gate->label && !gate->found)
+        report_say(report, "'%s' had no verdict when the time ran out", gate->label);
+    return end->timed_out ? EXIT_TIMED_OUT : EXIT_DONE;
+}
+
+enum exit_status query_finish(struct query *query) {
+    if (query->source) {
+        reading_now_set(&query->reading, NULL, &query->budget);
+        spliterator_destroy(query->source);
+        if (query->follow)
+            follow_stop(query->follow);
+        query->status = query->budget.is_withdrawn ? EXIT_ERROR : conclude(query);
+    }
+    if (query->run.carrier)
+        carrier_stop(query->run.carrier);
+    if (query->run.pool)
+        pool_destroy(query->run.pool);
+    if (query->scheduler) {
+        scheduler_destroy(query->scheduler);
+        report_release(&query->report);
+    }
+    query->source = NULL;
+    query->scheduler = NULL;
+    return query->status;
+}
+
+static void *run_to_end(void *query) {
+    if (prepare(query) && query_connect(query, false))
+        query_evaluate(query);
+    query_finish(query);
+    return NULL;
+}
+
+enum exit_status query_run(struct query *query, const struct receiver *receiver) {
+    reset(query, receiver);
+    run_to_end(query);
+    return query->status;
+}
+
+bool query_start(struct query *query, const struct receiver *receiver) {
+    reset(query, receiver);
+    errno = pthread_create(&query->thread, NULL, run_to_end, query);
+    return errno == 0;
+}
+
+enum exit_status query_wait(struct query *query) {
+    pthread_join(query->thread, NULL);
+    return query->status;
+}

@@ -53,6 +53,15 @@ static void refuse_option(struct arena *arena, int code, const char *word) {
         complain("there is no option '%s'; %s", written, advice);
         return;
     }
+    const char *meanings = NULL;
+    for (row = option_rows; row->name && !optopt; row++)
+        if (slice_starts(slice_of(row->name), slice_of(written + strlen("--"))))
+            meanings = arena_printf(arena, "%s%s--%s", meanings ? meanings : "",
+                                    meanings ? " or " : "", row->name);
+    if (meanings) {
+        complain("'%s' may be %s; write it out", written, meanings);
+        return;
+    }
     struct suggestion suggestion = {.name = slice_of(written)};
     for (row = option_rows; row->name && !optopt; row++)
         suggestion_consider(&suggestion, slice_of(arena_printf(arena, "--%s", row->name)));
@@ -99,7 +108,8 @@ static const char *find_conflict(const struct options *options) {
         return "--partial and --merge cannot be used together";
     if (options->query.input.from_end && !options->catalog.follows)
         return "--from-end needs --follow";
-    if (options->query.input.tail != ALL_RECORDS && (options->query.input.from_end || options->merge))
+    if (options->query.input.tail != ALL_RECORDS &&
+        (options->query.input.from_end || options->merge))
         return "--tail cannot be used with --from-end or --merge";
     if (options->query.program.times.slack >= 0 && !options->since && !options->until)
         return "--seek needs --since or --until";

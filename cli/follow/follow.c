@@ -156,10 +156,10 @@ struct follow *follow_start(struct inputs *inputs, struct carrier *carrier) {
         memory_zeroed(inputs->catalog->settings.operand_count, sizeof *follow->listings);
     struct remark remark;
     for (size_t i = 0; catalog_remark(inputs->catalog, i, &remark); i++) {
-        if (!remark.name || watcher_find(follow->followers.watcher, remark.name))
+        if (!remark.found || watcher_find(follow->followers.watcher, remark.name))
             continue;
         struct watched_name *name = watch(follow, remark.name, true);
-        name->ignored = remark.is_for_good;
+        name->ignored = remark.kind != REMARK_ERROR;
         name->reported = ANY_ERROR;
     }
     watcher_refresh(follow->followers.watcher);

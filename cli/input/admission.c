@@ -21,8 +21,9 @@ struct admission {
     bool writes_while_reading;
     struct known_files
         listed; /* what has been found so far, and once that is anything, all that is named */
-    bool knows_named;
+    bool knows_named, is_finding;
     size_t covered; /* files that are read, under whatever name */
+    size_t faults;  /* remarks on those that are not */
     size_t binaries;
     const char *first_binary;
 };
@@ -31,8 +32,9 @@ static const char *remark_on(struct admission *admission, enum remark_kind kind,
                              const char *text) {
     struct catalog *catalog = admission->catalog;
     struct remark remark = {kind, name ? arena_string(&catalog->arena, slice_of(name)) : NULL, text,
-                            kind != REMARK_ERROR};
+                            admission->is_finding};
     ARENA_PUSH(&catalog->arena, catalog->remarks, catalog->remark_count, remark);
+    admission->faults += kind < REMARK_EMPTY;
     return remark.name;
 }
 
@@ -113,7 +115,7 @@ static void admit_members(struct admission *admission, const struct listed *arch
         remark_on(admission, REMARK_NOTICE, name,
                   arena_printf(&catalog->arena, "%zu hidden %s passed over", hidden,
                                hidden == 1 ? "member was" : "members were"));
-    admission->covered += failure != NULL;
+
     look_at_all(admission, &members);
     admit_all(admission, &members, depth + 1);
 }
@@ -191,7 +193,9 @@ static bool admit_found(struct admission *admission, const char *operand) {
         look_at_all(admission, &listing);
     }
     know_named(admission);
+    admission->is_finding = true;
     admit_all(admission, &listing, 0);
+    admission->is_finding = false;
     arena_release(&arena);
     return stands_for_files;
 }
@@ -228,24 +232,24 @@ static void admit_named(struct admission *admission, const char *operand,
 }
 
 static void admit_operand(struct admission *admission, const char *operand) {
-    const struct catalog *catalog = admission->catalog;
-    size_t remark_count = catalog->remark_count;
+    bool follows = admission->catalog->settings.follows;
+    size_t binaries = admission->binaries;
     struct stat status = {0};
     int error = look_up(operand, &status);
-    admission->covered = 0;
-    if ((error || S_ISDIR(status.st_mode)) && admit_found(admission, operand))
-        error = admission->covered > 0 || catalog->remark_count > remark_count ||
-                        S_ISDIR(status.st_mode)
-                    ? 0
-                    : error;
-    else if (!error && S_ISDIR(status.st_mode))
+    bool is_directory = S_ISDIR(status.st_mode);
+    admission->covered = admission->faults = 0;
+    if ((error || is_directory) && admit_found(admission, operand)) {
+        if (is_directory || admission->covered + admission->faults > 0 ||
+            admission->binaries > binaries)
+            error = 0;
+    } else if (is_directory && !error) {
         error = EISDIR;
-    else if (!error || (error == ENOENT && catalog->settings.follows))
+    } else if (!error || (error == ENOENT && follows)) {
         admit_named(admission, operand, error ? &(struct stat){.st_mode = S_IFREG} : &status);
-    if (error && !(error == ENOENT && catalog->settings.follows))
-        remark_on(admission, REMARK_ERROR, operand, strerror(error));
-    else if (admission->covered == 0 && !catalog->settings.follows &&
-             !(S_ISREG(status.st_mode) && catalog->remarks[remark_count].kind == REMARK_ERROR))
+    }
+    if (error && !(error == ENOENT && follows))
+        remark_on(admission, REMARK_ERROR, operand, strerror(error == ENOTDIR ? ENOENT : error));
+    else if (admission->covered + admission->faults == 0 && !follows)
         remark_on(admission, REMARK_EMPTY, operand, "there is no file to read in it");
 }
 
@@ -312,7 +316,7 @@ void catalog_list_spooled(struct catalog *catalog, size_t index, struct spill *s
             remark_on(&admission, REMARK_ERROR, input->name.bytes, full ? full : failure);
         if (!full && (file.look = input_look_at(&file.input)).archive)
             admit_members(&admission, &file, 0);
-        if (!full && admission.covered == 0)
+        if (admission.covered + admission.faults == 0)
             remark_on(&admission, REMARK_EMPTY, input->name.bytes,
                       "there is no file to read in it");
         if (budget_is_withdrawn(budget)) {

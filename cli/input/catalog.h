@@ -28,7 +28,7 @@ struct remark {
     } kind;
     const char *name; /* or NULL */
     const char *text;
-    bool is_for_good; /* and not only while it cannot be read */
+    bool found; /* in a directory, or by a pattern */
 };
 
 enum { CATALOG_PAGE = 1 << 10 };

@@ -142,7 +142,7 @@ static size_t usable_threads(struct query *query) {
 static void tell_remarks(struct query *query) {
     const struct program *program = &query->program;
     report_remarks(&query->report, query->catalog, program->pushdown.needs_some,
-                   program->gate.label != NULL);
+                   program->gate.label && !program->gate.wants_one);
 }
 
 static bool rebuild(struct query *query) {

@@ -4,7 +4,6 @@
 #include "core/base/hash.h"
 #include "core/ops/strategies.h"
 #include "core/store/backlog.h"
-#include "core/store/stored.h"
 
 struct per_key_stage {
     struct keyed_stage base;
@@ -63,10 +62,10 @@ static bool step_alone(void *context, void *state, struct record *record, struct
     alone->handover = work;
     how->finish.apply(own->finisher, alone);
     batch_settle(alone);
-    *record = batch_failed(alone)
-                  ? record_of_note(&alone->notes[alone->note_count - 1], &alone->bytes)
-                  : alone->records[0];
-    return true;
+    for (size_t i = 0; i < alone->note_count; i++)
+        backlog_note(own->backlog, &alone->notes[i]);
+    *record = alone->records[0];
+    return alone->count > 0;
 }
 
 static void choose_place(struct per_key_sink *own, int64_t now) {

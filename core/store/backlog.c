@@ -53,6 +53,7 @@ struct backlog {
     struct moment *moments; /* of those that wait, if states can expire */
     size_t moment_count, moment_capacity;
     int64_t latest;
+    uint64_t in_hand, notes_before; /* the arrival of the record in a step, and its notes so far */
     struct buffer key, packed;
 
     struct spill state_file; /* has one writer at a time, so a run need not know its size */
@@ -99,7 +100,14 @@ static struct slice numbered_key(struct backlog *backlog, uint64_t number, struc
 
 static void add_leaving(struct backlog *backlog, uint64_t arrival, const struct record *record) {
     sorter_add(backlog->leaving, 0,
-               &(struct item){numbered_key(backlog, arrival, empty_slice), 0, *record});
+               &(struct item){numbered_key(backlog, arrival, empty_slice), backlog->notes_before,
+                              *record});
+}
+
+void backlog_note(struct backlog *backlog, const struct note *note) {
+    struct record stand_in = record_of_note(note, &backlog->packed);
+    add_leaving(backlog, backlog->in_hand, &stand_in);
+    backlog->notes_before++;
 }
 
 static uint64_t number_in(struct slice key) {
@@ -260,8 +268,10 @@ static struct key_run meet_states(struct backlog *backlog) {
                 continue;
             if (backlog->moment_count > 0)
                 keyed_store_touch(backlog->store, meeting.state, time_of(backlog, item.sequence));
+            backlog->in_hand = item.sequence;
             if (backlog->step(backlog->context, meeting.state, &item.record, &meeting.heap))
                 add_leaving(backlog, item.sequence, &item.record);
+            backlog->notes_before = 0;
         } while ((more = sorter_next(backlog->waiting, &item)) &&
                  slice_equal(item.key, buffer_slice(&meeting.key)));
     }

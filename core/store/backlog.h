@@ -7,7 +7,7 @@
 #include "core/stream/sink.h"
 
 /* Has one record change its key's state. It may replace the record, by one that lasts until the
- * next call, or by record_of_note. False drops it. */
+ * next call. False drops it. */
 typedef bool backlog_step_fn(void *context, void *state, struct record *record, struct arena *heap);
 
 /* The step whose state counts a key's records, and keeps the first `*(uint64_t *)context`. */
@@ -17,6 +17,9 @@ backlog_step_fn backlog_keep_first;
  * which is the ordered one of a stage that spills, and takes half of that stage's share. */
 struct backlog *backlog_create(struct keyed_store *store, const struct sink *sink,
                                backlog_step_fn *step, void *context);
+
+/* From within a step: raises a note before its record. */
+void backlog_note(struct backlog *backlog, const struct note *note);
 
 /* Takes NULL. */
 void backlog_destroy(struct backlog *backlog);

@@ -51,7 +51,10 @@ files() {
     try d
     exits 0
     prints d/a elsewhere/c wide holed
-    is "$(cat err)" 'runnel: 2 binary files were passed over (first: d/wtmp.1.gz)'
+    says '2 binary files were passed over (first: d/wtmp.1.gz)'
+    says 'd/folder: this link to a directory is passed over'
+    says 'd/pipe: this pipe is passed over'
+    is "$(wc -l <err)" 3
     try count d/wtmp
     gives 1
 }
@@ -90,4 +93,88 @@ files() {
     runnel d >d/b 2>err
     says 'd/b: this input is also the output, and is passed over'
     is "$(cat d/b)" d/a
+}
+
+@test "a gate cannot pass while something was not read" {
+    files d/a elsewhere/b
+    printf '\7\0\0\0tty1' >d/wtmp
+    try -q 'none /FATAL/' d
+    fails 'not everything was read'
+    says d/wtmp
+    try -q 'any /a/' d
+    gives
+    rm d/wtmp
+    ln -s ../elsewhere d/link
+    try 'none /FATAL/' 'd/**/b'
+    fails 'd/link'
+    ln -sfn . d/link
+    try 'none /FATAL/' d
+    gives
+}
+
+@test "a log with NULs from a crash is read" {
+    mkdir d
+    { echo start && head -c 3000 /dev/zero && echo '2026-03-14 09:00:00 FATAL x'; } >d/a.log
+    try 'filter level == "fatal" | count' d
+    gives 1
+}
+
+@test "** is any depth, and an unreadable directory on the way is an error" {
+    files d/a.log d/x/y/b.log d/x/c.txt d/.hidden/e.log
+    try 'd/**/*.log'
+    gives d/a.log d/x/y/b.log
+    try '**/y/'
+    gives d/x/y/b.log
+    chmod 0 d/x
+    local as=()
+    (($(id -u) > 0)) || as=(setpriv '--bounding-set=-dac_override,-dac_read_search')
+    status=0
+    "${as[@]}" runnel 'none /FATAL/' 'd/*/y/*.log' 2>err || status=$?
+    chmod 755 d/x
+    fails 'Permission denied'
+}
+
+@test "no file that is found counts twice" {
+    mkdir d
+    seq 3 >d/app.log.1
+    gzip -k d/app.log.1
+    zstd -qk d/app.log.1
+    ln d/app.log.1 d/linked
+    try -q count d d 'd/*' d/linked
+    exits 0
+    prints 3
+    seq 4 | gzip >d/app.log.1.gz
+    try -q count 'd/app.log.1' 'd/*.gz'
+    gives 7
+}
+
+# rotated COMMAND: reads d, and runs the command while the first file is still being read.
+rotated() {
+    mkdir -p d && rm -f d/*
+    seq 1000000 >d/app.log.1
+    echo kept >d/app.log
+    { runnel d 2>err || echo "status $?"; } | { head -c 1000 >/dev/null && (cd d && eval "$1") && cat; } | grep -v '^[0-9]*$' >out
+}
+
+@test "a rotation while a directory is read drops no file" {
+    rotated 'mv app.log.1 app.log.2; mv app.log app.log.1; echo new >app.log'
+    prints kept
+    rotated 'mv app.log.1 app.log.2; mv app.log app.log.1; gzip app.log.1; echo new >app.log'
+    prints kept
+    rotated 'mv app.log.1 app.log.2; cp app.log app.log.1; echo newer >app.log'
+    prints kept
+    rotated 'rm app.log; echo new >app.log'
+    prints 'status 2'
+    says 'd/app.log: the file was removed'
+}
+
+@test "more inputs than can be open at once merge in the same order" {
+    mkdir d
+    awk 'BEGIN { srand(2); for (f = 0; f < 300; f++) { for (n = 0; n < 20; n++) print (rand() < 0.2 ? "at" : 1773478800 + n * 3 + int(rand() * 9)), f, n >("d/" f); close("d/" f) } }'
+    echo timeless >d/7
+    runnel --by-time 'map file, lineno' d >expected 2>expected.err
+    try --memory 1M --by-time 'map file, lineno' d
+    like cat expected
+    cmp err expected.err
+    (ulimit -n 40 && runnel -q --by-time 'map file, lineno' d) | cmp - expected
 }

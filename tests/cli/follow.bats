@@ -217,3 +217,36 @@ stalled() {
     wait "$LIVE" || status=$?
     exits 143
 }
+
+holds_no_deleted_file() {
+    [[ -z $(find "/proc/$LIVE/fd" -lname '*(deleted)') ]]
+}
+
+@test "a deleted file is read on while it has a writer, and then given up" {
+    mkdir d
+    echo a >d/app.log
+    exec 7>>d/app.log
+    live --follow d 7>&-
+    shows a
+    rm d/app.log
+    echo b >d/other.log
+    shows a b
+    echo c >&7
+    shows a b c
+    exec 7>&-
+    await holds_no_deleted_file
+}
+
+@test "copies from several truncations ago are not read again" {
+    mkdir d held
+    echo one >d/app.log
+    live --follow 'd/app.log*'
+    shows one
+    cp d/app.log held/1 && : >d/app.log && echo second >>d/app.log
+    shows one second
+    cp d/app.log held/2 && : >d/app.log && echo third-one >>d/app.log
+    shows one second third-one
+    mv held/1 d/app.log.2 && mv held/2 d/app.log.1
+    echo fresh >d/app.log.new
+    shows one second third-one fresh
+}

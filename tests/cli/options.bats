@@ -104,7 +104,9 @@ load helpers
     (($(serial 'limit 1 | lookup "table" on line as key') > 50))
 }
 
-@test "an abbreviation keeps its meaning when later options start the same way" {
-    given 'a,b\n' --se , --b 1K 'map $2'
+@test "an option may be cut short, unless several start so" {
+    given 'a,b\n' --sep , --block 1K 'map $2'
     gives b
+    given 'a,b\n' --se , 'map $2'
+    fails "'--se' may be --separator or --seek"
 }

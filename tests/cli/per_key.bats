@@ -11,13 +11,30 @@ load helpers
     mistake 'running p99(.ms)' 'needs all of a group'
 }
 
-@test "running forgets quiet keys, and else says how to fit the budget" {
-    try --memory 100K 'running count by line | count' < <(seq 100000)
-    fails within=
-    try --memory 1M --block-size 4K 'running count by line within=1ns | count' < <(seq 100000)
+@test "running gives the same when it spills, and forgets quiet keys" {
+    local pipeline='running count as n, min($2) as low, avg($2) as mean, prev($2) as before, first(lineno) as at by $1 | map .n, .low, .mean, .before, .at'
+    awk 'BEGIN { srand(1); for (n = 0; n < 100000; n++) print "k" int(rand() * 30000), int(rand() * 1000) / 8 }' >in
+    try -q --memory 400K "$pipeline" in
+    like runnel -q "$pipeline" in
+    try -q --memory 400K --temp-dir nowhere "$pipeline" in
+    fails 'cannot spill to nowhere'
+    try -q --memory 2M --temp-dir nowhere --block-size 4K 'running count by line within=1ns | count' < <(seq 100000)
     gives 100000
-    try --block-size 1 'running sum(line) as s within=1h | last 1 | map .s' < <(seq 100)
-    gives 5050
+}
+
+@test "keys that may expire spill too" {
+    try --memory 200K 'distinct within=1h | count' < <(seq 50000 && seq 60000)
+    gives 60000
+    try -q --memory 200K 'running max(lineno) as high, min(lineno) as low by line within=1h | stats sum(.high - .low)' < <(seq 50000 && seq 50000)
+    gives 2500000000
+}
+
+@test "what cannot spill shares one budget" {
+    seq 40000 | sed 's/$/,some text/; 1i k,v' >table.csv
+    try -q --memory 8M 'lookup "table.csv" on line as k | count' < <(seq 3)
+    gives 3
+    try -q --memory 8M "$(printf 'lookup "table.csv" on line as k | %.0s' {1..4}) count" < <(seq 3)
+    fails 'past the budget'
 }
 
 @test "limit by gives the same when it spills" {

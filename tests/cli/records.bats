@@ -129,3 +129,13 @@ changed_by() {
     finish
     prints '["A","B"]'
 }
+
+@test "--tail counts JSON values" {
+    local input
+    for input in '1 2 3' '1\n2\n3\n' '[1,\n 2,\n 3\n]\n\n'; do
+        given "$input" --json --tail 2
+        gives 2 3
+    done
+    given '{"a":1}\n' --json --tail 1
+    gives '{"a":1}'
+}

@@ -122,3 +122,15 @@ peak_kilobytes() {
     try -j2 --memory 16M 'flatmap .a | count' list
     fails 'a list of over a million elements'
 }
+
+@test "a member that expands a thousandfold, and a merge of many files, keep within the budget" {
+    yes | head -c 200M | zip -q -9 big.zip -
+    /usr/bin/time -f %M -o peak runnel --memory 16M count big.zip >out
+    prints 104857600
+    (($(<peak) < 40000))
+    mkdir d
+    seq 5000 | awk '{ print "2026-03-14 09:00:00", $1 >("d/" $1); close("d/" $1) }'
+    /usr/bin/time -f %M -o peak runnel --memory 16M --by-time 'map $3' d >out
+    seq 5000 | cmp - out
+    (($(<peak) < 32000))
+}

@@ -102,7 +102,7 @@ deb: $(PROGRAM)
 	$(MAKE) install PREFIX=/usr DESTDIR=$(DEB_ROOT)
 	strip $(DEB_ROOT)/usr/bin/runnel
 	gzip -9n $(DEB_ROOT)/usr/share/man/*/*
-	install -D -m 644 README.md $(DEB_ROOT)/usr/share/doc/runnel/README.md
+	install -D -m 644 -t $(DEB_ROOT)/usr/share/doc/runnel README.md man/CHANGELOG.md
 	install -d -m 755 $(DEB_ROOT)/DEBIAN
 	echo 'Source: runnel' > $(DEB)/debian/control
 	cd $(DEB) && depends=$$(dpkg-shlibdeps -O debian/runnel/usr/bin/runnel) && printf '%s\n' \

@@ -78,7 +78,7 @@ lint:
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 	shellcheck -x $(SCRIPTS)
-	mandoc -Tlint man/*
+	mandoc -Tlint man/*.[17]
 
 format:
 	clang-format -i $(C_FILES)

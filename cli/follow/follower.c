@@ -55,7 +55,7 @@ static void send_block(struct follower *follower, struct buffer *text) {
     reading_add(reading, block.size, size_max(lines, 1));
     struct parcel *parcel =
         parcel_of_text(PARCEL_INPUT, block, origin_of(follower->input, follower->lines + 1));
-    parcel->record.offset = follower->offset - block.size;
+    parcel->offset = follower->offset - block.size;
     follower->lines += lines;
     text->size = 0;
     channel_send(follower->followers->channel, &parcel->message);

@@ -44,7 +44,7 @@ bool row_make(struct record *record, const struct slice *names, const struct val
     if (joined.size > RECORD_LIMIT)
         return false;
     struct slice text = arena_copy(arena, joined);
-    *record = record_in_place_of(record, text);
+    *record = record_of(text, record->origin);
     if (!with_fields)
         return true;
 

@@ -7,7 +7,8 @@
 
 struct input_settings {
     bool raw, json;
-    bool notes_offsets;
+    bool notes_offsets; /* in the origins; unless the pipeline reads `lineno`, which has their place
+                         */
     bool from_end;
     uint64_t tail; /* or ALL_RECORDS */
     size_t block_size;

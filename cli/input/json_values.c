@@ -209,7 +209,7 @@ static uint64_t cut_values(struct slice text, uint64_t first, struct batch *batc
     struct json_scanner scanner = {.unwanted = UINT64_MAX};
     struct buffer compact = {arena_allocate(&batch->arena, text.size + 1), 0, text.size + 1};
     uint64_t line = first;
-    const char *start = text.bytes;
+
     while (text.size > 0) {
         struct slice piece = slice_first(text, scan.nth_byte(text, TERMINATOR, 0));
         text = slice_after(text, piece.size + 1);
@@ -220,7 +220,7 @@ static uint64_t cut_values(struct slice text, uint64_t first, struct batch *batc
             json_write_compact(&compact, value);
             batch_append(batch,
                          record_of(slice_after(buffer_slice(&compact), begin), line + blank_lines));
-            batch->records[batch->count - 1].offset = (uint64_t)(value.bytes - start);
+            batch->records[batch->count - 1].extra = value.bytes;
         } else if (value.size > 0) {
             report_broken(value, line + blank_lines, batch);
         }

@@ -198,7 +198,9 @@ static bool prepare(struct query *query) {
     query->run.pool = pool_create(usable_threads(query));
     query->run.received =
         arena_zeroed(&query->arena, program->pipeline.count * sizeof *query->run.received);
-    inputs_init(&query->inputs, catalog, &query->run, &query->settings.input, program->pushdown);
+    struct input_settings input = query->settings.input;
+    input.notes_offsets &= !program->scope.reads_lineno;
+    inputs_init(&query->inputs, catalog, &query->run, &input, program->pushdown);
     query->inputs.reading.latest = clock_now(query->run.clock);
     return true;
 }

@@ -207,7 +207,7 @@ static void show_commands(void *local, struct batch *batch) {
             continue;
         }
         command_write(&frame->scratch, rest, ((const struct exec_code *)frame->code)->for_terminal);
-        batch_append(batch, record_in_place_of(frame->record, frame_take(frame, 0)));
+        batch_append(batch, record_of(frame_take(frame, 0), frame->record->origin));
     }
 }
 

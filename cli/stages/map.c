@@ -18,7 +18,7 @@ static void map_to_text(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct value *values = batchwise_evaluate(frame, frame->code->exprs[0]);
     for (size_t i = 0; frame_at(frame, i); i++)
-        *frame->record = record_in_place_of(frame->record, frame_text(frame, values[i]));
+        *frame->record = record_of(frame_text(frame, values[i]), frame->record->origin);
 }
 
 static void map_to_row(void *local, struct batch *batch) {
@@ -81,7 +81,7 @@ static void expand_lists(void *local, struct batch *batch) {
             value.kind == VALUE_LIST ? value : value_of_list(&value, !value_is_absent(value));
         list.size = frame_fits_list(frame, list.size) ? list.size : 0;
         for (size_t i = 0; i < list.size; i++)
-            batch_append(batch, record_in_place_of(frame->record, frame_text(frame, list.items[i])));
+            batch_append(batch, record_of(frame_text(frame, list.items[i]), frame->record->origin));
     }
 }
 

@@ -136,7 +136,7 @@ static enum flow join_runs(struct sink *sink, struct batch *batch) {
 }
 
 struct held {
-    uint64_t origin, offset;
+    uint64_t origin;
     struct buffer text, extra;
 };
 
@@ -157,14 +157,14 @@ static void hold(struct gather_sink *gather, const struct record *record) {
     gather->held =
         memory_reserve(gather->held, &gather->capacity, gather->count + 1, sizeof *gather->held);
     struct held *held = &gather->held[gather->count++];
-    *held = (struct held){record->origin, record->offset};
+    *held = (struct held){.origin = record->origin};
     buffer_append(&held->text, record_text(record));
     buffer_append(&held->extra, record_extra(record));
 }
 
 static struct record let_go(struct gather_sink *gather, struct held *held, struct arena *arena) {
     struct record record = record_of(arena_copy(arena, buffer_slice(&held->text)), held->origin);
-    record.offset = held->offset;
+
     record_set_extra(&record, arena_copy(arena, buffer_slice(&held->extra)));
     buffer_release(&held->text);
     buffer_release(&held->extra);

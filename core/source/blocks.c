@@ -76,15 +76,16 @@ static uint64_t redeem(struct ticket *ticket) {
     return first;
 }
 
+/* NO_ORIGIN has the bit of an offset too. */
 static void number_from(struct batch *batch, uint64_t first) {
     if (first == NO_ORIGIN)
         batch->count = batch->note_count = batch->settled = batch->bytes.size = 0;
     uint64_t line = origin_line(first);
     struct record *records = batch->records;
     for (size_t i = 0, count = batch->count; i < count; i++)
-        records[i].origin += records[i].origin == NO_ORIGIN ? 0 : line;
+        records[i].origin += records[i].origin & OFFSET_BIT ? 0 : line;
     for (size_t i = 0; i < batch->note_count; i++)
-        batch->notes[i].origin += batch->notes[i].origin == NO_ORIGIN ? 0 : line;
+        batch->notes[i].origin += batch->notes[i].origin & OFFSET_BIT ? 0 : line;
 }
 
 static void take_numbers(struct batch *batch) {

@@ -10,7 +10,7 @@ static bool copy_hits(const struct splitter *splitter, struct batch *batch) {
     const struct needle_choices *choices = &splitter->search->choices;
     for (struct record *hit = batch->records; hit < batch->records + batch->count; hit++) {
         struct slice copy = arena_copy(&batch->arena, record_text(hit));
-        *hit = record_in_place_of(hit, copy);
+        *hit = record_of(copy, hit->origin);
         if (scan.nth_byte(copy, splitter->terminator, 0) < copy.size ||
             (choices->exact && scan.find(copy, choices->each[0]) == copy.size))
             return false;

@@ -238,7 +238,7 @@ ALWAYS_INLINE void pass_record(const struct record *record, struct batch *out) {
     }
     char *text = arena_allocate(&out->arena, record->text_size);
     copy_padded(text, record_text(record));
-    batch_append(out, record_in_place_of(record, (struct slice){text, record->text_size}));
+    batch_append(out, record_of((struct slice){text, record->text_size}, record->origin));
 }
 
 /* The top of the heap may be an input that has run out, and is put right first. */

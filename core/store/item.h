@@ -12,7 +12,7 @@ struct item {
     struct record record;
 };
 
-enum { SEQUENCE_INDEX_BITS = 28, ITEM_OVERHEAD = 1 + 7 * VARINT_MAX_SIZE };
+enum { SEQUENCE_INDEX_BITS = 28, ITEM_OVERHEAD = 1 + 6 * VARINT_MAX_SIZE };
 
 /* Orders the records of one source. */
 static inline uint64_t sequence_of(const struct batch *batch, size_t index) {
@@ -29,7 +29,7 @@ static inline size_t item_size_bound(const struct item *item) {
 }
 
 /* After the key comes a byte with these, and then only the parts that the item has. */
-enum { HAS_SEQUENCE = 1, HAS_ORIGIN = 2, HAS_TEXT = 4, HAS_EXTRA = 8, HAS_OFFSET = 16 };
+enum { HAS_SEQUENCE = 1, HAS_ORIGIN = 2, HAS_TEXT = 4, HAS_EXTRA = 8 };
 
 ALWAYS_INLINE char *item_put_sized(char *to, struct slice padded) {
     to = varint_put(to, padded.size);
@@ -42,8 +42,7 @@ ALWAYS_INLINE char *item_put(char *to, const struct item *item) {
     unsigned parts = (item->sequence > 0 ? HAS_SEQUENCE : 0) |
                      (item->record.origin != NO_ORIGIN ? HAS_ORIGIN : 0) |
                      (item_text_is_key(item) ? 0 : HAS_TEXT) |
-                     (item->record.extra_size > 0 ? HAS_EXTRA : 0) |
-                     (item->record.offset > 0 ? HAS_OFFSET : 0);
+                     (item->record.extra_size > 0 ? HAS_EXTRA : 0);
     to = item_put_sized(to, item->key);
     *to++ = (char)parts;
     if (parts & HAS_SEQUENCE) {
@@ -54,8 +53,6 @@ ALWAYS_INLINE char *item_put(char *to, const struct item *item) {
         to = varint_put(to, item->record.origin);
     if (parts & HAS_TEXT)
         to = item_put_sized(to, record_text(&item->record));
-    if (parts & HAS_OFFSET)
-        to = varint_put(to, item->record.offset);
     return parts & HAS_EXTRA ? item_put_sized(to, record_extra(&item->record)) : to;
 }
 
@@ -88,8 +85,6 @@ ALWAYS_INLINE const char *item_get(const char *from, struct item *item) {
     item->sequence = item_take_sequence(&from, parts);
     uint64_t origin = parts & HAS_ORIGIN ? varint_get(&from) : NO_ORIGIN;
     item->record = record_of(parts & HAS_TEXT ? varint_get_sized(&from) : item->key, origin);
-    if (parts & HAS_OFFSET)
-        item->record.offset = varint_get(&from);
     if (parts & HAS_EXTRA)
         record_set_extra(&item->record, varint_get_sized(&from));
     return from;

@@ -54,7 +54,7 @@ struct record *batch_reserve(struct batch *batch, size_t more) {
 }
 
 struct record record_copy(struct arena *arena, const struct record *record) {
-    struct record copy = record_in_place_of(record, arena_copy(arena, record_text(record)));
+    struct record copy = record_of(arena_copy(arena, record_text(record)), record->origin);
     if (record->extra_size > 0)
         record_set_extra(&copy, arena_copy(arena, record_extra(record)));
     return copy;

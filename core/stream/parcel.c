@@ -22,7 +22,7 @@ struct parcel *parcel_of_record(const struct record *record, struct slice key) {
         make_parcel(PARCEL_RECORD, key.size + record->text_size + record->extra_size);
     char *to = parcel->bytes;
     parcel->key = put(&to, key);
-    parcel->record = record_in_place_of(record, put(&to, record_text(record)));
+    parcel->record = record_of(put(&to, record_text(record)), record->origin);
     record_set_extra(&parcel->record, put(&to, record_extra(record)));
     return parcel;
 }
@@ -93,8 +93,7 @@ static void unpack(const struct parcel_tap *tap, struct parcel *parcel, struct b
     } else {
         uint64_t origin = parcel->record.origin;
         splitter_cut(&tap->splitter, record_text(&parcel->record), origin, batch);
-        splitter_place(&tap->splitter, record_text(&parcel->record), parcel->record.offset, batch,
-                       first);
+        splitter_place(&tap->splitter, record_text(&parcel->record), parcel->offset, batch, first);
         for (size_t i = first; parcel->kind == PARCEL_OUTPUT && i < batch->count; i++)
             batch->records[i].origin = origin;
     }

@@ -20,6 +20,7 @@ struct parcel {
     struct delayed delayed; /* for whoever holds it back */
     enum parcel_kind kind;
     int64_t arrived;
+    uint64_t offset; /* of a PARCEL_INPUT's text */
     struct slice key;
     union {
         struct record record;

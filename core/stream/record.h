@@ -12,18 +12,10 @@ struct record {
     uint32_t text_size;
     uint32_t extra_size;
     uint64_t origin;
-    uint64_t
-        offset; /* of its first byte in its decoded input, if the run asks for that; else zero */
 };
 
 static inline struct record record_of(struct slice text, uint64_t origin) {
     return (struct record){text.bytes, text.bytes, (uint32_t)text.size, 0, origin};
-}
-
-/* A record that takes the place of `old`, and has no extra bytes. */
-static inline struct record record_in_place_of(const struct record *old, struct slice text) {
-    return (struct record){text.bytes, text.bytes,  (uint32_t)text.size,
-                           0,          old->origin, old->offset};
 }
 
 static inline struct slice record_text(const struct record *record) {
@@ -61,4 +53,17 @@ static inline size_t origin_input(uint64_t origin) {
 
 static inline uint64_t origin_line(uint64_t origin) {
     return origin & (((uint64_t)1 << ORIGIN_LINE_BITS) - 1);
+}
+
+/* A run that asks for offsets has a record's byte offset in its decoded input, plus this, in place
+ * of its line's number. A field for each would make every run a twentieth slower. */
+#define OFFSET_BIT (UNCOUNTED_LINES >> 1)
+#define OFFSET_MARK (UNCOUNTED_LINES | OFFSET_BIT)
+
+static inline bool origin_has_offset(uint64_t origin) {
+    return origin != NO_ORIGIN && origin & OFFSET_BIT;
+}
+
+static inline uint64_t origin_offset(uint64_t origin) {
+    return origin_line(origin) - OFFSET_MARK;
 }

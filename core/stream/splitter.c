@@ -54,9 +54,9 @@ uint64_t splitter_count_lines(const struct splitter *splitter, struct slice text
 
 void splitter_place(const struct splitter *splitter, struct slice text, uint64_t offset,
                     struct batch *batch, size_t first) {
-    for (size_t i = first; (splitter->notes_offsets || splitter->cut) && i < batch->count; i++) {
+    for (size_t i = first; splitter->notes_offsets && i < batch->count; i++) {
         struct record *record = &batch->records[i];
-        uint64_t within = splitter->cut ? record->offset : (uint64_t)(record->text - text.bytes);
-        record->offset = splitter->notes_offsets ? offset + within : 0;
+        record->origin = origin_of(origin_input(record->origin),
+                                   OFFSET_MARK + offset + (uint64_t)(record->extra - text.bytes));
     }
 }

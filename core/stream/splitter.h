@@ -13,7 +13,8 @@ struct splitter {
     struct search *search; /* if not NULL, the lines that it does not find are left out */
 
     /* If not NULL, records are not lines, and this does the work of splitter_cut. Lines then end in
-     * LF, and only serve to say where a record is. It gives offsets within `text`. */
+     * LF, and only serve to say where a record is. A record's empty extra bytes are at its place in
+     * `text`. */
     uint64_t (*cut)(struct slice text, uint64_t first, struct batch *batch);
 
     bool notes_offsets;

@@ -35,7 +35,7 @@ static int take(void *context, const struct batch *batch, struct slice bytes) {
     buffer_append(&trial->results, bytes);
     for (size_t i = 0; trial->lists_places && i < batch->count; i++)
         buffer_printf(&trial->results, "%zu:%ju ", origin_input(batch->records[i].origin),
-                      (uintmax_t)batch->records[i].offset);
+                      (uintmax_t)origin_offset(batch->records[i].origin));
     note_call(trial);
     return 0;
 }

@@ -33,7 +33,7 @@ does_main_job() {
 @test "the Debian package runs, and depends on each library" {
     make_in_root deb
     local package=("$BUILD"/runnel_*.deb) library
-    for library in libc6 libpcre2 libjansson libutf8proc libisal libzstd liblzma libbz2; do
+    for library in libc6 libpcre2 libjansson libutf8proc libisal libzstd liblzma libbz2 liblz4 libarchive; do
         dpkg-deb -f "${package[0]}" Depends | grep -q "$library"
     done
     dpkg-deb -x "${package[0]}" root
@@ -55,9 +55,8 @@ does_main_job() {
 @test "the stage that core/README.md adds works" {
     cp -r "$ROOT"/{Makefile,cli,core,tests} .
     awk '/^```$/ { to = "" } to { print >to } /^```c$/ { to = "part" ++count }' core/README.md
-    cat part1 >>cli/stages/position.c
-    echo 'build_fn build_every;' >>cli/stages/builder.h
-    sed -i '/stage_rows\[\] = {/r part2' cli/stages/table.c
+    cp part1 cli/stages/every.c
+    sed -i 's/X(filter)/& X(every)/' cli/stages/table.c
     env -u MAKEFLAGS -u BUILD make -s -j2 CFLAGS=-O0
     seq 7 | build/runnel 'every 3' >out
     prints 3 6

@@ -60,7 +60,8 @@ static const char *take_pipeline_file(struct options *options, const char *argum
 }
 
 static const char *take_separator(struct options *options, const char *argument) {
-    options->query.scope.separator = padded(options, strcmp(argument, "\\t") == 0 ? "\t" : argument);
+    options->query.scope.separator =
+        padded(options, strcmp(argument, "\\t") == 0 ? "\t" : argument);
     return argument[0] ? NULL : "at least one byte";
 }
 
@@ -71,7 +72,8 @@ static const char *take_variable(struct options *options, const char *argument) 
     if (size == 0 || argument[size] != '=' || ascii_is_digit(argument[0]))
         return "NAME=VALUE, where the name starts with a letter";
     struct variable variable = {{argument, size}, padded(options, argument + size + 1)};
-    ARENA_PUSH(options->arena, options->query.scope.variables, options->query.scope.variable_count, variable);
+    ARENA_PUSH(options->arena, options->query.scope.variables, options->query.scope.variable_count,
+               variable);
     return NULL;
 }
 
@@ -163,7 +165,8 @@ static const char *take_memory(struct options *options, const char *argument) {
 
 static const char *take_block_size(struct options *options, const char *argument) {
     bool read = read_size(options, argument, &options->query.input.block_size);
-    return read && options->query.input.block_size <= MAX_BLOCK_SIZE ? NULL : "a size from 1 to 64M";
+    return read && options->query.input.block_size <= MAX_BLOCK_SIZE ? NULL
+                                                                     : "a size from 1 to 64M";
 }
 
 #define TAKEN_BY(function) function, 0

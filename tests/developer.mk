@@ -31,7 +31,7 @@ test-threads: $(PROGRAM) $(UNITS)
 
 # Only one object differs, so the others are not compiled again.
 PORTABLE := $(BUILD)/portable
-PORTABLE_OBJECTS := $(PORTABLE)/context.o $(filter-out %/context.o %/cli/main.o,$(OBJECTS))
+PORTABLE_OBJECTS := $(PORTABLE)/context.o $(filter-out %/sched/context.o %/cli/main.o,$(OBJECTS))
 
 test-portable: $(PORTABLE)/runnel $(PORTABLE)/tests/unit/units
 	BUILD='$(abspath $(PORTABLE))' tests/run $(FIBER_TESTS)

@@ -3,10 +3,6 @@
 
 #include "cli/formats/json_scanner.h"
 
-
-
-
-
 void json_scanner_release(struct json_scanner *scanner);
 
 /* Whether `text` is one value by RFC 8259, nested no deeper than JSON_MAX_DEPTH. */

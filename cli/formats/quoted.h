@@ -18,4 +18,3 @@ static inline bool quoted_take(struct slice *text, struct slice *inside) {
     }
     return false;
 }
-

@@ -13,10 +13,11 @@
 
 #include "core/base/memory.h"
 
-#define ZSTD_FUNCTIONS(X)                                                       \
-    X(ZSTD_createDCtx)                                                          \
-    X(ZSTD_dParam_getBounds) X(ZSTD_DCtx_setParameter) X(ZSTD_decompressStream) \
-        X(ZSTD_getErrorCode) X(ZSTD_isError) X(ZSTD_freeDCtx)
+#define ZSTD_FUNCTIONS(X)                                                                   \
+    X(ZSTD_createDCtx)                                                                      \
+    X(ZSTD_dParam_getBounds)                                                                \
+    X(ZSTD_DCtx_setParameter) X(ZSTD_decompressStream) X(ZSTD_getErrorCode) X(ZSTD_isError) \
+        X(ZSTD_freeDCtx)
 #define XZ_FUNCTIONS(X) X(lzma_stream_decoder) X(lzma_alone_decoder) X(lzma_code) X(lzma_end)
 #define BZIP2_FUNCTIONS(X) X(BZ2_bzDecompressInit) X(BZ2_bzDecompress) X(BZ2_bzDecompressEnd)
 #define LZ4_FUNCTIONS(X)               \

@@ -52,7 +52,6 @@ struct recogniser {
 
 void recogniser_release(struct recogniser *recogniser);
 
-
 /* For the rest of this room. An envelope is read first, so its time stays, and its level gives way.
  */
 void entry_set_time(struct entry *entry, struct calendar *calendar, enum time_fit fit,

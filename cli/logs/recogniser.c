@@ -24,9 +24,6 @@ struct layer {
 
 static void read_layer(struct layer layer, struct slice text);
 
-
-
-
 static void add_context(struct entry *entry, struct slice text) {
     while (text.size > 0 && ascii_is_one_of(text.bytes[0], " \t|]-:,>"))
         text = slice_after(text, 1);

@@ -51,4 +51,3 @@ const struct value *columns_take_cells(struct frame *frame, struct columns *colu
     }
     return frame->failed ? NULL : cells;
 }
-

@@ -21,6 +21,8 @@ static void render_csv_row(struct frame *frame, const struct output *output,
     buffer_push(out, output->style.terminator);
 }
 
-const struct output_format output_csv = {.name = "csv", .lower = lower_rows, .write_row = render_csv_row, .separator = ','};
+const struct output_format output_csv = {
+    .name = "csv", .lower = lower_rows, .write_row = render_csv_row, .separator = ','};
 
-const struct output_format output_tsv = {.name = "tsv", .lower = lower_rows, .write_row = render_csv_row, .separator = '\t'};
+const struct output_format output_tsv = {
+    .name = "tsv", .lower = lower_rows, .write_row = render_csv_row, .separator = '\t'};

@@ -14,4 +14,5 @@ static void render_json(struct frame *frame, struct buffer *out) {
     utf8_write_valid(out, arena_copy(frame->arena, json));
 }
 
-const struct output_format output_json = {.name = "json", .lower = lower_lines, .write_line = render_json};
+const struct output_format output_json = {
+    .name = "json", .lower = lower_lines, .write_line = render_json};

@@ -10,8 +10,10 @@ static void render_logfmt(struct frame *frame, struct buffer *out) {
             buffer_push(out, ' ');
         logfmt_write_key(out, fields[i].name);
         buffer_push(out, '=');
-        logfmt_write_value(out, frame_text(frame, value_of_spelled(fields[i].spelling, fields[i].text, frame->arena)));
+        logfmt_write_value(out, frame_text(frame, value_of_spelled(fields[i].spelling,
+                                                                   fields[i].text, frame->arena)));
     }
 }
 
-const struct output_format output_logfmt = {.name = "logfmt", .lower = lower_lines, .write_line = render_logfmt};
+const struct output_format output_logfmt = {
+    .name = "logfmt", .lower = lower_lines, .write_line = render_logfmt};

@@ -19,4 +19,5 @@ static void render_markdown_row(struct frame *frame, const struct output *output
     buffer_append(out, cells ? SLICE("") : SLICE("|\n"));
 }
 
-const struct output_format output_markdown = {.name = "markdown", .lower = lower_rows, .write_row = render_markdown_row};
+const struct output_format output_markdown = {
+    .name = "markdown", .lower = lower_rows, .write_row = render_markdown_row};

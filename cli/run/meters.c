@@ -120,8 +120,8 @@ void meters_write_stats(const struct meters *meters) {
                (struct grid_style){0}, &text);
     double seconds = seconds_so_far(meters);
     buffer_printf(&text, "%" PRIu64 " lines, %" PRIu64 " bytes in %.3f s (",
-                  (uint64_t)meters->query->inputs.reading.lines, (uint64_t)meters->query->inputs.reading.bytes,
-                  seconds);
+                  (uint64_t)meters->query->inputs.reading.lines,
+                  (uint64_t)meters->query->inputs.reading.bytes, seconds);
     write_bytes(&text, (double)meters->query->inputs.reading.bytes / seconds);
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);

@@ -106,7 +106,7 @@ make_logs() {
 }
 
 @test "archives nest four deep" {
-    echo inside >0
+    echo inside >./0
     local depth
     for depth in 1 2 3 4 5; do
         tar -czf "$depth" "$((depth - 1))"

@@ -219,7 +219,7 @@ stalled() {
 }
 
 holds_no_deleted_file() {
-    [[ -z $(find "/proc/$LIVE/fd" -lname '*(deleted)') ]]
+    [[ -z $(find "/proc/$1/fd" -lname '*(deleted)') ]]
 }
 
 @test "a deleted file is read on while it has a writer, and then given up" {
@@ -234,7 +234,7 @@ holds_no_deleted_file() {
     echo c >&7
     shows a b c
     exec 7>&-
-    await holds_no_deleted_file
+    await holds_no_deleted_file "$LIVE"
 }
 
 @test "copies from several truncations ago are not read again" {

@@ -122,7 +122,7 @@ TEST(spool_keeps_its_order_across_the_disk) {
 TEST(spill_failure_sticks) {
     struct spill spill;
     struct budget budget = {.spill_directory = "/no/such/directory"};
-spill_init(&spill, &budget);
+    spill_init(&spill, &budget);
     spill_write(&spill, spill_reserve(&spill, 1).offset, SLICE("x"));
     assert_false(spill_read(&spill, 0, &(char){0}, 1));
     assert_int_equal(spill_error(&spill), ENOENT);

@@ -46,7 +46,8 @@ static void tell(void *context, struct slice lines) {
 }
 
 static struct receiver receiver_of(struct trial *trial) {
-    trial->results.size = trial->calls = 0;
+    trial->results.size = 0;
+    trial->calls = 0;
     trial->is_abandoned = false;
     return (struct receiver){take, tell, .context = trial, .descriptor = -1};
 }

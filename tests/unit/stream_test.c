@@ -119,10 +119,12 @@ static void check_evaluation(void (*build)(struct pipeline *), const char *origi
         build(&pipeline);
         struct plan plan = plan_collecting(&pipeline);
         struct outcome outcome = {0};
-        struct run run = {.pool = pool_create(threads),
-                          .clock = &monotonic_clock, .budget = &(struct budget){threads == 4 ? 1 << 16 : 1 << 28, .spill_directory = "/tmp"},
-                          .report = count_notes,
-                          .context = &outcome};
+        struct run run = {
+            .pool = pool_create(threads),
+            .clock = &monotonic_clock,
+            .budget = &(struct budget){threads == 4 ? 1 << 16 : 1 << 28, .spill_directory = "/tmp"},
+            .report = count_notes,
+            .context = &outcome};
         assert_int_equal(evaluate(&plan, source, &run), succeeds);
         assert_slice(buffer_slice(&outcome.origins), origins);
         assert_int_equal(outcome.notes, notes);

@@ -99,10 +99,20 @@ static const char *take_encoding(struct options *options, const char *argument) 
 }
 
 static const char *take_zone(struct options *options, const char *argument) {
-    options->query.scope.zone = argument;
-    return calendar_set_zone(&options->query.scope.calendar, slice_of(argument))
-               ? NULL
-               : "a zone such as UTC, +02:00 or Europe/Berlin (names need tzdata)";
+    struct calendar *general = &options->query.scope.calendar;
+    const char *equals = strrchr(argument, '=');
+    struct zone_rule rule = {equals ? arena_string(options->arena, slice_between(argument, equals))
+                                    : NULL};
+    if (!calendar_set_zone(&rule.calendar, equals ? equals + 1 : argument))
+        return "a zone such as UTC, +02:00 or Europe/Berlin (names need tzdata)";
+    if (!equals && options->has_zone && !calendar_same_zone(general, &rule.calendar))
+        return "PATTERN=ZONE, as there is a zone for all inputs already";
+    if (equals)
+        ARENA_PUSH(options->arena, options->query.zones.each, options->query.zones.count, rule);
+    else
+        calendar_copy_zone(general, &rule.calendar);
+    options->has_zone |= !equals;
+    return NULL;
 }
 
 static const char *take_year(struct options *options, const char *argument) {
@@ -182,12 +192,12 @@ const struct option_row option_rows[] = {
     {"encoding", 0, "NAME", TAKEN_BY(take_encoding), "convert the input from this encoding"},
     {"raw", 0, FLAG(query.scope.raw), "keep CRs and byte-order marks; leave CSV formulas be"},
     {"with", 0, "NAME=EXPR", TAKEN_BY(take_replacement), "say where time, level or message is"},
-    {"tz", 0, "ZONE", TAKEN_BY(take_zone), "the zone of times that have none (UTC)"},
+    {"tz", 0, "ZONE", TAKEN_BY(take_zone), "yours (the machine's), or with PATTERN=ZONE an input's"},
     {"date-order", 0, "dmy|mdy|ymd", TAKEN_BY(take_date_order), "how to read dates such as 03/04/2026"},
     {"year", 0, "N", TAKEN_BY(take_year), "the year of times that have none"},
-    {"since", 0, "T", KEPT_IN(since), "keep lines from this time, or this long ago, on",
+    {"since", 0, "T", KEPT_IN(query.program.times.bounds.since.written), "keep lines from this time, or this long ago, on",
      .heading = "To pick a part of it"},
-    {"until", 0, "T", KEPT_IN(until), "keep lines before this time"},
+    {"until", 0, "T", KEPT_IN(query.program.times.bounds.until.written), "keep lines before this time"},
     {"seek", 0, "[=SLACK]", TAKEN_BY(take_seek), "the times are in order: find those by bisection"},
     {"by-time", 0, FLAG(query.program.times.merges), "merge the inputs by time"},
     {"tail", 0, "N", TAKEN_BY(take_tail), "start each input at its last N lines"},

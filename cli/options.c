@@ -1,6 +1,7 @@
 /* Reading the command line by the table, and checking its options against each other. */
 #include "cli/options.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <time.h>
@@ -11,6 +12,8 @@
 #include "cli/values/quantity.h"
 #include "core/base/ascii.h"
 #include "core/base/clock.h"
+#include "core/base/scan.h"
+#include "core/os/file.h"
 #include "core/stream/splitter.h"
 
 enum { OPERAND = 1, FIRST_CODE = 256 };
@@ -87,6 +90,7 @@ static bool take_arguments(struct options *options, int argc, char **argv) {
         if (row->letter && row->argument)
             letters[size++] = ':';
     }
+    optind = 0;
     for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
         const struct option_row *row = row_of(code);
         if (code == OPERAND) {
@@ -104,6 +108,7 @@ static bool take_arguments(struct options *options, int argc, char **argv) {
 }
 
 static const char *find_conflict(const struct options *options) {
+    const struct bounds *bounds = &options->query.program.times.bounds;
     if (options->partial && options->merge)
         return "--partial and --merge cannot be used together";
     if (options->query.input.from_end && !options->catalog.follows)
@@ -111,53 +116,49 @@ static const char *find_conflict(const struct options *options) {
     if (options->query.input.tail != ALL_RECORDS &&
         (options->query.input.from_end || options->merge))
         return "--tail cannot be used with --from-end or --merge";
-    if (options->query.program.times.slack >= 0 && !options->since && !options->until)
+    if (options->query.program.times.slack >= 0 && !bounds->since.written && !bounds->until.written)
         return "--seek needs --since or --until";
     if (options->catalog.follows && (options->partial || options->merge))
         return "a state is of a whole input, so --follow cannot be used with --partial or --merge";
     return NULL;
 }
 
-/* This comes last, as it needs the zone and the order of dates. False after a complaint. */
-static bool read_bound(struct options *options, const char *name, const char *written,
-                       const struct instant **bound) {
-    if (!written)
-        return true;
-    struct instant *instant = ARENA_NEW(options->arena, struct instant);
-    *bound = instant;
-    struct slice text = ascii_trim(arena_copy(options->arena, slice_of(written)));
-    struct slice rest = text;
-    enum time_fit fit = calendar_take(&options->query.scope.calendar, &rest, instant);
-    if (fit == TIME_FITS && rest.size == 0)
-        return true;
-    struct number seconds;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    /* 10:30 would be a duration too, and a number alone might be a year. */
-    if (text.size > 0 && !slice_has(text, ':') && ascii_is_letter(slice_end(text)[-1]) &&
-        quantity_read_duration(text, &seconds) && seconds.real >= 0 &&
-        instant_from_nanos(instant_nanos((struct instant){now.tv_sec, (uint32_t)now.tv_nsec}) -
-                               seconds_to_nanos(&seconds),
-                           instant))
-        return true;
-    complain("--%s needs %s, not '%s'", name,
-             fit == TIME_NEEDS_ORDER
-                 ? "--date-order, or a date with the year in front"
-                 : "a time such as '2026-03-14 10:00', or a duration before now such as 15m",
-             written);
-    return false;
+static bool read_bounds(struct options *options) {
+    const char *fault = bounds_resolve(&options->query.program.times.bounds,
+                                       options->query.scope.calendar, time(NULL), options->arena);
+    if (fault)
+        complain("%s", fault);
+    return !fault;
 }
 
-static bool read_bounds(struct options *options) {
-    struct time_settings *times = &options->query.program.times;
-    if (!read_bound(options, "since", options->since, &times->since) ||
-        !read_bound(options, "until", options->until, &times->until))
+/* Each line is as if it were one word of the command line, or two if a blank follows the name. */
+static bool take_configured(struct options *options, char *program) {
+    enum { LONGEST_FILE = 1 << 20 };
+    const char *path = getenv("RUNNEL_CONFIG");
+    struct slice text = empty_slice;
+    if (path && path[0] && !file_read_whole(path, LONGEST_FILE, options->arena, &text)) {
+        complain("RUNNEL_CONFIG: %s: %s", path, strerror(errno));
         return false;
-    bool is_backwards =
-        times->since && times->until && instant_compare(*times->since, *times->until) > 0;
-    if (is_backwards)
-        complain("--since is after --until, so no line could be in the range");
-    return !is_backwards;
+    }
+    slice_take(&text, SLICE("\xef\xbb\xbf"));
+    for (size_t number = 1; text.size > 0; number++) {
+        struct slice line = ascii_trim(take_until(&text, '\n'));
+        if (line.size == 0 || line.bytes[0] == '#')
+            continue;
+        char *words[] = {program, arena_string(options->arena, line), NULL, NULL};
+        char *gap = words[1] + strcspn(words[1], " \t=");
+        if (*gap == ' ' || *gap == '\t') {
+            *gap++ = '\0';
+            words[2] = gap + strspn(gap, " \t");
+        }
+        if (!take_arguments(options, words[2] ? 3 : 2, words) || options->operand_count > 0) {
+            complain("%s:%zu: RUNNEL_CONFIG needs one option on each line, such as --tz=UTC", path,
+                     number);
+            return false;
+        }
+    }
+    options->has_zone = false; /* so the command line may name another */
+    return true;
 }
 
 /* Hands each room what it has in common with the others. */
@@ -171,6 +172,7 @@ static void share_settings(struct options *options) {
     if (options->merge) {
         options->catalog.terminator = '\n';
         options->catalog.encoding = NULL;
+        options->catalog.keeps_streams = true; /* their first line is needed to compile */
         input->raw = input->json = false;
     }
     program->mode = options->partial ? MODE_PARTIAL : options->merge ? MODE_MERGE : MODE_WHOLE;
@@ -186,12 +188,14 @@ bool options_read(struct options *options, struct arena *arena, int argc, char *
         .arena = arena,
         .budget = {.find_limit = limits_memory,
                    .spill_directory = temp_dir && temp_dir[0] ? temp_dir : "/tmp"},
-        .query = {.scope = {.separator = empty_slice, .calendar.now = time(NULL)},
+        .query = {.scope = {.separator = empty_slice},
                   .program = {.times.slack = -1, .style.format = &output_text},
                   .input = {.tail = ALL_RECORDS, .block_size = DEFAULT_BLOCK_SIZE}},
         .run = {.timeout = NEVER, .idle_timeout = NEVER}};
-    if (!take_arguments(options, argc, argv))
+    if (!take_configured(options, argv[0]) || !take_arguments(options, argc, argv))
         return false;
+    if (!options->query.scope.calendar.zone_given)
+        calendar_assume_zone(&options->query.scope.calendar, zone_of_machine(arena));
     const char *conflict = find_conflict(options);
     if (conflict)
         complain("%s", conflict);

@@ -11,8 +11,6 @@ struct options {
     char **operands; /* the pipeline, unless it is in a file, and then the inputs */
     size_t operand_count;
 
-    const char *since, *until; /* as written */
-
     /* Each room's own. */
     struct budget budget;
     struct catalog_settings catalog;
@@ -20,6 +18,7 @@ struct options {
     struct run_settings run;
 
     bool has_format; /* -o was given */
+    bool has_zone;   /* and --tz, for all inputs */
     enum color_choice color;
 
     bool null_ended, as_written, partial, merge, explain, help, version;

@@ -29,6 +29,8 @@ bool catalog_append(struct catalog *catalog, struct input input) {
         *page = ARENA_ARRAY(arena, struct input *, CATALOG_PAGE);
     bool is_named_by_path = input.path == input.name.bytes;
     input.name.bytes = arena_string(arena, input.name);
+    if (input.zone_name)
+        input.zone_name = arena_string(arena, slice_of(input.zone_name));
     if (is_named_by_path)
         input.path = input.name.bytes;
     (*page)[index % CATALOG_PAGE] =

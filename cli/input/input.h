@@ -48,8 +48,9 @@ struct input {
     atomic_uint_least64_t
         reached; /* when it was first opened, plus one; no later reading goes on */
     struct input_start start;
-    const char *failure; /* why a part breaks off at its end, or NULL */
-    void *source;        /* the kind's own */
+    const char *zone_name; /* that a state gives for it, or NULL */
+    const char *failure;   /* why a part breaks off at its end, or NULL */
+    void *source;          /* the kind's own */
 
     /* If it has turned out to be an archive while it was read. */
     atomic_size_t first_member, member_count;

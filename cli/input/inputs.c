@@ -90,7 +90,8 @@ static struct reader *open_text(const struct inputs *inputs, size_t index, struc
         decoding_reader(bytes, &inputs->catalog->decoding, flags),
         inputs,
         index};
-    return find_values(inputs, &own->base);
+    return find_values(inputs, inputs->clocks ? clocks_watch(inputs->clocks, index, &own->base)
+                                              : &own->base);
 }
 
 struct reader *inputs_open(struct inputs *inputs, size_t index) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/input/catalog.h"
+#include "cli/input/clocks.h"
 #include "core/source/blocks.h"
 #include "core/source/sources.h"
 
@@ -38,6 +39,7 @@ struct inputs {
     struct input_settings settings;
     struct pushdown pushdown;
     struct reading reading;
+    struct clocks *clocks;          /* that want to see what can only be read in order, or NULL */
     atomic_uint_least64_t consumed; /* bytes read so far, before decoding */
 };
 

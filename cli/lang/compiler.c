@@ -215,6 +215,7 @@ static struct expr *compile_call(struct compiler *compiler, struct expr *call) {
              !is_numeric(argument)) ||
             (parameter == PARAMETER_TIME && argument->type != TYPE_TIME))
             add_effects(call, EFFECTS_VISIBLE);
+        compiler->scope->reads_times |= parameter == PARAMETER_TIME;
     }
     add_effects(call, function->traits & TROUBLES ? EFFECTS_VISIBLE
                       : function->traits & GROWS  ? EFFECTS_MAY_FAIL

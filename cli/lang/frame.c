@@ -6,7 +6,40 @@
 #include "cli/values/version.h"
 #include "core/base/memory.h"
 
+static bool has_input(const struct frame *frame) {
+    return frame->code->scope->keeper && frame->record && frame->record->origin != NO_ORIGIN;
+}
+
+static void date_input(void *context, struct calendar *calendar) {
+    const struct frame *frame = context;
+    const struct scope *scope = frame->code->scope;
+    if (has_input(frame))
+        scope->keeper->date(scope->clocks, origin_input(frame->record->origin), calendar);
+}
+
+static bool is_repeated(void *context, int64_t change, int64_t later) {
+    const struct frame *frame = context;
+    const struct scope *scope = frame->code->scope;
+    return has_input(frame) &&
+           scope->keeper->is_repeated(scope->clocks, frame->record->origin, change, later);
+}
+
+void frame_change_input(struct frame *frame) {
+    static const struct calendar utc = {.zone_name = "UTC"};
+    const struct scope *scope = frame->code->scope;
+    size_t input = origin_input(frame->record->origin);
+    const struct calendar *zone = !has_input(frame) ? &scope->calendar
+                                  : frame->code->shape->is_in_utc
+                                      ? &utc
+                                      : scope->keeper->zone(scope->clocks, input);
+    if (calendar_copy_zone(&frame->reading, zone))
+        frame->recogniser.minute.written[0] = '\0';
+    frame->last_read.size = 0;
+    frame->reading_input = input + 1;
+}
+
 void frame_init(struct frame *frame, const struct code *code) {
+    static const struct calendar_witness witness = {date_input, is_repeated};
     size_t marks = code->scope->field_use_count;
     *frame =
         (struct frame){.code = code,
@@ -14,7 +47,10 @@ void frame_init(struct frame *frame, const struct code *code) {
                        .calendar = code->scope->calendar,
                        .uses = memory_zeroed(marks, sizeof *frame->uses),
                        .use_count = marks};
-    frame->recogniser = (struct recogniser){&frame->calendar, &frame->json};
+    frame->reading = frame->calendar;
+    frame->reading.witness = &witness;
+    frame->reading.context = frame;
+    frame->recogniser = (struct recogniser){&frame->reading, &frame->json};
 }
 
 void frame_release(struct frame *frame) {
@@ -44,7 +80,9 @@ static void close_frame(void *frame) {
 struct closure frame_closure(struct code *code, enum effects effects) {
     for (size_t i = 0; i < code->count; i++)
         effects = code->exprs[i]->effects > effects ? code->exprs[i]->effects : effects;
-    return (struct closure){code, open_frame, close_frame, effects, !code->scope->reads_lineno};
+    const struct scope *scope = code->scope;
+    bool needs_numbers = scope->reads_lineno || (scope->reads_times && scope->has_summers);
+    return (struct closure){code, open_frame, close_frame, effects, !needs_numbers};
 }
 
 static void start_pass(struct frame *frame) {
@@ -171,12 +209,13 @@ bool frame_instant(struct frame *frame, struct value value, struct instant *inst
     if (value.kind == VALUE_TIME || value_is_absent(value))
         return value.kind == VALUE_TIME;
     struct slice text = frame_text(frame, value);
+    struct calendar *calendar = frame_reading(frame);
     *instant = frame->last_read.instant;
     if (text.size > 0 && slice_equal(text, text_of(&frame->last_read)))
         return true;
-    enum time_fit fit = calendar_read(&frame->calendar, text, instant);
+    enum time_fit fit = calendar_read(calendar, text, instant);
     if (fit == TIME_FITS)
-        remember_time(&frame->last_read, *instant, text);
+        remember_time(&frame->last_read, *instant, calendar->comes_twice ? empty_slice : text);
     else
         frame_trouble(frame, fit == TIME_NEEDS_ORDER ? TROUBLE_NEEDS_DATE_ORDER : TROUBLE_NOT_TIME,
                       text);

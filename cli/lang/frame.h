@@ -37,7 +37,9 @@ struct frame {
     struct matcher matcher;
     struct json_scanner json;
     struct field_writer fields;
-    struct calendar calendar;
+    struct calendar calendar; /* the user's */
+    struct calendar reading;  /* see frame_reading */
+    size_t reading_input;     /* plus one */
     struct recogniser recogniser;
     struct frame_entry {
         const struct record *of;
@@ -88,6 +90,15 @@ static inline bool frame_rewrite(struct frame *frame, struct rewrite *rewrite) {
     frame->record = rewrite_next(rewrite);
     frame->position = frame->batch->count;
     return frame->record != NULL;
+}
+
+void frame_change_input(struct frame *frame);
+
+/* The calendar for times that the record in hand holds. The frame's recogniser has this one. */
+static inline struct calendar *frame_reading(struct frame *frame) {
+    if (origin_input(frame->record->origin) + 1 != frame->reading_input)
+        frame_change_input(frame);
+    return &frame->reading;
 }
 
 void frame_note(struct frame *frame, int kind, struct slice text, const void *subject);

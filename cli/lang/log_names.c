@@ -45,6 +45,7 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
     known->of = frame->record;
     known->text = frame->record->text;
     frame->recogniser.arena = frame->arena;
+    frame_reading(frame);
     entry_read(&frame->recogniser, record_text(frame->record), known->parts, &known->entry);
     if (own)
         read_own_fields(frame, own, known->parts, &known->entry);
@@ -53,6 +54,8 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
 
 ALWAYS_INLINE const struct entry *entry_for(const struct expr *expr, struct frame *frame,
                                             unsigned parts, struct entry *quick) {
+    if (parts & PART_TIME)
+        frame_reading(frame);
     return !expr->prepared &&
                    iso_header_read(&frame->recogniser, record_text(frame->record), parts, quick)
                ? quick
@@ -108,6 +111,7 @@ static enum role role_of(const struct expr *call) {
 enum type prepare_log_name(struct compiler *compiler, struct expr *call) {
     static evaluate_fn *const evaluators[] = {evaluate_time, evaluate_level, evaluate_message};
     enum role role = role_of(call);
+    compiler->scope->reads_times |= call->function->type == TYPE_TIME;
     if (role == ROLES)
         return call->function->type;
     struct shape *shape = compiler->shape;

@@ -74,7 +74,7 @@ static struct value read_as(struct frame *frame, struct slice text, enum meaning
     struct number number;
     struct instant instant;
     if (meaning == MEANS_TIME)
-        return calendar_read(&frame->calendar, text, &instant) == TIME_FITS
+        return calendar_read(frame_reading(frame), text, &instant) == TIME_FITS
                    ? value_of_instant(instant)
                    : MISSING;
     if (meaning == MEANS_VERSION)

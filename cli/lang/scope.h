@@ -14,11 +14,21 @@ struct variable {
     struct slice value; /* padded */
 };
 
+/* What the times of one input leave unsaid. Safe from any thread. */
+struct clock_keeper {
+    /* Its zone, which lasts as long as the run. */
+    const struct calendar *(*zone)(void *context, size_t input);
+    /* As in `struct calendar_witness`. */
+    void (*date)(void *context, size_t input, struct calendar *calendar);
+    bool (*is_repeated)(void *context, uint64_t origin, int64_t change, int64_t later);
+};
+
 /* What holds for the whole script. */
 struct scope {
-    struct slice separator; /* of columns; empty for blanks */
-    struct calendar calendar;
-    const char *zone; /* as it was given */
+    struct slice separator;            /* of columns; empty for blanks */
+    struct calendar calendar;          /* the user's */
+    const struct clock_keeper *keeper; /* or NULL, and then that is every input's too */
+    void *clocks;
     struct budget *budget;
     bool strict;
     bool raw;
@@ -37,6 +47,11 @@ struct scope {
     size_t unread_count;
 
     bool reads_lineno;
+    bool reads_times; /* from the input */
+    bool needs_zone;  /* the user's, to make periods or texts of times */
+    bool reads_present;
+    bool
+        has_summers; /* some input's zone may repeat an hour, and line numbers tell the two apart */
 
     struct field_use **field_uses;
     size_t field_use_count;
@@ -63,6 +78,7 @@ struct shape {
     bool has_header;   /* so a name also finds the one that differs from it only in case */
     bool feeds_names;  /* time, level and message may be among fields that a stage has made */
     bool names_time;   /* and such a time wins over the one that starts the text */
+    bool is_in_utc;    /* the format says so of its times */
     bool grouped;
     bool has_no_bars; /* its counts are not of one thing */
     enum { CHART_NONE, CHART_STACKED, CHART_APART } chart;

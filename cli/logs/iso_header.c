@@ -7,7 +7,8 @@ __attribute__((noinline)) static bool learn_minute(struct recogniser *recogniser
     memcpy(text, time, size);
     text[strlen("2026-10-10T13:55:00")] = zone;
     struct instant instant;
-    if (calendar_read(recogniser->calendar, slice_of(text), &instant) != TIME_FITS)
+    if (calendar_read(recogniser->calendar, slice_of(text), &instant) != TIME_FITS ||
+        recogniser->calendar->comes_twice)
         return false;
     memcpy(recogniser->minute.written, time, size);
     recogniser->minute.written[size] = zone;

@@ -6,13 +6,14 @@
 #include "cli/lang/script.h"
 #include "cli/output/output.h"
 #include "cli/report/report.h"
+#include "cli/values/bounds.h"
 #include "core/stream/plan.h"
 
 enum program_mode { MODE_WHOLE, MODE_PARTIAL, MODE_MERGE };
 
 struct time_settings {
-    const struct instant *since, *until; /* or NULL */
-    int64_t slack;                       /* of --seek, or -1 */
+    struct bounds bounds;
+    int64_t slack; /* of --seek, or -1 */
     bool merges;
 };
 

@@ -92,7 +92,8 @@ struct pushdown pass_pushdown(struct nodes *nodes, const struct program *program
     struct pushdown pushdown = {
         .last = ALL_RECORDS,
         .times = program->pushdown.times,
-        .shows_line_numbers = (may_report && !seeks) || program->scope.reads_lineno,
+        .shows_line_numbers = (may_report && !seeks) || program->scope.reads_lineno ||
+                              (program->scope.reads_times && program->scope.has_summers && !seeks),
         .trims_lines = traits & READS_HEADER,
         .writes_while_reading = !is_gate && (settings->follows || !(traits & HOLDS_ALL)),
         .needs_some = is_gate || settings->mode == MODE_MERGE};

@@ -1,10 +1,12 @@
 #include "cli/query/query.h"
 
 #include <errno.h>
+#include <time.h>
 
 #include "cli/follow/follow.h"
 #include "cli/output/tee_files.h"
 #include "cli/query/limits.h"
+#include "cli/query/zone_check.h"
 #include "cli/report/messages.h"
 #include "cli/state/state.h"
 #include "core/base/serial.h"
@@ -49,6 +51,11 @@ static bool build(struct query *query, bool reads_files) {
     program->scope.inputs = query->catalog;
     program->scope.read_lines = reads_files ? read_lines : NULL;
     program->scope.reading_context = query;
+    program->scope.keeper = &clocks_keeper;
+    program->scope.clocks = &query->clocks;
+    program->scope.has_summers = program->scope.calendar.zone || query->settings.zones.count > 0;
+    if (query->state_zone)
+        calendar_assume_zone(&program->scope.calendar, query->state_zone);
     return program_build(program, &query->settings.program);
 }
 
@@ -165,6 +172,7 @@ static void reset(struct query *query, const struct receiver *receiver) {
     query->guarded = (struct receiver){take_unless_abandoned, tell_unless_abandoned,
                                        show_unless_abandoned, query,
                                        receiver->descriptor,  receiver->colors_messages};
+    clocks_init(&query->clocks, query->catalog, &query->program.scope, query->settings.zones);
     query->budget.is_withdrawn = false;
     query->early_end = (struct early_end){0};
     query->status = EXIT_ERROR;
@@ -176,17 +184,62 @@ static void reset(struct query *query, const struct receiver *receiver) {
         .context = &query->report};
 }
 
+static void list_inputs(struct query *query) {
+    known_files_add(query->catalog->known, identity_of_descriptor(query->receiver.descriptor),
+                    FILE_OUTPUT);
+    catalog_list(query->catalog, query->program.pushdown.writes_while_reading, &query->budget);
+}
+
+/* A packed file has to be read to its end, so one that is older than the newest time is not. */
+static int64_t find_newest_time(struct query *query) {
+    int64_t newest = INT64_MIN;
+    for (int reads_all = 0; reads_all < 2; reads_all++) {
+        for (size_t i = 0; i < query->catalog->listed; i++) {
+            struct clock_report clock = clocks_recall(&query->clocks, i);
+            if (!reads_all || !clock.modified || clock.modified > newest)
+                clock = clocks_report(&query->clocks, i, reads_all);
+            for (const struct sighting *end = &clock.first; end <= &clock.last; end++)
+                newest = end->is_there && end->seconds > newest ? end->seconds : newest;
+        }
+    }
+    return newest == INT64_MIN ? time(NULL) : newest;
+}
+
+/* The code depends on the zone of the states, and on the date that a bare clock is on. */
+static void settle_times(struct query *query) {
+    struct bounds *bounds = &query->settings.program.times.bounds;
+    bool takes_zone =
+        query->settings.program.mode == MODE_MERGE && !query->settings.scope.calendar.zone_given;
+    if (!takes_zone && !bounds->needs_date)
+        return;
+    list_inputs(query);
+    query->is_fresh = false;
+    if (takes_zone)
+        query->state_zone = state_read_zone(query->catalog, &query->clocks.arena);
+    else
+        bounds_resolve(bounds, query->settings.scope.calendar, find_newest_time(query),
+                       &query->arena);
+}
+
+static void check_clocks(struct query *query) {
+    const struct time_settings *times = &query->settings.program.times;
+    const struct scope *scope = &query->program.scope;
+    struct zone_stakes stakes = {
+        times->bounds.is_absolute || (scope->reads_times && scope->reads_present), times->merges};
+    if (stakes.present || stakes.others)
+        check_zones(&query->clocks, stakes, &query->report);
+}
+
 static bool prepare(struct query *query) {
     struct program *program = &query->program;
     struct catalog *catalog = query->catalog;
+    settle_times(query);
     if (!rebuild(query))
         return false;
     query->scheduler = scheduler_create(query->run.clock);
     report_init(&query->report, &program->scope, query->scheduler, &query->guarded,
                 query->settings.quiet);
-    known_files_add(catalog->known, identity_of_descriptor(query->receiver.descriptor),
-                    FILE_OUTPUT);
-    catalog_list(catalog, program->pushdown.writes_while_reading, &query->budget);
+    list_inputs(query);
     if (query->budget.is_withdrawn)
         return false;
     tell_remarks(query);
@@ -202,6 +255,12 @@ static bool prepare(struct query *query) {
     input.notes_offsets &= !program->scope.reads_lineno;
     inputs_init(&query->inputs, catalog, &query->run, &input, program->pushdown);
     query->inputs.reading.latest = clock_now(query->run.clock);
+    bool watches = program->scope.reads_times &&
+                   (program->scope.has_summers || !calendar_is_utc(&program->scope.calendar) ||
+                    query->settings.program.times.merges);
+    query->inputs.clocks = watches ? &query->clocks : NULL;
+    if (catalog->settings.follows)
+        check_clocks(query);
     return true;
 }
 
@@ -270,11 +329,12 @@ static enum exit_status conclude(struct query *query) {
     const struct gate *gate = &query->program.gate;
     report_trouble(report, !query->program.state_writer && !end->hung_up);
     tell_remarks(query);
+    if (!query->follow && !end->hung_up)
+        check_clocks(query);
     bool written = finish_files(query) && finish_state(query);
     bool saw_all = !report->has_error && !end->timed_out && !end->signal;
     bool gate_failed = gate->label && (gate->found || saw_all) && !report_gate_passed(report, gate);
-    bool is_unsure =
-        gate->label && !gate_failed && !gate->found && report_gate_is_unsure(report, gate);
+    bool is_unsure = gate->label && !gate_failed && report_gate_is_unsure(report, gate);
     if (report->has_error || !written || is_unsure)
         return EXIT_ERROR;
     if (gate_failed || report->job_failed)
@@ -300,6 +360,8 @@ enum exit_status query_finish(struct query *query) {
         scheduler_destroy(query->scheduler);
         report_release(&query->report);
     }
+    clocks_release(&query->clocks);
+    query->state_zone = NULL;
     query->source = NULL;
     query->scheduler = NULL;
     return query->status;

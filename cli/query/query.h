@@ -19,6 +19,7 @@ struct query_settings {
     struct scope scope;
     struct program_settings program;
     struct input_settings input;
+    struct zone_rules zones;
     const char *script_path; /* for messages, or NULL */
     bool quiet;
 };
@@ -48,6 +49,8 @@ struct query {
     struct scheduler *scheduler;
     struct run run;
     struct inputs inputs;
+    struct clocks clocks;
+    const char *state_zone; /* that a merge takes over, or NULL */
     struct follow *follow;
     struct spliterator *source;
     struct early_end early_end;

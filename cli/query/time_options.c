@@ -56,12 +56,14 @@ static void lower_reorder(const struct node *node, struct pipeline *pipeline) {
 }
 
 static bool has_range(const struct time_settings *times) {
-    return times->since || times->until;
+    return times->bounds.since.written || times->bounds.until.written;
 }
 
 static struct stamp_range range_of(const struct time_settings *times) {
-    return (struct stamp_range){times->since ? stamp_of_instant(*times->since) : INT64_MIN,
-                                times->until ? stamp_of_instant(*times->until) : INT64_MAX,
+    const struct bound *since = &times->bounds.since;
+    const struct bound *until = &times->bounds.until;
+    return (struct stamp_range){since->written ? stamp_of_instant(since->instant) : INT64_MIN,
+                                until->written ? stamp_of_instant(until->instant) : INT64_MAX,
                                 times->slack};
 }
 

@@ -287,8 +287,21 @@ void report_trouble(struct report *report, bool conclusive) {
     }
 }
 
+void report_doubt(struct report *report, const char *text) {
+    if (!report->doubt)
+        report->doubt = arena_string(&report->ledger.arena, slice_of(text));
+    if (!report->quiet || report->ledger.scope->strict)
+        report_say(report, "%s", text);
+    report->has_error |= report->ledger.scope->strict;
+}
+
 bool report_gate_is_unsure(struct report *report, const struct gate *gate) {
     const struct ledger *ledger = &report->ledger;
+    if (report->doubt && !report->has_error)
+        report_say(report, "'%s' cannot pass, as %s", gate->label,
+                   report->quiet ? report->doubt : "the zone of an input is in doubt");
+    if (report->doubt || gate->found)
+        return report->doubt != NULL;
     bool nothing = ledger->records_read > 0 && ledger->records_unreadable >= ledger->records_read;
     if (nothing && !report->has_error)
         report_say(report, "'%s' cannot pass, as no record could be read as the pipeline needs",

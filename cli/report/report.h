@@ -22,7 +22,8 @@ struct report {
     const struct receiver *receiver;
     bool quiet;
     size_t remarks_told;
-    bool left_unread; /* something that an operand covers */
+    const char *doubt; /* the first, in the ledger's arena, or NULL */
+    bool left_unread;  /* something that an operand covers */
     struct ledger ledger;
     struct buffer text;
     uint64_t told[TROUBLE_KINDS]; /* the counts that have been reported */
@@ -45,6 +46,9 @@ void report_notes(void *context, const struct batch *batch);
 
 void report_say(struct report *report, const char *format, ...) PRINTF_LIKE(2);
 
+/* Trouble after which no gate can pass. */
+void report_doubt(struct report *report, const char *text);
+
 /* Tells the catalog's remarks that have not been told. With `needs_some`, having nothing to read is
  * an error. With `is_gate`, so may anything unread be, which is then told even if it is to be
  * quiet. */
@@ -54,7 +58,8 @@ void report_remarks(struct report *report, struct catalog *catalog, bool needs_s
  * `conclusive`. */
 void report_trouble(struct report *report, bool conclusive);
 
-/* Says so, if something was left unread, or every record with text was trouble. */
+/* Says so, if there is a doubt, something was left unread, or every record with text was trouble.
+ */
 bool report_gate_is_unsure(struct report *report, const struct gate *gate);
 
 /* Says why the gate failed, if it did. */

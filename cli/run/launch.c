@@ -85,7 +85,7 @@ int launch(struct query *query, const struct run_settings *settings) {
     struct supervisor supervisor = {query, deadline, settings->idle_timeout, .signals = -1};
     struct meters meters = {.query = query, .started = now, .asked_for = settings->progress};
     bool has_run = query_prepare(query, &console) && run_watched(&supervisor, &meters);
-    enum exit_status status = query_finish(query);
+    int status = (int)query_finish(query);
     if (has_run && settings->stats)
         meters_write_stats(&meters);
     if (supervisor.signals >= 0) {

@@ -43,6 +43,7 @@ static bool add_cells(struct frame *frame, const void *header, struct slice row)
 }
 
 void build_parse_w3c(struct builder *builder) {
+    builder->compiler.shape->is_in_utc = true;
     static const struct headed_format w3c = {take_line, add_cells, TROUBLE_NOT_W3C};
     build_headed_format(builder, &w3c);
 }

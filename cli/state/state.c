@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <isa-l/crc.h>
 #include <isa-l/crc64.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/formats/quoted.h"
+#include "cli/input/decoding.h"
 #include "cli/lang/lexer.h"
 
 static int compare_variables(const void *a, const void *b) {
@@ -31,8 +33,9 @@ static void write_variables(struct buffer *out, const struct scope *scope, struc
     }
 }
 
-struct state_format *state_format_make(struct script *script, const struct scope *scope,
-                                       struct catalog *catalog, char terminator) {
+static void write_fingerprint(char *to, size_t size, struct script *script,
+                              const struct scope *scope, const struct calendar *zone,
+                              char terminator) {
     struct buffer meaning = {0};
     for (struct token token = lexer_token(script->text, true); token.kind != TOKEN_END;) {
         state_write_word(&meaning, token.text);
@@ -44,9 +47,12 @@ struct state_format *state_format_make(struct script *script, const struct scope
     write_variables(&meaning, scope, script->arena);
     const struct calendar *calendar = &scope->calendar;
     buffer_printf(&meaning, "\n%d %d %d %d", terminator, scope->raw, calendar->year,
-                  (int)calendar->offset);
+                  (int)zone->offset);
     state_write_word(&meaning, scope->separator);
-    state_write_word(&meaning, slice_of(calendar->zone ? scope->zone : ""));
+    state_write_word(&meaning, slice_of(zone->zone || (zone->zone_name &&
+                                                       strcmp(zone->zone_name, "Etc/UTC") == 0)
+                                            ? zone->zone_name
+                                            : ""));
 
     /* What version 1 did not have counts only if it is given. */
     if (calendar->order)
@@ -55,12 +61,45 @@ struct state_format *state_format_make(struct script *script, const struct scope
         if (scope->replacements[i])
             state_write_word(&meaning, slice_of(scope->replacements[i]));
 
-    struct state_format *format = ARENA_NEW(script->arena, struct state_format);
-    format->catalog = catalog;
-    snprintf(format->fingerprint, sizeof format->fingerprint, "%016" PRIx64,
+    snprintf(to, size, "%016" PRIx64,
              crc64_ecma_refl(0, (const unsigned char *)meaning.bytes, meaning.size));
     buffer_release(&meaning);
+}
+
+struct state_format *state_format_make(struct script *script, const struct scope *scope,
+                                       struct catalog *catalog, char terminator) {
+    const struct calendar utc = {0};
+    struct state_format *format = ARENA_NEW(script->arena, struct state_format);
+    format->catalog = catalog;
+    write_fingerprint(format->fingerprint, sizeof format->fingerprint, script, scope, &utc,
+                      terminator);
+    write_fingerprint(format->zoned_fingerprint, sizeof format->fingerprint, script, scope,
+                      scope->calendar.zone_given ? &scope->calendar : &utc, terminator);
     return format;
+}
+
+const char *state_read_zone(struct catalog *catalog, struct arena *arena) {
+    enum { LONGEST_OPENING = 4096 };
+    if (catalog->listed == 0)
+        return "UTC";
+    struct input *input = catalog_at(catalog, 0);
+    struct reader *text =
+        decoding_reader(input->kind->open(input, (struct file_options){0}), &catalog->decoding, 0);
+    struct buffer start = {0};
+    const char *failure = NULL;
+    for (enum pull pull = PULL_READY; pull != PULL_END && start.size < LONGEST_OPENING &&
+                                      !slice_has(ascii_trim(buffer_slice(&start)), '\n');)
+        if ((pull = text->read(text, &start, LONGEST_OPENING, &failure)) == PULL_LATER)
+            poll(&(struct pollfd){text->descriptor, POLLIN}, 1, -1);
+    text->close(text);
+    struct slice lines = ascii_trim(buffer_slice(&start));
+    struct unpacker opening = {.rest = ascii_trim(take_until(&lines, '\n'))};
+    struct slice zone = empty_slice;
+    for (int word = 0; word < 4; word++)
+        zone = state_take_word(&opening, arena);
+    const char *name = opening.broken ? "UTC" : arena_string(arena, zone);
+    buffer_release(&start);
+    return name;
 }
 
 uint32_t state_checksum(uint32_t sum, struct slice line) {

@@ -9,13 +9,14 @@
 #include "cli/report/ledger.h"
 
 #define STATE_MAGIC "runnel-state"
-enum { STATE_VERSION = 2 };
+enum { STATE_VERSION = 3 };
 
 struct state_format {
     struct code code; /* of the stage whose state it is */
     bool of_groups;   /* and not of records */
     bool with_fields; /* the records' fields cannot be had again from their text */
     char fingerprint[17];
+    char zoned_fingerprint[17]; /* before version 3, the zone that was given was part of it */
     struct catalog *catalog;
     const struct receiver *receiver;
 };
@@ -23,6 +24,9 @@ struct state_format {
 /* The fingerprint is of the pipeline's tokens, and of the settings that change what they mean. */
 struct state_format *state_format_make(struct script *script, const struct scope *scope,
                                        struct catalog *catalog, char terminator);
+
+/* The zone of the first state in a catalog that has been listed, and can be read again. */
+const char *state_read_zone(struct catalog *catalog, struct arena *arena);
 
 /* Adds a line, without its end, to a state's checksum. */
 uint32_t state_checksum(uint32_t sum, struct slice line);

@@ -11,6 +11,7 @@ struct state_reader {
     size_t inputs_seen;
     uint64_t opened_at; /* the origin of the present state's first line; zero between states */
     uint32_t checksum;
+    const char *old_zone;          /* of a state that does not name those of its files, or NULL */
     size_t first_name, name_count; /* of its files, among the inputs' names */
 };
 
@@ -47,6 +48,12 @@ static void raise_note(struct state_reader *reader, const struct unpacker *line,
 static void read_file(struct state_reader *reader, struct unpacker *line) {
     size_t index = 0;
     struct input input = {state_take_word(line, reader->frame.arena)};
+    input.zone_name = reader->old_zone;
+    if (line->rest.size > 0) {
+        input.zone_name =
+            arena_string(reader->frame.arena, state_take_word(line, reader->frame.arena));
+        input.modified.tv_sec = (time_t)take_number(&reader->frame, line, YEAR_10000);
+    }
     if (catalog_add(reader->format->catalog, input, &index))
         reader->first_name = index - reader->name_count++;
     else
@@ -159,10 +166,29 @@ static void refuse_unended(const struct state_reader *reader, struct batch *batc
     batch_fail(batch, batch->count, reader->opened_at, "the state that starts here is cut short");
 }
 
+static void check_zone(struct frame *frame, const char *name) {
+    const struct scope *scope = frame->code->scope;
+    struct calendar zone = {0};
+    if (!calendar_assume_zone(&zone, name))
+        frame_fail(frame,
+                   "this state is of the zone %s, which is not known here (names need tzdata)",
+                   name);
+    else if (scope->needs_zone && !calendar_same_zone(&zone, &scope->calendar))
+        frame_fail(
+            frame,
+            "this state's periods are of the zone %s, and the merge's of %s; give every --partial the same --tz",
+            name, scope->calendar.zone_name);
+}
+
 static void read_opening(struct state_reader *reader, struct unpacker *line) {
     struct frame *frame = &reader->frame;
     uint64_t version = take_number(frame, line, INT64_MAX);
     struct slice fingerprint = state_take_word(line, frame->arena);
+    const struct calendar *calendar = &frame->code->scope->calendar;
+    reader->old_zone = version >= 3 ? NULL : calendar->zone_given ? calendar->zone_name : "UTC";
+    const char *zone = reader->old_zone
+                           ? reader->old_zone
+                           : arena_string(frame->arena, state_take_word(line, frame->arena));
     if (reader->opened_at)
         refuse_unended(reader, frame->batch);
     else if (version > STATE_VERSION)
@@ -172,10 +198,13 @@ static void read_opening(struct state_reader *reader, struct unpacker *line) {
                    version, STATE_VERSION);
     else if (version == 0 || fingerprint.size != strlen(reader->format->fingerprint))
         line->broken = true;
-    else if (!slice_equal(fingerprint, slice_of(reader->format->fingerprint)))
+    else if (!slice_equal(fingerprint, slice_of(reader->old_zone ? reader->format->zoned_fingerprint
+                                                                 : reader->format->fingerprint)))
         frame_fail(
             frame,
             "this state comes from a different pipeline, or from other values of --arg, -F, -z, --raw, --tz or --year");
+    else if (!line->broken)
+        check_zone(frame, zone);
     reader->opened_at = frame->record->origin;
     reader->checksum = 0;
     reader->name_count = 0;

@@ -18,6 +18,16 @@ static void write_origin(struct buffer *out, uint64_t origin) {
     buffer_printf(out, " %zu %" PRIu64, origin_input(origin), origin_line(origin));
 }
 
+/* What the merge needs to read a record's time again. */
+static void write_clock(struct buffer *out, const struct scope *scope, size_t input) {
+    struct calendar dated = {0};
+    if (scope->reads_times)
+        scope->keeper->date(scope->clocks, input, &dated);
+    const char *zone = scope->keeper->zone(scope->clocks, input)->zone_name;
+    state_write_word(out, slice_of(zone ? zone : "UTC"));
+    buffer_printf(out, " %" PRId64, dated.now);
+}
+
 static void write_record(struct buffer *out, const struct record *record, bool with_fields) {
     buffer_append(out, SLICE("record"));
     write_origin(out, record->origin);
@@ -57,12 +67,19 @@ static struct buffer *start_lines(struct state_writer *writer, size_t inputs) {
     struct buffer *out = &writer->lines;
     const struct catalog *catalog = writer->format->catalog;
     out->size = 0;
-    if (!writer->begun)
-        buffer_printf(out, STATE_MAGIC " %d %s\n", STATE_VERSION, writer->format->fingerprint);
+    const struct scope *scope = writer->format->code.scope;
+    if (!writer->begun) {
+        buffer_printf(out, STATE_MAGIC " %d %s", STATE_VERSION, writer->format->fingerprint);
+        state_write_word(out,
+                         slice_of(scope->calendar.zone_name ? scope->calendar.zone_name : "UTC"));
+        buffer_push(out, '\n');
+    }
     writer->begun = true;
     for (; writer->named < size_max(catalog->listed, inputs); writer->named++) {
         buffer_append(out, SLICE("file"));
         state_write_word(out, catalog_name(catalog, writer->named));
+        if (!writer->format->of_groups)
+            write_clock(out, scope, writer->named);
         buffer_push(out, '\n');
     }
     return out;

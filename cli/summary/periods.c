@@ -51,11 +51,12 @@ int64_t period_start(struct calendar *calendar, int64_t length, int64_t time) {
                                                                           : YEAR_0 * SECOND;
 }
 
-/* Where the clocks change, a period may be hours shorter or longer. */
+/* Where the clocks change, a period may be hours shorter or longer, and a month by days. */
 int64_t period_next(struct calendar *calendar, int64_t length, int64_t start) {
-    int64_t stride = length < 30 * MINUTE || !calendar->zone ? length : 30 * MINUTE;
-    for (int64_t time = start + (length - 2 * HOUR > stride ? length - 2 * HOUR : stride);;
-         time += stride) {
+    bool is_long = length >= 30 * DAY;
+    int64_t stride = is_long ? DAY : length < 30 * MINUTE || !calendar->zone ? length : 30 * MINUTE;
+    int64_t least = length - (is_long ? 3 * DAY : 2 * HOUR);
+    for (int64_t time = start + (least > stride ? least : stride);; time += stride) {
         int64_t next = period_start(calendar, length, time);
         if (next > start)
             return next;

@@ -28,7 +28,7 @@ static struct sighting sight_text(struct frame *frame, struct slice text) {
     struct number number;
     struct instant time;
     struct slice rest = text;
-    if (calendar_take(&frame->calendar, &rest, &time) == TIME_FITS && rest.size == 0)
+    if (calendar_take(frame_reading(frame), &rest, &time) == TIME_FITS && rest.size == 0)
         return sight_time(time, frame->arena);
     if (text.size > 0 && (ascii_is_digit(text.bytes[0]) || text.bytes[0] == 'P') &&
         quantity_read_duration(text, &number))

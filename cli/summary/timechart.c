@@ -1,7 +1,7 @@
 /* timechart. The length of its periods and its commonest keys are known only at the end, so:
  *
  *     group     by key and a period that is short enough for any length still possible
- *     survey    those groups, for the span and the commonest keys
+ *     overview  those groups, for the span and the commonest keys
  *     group     again, by the real period and the column
  *     pivot     into a row for each period
  */
@@ -22,7 +22,7 @@ struct series {
 };
 
 /* Filled in by one stage, and read by those after the next barrier. */
-struct survey {
+struct overview {
     struct arena arena;
     int64_t first, last, length;
     size_t rank;
@@ -38,7 +38,7 @@ struct chart_code {
     size_t most_series;
     bool is_zero_when_empty;
     struct slice name; /* of the aggregate */
-    struct survey *survey;
+    struct overview *overview;
 };
 
 struct chart_local {
@@ -47,7 +47,7 @@ struct chart_local {
     int64_t first, last, start, end;
     size_t rank;
 
-    /* Of the survey and the pivot. */
+    /* Of the overview and the pivot. */
     struct buffer key;
     uint64_t count;
     struct value *cells;
@@ -127,7 +127,7 @@ static bool is_rarer(const struct series *a, const struct series *b) {
 }
 
 static void offer_series(struct frame *frame, struct slice key, uint64_t count) {
-    struct survey *survey = chart_of(frame)->survey;
+    struct overview *overview = chart_of(frame)->overview;
     struct value value =
         frame_take_key(frame, &(struct unpacker){slice_after(key, 1)}, key.bytes[0]);
     struct series series = {key, count,
@@ -135,19 +135,19 @@ static void offer_series(struct frame *frame, struct slice key, uint64_t count) 
     value_write_sort_key(&frame->scratch, value, false, false);
     buffer_append(&frame->scratch, key);
     series.order = frame_take(frame, 0);
-    size_t place = survey->count;
-    if (survey->count == chart_of(frame)->most_series) {
-        survey->has_others = true;
-        for (size_t i = place = 0; i < survey->count; i++)
-            place = is_rarer(&survey->series[i], &survey->series[place]) ? i : place;
-        if (is_rarer(&series, &survey->series[place]))
+    size_t place = overview->count;
+    if (overview->count == chart_of(frame)->most_series) {
+        overview->has_others = true;
+        for (size_t i = place = 0; i < overview->count; i++)
+            place = is_rarer(&overview->series[i], &overview->series[place]) ? i : place;
+        if (is_rarer(&series, &overview->series[place]))
             return;
     } else {
-        ARENA_PUSH(&survey->arena, survey->series, survey->count, series);
+        ARENA_PUSH(&overview->arena, overview->series, overview->count, series);
     }
-    survey->series[place] = (struct series){arena_copy(&survey->arena, key), count,
-                                            arena_copy(&survey->arena, series.name),
-                                            arena_copy(&survey->arena, series.order)};
+    overview->series[place] = (struct series){arena_copy(&overview->arena, key), count,
+                                              arena_copy(&overview->arena, series.name),
+                                              arena_copy(&overview->arena, series.order)};
 }
 
 static void end_series(struct frame *frame) {
@@ -160,14 +160,14 @@ static void end_series(struct frame *frame) {
 static void survey_groups(void *opened, struct batch *batch) {
     struct frame *frame = frame_start(opened, batch);
     struct chart_local *local = frame->local;
-    struct survey *survey = chart_of(frame)->survey;
+    struct overview *overview = chart_of(frame)->overview;
     for (size_t i = 0; frame_at(frame, i); i++) {
         struct first_key key = read_first_key(frame->record);
         if (key.time == NO_PERIOD || key.tail.size > 0)
             continue;
         if (!local->has_time) {
-            arena_release(&survey->arena);
-            *survey = (struct survey){.first = key.time, .last = key.time};
+            arena_release(&overview->arena);
+            *overview = (struct overview){.first = key.time, .last = key.time};
             local->has_time = true;
         }
         if (!slice_equal(key.series, buffer_slice(&local->key))) {
@@ -175,9 +175,9 @@ static void survey_groups(void *opened, struct batch *batch) {
             buffer_append(&local->key, key.series);
         }
         local->count += unpack_varint(&(struct unpacker){record_extra(frame->record)});
-        survey->first = key.time < survey->first ? key.time : survey->first;
-        survey->last = key.time > survey->last ? key.time : survey->last;
-        survey->rank = size_max(survey->rank, key.rank);
+        overview->first = key.time < overview->first ? key.time : overview->first;
+        overview->last = key.time > overview->last ? key.time : overview->last;
+        overview->rank = size_max(overview->rank, key.rank);
     }
 }
 
@@ -188,35 +188,35 @@ static int compare_series(const void *a, const void *b) {
 static void conclude_survey(void *opened, struct batch *batch) {
     struct frame *frame = frame_start(opened, batch);
     const struct chart_code *chart = chart_of(frame);
-    struct survey *survey = chart->survey;
+    struct overview *overview = chart->overview;
     if (!((struct chart_local *)frame->local)->has_time)
         return;
     end_series(frame);
-    qsort(survey->series, survey->count, sizeof *survey->series, compare_series);
-    survey->length =
-        chart->length ? chart->length
-                      : period_choose(&frame->calendar, survey->rank, survey->first, survey->last);
-    if (period_count(&frame->calendar, survey->length, survey->first, survey->last, MOST_PERIODS) >
-        MOST_PERIODS)
+    qsort(overview->series, overview->count, sizeof *overview->series, compare_series);
+    overview->length = chart->length ? chart->length
+                                     : period_choose(&frame->calendar, overview->rank,
+                                                     overview->first, overview->last);
+    if (period_count(&frame->calendar, overview->length, overview->first, overview->last,
+                     MOST_PERIODS) > MOST_PERIODS)
         batch_fail(
             batch, 0, NO_ORIGIN,
             "'timechart' is past its limit of 100,000 periods, as the times go from %.*s to %.*s; give a longer every=, or --since and --until",
-            SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(survey->first)))),
-            SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(survey->last)))));
+            SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(overview->first)))),
+            SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(overview->last)))));
 }
 
 /* The second key is the period and the column. */
 static void rekey_groups(void *opened, struct batch *batch) {
     struct frame *frame = frame_start(opened, batch);
-    const struct survey *survey = chart_of(frame)->survey;
+    const struct overview *overview = chart_of(frame)->overview;
     for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
         struct first_key key = read_first_key(frame->record);
-        if (key.time == NO_PERIOD || survey->length == 0)
+        if (key.time == NO_PERIOD || overview->length == 0)
             continue;
         size_t column = 0;
-        while (column < survey->count && !slice_equal(survey->series[column].key, key.series))
+        while (column < overview->count && !slice_equal(overview->series[column].key, key.series))
             column++;
-        write_time(&frame->scratch, period_start(&frame->calendar, survey->length, key.time));
+        write_time(&frame->scratch, period_start(&frame->calendar, overview->length, key.time));
         varint_append(&frame->scratch, column);
         buffer_append(&frame->scratch, key.tail);
         record_set_text(frame->record, frame_take(frame, 0));
@@ -237,16 +237,17 @@ static void finish_cell(void *local, struct slice key, void *state, struct group
     group_emit(group, key, &cell);
 }
 
-static size_t width_of(const struct survey *survey) {
-    return 1 + survey->count + survey->has_others;
+static size_t width_of(const struct overview *overview) {
+    return 1 + overview->count + overview->has_others;
 }
 
 static const struct slice *column_names(struct frame *frame) {
     const struct chart_code *chart = chart_of(frame);
     struct row_names row = {0};
     row_names_add(&row, SLICE("time"), frame->arena);
-    for (size_t i = 0; i < chart->survey->count; i++)
-        row_names_add(&row, chart->key ? chart->survey->series[i].name : chart->name, frame->arena);
+    for (size_t i = 0; i < chart->overview->count; i++)
+        row_names_add(&row, chart->key ? chart->overview->series[i].name : chart->name,
+                      frame->arena);
     row_names_add(&row, SLICE("other"), frame->arena);
     return row.names;
 }
@@ -255,7 +256,7 @@ static const struct slice *column_names(struct frame *frame) {
 static void emit_row(struct frame *frame, const struct slice *names) {
     const struct chart_code *chart = chart_of(frame);
     struct chart_local *local = frame->local;
-    size_t width = width_of(chart->survey);
+    size_t width = width_of(chart->overview);
     local->cells[0] = value_of_instant(period_instant(local->start));
     for (size_t i = 1; i < width; i++)
         local->cells[i] = chart->is_zero_when_empty ? value_of_integer(0) : MISSING;
@@ -273,7 +274,7 @@ static void emit_row(struct frame *frame, const struct slice *names) {
         batch_fail(frame->batch, frame->batch->count, NO_ORIGIN,
                    "a row grew past " RECORD_LIMIT_TEXT);
     local->key.size = 0;
-    local->start = period_next(&frame->calendar, chart->survey->length, local->start);
+    local->start = period_next(&frame->calendar, chart->overview->length, local->start);
 }
 
 static void pivot_cells(void *opened, struct batch *batch) {
@@ -284,7 +285,7 @@ static void pivot_cells(void *opened, struct batch *batch) {
         struct unpacker key = {record_text(frame->record)};
         int64_t time = take_time(&key);
         if (!local->cells) {
-            local->cells = memory_zeroed(width_of(chart_of(frame)->survey), sizeof *local->cells);
+            local->cells = memory_zeroed(width_of(chart_of(frame)->overview), sizeof *local->cells);
             local->start = time;
         }
         while (local->start < time)
@@ -316,8 +317,8 @@ static void lower_timechart(const struct node *node, struct pipeline *pipeline) 
         ->explanation = "make a row for each period";
 }
 
-static void release_survey(void *survey) {
-    arena_release(&((struct survey *)survey)->arena);
+static void release_survey(void *overview) {
+    arena_release(&((struct overview *)overview)->arena);
 }
 
 static void take_settings(struct builder *builder, struct chart_code *chart,
@@ -341,6 +342,7 @@ static void build_timechart(struct builder *builder) {
     struct chart_code *chart = builder_code(builder, sizeof *chart);
     struct group_code *code = &chart->group;
     builder_options(builder, options);
+    builder->program->scope.needs_zone = true;
     chart->name = SLICE("count");
     if (builder_at_end(builder) || token_is(parser->token, "by"))
         summary_add_count(builder, code);
@@ -353,8 +355,8 @@ static void build_timechart(struct builder *builder) {
     chart->time = summary_add_expr(
         builder, code, compile_log_name(&builder->compiler, ROLE_TIME, builder->name, false));
     chart->is_zero_when_empty = group_column_adds_up(code, 0);
-    chart->survey = ARENA_NEW(builder->arena, struct survey);
-    arena_defer(builder->arena, release_survey, chart->survey);
+    chart->overview = ARENA_NEW(builder->arena, struct overview);
+    arena_defer(builder->arena, release_survey, chart->overview);
     code->write_key = write_first_key;
     code->code.local_size = sizeof(struct chart_local);
     code->code.release_local = release_local;

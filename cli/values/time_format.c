@@ -120,7 +120,8 @@ bool time_read_format(struct slice text, struct slice format, struct calendar *c
         (seen['Y'] && time.civil.year < 100))
         return false;
     if (seen['j'] && time.civil.year == NO_YEAR) {
-        time.civil.year = calendar->year ? calendar->year : civil_in_utc(calendar->now).year;
+        time.civil.year =
+            calendar->year ? calendar->year : civil_in_utc(calendar_now(calendar)).year;
         struct civil day =
             civil_in_utc(civil_seconds(&(struct civil){time.civil.year, 1, 1 + fields->tm_yday}));
         time.civil.month = day.month;

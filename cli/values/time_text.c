@@ -2,6 +2,7 @@
 
 #include "cli/values/cursor.h"
 #include "cli/values/zone_text.h"
+#include "core/base/scan.h"
 
 /* Takes one of the names, whole or by its first three letters; `*number` counts from 1. */
 static bool take_name(struct slice *text, const char *const *names, int count, int *number) {
@@ -288,6 +289,27 @@ static enum time_fit take_year_first(struct slice *text, struct written_time *ti
     return has_date ? finish_date(text, false, time) : TIME_ABSENT;
 }
 
+/* Perhaps after the name of a zone that is not known. */
+static bool starts_with_year(struct slice text) {
+    take_blanks(&text);
+    take_while(&text, ascii_is_letter);
+    take_blanks(&text);
+    return (starts_in_form(text, "19") || starts_in_form(text, "20")) &&
+           count_while(text, ascii_is_digit) == 4;
+}
+
+/* What a syslog line has before its message: "pm sshd[1]: ", whatever else the host's name means.
+ */
+static bool starts_with_host_and_tag(struct slice text) {
+    take_blanks(&text);
+    struct slice host = take_while(&text, ascii_is_letter);
+    if (host.size == 0 || !take_char(&text, ' '))
+        return false;
+    struct slice tag = take_until(&text, ' ');
+    return slice_ends(tag, SLICE("]:")) ||
+           (slice_ends(tag, SLICE(":")) && ascii_is_lower(tag.bytes[0]));
+}
+
 /* Oct 10 13:55:36, with the year of ctime after it; or Oct 10, 2026 13:55:36. In syslog's form a
  * host comes next, and "1234" is no year there unless the text ends or a weekday led. */
 static enum time_fit take_month_first(struct slice *text, bool had_weekday,
@@ -304,12 +326,19 @@ static enum time_fit take_month_first(struct slice *text, bool had_weekday,
     civil->year = NO_YEAR;
     if (!starts_in_form(*text, "99:9") && !starts_in_form(*text, "9:9"))
         return TIME_ABSENT;
+    struct slice clock = slice_first(*text, strlen("13:55:36"));
+    if (!had_weekday && starts_in_form(*text, "99:99:99 ") &&
+        ascii_is_one_of(ascii_lower(byte_at(*text, clock.size + 3)), " tck") &&
+        starts_with_host_and_tag(slice_after(*text, clock.size))) {
+        *text = slice_after(*text, clock.size);
+        return time_take_clock(&clock, time);
+    }
     enum time_fit fit = time_take_clock(text, time);
     struct slice rest = *text;
     int year = 0;
     if (fit != TIME_FITS || !take_blanks(&rest) || !take_number(&rest, 4, 4, &year) ||
         !ends_token(rest) || !(had_weekday || rest.size == 0 || (year >= 1970 && year < 2100)))
-        return had_weekday ? TIME_UNCLEAR : fit;
+        return had_weekday && starts_with_year(*text) ? TIME_UNCLEAR : fit;
     civil->year = year;
     *text = rest;
     bool has_zone = time->has_offset || time->abbreviation.size > 0 || time->zone_name.size > 0;
@@ -328,14 +357,17 @@ static enum time_fit take_epoch(struct slice *text, struct written_time *time) {
     struct number number;
     struct instant instant;
     uint32_t nanos = 0;
-    bool in_parts = whole.size <= 11 && take_char(&decimals, '.') &&
+    bool in_parts = whole.size <= 17 && take_char(&decimals, '.') &&
                     time_take_fraction(&decimals, &nanos) && decimals.size == 0;
     char next = byte_at(*text, 0);
     if ((text->size > 0 && !ascii_is_space(next) && !ascii_is_one_of(next, "]|")) ||
         !number_read(in_parts ? whole : token, &number) || !instant_from_epoch(&number, &instant))
         return TIME_ABSENT;
     *time = (struct written_time){civil_in_utc(instant.seconds), true, true, true};
-    time->civil.nanos = in_parts ? nanos : instant.nanos;
+    time->civil.nanos = instant.nanos + (!in_parts ? 0
+                                                   : nanos / (whole.size <= 11   ? 1
+                                                              : whole.size <= 14 ? 1000
+                                                                                 : 1000000));
     return TIME_FITS;
 }
 

@@ -1,8 +1,10 @@
 /* A file of RFC 8536: a list of changes, and a rule in the form of $TZ for the time after them. */
 #include "cli/values/zone.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/values/civil.h"
 #include "core/base/ascii.h"
@@ -23,6 +25,7 @@ struct zone {
     size_t count;
     struct slice times, indexes, types;
     const char *abbreviations;
+    struct slice rule;
     bool has_rule;
     struct zone_period standard, summer;
     struct change to_summer, to_standard;
@@ -95,11 +98,14 @@ static bool take_change(struct slice *text, struct change *change) {
 
 /* CET-1CEST,M3.5.0,M10.5.0/3. A zone with no summer time just keeps its last offset. */
 static void read_rule(struct slice text, struct zone *zone) {
+    zone->rule = text;
     zone->standard.abbreviation = take_abbreviation(&text);
     zone->standard.offset = -take_hours(&text);
     zone->summer.abbreviation = take_abbreviation(&text);
     zone->summer.offset =
         slice_starts(text, SLICE(",")) ? zone->standard.offset + HOUR : -take_hours(&text);
+    if (zone->summer.abbreviation[0] && text.size == 0)
+        text = SLICE(",M3.2.0,M11.1.0"); /* as the C library has it */
     zone->has_rule = take_change(&text, &zone->to_summer) && take_change(&text, &zone->to_standard);
 }
 
@@ -107,8 +113,9 @@ static const struct zone *load(struct slice name) {
     enum { LONGEST_FILE = 1 << 20 };
     const char *directory = getenv("TZDIR");
     struct buffer path = {0};
-    buffer_printf(&path, "%s/%.*s", directory ? directory : "/usr/share/zoneinfo",
-                  SLICE_ARGS(name));
+    if (!slice_starts(name, SLICE("/")))
+        buffer_printf(&path, "%s/", directory ? directory : "/usr/share/zoneinfo");
+    buffer_printf(&path, "%.*s", SLICE_ARGS(name));
     struct unpacker file = {0};
     bool read = file_read_whole(path.bytes, LONGEST_FILE, &arena, &file.rest);
     buffer_release(&path);
@@ -118,22 +125,51 @@ static const struct zone *load(struct slice name) {
     *zone = (struct zone){zones, arena_copy(&arena, name)};
     take_lists(&file, sizeof(int32_t), zone);
     take_lists(&file, sizeof(int64_t), zone);
-    read_rule(slice_after(file.rest, 1), zone);
+    read_rule(ascii_trim(file.rest), zone);
     zone->count = file.broken ? SIZE_MAX : zone->count;
     return zones = zone;
 }
 
-const struct zone *zone_find(struct slice name) {
-    for (size_t i = 0; i < name.size; i++)
-        if (!ascii_is_word(name.bytes[i]) && !ascii_is_one_of(name.bytes[i], "/+-"))
-            return NULL;
+static const struct zone *make_of_rule(struct slice rule) {
+    struct zone *zone = ARENA_NEW(&arena, struct zone);
+    *zone = (struct zone){zones, arena_copy(&arena, rule)};
+    read_rule(zone->name, zone);
+    bool has_offset = strpbrk(arena_string(&arena, rule), "0123456789");
+    return has_offset && strlen(zone->standard.abbreviation) >= 3 ? zones = zone : NULL;
+}
+
+const struct zone *zone_find_as_tz(struct slice name) {
     pthread_mutex_lock(&lock);
     const struct zone *zone = zones;
     while (zone && !slice_equal(zone->name, name))
         zone = zone->next;
     zone = zone ? zone : load(name);
+    zone = zone ? zone : make_of_rule(name);
     pthread_mutex_unlock(&lock);
     return zone && zone->count != SIZE_MAX ? zone : NULL;
+}
+
+const struct zone *zone_find(struct slice name) {
+    for (size_t i = 0; i < name.size; i++)
+        if (!ascii_is_word(name.bytes[i]) && !ascii_is_one_of(name.bytes[i], i > 0 ? "/+-" : ""))
+            return NULL;
+    const struct zone *zone = zone_find_as_tz(name);
+    return zone && zone->types.size > 0 ? zone : NULL;
+}
+
+const char *zone_of_machine(struct arena *names) {
+    const char *name = getenv("TZ");
+    name = name ? name + (name[0] == ':') : "/etc/localtime";
+    if (name[0] != '/')
+        return name;
+    /* A path would mean something else on another machine. */
+    char target[PATH_MAX] = "";
+    const char *known =
+        strstr(readlink(name, target, sizeof target - 1) > 0 ? target : name, "zoneinfo/");
+    if (known && zone_find(slice_of(known + strlen("zoneinfo/"))))
+        return arena_string(names, slice_of(known + strlen("zoneinfo/")));
+    const struct zone *zone = zone_find_as_tz(slice_of(name));
+    return zone && zone->rule.size > 0 ? arena_string(names, zone->rule) : name;
 }
 
 static int64_t time_of_change(struct change change, int year, int32_t offset_before) {
@@ -183,6 +219,9 @@ struct zone_period zone_at(const struct zone *zone, int64_t seconds) {
         period.from = period.from > from ? period.from : from;
         return period;
     }
+    if (zone->types.size == 0)
+        return (struct zone_period){INT64_MIN, INT64_MAX, zone->standard.offset,
+                                    zone->standard.abbreviation};
     const char *type =
         zone->types.bytes +
         (passed > 0 ? (unsigned char)zone->indexes.bytes[passed - 1] * TYPE_SIZE : 0);

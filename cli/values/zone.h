@@ -3,6 +3,7 @@
  * any thread. */
 #pragma once
 
+#include "core/base/arena.h"
 #include "core/base/slice.h"
 
 /* A stretch of time in which a zone's clock does not change. */
@@ -14,5 +15,11 @@ struct zone_period {
 
 /* By a name such as Europe/Berlin. NULL if there is none. */
 const struct zone *zone_find(struct slice name);
+
+/* Also by a path, or by a rule such as CET-1CEST,M3.5.0,M10.5.0/3, as $TZ may have it. */
+const struct zone *zone_find_as_tz(struct slice name);
+
+/* The name of this machine's zone, for zone_find_as_tz: from $TZ, or else /etc/localtime. */
+const char *zone_of_machine(struct arena *arena);
 
 struct zone_period zone_at(const struct zone *zone, int64_t seconds);

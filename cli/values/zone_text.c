@@ -2,27 +2,27 @@
 
 #include "cli/values/cursor.h"
 
-/* Minutes east of UTC. One with several rows needs --tz; CST and its kin are those of RFC 2822. */
+/* Minutes east of UTC. One with several rows must fit the input's zone. */
 static const struct abbreviation {
     char name[5];
     bool shared;
     int minutes;
 } abbreviations[] = {
-    {"UTC", 0, 0},     {"GMT", 0, 0},    {"UT", 0, 0},     {"utc", 0, 0},     {"Z", 0, 0},
-    {"EST", 0, -300},  {"EDT", 0, -240}, {"CST", 0, -360}, {"CDT", 0, -300},  {"MST", 0, -420},
-    {"MDT", 0, -360},  {"PST", 0, -480}, {"PDT", 0, -420}, {"AKST", 0, -540}, {"AKDT", 0, -480},
-    {"HST", 0, -600},  {"HDT", 0, -540}, {"NST", 0, -210}, {"NDT", 0, -150},  {"BRT", 0, -180},
-    {"BRST", 0, -120}, {"ART", 0, -180}, {"CLT", 0, -240}, {"CLST", 0, -180}, {"COT", 0, -300},
-    {"WET", 0, 0},     {"WEST", 0, 60},  {"CET", 0, 60},   {"CEST", 0, 120},  {"MET", 0, 60},
-    {"MEST", 0, 120},  {"MEZ", 0, 60},   {"MESZ", 0, 120}, {"EET", 0, 120},   {"EEST", 0, 180},
-    {"MSK", 0, 180},   {"TRT", 0, 180},  {"IDT", 0, 180},  {"WAT", 0, 60},    {"CAT", 0, 120},
-    {"EAT", 0, 180},   {"SAST", 0, 120}, {"PKT", 0, 300},  {"NPT", 0, 345},   {"ICT", 0, 420},
-    {"WIB", 0, 420},   {"WITA", 0, 480}, {"WIT", 0, 540},  {"HKT", 0, 480},   {"SGT", 0, 480},
-    {"MYT", 0, 480},   {"PHT", 0, 480},  {"JST", 0, 540},  {"KST", 0, 540},   {"ChST", 0, 600},
-    {"AWST", 0, 480},  {"ACST", 0, 570}, {"ACDT", 0, 630}, {"AEST", 0, 600},  {"AEDT", 0, 660},
-    {"NZST", 0, 720},  {"NZDT", 0, 780}, {"IST", 1, 330},  {"IST", 1, 60},    {"IST", 1, 120},
-    {"BST", 1, 60},    {"BST", 1, 360},  {"AST", 1, -240}, {"AST", 1, 180},   {"ADT", 1, -180},
-    {"GST", 1, 240},   {"SST", 1, -660}, {"SST", 1, 480}};
+    {"UTC", 0, 0},    {"GMT", 0, 0},    {"UT", 0, 0},      {"utc", 0, 0},     {"Z", 0, 0},
+    {"EST", 0, -300}, {"EDT", 0, -240}, {"CDT", 0, -300},  {"MST", 0, -420},  {"MDT", 0, -360},
+    {"PST", 0, -480}, {"PDT", 0, -420}, {"AKST", 0, -540}, {"AKDT", 0, -480}, {"HST", 0, -600},
+    {"HDT", 0, -540}, {"NST", 0, -210}, {"NDT", 0, -150},  {"BRT", 0, -180},  {"BRST", 0, -120},
+    {"ART", 0, -180}, {"CLT", 0, -240}, {"CLST", 0, -180}, {"COT", 0, -300},  {"WET", 0, 0},
+    {"WEST", 0, 60},  {"CET", 0, 60},   {"CEST", 0, 120},  {"MET", 0, 60},    {"MEST", 0, 120},
+    {"MEZ", 0, 60},   {"MESZ", 0, 120}, {"EET", 0, 120},   {"EEST", 0, 180},  {"MSK", 0, 180},
+    {"TRT", 0, 180},  {"IDT", 0, 180},  {"WAT", 0, 60},    {"CAT", 0, 120},   {"EAT", 0, 180},
+    {"SAST", 0, 120}, {"PKT", 0, 300},  {"NPT", 0, 345},   {"ICT", 0, 420},   {"WIB", 0, 420},
+    {"WITA", 0, 480}, {"WIT", 0, 540},  {"HKT", 0, 480},   {"SGT", 0, 480},   {"MYT", 0, 480},
+    {"PHT", 0, 480},  {"JST", 0, 540},  {"KST", 0, 540},   {"ChST", 0, 600},  {"AWST", 0, 480},
+    {"ACST", 0, 570}, {"ACDT", 0, 630}, {"AEST", 0, 600},  {"AEDT", 0, 660},  {"NZST", 0, 720},
+    {"NZDT", 0, 780}, {"CST", 1, -360}, {"CST", 1, 480},   {"CST", 1, -300},  {"IST", 1, 330},
+    {"IST", 1, 60},   {"IST", 1, 120},  {"BST", 1, 60},    {"BST", 1, 360},   {"AST", 1, -240},
+    {"AST", 1, 180},  {"ADT", 1, -180}, {"GST", 1, 240},   {"SST", 1, -660},  {"SST", 1, 480}};
 
 static bool is_named(const struct abbreviation *row, struct slice word) {
     return row->name[0] == word.bytes[0] && slice_equal(word, slice_of(row->name));
@@ -151,6 +151,7 @@ static enum time_fit take_named(struct slice *text, struct written_time *time) {
 
 static enum time_fit take_bracketed_or_not(struct slice *text, struct written_time *time) {
     struct slice rest = *text;
+    bool had_offset = time->has_offset;
     bool spaced = take_blanks(&rest);
     char opening = byte_at(rest, 0);
     bool bracketed = take_one_of(&rest, "([");
@@ -159,6 +160,10 @@ static enum time_fit take_bracketed_or_not(struct slice *text, struct written_ti
         fit = take_named(&rest, time);
     else if (starts_like_offset(rest) && (!bracketed || starts_in_form(rest, "?99:99")))
         fit = spaced ? take_spaced_offset(&rest, time) : take_whole_offset(&rest, time);
+    /* [PKT] and [NET] are the tags of components, unless they repeat an offset. */
+    if (opening == '[' && time->abbreviation.size > 0 && !had_offset &&
+        !zone_abbreviation_allows(time->abbreviation, 0))
+        return TIME_ABSENT;
     if (fit != TIME_ABSENT && bracketed && !take_char(&rest, opening == '(' ? ')' : ']'))
         return TIME_ABSENT;
     if (fit != TIME_ABSENT)

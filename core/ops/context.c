@@ -128,7 +128,7 @@ struct stage *context_stage(struct pipeline *pipeline, struct predicate predicat
         predicate_stage_append(pipeline, &type, sizeof *stage, CLEARS(SIZED), predicate);
     stage->before = before;
     stage->after = after;
-    stage->within_input = pipeline_keeps_input_order(pipeline) && !pipeline->merged;
+    stage->within_input = pipeline_keeps_input_order(pipeline);
     stage->interleaved = pipeline_is_interleaved(pipeline);
     return &stage->base.stage;
 }

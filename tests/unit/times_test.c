@@ -57,7 +57,7 @@ TEST(a_time_in_any_spelling_is_read_exactly_or_reported) {
                                   1000 * (uint32_t)random_below(&seed, 1000000)};
         const char *const *zone = RANDOM_ONE_OF(&seed, zones);
         struct calendar calendar = {0};
-        assert_true(calendar_set_zone(&calendar, slice_of(zone[0])));
+        assert_true(calendar_set_zone(&calendar, zone[0]));
         buffer_append(&format, slice_of(RANDOM_ONE_OF(&seed, dates)));
         buffer_append(&format, slice_of(RANDOM_ONE_OF(&seed, gaps)));
         buffer_printf(&format, "%s%s", RANDOM_ONE_OF(&seed, clocks), zone[1]);

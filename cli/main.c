@@ -61,6 +61,8 @@ static void suit_terminal(struct options *options) {
     struct output_style *style = &options->query.program.style;
     console.colors_messages = wants_color(options->color, STDERR_FILENO);
     style->color = wants_color(options->color, STDOUT_FILENO);
+    if (!options->query.scope.raw)
+        console_guard_terminals();
     style->utf8 = takes_utf8();
     style->terminal_width = terminal_width(STDOUT_FILENO);
     options->query.program.tables_groups = style->terminal_width > 0 && !options->has_format;

@@ -205,12 +205,12 @@ static bool write_spelled_out(struct buffer *out, struct slice word) {
     return true;
 }
 
-void command_write(struct buffer *out, struct slice arguments, bool for_terminal) {
+void command_write(struct buffer *out, struct slice arguments) {
     for (const char *word = arguments.bytes; word < slice_end(arguments);
          word += strlen(word) + 1) {
         if (word > arguments.bytes)
             buffer_push(out, ' ');
-        if (!for_terminal || !write_spelled_out(out, slice_of(word)))
+        if (!write_spelled_out(out, slice_of(word)))
             write_word(out, slice_of(word), word == arguments.bytes);
     }
 }

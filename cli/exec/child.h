@@ -49,4 +49,4 @@ bool children_are_refused(void);
 void children_end(int signal);
 
 /* Appends NUL-ended arguments as a shell would need them written. */
-void command_write(struct buffer *out, struct slice arguments, bool for_terminal);
+void command_write(struct buffer *out, struct slice arguments);

@@ -187,7 +187,7 @@ static void send_about_command(struct work *work, int kind, struct slice what) {
         buffer_printf(&text, " after %" PRIu64 " attempts", work->attempts);
     if (work->parcel->key.bytes[0] == JOB_RUNNABLE) {
         buffer_append(&text, SLICE(": "));
-        command_write(&text, arguments_of(work), false);
+        command_write(&text, arguments_of(work));
     }
     buffer_append(&text, SLICE("; its input: "));
     buffer_append(&text, record_text(&work->parcel->record));

@@ -17,7 +17,7 @@ struct follower {
     struct vthread *thread;
     struct watched_name *name; /* these two are NULL for a pipe */
     struct generation *generation;
-    bool initial, had_turn, ended;
+    bool initial, had_turn, ended, told_unfinished;
 
     size_t input;
     uint64_t lines, offset; /* before the next block */
@@ -89,6 +89,20 @@ static void give_way(struct follower *follower) {
     watcher_wake_readers(follower->name);
 }
 
+/* A packed file that stops within its data may still be being written, so it is given a moment. */
+static void await_growth(struct follower *follower) {
+    const struct growing_file *file = &follower->generation->file;
+    const struct reader *reader = follower->blocks.reader;
+    bool is_cut = reader && reader->unfinished && !follower->told_unfinished &&
+                  log_name_is_packed(&follower->name->log);
+    int64_t deadline = is_cut ? clock_now(file->clock) + 500 * MILLISECONDS : NEVER;
+    vthread_park(deadline);
+    if (!is_cut || clock_now(file->clock) < deadline || file->offset < file->size)
+        return;
+    send_note(follower, NOTE_WARNING, 0, reader->unfinished);
+    follower->told_unfinished = true;
+}
+
 static void await_more(struct follower *follower) {
     struct generation *generation = follower->generation;
     end_turn(follower);
@@ -99,7 +113,7 @@ static void await_more(struct follower *follower) {
         generation->file.final = generation->expired;
     } else {
         give_way(follower);
-        vthread_park(NEVER);
+        await_growth(follower);
     }
 }
 

@@ -168,6 +168,9 @@ static void take_header(struct joiner *joiner, struct file_state *file, struct s
         return;
     }
     file->header = make_header(joiner, text, separator, file->origin);
+    const struct csv_layout *layout = &joiner->stage->layout;
+    csv_titles_set(layout->titles, origin_input(file->origin),
+                   (struct csv_title){layout->has_no_header ? empty_slice : text, separator});
     file->suspect = !joiner->stage->layout.has_no_header && has_only_first_cell(text, separator)
                         ? file->origin
                         : 0;

@@ -76,7 +76,10 @@ static enum pull read_decoded(struct reader *reader, struct buffer *into, size_t
                               const char **failure) {
     struct decoder *decoder = (struct decoder *)reader;
 
-    return (decoder->codec ? decode : pass_through)(decoder, into, most, failure);
+    enum pull pull = (decoder->codec ? decode : pass_through)(decoder, into, most, failure);
+    reader->unfinished = decoder->codec && !decoder->at_rest ? decoder->codec->cut_short
+                                                             : decoder->inner->unfinished;
+    return pull;
 }
 
 static void close_decoder(struct reader *reader) {
@@ -170,7 +173,9 @@ static enum pull read_chosen(struct reader *reader, struct buffer *into, size_t 
         else if (refill(chooser->top) == PULL_LATER)
             return PULL_LATER;
     }
-    return read_decoded(&chooser->top->base, into, most, failure);
+    enum pull pull = read_decoded(&chooser->top->base, into, most, failure);
+    reader->unfinished = chooser->top->base.unfinished;
+    return pull;
 }
 
 static void close_chooser(struct reader *reader) {

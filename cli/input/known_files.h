@@ -41,4 +41,6 @@ void known_files_release(struct known_files *known);
 
 /* Adds some uses, or none, and returns those that it had before. */
 unsigned known_files_add(struct known_files *known, struct identity identity, unsigned uses);
+/* Makes a new file, which has the uses before anybody can ask about it. Returns what open does. */
+int known_files_create(struct known_files *known, const char *path, int flags, unsigned uses);
 void known_files_drop(struct known_files *known, struct identity identity, unsigned uses);

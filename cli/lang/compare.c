@@ -105,6 +105,10 @@ static bool holds(struct frame *frame, struct value a, struct value b, unsigned 
 
 bool compare_values(struct frame *frame, const struct expr *expr, struct value left,
                     struct value right) {
+    int order = 0;
+    if (expr->meanings && left.kind == VALUE_TEXT && right.kind == VALUE_TEXT &&
+        ordering_by_clock(frame, value_bytes(left), value_bytes(right), &order))
+        return expr->outcomes & outcome_of(order);
     bool answer = holds(frame, left, right, expr->outcomes);
     struct number number;
     if (expr->meanings && left.kind == VALUE_TEXT && right.kind == VALUE_TEXT &&
@@ -160,6 +164,12 @@ static bool contains(struct frame *frame, struct value container, struct value s
     if (container.kind == VALUE_LIST)
         return list_has(frame, container, sought);
     if (value_is_absent(container) || value_is_absent(sought))
+        return false;
+    for (size_t i = 0; sought.kind == VALUE_LIST && i < sought.size; i++)
+        if ((sought.items[i].kind != VALUE_TEXT || sought.items[i].size > 0) &&
+            contains(frame, container, sought.items[i]))
+            return true;
+    if (sought.kind == VALUE_LIST)
         return false;
     struct slice part = frame_text(frame, sought);
     if (container.kind == VALUE_OBJECT)

@@ -153,6 +153,12 @@ const struct field_use *compiler_watch_order(struct compiler *compiler, const st
     return may_be_text ? compiler_use(compiler, USE_ORDER, expr->place, NO_SLOT) : NULL;
 }
 
+void compiler_expect_number(struct compiler *compiler, const struct expr *expr) {
+    if (expr->kind == EXPR_FIELD && expr->path.count == 1 && !expr->path.steps[0].is_index &&
+        compiler->shape->titles)
+        wanted_add(&compiler->shape->numeric, expr->path.steps[0].name, compiler->script->arena);
+}
+
 static struct expr *compile_field(struct compiler *compiler, struct expr *expr) {
     compiler_want_path(compiler, expr->path);
     expr->effects = EFFECTS_VISIBLE;
@@ -171,10 +177,19 @@ static void refuse_regex(struct compiler *compiler, const struct expr *expr) {
                     "expected a text, not a regex; to match, write text ~ /regex/");
 }
 
+/* It would stand for its JSON, which is in no line. */
+static void refuse_list(struct compiler *compiler, const struct expr *expr) {
+    if (expr->type == TYPE_LIST)
+        script_fail(
+            compiler->script, expr->place,
+            "expected a text, not a list; 'x in list', 'x contains list' and replace() take one, and join() makes a text of it");
+}
+
 static struct expr *compile_argument(struct compiler *compiler, struct expr *argument,
                                      char parameter) {
     if (parameter == PARAMETER_REGEX ||
-        (parameter == PARAMETER_PATTERN && argument->kind == EXPR_REGEX))
+        ((parameter == PARAMETER_PATTERN || parameter == PARAMETER_PATTERNS) &&
+         argument->kind == EXPR_REGEX))
         return compile_regex(compiler, argument);
     if (parameter == PARAMETER_CONDITION)
         return compile_condition(compiler, argument);
@@ -182,6 +197,8 @@ static struct expr *compile_argument(struct compiler *compiler, struct expr *arg
         refuse_regex(compiler, argument);
     argument->may_be_absent |= parameter == PARAMETER_OPTIONAL;
     argument = compile_value(compiler, argument);
+    if (parameter == PARAMETER_TEXT || parameter == PARAMETER_PATTERN)
+        refuse_list(compiler, argument);
     if (parameter == PARAMETER_CONSTANT &&
         (!argument->is_constant || argument->constant.kind != VALUE_TEXT))
         script_fail(compiler->script, argument->place,
@@ -216,6 +233,9 @@ static struct expr *compile_call(struct compiler *compiler, struct expr *call) {
             (parameter == PARAMETER_TIME && argument->type != TYPE_TIME))
             add_effects(call, EFFECTS_VISIBLE);
         compiler->scope->reads_times |= parameter == PARAMETER_TIME;
+        if (parameter == PARAMETER_NUMBER ||
+            (call->count == 1 && function == function_find(SLICE("num"))))
+            compiler_expect_number(compiler, argument);
     }
     add_effects(call, function->traits & TROUBLES ? EFFECTS_VISIBLE
                       : function->traits & GROWS  ? EFFECTS_MAY_FAIL
@@ -227,14 +247,19 @@ static struct expr *compile_call(struct compiler *compiler, struct expr *call) {
     return bind(compiler, call, call->evaluate, type);
 }
 
-/* Has an operand that may be text read by the named function first. */
-static void convert(struct compiler *compiler, struct expr **operand, const char *function) {
+static void convert_as(struct compiler *compiler, struct expr **operand, const char *function,
+                       bool is_implied) {
     if ((*operand)->type != TYPE_ANY && (*operand)->type != TYPE_TEXT)
         return;
     char joined_by = (*operand)->joined_by;
-    *operand = compile_value(
-        compiler, expr_make_call(compiler->script, function, *operand, (*operand)->place));
+    struct expr *call = expr_make_call(compiler->script, function, *operand, (*operand)->place);
+    call->is_implied = is_implied;
+    *operand = compile_value(compiler, call);
     (*operand)->joined_by = joined_by;
+}
+
+static void convert(struct compiler *compiler, struct expr **operand, const char *function) {
+    convert_as(compiler, operand, function, true);
 }
 
 /* The function that reads a text which meets a value of this type, or NULL. */
@@ -258,22 +283,30 @@ static struct expr *compile_arithmetic(struct compiler *compiler, struct expr *e
         has_time |= expr->operands[i]->type == TYPE_TIME;
     }
     bool all_numeric = true;
+    bool is_product = expr->count > 1 && !ascii_is_one_of(expr->operands[1]->joined_by, "+-");
+    bool is_ratio = expr->count == 2 && expr->operands[1]->joined_by == '/' &&
+                    expr->operands[0]->type == expr->operands[1]->type;
     for (size_t i = 0; i < expr->count; i++) {
         struct expr **operand = &expr->operands[i];
-        if (reader_for(unit) && !has_time)
-            convert(compiler, operand, reader_for(unit));
-        else if (!has_time && (*operand)->is_constant && (*operand)->kind == EXPR_CONSTANT)
+        if (reader_for(unit) && !has_time) {
+            bool is_field = (*operand)->kind == EXPR_FIELD;
+            convert_as(compiler, operand, reader_for(unit), false);
+            /* In .took_ms * 1ms the script gives the unit itself. */
+            if (is_product && is_field)
+                (*operand)->prepared = NULL;
+        } else if (!has_time && (*operand)->is_constant && (*operand)->kind == EXPR_CONSTANT)
             convert(compiler, operand, "num");
         all_numeric &= is_numeric(*operand);
+        compiler_expect_number(compiler, *operand);
     }
     add_effects(expr, all_numeric ? EFFECTS_NONE : EFFECTS_VISIBLE);
     bool shifts_time =
         expr->count == 2 && expr->operands[0]->type == TYPE_TIME && is_numeric(expr->operands[1]);
     /* What `duration` was given may have been a time, which it passes on. */
-    enum type type = shifts_time        ? TYPE_TIME
-                     : !all_numeric     ? TYPE_ANY
-                     : reader_for(unit) ? unit
-                                        : TYPE_NUMBER;
+    enum type type = shifts_time                     ? TYPE_TIME
+                     : !all_numeric                  ? TYPE_ANY
+                     : reader_for(unit) && !is_ratio ? unit
+                                                     : TYPE_NUMBER;
     return bind(compiler, expr, evaluate_arithmetic, type);
 }
 
@@ -291,6 +324,10 @@ static struct expr *compile_comparison(struct compiler *compiler, struct expr *e
     sides[0]->may_be_absent = sides[1]->may_be_absent = with_null;
     compile_operands(compiler, expr, compile_value);
     for (size_t i = 0; i < 2 && !with_null; i++) {
+        if (sides[1 - i]->type == TYPE_NUMBER)
+            compiler_expect_number(compiler, sides[i]);
+        if (sides[1 - i]->type == TYPE_TEXT)
+            refuse_list(compiler, sides[i]);
         if (reader_for(sides[i]->type))
             convert(compiler, &sides[1 - i], reader_for(sides[i]->type));
         if (sides[i]->type == TYPE_TIME && sides[1 - i]->is_constant)
@@ -331,6 +368,8 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
     for (size_t i = 0; expr->operands[0]->kind == EXPR_LIST && i < expr->operands[0]->count; i++)
         refuse_regex(compiler, expr->operands[0]->operands[i]);
     compile_operands(compiler, expr, compile_value);
+    if (compiler->shape->batched && expr->operands[0]->function == function_find(SLICE("line")))
+        expr->operands[0]->evaluate = evaluate_line;
     const struct expr *container = expr->operands[0];
     if (reader_for_list(container))
         convert(compiler, &expr->operands[1], reader_for_list(container));
@@ -421,5 +460,6 @@ struct expr *compile_condition(struct compiler *compiler, struct expr *expr) {
     bool is_text = expr->kind == EXPR_VARIABLE || expr->kind == EXPR_FORMAT ||
                    (expr->kind == EXPR_CONSTANT && expr->constant.kind == VALUE_TEXT);
     expr->may_be_absent = true;
+    is_text |= expr->kind == EXPR_CALL && slice_equal(expr->name, SLICE("lines"));
     return compile_value(compiler, is_text ? about_line(compiler, EXPR_CONTAINS, expr) : expr);
 }

@@ -32,3 +32,6 @@ const struct field_use *compiler_watch_order(struct compiler *compiler, const st
 /* Needles of which the text must hold one for a compiled condition to be true. Skipping a record
  * that has none loses no effect. */
 struct needle_choices condition_needles(const struct expr *condition, struct arena *arena);
+
+/* Notes that a compiled expression will be read as a number. */
+void compiler_expect_number(struct compiler *compiler, const struct expr *expr);

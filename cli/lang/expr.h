@@ -87,6 +87,7 @@ struct expr {
     /* From the compiler. */
     enum type type;
     enum effects effects;
+    bool is_implied; /* a call that reads an operand as what it is compared with */
     bool is_constant;
     bool varies; /* even with no operand that does */
 

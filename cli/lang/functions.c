@@ -57,11 +57,13 @@ static bool pass_argument(struct call *call, size_t index, char parameter) {
     struct number number;
     struct instant instant;
     switch (parameter) {
+    case PARAMETER_PATTERNS:
     case PARAMETER_PATTERN:
     case PARAMETER_TEXT:
         if (value_is_absent(*value))
             return call->expr->operands[index]->regex != NULL;
-        *value = value_of_text(frame_text(call->frame, *value));
+        if (parameter != PARAMETER_PATTERNS || value->kind != VALUE_LIST)
+            *value = value_of_text(frame_text(call->frame, *value));
         return true;
     case PARAMETER_NUMBER:
         return frame_number(call->frame, *value, &call->number);

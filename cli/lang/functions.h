@@ -18,6 +18,7 @@ enum {
     PARAMETER_CONSTANT = 'c', /* text that is the same for every record */
     PARAMETER_REGEX = 'r',    /* is in the operand's `regex` */
     PARAMETER_PATTERN = 'p',  /* a regex as above, or text */
+    PARAMETER_PATTERNS = 'P', /* or a list of texts */
 };
 
 enum {

@@ -60,10 +60,11 @@ static bool write_whole(struct buffer *out, char type, const struct number *numb
 /* Without its sign. False if the type needs a whole number, and this is none. */
 static bool write_digits(struct buffer *out, const struct spec *spec, const struct number *number,
                          struct slice text) {
-    bool is_plain = !spec->type && spec->precision < 0;
-    if (ascii_is_one_of(spec->type, "dxXo") || (is_plain && number->kind == NUMBER_INTEGER))
-        return write_whole(out, spec->type, number);
     take_one_of(&text, "+-");
+    bool is_long = number->kind != NUMBER_INTEGER && count_while(text, ascii_is_digit) == text.size;
+    bool is_plain = (!spec->type && spec->precision < 0) || (spec->type == 'd' && is_long);
+    if (is_plain ? number->kind == NUMBER_INTEGER : ascii_is_one_of(spec->type, "dxXo"))
+        return write_whole(out, spec->type, number);
     if (is_plain)
         buffer_append(out, text);
     else
@@ -89,18 +90,20 @@ static struct slice write_number(struct frame *frame, const struct spec *spec, s
         return text;
     }
     struct slice rest = frame_take(frame, mark);
-    struct slice digits = take_while(&rest, ascii_is_digit);
+    bool is_decimal = !ascii_is_one_of(spec->type, "xXo");
+    size_t group = is_decimal ? 3 : 4;
+    struct slice digits = take_while(&rest, is_decimal ? ascii_is_digit : ascii_is_word);
     if (number.real < 0 || spec->sign)
         buffer_push(out, (char)(number.real < 0 ? '-' : spec->sign));
     size_t places = digits.size;
     while (spec->pads_with_zeros && !spec->align &&
-           out->size - mark + places + (spec->grouping && places > 0 ? (places - 1) / 3 : 0) +
+           out->size - mark + places + (spec->grouping && places > 0 ? (places - 1) / group : 0) +
                    rest.size <
                (size_t)spec->width)
         places++;
     for (size_t left = places; left > 0; left--) {
         buffer_push(out, (char)(left > digits.size ? '0' : digits.bytes[digits.size - left]));
-        if (spec->grouping && left > 1 && left % 3 == 1)
+        if (spec->grouping && left > 1 && left % group == 1)
             buffer_push(out, spec->grouping);
     }
     buffer_append(out, rest);

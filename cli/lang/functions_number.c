@@ -1,6 +1,7 @@
 /* The functions on numbers. */
 #include <math.h>
 
+#include "cli/lang/field_units.h"
 #include "cli/lang/functions.h"
 #include "cli/values/quantity.h"
 
@@ -82,8 +83,33 @@ static struct value run_round(const struct call *call) {
     return value_of_real(copysign(digits > 0 ? units / scale : units * scale, call->number.real));
 }
 
+static struct value in_unit(const struct call *call, const struct number *number) {
+    const struct field_unit *unit = call->expr->prepared;
+    return unit->times == unit->over
+               ? value_of_number(number, call->frame->arena)
+               : value_of_real(number->real * (double)unit->times / (double)unit->over);
+}
+
+/* What a stage has made may well be seconds. */
+static enum type prepare_quantity(struct compiler *compiler, struct expr *call) {
+    const struct expr *operand = call->operands[0];
+    const struct shape *shape = compiler->shape;
+    call->prepared = field_unit_of(operand, call->function->type);
+    call->is_implied &= operand->kind == EXPR_FIELD && operand->path.count > 0 &&
+                        shape->is_source &&
+                        !wanted_has(&shape->assigned, operand->path.steps[0].name);
+    return call->function->type;
+}
+
 static struct value run_duration(const struct call *call) {
     struct value value = call->arguments[0];
+    struct number bare;
+    bool is_bare =
+        (call->expr->prepared || call->expr->is_implied) && value_read_number(value, &bare);
+    if (is_bare && call->expr->prepared)
+        return in_unit(call, &bare);
+    if (is_bare && bare.real != 0)
+        frame_trouble(call->frame, TROUBLE_NO_UNIT, call->expr->place);
     if (value_is_number(value) || value.kind == VALUE_TIME)
         return value;
     struct slice text = frame_text(call->frame, value);
@@ -96,10 +122,12 @@ static struct value run_duration(const struct call *call) {
 
 static struct value run_size(const struct call *call) {
     struct value value = call->arguments[0];
+    struct number bytes;
+    if (call->expr->prepared && value_read_number(value, &bytes))
+        return in_unit(call, &bytes);
     if (value_is_number(value))
         return value;
     struct slice text = frame_text(call->frame, value);
-    struct number bytes;
     if (quantity_read_size(text, &bytes))
         return value_of_number(&bytes, call->frame->arena);
     frame_trouble(call->frame, TROUBLE_NOT_SIZE, text);
@@ -146,9 +174,9 @@ static const struct function functions[] = {
     {"pow", "vn", 2, TYPE_NUMBER, TROUBLES, run_pow, NULL, "pow(x, y)", "x to the power of y"},
     {"log", "vn", 1, TYPE_NUMBER, TROUBLES, run_log, NULL, "log(x[, base])",
      "the logarithm, natural unless a base is given"},
-    {"duration", "v", 1, TYPE_DURATION, TROUBLES, run_duration, NULL, "duration(s)",
+    {"duration", "v", 1, TYPE_DURATION, TROUBLES, run_duration, prepare_quantity, "duration(s)",
      "the seconds in a text such as 1.5s, 1h30m, PT2M or 01:02:03"},
-    {"size", "v", 1, TYPE_SIZE, TROUBLES, run_size, NULL, "size(s)",
+    {"size", "v", 1, TYPE_SIZE, TROUBLES, run_size, prepare_quantity, "size(s)",
      "the bytes in a text such as 450K or 1.5 GiB (of 1024), or 10MB (of 1000)"},
     {"version", "v", 1, TYPE_VERSION, TROUBLES, run_version, NULL, "version(s)",
      "a text that orders as versions do: 1.9.0 < 1.10.0-rc.1 < v1.10.0"},

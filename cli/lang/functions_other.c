@@ -71,6 +71,17 @@ static struct value run_env(const struct call *call) {
     return value ? value_of_text(arena_copy(arena, slice_of(value))) : MISSING;
 }
 
+/* Whatever is made of a missing value is missing too, and a search for it finds nothing. */
+static enum type prepare_env(struct compiler *compiler, struct expr *call) {
+    const struct expr *name = call->operands[0];
+    if (name->is_constant && name->constant.kind == VALUE_TEXT && !call->may_be_absent &&
+        !getenv(arena_string(compiler->script->arena, value_bytes(name->constant))))
+        script_fail(compiler->script, call->place,
+                    "%.*s is not set; if it need not be, write %.*s ?? \"\"",
+                    SLICE_ARGS(value_bytes(name->constant)), SLICE_ARGS(call->place));
+    return TYPE_TEXT;
+}
+
 static struct value run_in_cidr(const struct call *call) {
     struct address address;
     struct address own_network;
@@ -182,8 +193,8 @@ static const struct function functions[] = {
      "a value as compact JSON"},
     {"from_json", "v", 1, TYPE_ANY, TROUBLES, run_from_json, NULL, "from_json(s)",
      "the value that a text of JSON stands for"},
-    {"env", "t", 1, TYPE_TEXT, 0, run_env, NULL, "env(name)",
-     "an environment variable; missing if it is not set"},
+    {"env", "t", 1, TYPE_TEXT, 0, run_env, prepare_env, "env(name)",
+     "an environment variable; if it may not be set, give a default with ??"},
     {"in_cidr", "tt", 2, TYPE_BOOLEAN, TROUBLES, run_in_cidr, prepare_in_cidr,
      "in_cidr(ip, network)", "whether an address is within a network such as \"10.0.0.0/8\""},
     {"lines", "c", 1, TYPE_LIST, 0, run_lines, prepare_lines, "lines(path)",

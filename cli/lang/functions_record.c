@@ -8,11 +8,17 @@ struct value evaluate_line(const struct expr *expr, struct frame *frame) {
     return value_of_text(record_text(frame->record));
 }
 
+static struct value evaluate_batch(const struct expr *expr, struct frame *frame) {
+    (void)expr;
+    struct slice text = record_text(frame->record);
+    /* It may come from a state, which is not to be trusted. */
+    return json_scan(&frame->json, text) ? value_of_json(text, frame->arena) : value_of_text(text);
+}
+
 static enum type prepare_line(struct compiler *compiler, struct expr *call) {
-    (void)compiler;
-    call->evaluate = evaluate_line;
+    call->evaluate = compiler->shape->batched ? evaluate_batch : evaluate_line;
     call->reads_text = true;
-    return TYPE_TEXT;
+    return compiler->shape->batched ? TYPE_ANY : TYPE_TEXT;
 }
 
 static struct value run_file(const struct call *call) {

@@ -155,7 +155,37 @@ static bool is_template(const struct expr *call) {
     return call->operands[1]->regex && call->operands[2]->is_constant;
 }
 
+/* Occurrences that touch or overlap are replaced as one, so that no part of any is left. */
+static struct value replace_each(const struct call *call) {
+    struct frame *frame = call->frame;
+    struct slice text = call_text(call, 0);
+    struct value list = call->arguments[1];
+    bool *covered = NULL;
+    for (size_t i = 0; i < list.size; i++) {
+        struct slice sought =
+            value_is_absent(list.items[i]) ? empty_slice : frame_text(frame, list.items[i]);
+        for (const char *at = text.bytes;
+             sought.size > 0 &&
+             (at = memmem(at, (size_t)(slice_end(text) - at), sought.bytes, sought.size));
+             at++) {
+            covered = covered ? covered : arena_zeroed(frame->arena, text.size);
+            memset(covered + (at - text.bytes), true, sought.size);
+        }
+    }
+    if (!covered)
+        return call->arguments[0];
+    size_t mark = frame->scratch.size;
+    for (size_t i = 0; i < text.size && frame_fits(frame, mark); i++)
+        if (!covered[i])
+            buffer_push(&frame->scratch, text.bytes[i]);
+        else if (i == 0 || !covered[i - 1])
+            buffer_append(&frame->scratch, call_text(call, 2));
+    return value_of_text(frame_take(frame, mark));
+}
+
 static struct value run_replace(const struct call *call) {
+    if (call->arguments[1].kind == VALUE_LIST)
+        return replace_each(call);
     struct frame *frame = call->frame;
     size_t mark = frame->scratch.size;
     struct matching search = search_start(call);
@@ -200,8 +230,8 @@ static const struct function functions[] = {
      "a list of what match gives, for every match that is not empty"},
     {"split", "tp", 1, TYPE_LIST, GROWS, run_split, NULL, "split(s[, separator or /regex/])",
      "a list of the parts, by default between runs of blanks"},
-    {"replace", "tpt", 3, TYPE_TEXT, GROWS, run_replace, prepare_replace,
-     "replace(s, text or /regex/, with)",
+    {"replace", "tPt", 3, TYPE_TEXT, GROWS, run_replace, prepare_replace,
+     "replace(s, text, list or /regex/, with)",
      "with every occurrence replaced; after a regex, $1 and ${name} are its groups"},
 };
 

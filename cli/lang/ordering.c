@@ -52,8 +52,19 @@ static unsigned meanings_among(struct slice text, unsigned meanings, enum date_o
     return meanings;
 }
 
+static bool read_clock(struct slice text, struct instant *of_day) {
+    struct written_time time = {0};
+    if ((byte_at(text, 1) != ':' && byte_at(text, 2) != ':') ||
+        time_take_clock(&text, &time) != TIME_FITS || text.size > 0)
+        return false;
+    *of_day = (struct instant){(time.civil.hour * 60 + time.civil.minute) * 60 + time.civil.second,
+                               time.civil.nanos};
+    return true;
+}
+
 unsigned ordering_meanings(struct slice text, enum date_order order) {
-    return meanings_among(ascii_trim(text), BIT(MEANS_GROUPED_NUMBER) - 1, order);
+    return meanings_among(ascii_trim(text), BIT(MEANS_GROUPED_NUMBER) - 1, order) |
+           (read_clock(text, &(struct instant){0}) ? BIT(MEANS_TIME) : 0);
 }
 
 /* No zone moves a time by two days. */
@@ -83,6 +94,19 @@ static struct value read_as(struct frame *frame, struct slice text, enum meaning
         return value_of_level(level_of_word(text));
     (meaning == MEANS_DURATION ? quantity_read_duration : quantity_read_size)(text, &number);
     return value_of_number(&number, frame->arena);
+}
+
+bool ordering_by_clock(struct frame *frame, struct slice a, struct slice b, int *order) {
+    struct instant clock;
+    struct instant time;
+    bool clock_leads = !read_clock(b, &clock);
+    if ((clock_leads && !read_clock(a, &clock)) ||
+        calendar_read(frame_reading(frame), clock_leads ? b : a, &time) != TIME_FITS)
+        return false;
+    time.seconds += calendar_period(&frame->calendar, time.seconds).offset;
+    time.seconds -= floor_to(time.seconds, SECONDS_PER_DAY);
+    *order = clock_leads ? instant_compare(clock, time) : instant_compare(time, clock);
+    return true;
 }
 
 void ordering_check(struct frame *frame, struct slice a, struct slice b, unsigned meanings,

@@ -16,6 +16,10 @@ enum meaning {
 /* A bit for each meaning that a whole text has. */
 unsigned ordering_meanings(struct slice text, enum date_order order);
 
+/* If one text is a time and the other a clock alone, compares the times of day on the user's clock.
+ */
+bool ordering_by_clock(struct frame *frame, struct slice a, struct slice b, int *order);
+
 /* Reports trouble if the first of `meanings` that both texts have gives the comparison another
  * answer than their bytes did. */
 void ordering_check(struct frame *frame, struct slice a, struct slice b, unsigned meanings,

@@ -78,7 +78,13 @@ struct shape {
     bool has_header;   /* so a name also finds the one that differs from it only in case */
     bool feeds_names;  /* time, level and message may be among fields that a stage has made */
     bool names_time;   /* and such a time wins over the one that starts the text */
-    bool is_in_utc;    /* the format says so of its times */
+    struct csv_titles *titles;  /* if the text is a row of CSV */
+    struct wanted_names joined; /* by `lookup`, and so columns even of a record that found no row */
+    struct wanted_names
+        numeric; /* the cells that some stage reads as numbers with a decimal point */
+    struct wanted_names removed; /* by `unset` */
+    size_t key_count;            /* the first values of a grouped row */
+    bool is_in_utc;              /* the format says so of its times */
     bool grouped;
     bool has_no_bars; /* its counts are not of one thing */
     enum { CHART_NONE, CHART_STACKED, CHART_APART } chart;

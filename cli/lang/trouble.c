@@ -56,6 +56,17 @@ const struct trouble_wording *trouble_wording(enum trouble trouble) {
         [TROUBLE_NOT_ALIGNED] = {"line", "aligned with the table's header",
                                  "aligned with the table's header"},
         [TROUBLE_NOT_WHOLE] = {"value", "a whole number", "whole numbers", "the format .0f rounds"},
+        [TROUBLE_NO_UNIT] = {"value", "given a unit, and was taken for seconds",
+                             "given a unit, and were taken for seconds",
+                             "say which, as in duration(x) for seconds, or x * 1ms"},
+        [TROUBLE_NOT_UNSET] =
+            {"line", "printed, as 'unset' could not edit it and it may hold the field",
+             "printed, as 'unset' could not edit them and they may hold the field",
+             "replace() edits any text", true},
+        [TROUBLE_POINT_OR_THOUSANDS] =
+            {"value", "clear about its point, in a CSV with semicolons",
+             "clear about their points, in a CSV with semicolons",
+             "write num(x, \",\") if the point groups thousands, and num(x, \".\") if not"},
         [TROUBLE_NOT_LIKE] = {"line", "like the layout of 'parse'", "like the layout of 'parse'"},
         [TROUBLE_NOT_W3C] = {"line", "W3C with the columns of a #Fields: line",
                              "W3C with the columns of a #Fields: line"},

@@ -21,12 +21,20 @@ void columns_release(void *object) {
     arena_release(&columns->arena);
 }
 
-static void set_columns(struct columns *columns, const struct field *fields, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        *(size_t *)hash_map_intern(&columns->places, fields[i].name, hash_bytes(fields[i].name)) =
-            i;
-        ARENA_PUSH(&columns->arena, columns->names, columns->count,
-                   arena_copy(&columns->arena, fields[i].name));
+static void add_column(struct columns *columns, struct slice name) {
+    *(size_t *)hash_map_intern(&columns->places, name, hash_bytes(name)) = columns->count;
+    ARENA_PUSH(&columns->arena, columns->names, columns->count, arena_copy(&columns->arena, name));
+}
+
+static void set_columns(struct columns *columns, const struct field *fields, size_t count,
+                        const struct shape *shape) {
+    for (size_t i = 0; i < count; i++)
+        add_column(columns, fields[i].name);
+    for (size_t i = 0; i < shape->joined.count; i++) {
+        struct slice name = shape->joined.names[i];
+        if (!hash_map_find(&columns->places, name, hash_bytes(name)) &&
+            !wanted_has(&shape->removed, name))
+            add_column(columns, name);
     }
 }
 
@@ -35,7 +43,7 @@ const struct value *columns_take_cells(struct frame *frame, struct columns *colu
     const struct field *fields = fields_to_write(frame, &count);
     bool lacks_fields = fields_fit(frame->record) != FIT && frame->record->text_size == 0;
     if (columns->count == 0 && !lacks_fields)
-        set_columns(columns, fields, count);
+        set_columns(columns, fields, count, frame->code->shape);
     if (columns->count == 0 || (lacks_fields && !slice_equal(columns->names[0], fields[0].name)))
         return NULL;
     struct value *cells = arena_zeroed(frame->arena, columns->count * sizeof *cells);

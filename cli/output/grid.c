@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/output/colors.h"
+#include "cli/output/labels.h"
 #include "cli/values/cursor.h"
 #include "cli/values/utf8.h"
 #include "core/base/memory.h"
@@ -41,6 +42,13 @@ static void round_fraction(struct buffer *text, struct value value) {
     buffer_printf(text, fabs(number.real) < 1 ? "%.3g" : "%.3f", number.real);
 }
 
+static void write_local_time(struct grid *grid, struct instant time) {
+    time.seconds += calendar_period(grid->calendar, time.seconds).offset;
+    grid->scratch[0].size = 0;
+    instant_write(&grid->scratch[0], time);
+    grid->scratch[0].size -= strlen("Z");
+}
+
 void grid_add_row(struct grid *grid, const struct value *cells, size_t count) {
     if (!grid->columns)
         grid->columns = memory_zeroed(grid->width = count, sizeof *grid->columns);
@@ -54,7 +62,11 @@ void grid_add_row(struct grid *grid, const struct value *cells, size_t count) {
         if (!grid->rounds || cells[i].kind != VALUE_LIST)
             value_write(&grid->scratch[0], cells[i]);
 
-        if (grid->rounds)
+        if (grid->calendar && cells[i].kind == VALUE_TIME) {
+            write_local_time(grid, value_instant(cells[i]));
+            grid->has_times = true;
+        }
+        if (grid->rounds && i >= grid->key_count)
             round_fraction(&grid->scratch[0], cells[i]);
         struct slice cell = harmless(grid, buffer_slice(&grid->scratch[0]));
         varint_append_sized(&grid->cells, cell);
@@ -156,6 +168,8 @@ void grid_write(struct grid *grid, const struct slice *names, struct grid_style 
     size_t for_bars = counts < grid->width ? SHORTEST_BAR + 1 + GAP : 0;
     if (style.cut_to > 0)
         cut_columns(grid, style.cut_to + GAP - size_min(for_bars, style.cut_to));
+    if (!grid->has_header && grid->has_times)
+        write_zone_title(grid->calendar, style.color, out);
     if (!grid->has_header)
         write_header(grid, names, style.color, out);
     size_t used = row_width(grid);

@@ -2,6 +2,7 @@
  * be written in several goes: the header comes once, and columns only ever widen. */
 #pragma once
 
+#include "cli/values/calendar.h"
 #include "cli/values/value.h"
 
 /* Starts zeroed. One thread at a time. */
@@ -10,8 +11,11 @@ struct grid {
     size_t width;
     struct buffer cells; /* of the rows not yet written, each behind its size */
     struct buffer scratch[2];
-    bool has_header;
-    bool rounds; /* long fractions; set it before the first row */
+    bool has_header, has_times;
+    /* Set these before the first row. */
+    bool rounds;               /* long fractions */
+    size_t key_count;          /* of the first columns, which are never rounded */
+    struct calendar *calendar; /* if not NULL, times are on its clock, and a title names its zone */
 };
 
 struct grid_style {

@@ -1,5 +1,6 @@
 #include "cli/output/labels.h"
 
+#include "cli/output/colors.h"
 #include "cli/values/utf8.h"
 
 static void write_label(struct labels *labels, struct slice name, size_t widest) {
@@ -19,10 +20,15 @@ static void write_label(struct labels *labels, struct slice name, size_t widest)
 }
 
 static void measure(struct labels *labels, const struct catalog *catalog, size_t widest) {
-    struct slice first = catalog_at(catalog, 0)->name;
+    /* The records of a merge are from the files that its states name, and not from the states. */
+    bool is_merge = !catalog_at(catalog, labels->count - 1)->kind;
+    size_t begin = is_merge ? catalog->listed : 0;
+    struct slice first = catalog_at(catalog, begin)->name;
     size_t shared = first.size;
-    for (size_t i = 1; i < labels->count; i++) {
+    bool differ = !is_merge && labels->count > 1;
+    for (size_t i = begin + 1; i < labels->count; i++) {
         struct slice name = catalog_at(catalog, i)->name;
+        differ |= !slice_equal(name, first);
         while (!slice_starts(name, slice_first(first, shared)))
             shared--;
     }
@@ -30,7 +36,7 @@ static void measure(struct labels *labels, const struct catalog *catalog, size_t
         shared--;
     labels->shared = shared;
     labels->width = labels->input = 0;
-    for (size_t i = 0; i < labels->count && labels->count > 1; i++) {
+    for (size_t i = begin; i < labels->count && differ; i++) {
         write_label(labels, catalog_at(catalog, i)->name, widest);
         labels->width = size_max(labels->width, utf8_width(buffer_slice(&labels->label)));
     }
@@ -39,7 +45,8 @@ static void measure(struct labels *labels, const struct catalog *catalog, size_t
 struct slice labels_get(struct labels *labels, const struct catalog *catalog, size_t input,
                         size_t widest) {
     if (input >= labels->count) {
-        labels->count = size_max(catalog->listed, input + 1);
+        labels->count = catalog_at(catalog, input)->kind ? size_max(catalog->listed, input + 1)
+                                                         : catalog->count;
         measure(labels, catalog, widest);
     }
     if (labels->width > 0 && labels->input != input + 1) {
@@ -49,4 +56,10 @@ struct slice labels_get(struct labels *labels, const struct catalog *catalog, si
         labels->input = input + 1;
     }
     return labels->width > 0 ? buffer_slice(&labels->label) : empty_slice;
+}
+
+void write_zone_title(const struct calendar *calendar, bool color, struct buffer *out) {
+    buffer_printf(out, "%s(times are in ", color ? COLOR_DIM : "");
+    utf8_write_harmless(out, slice_of(calendar->zone_name));
+    buffer_printf(out, ")%s\n", color ? COLOR_OFF : "");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/input/catalog.h"
+#include "cli/values/calendar.h"
 #include "core/base/buffer.h"
 
 /* Starts zeroed. One thread at a time. */
@@ -16,3 +17,6 @@ struct labels {
 /* Harmless, and filled to the width. It lasts until the next call. */
 struct slice labels_get(struct labels *labels, const struct catalog *catalog, size_t input,
                         size_t widest);
+
+/* The line that says whose clock the times on a terminal are on. */
+void write_zone_title(const struct calendar *calendar, bool color, struct buffer *out);

@@ -9,6 +9,7 @@
 #include "cli/output/colors.h"
 #include "cli/output/highlight.h"
 #include "cli/output/labels.h"
+#include "cli/values/cursor.h"
 #include "cli/values/utf8.h"
 #include "core/base/memory.h"
 
@@ -53,8 +54,9 @@ static bool is_narrow(const struct printer *printer) {
     return printer->style->terminal_width > 0 && printer->style->terminal_width < NARROW;
 }
 
-/* Tabs and line breaks do no harm, and a stack trace needs them. */
-static void write_harmless(struct buffer *out, struct slice text) {
+/* A stack trace needs its tabs and line breaks. After a break that the log's own text does not
+ * have, a line is indented, so that it cannot pass for an entry. */
+static void write_harmless(struct buffer *out, struct slice text, bool is_verbatim) {
     while (text.size > 0) {
         size_t size = utf8_count_printable_ascii(text);
         buffer_append_padded(out, slice_first(text, size));
@@ -65,6 +67,8 @@ static void write_harmless(struct buffer *out, struct slice text) {
             size++;
         utf8_write_harmless(out, slice_first(text, size));
         buffer_append(out, slice_first(slice_after(text, size), 1));
+        if (!is_verbatim && byte_at(text, size) == '\n')
+            buffer_repeat(out, SLICE(" "), INDENT);
         text = slice_after(text, size + 1);
     }
 }
@@ -72,18 +76,19 @@ static void write_harmless(struct buffer *out, struct slice text) {
 /* `color` is that around it, which a match must put back. */
 static void write_text(struct printer *printer, struct slice text, const char *color) {
     struct slice whole = record_text(printer->frame.record);
+    bool is_inside = text.bytes >= whole.bytes && slice_end(text) <= slice_end(whole);
+    bool is_verbatim = is_inside && !printer->frame.code->shape->has_header;
     if (!printer->marks) {
-        write_harmless(printer->out, text);
+        write_harmless(printer->out, text, is_verbatim);
         return;
     }
-    bool is_inside = text.bytes >= whole.bytes && slice_end(text) <= slice_end(whole);
     const bool *marks = is_inside ? printer->marks + (text.bytes - whole.bytes)
                                   : highlight_marks(&printer->frame, text);
     for (size_t begin = 0, end = 0; begin < text.size; begin = end) {
         while (end < text.size && marks[end] == marks[begin])
             end++;
         paint(printer, marks[begin] ? COLOR_OFF COLOR_MATCH : "");
-        write_harmless(printer->out, (struct slice){text.bytes + begin, end - begin});
+        write_harmless(printer->out, (struct slice){text.bytes + begin, end - begin}, is_verbatim);
         paint(printer, marks[begin] ? COLOR_OFF : "");
         paint(printer, marks[begin] ? color : "");
     }
@@ -91,8 +96,7 @@ static void write_text(struct printer *printer, struct slice text, const char *c
 
 static void write_time(struct printer *printer, struct instant time) {
     if (time.seconds != printer->second) {
-        struct civil civil = civil_in_utc(
-            time.seconds + calendar_period(&printer->frame.calendar, time.seconds).offset);
+        struct civil civil = calendar_civil(&printer->frame.calendar, time.seconds);
         snprintf(printer->clock, sizeof printer->clock, "%04d-%02d-%02d %02d:%02d:%02d.",
                  civil.year, civil.month, civil.day, civil.hour, civil.minute, civil.second);
         printer->second = time.seconds;
@@ -160,7 +164,7 @@ static void write_pair(struct printer *printer, struct slice text) {
     bool is_quoted = slice_has(text, ' ') && !ascii_is_one_of(text.bytes[0], "[{");
     buffer_push(printer->out, ' ');
     paint(printer, COLOR_KEY);
-    write_harmless(printer->out, buffer_slice(&printer->path));
+    write_harmless(printer->out, buffer_slice(&printer->path), false);
     buffer_push(printer->out, '=');
     paint(printer, COLOR_OFF COLOR_DIM);
     buffer_append(printer->out, is_quoted ? SLICE("\"") : SLICE(""));
@@ -268,17 +272,36 @@ static enum flow render(struct sink *sink, struct batch *batch) {
     struct frame *frame = frame_start(&printer->frame, batch);
     printer->out = &batch->bytes;
     batch->bytes.size = 0;
+    printer->second = INT64_MIN;
     for (size_t i = 0; frame_at(frame, i); i++) {
         write_record(printer);
         buffer_push(printer->out, printer->style->terminator);
     }
+    batch->handover = printer->second != INT64_MIN ? batch : NULL;
     return FLOW_CONTINUE;
+}
+
+/* The handover says whether the batch shows a time. */
+static enum flow write_under_title(struct sink *sink, struct batch *batch) {
+    const struct output *output = output_of(sink);
+    const struct calendar *calendar = &output->code.scope->calendar;
+    if (batch->handover && output->style.terminal_width > 0 && !calendar_is_utc(calendar) &&
+        !output->columns->are_written) {
+        struct buffer titled = {0};
+        write_zone_title(calendar, output->style.color, &titled);
+        buffer_append(&titled, buffer_slice(&batch->bytes));
+        buffer_replace(&batch->bytes, buffer_slice(&titled));
+        buffer_release(&titled);
+        output->columns->are_written = true;
+    }
+    return write_rendered(sink, batch);
 }
 
 static struct stage *lower_pretty(struct pipeline *pipeline, struct output *pretty) {
     static const struct sink_type rendering = {.accept = render};
+    static const struct sink_type writing = {.accept = write_under_title};
     static const struct stage_type type = {STAGE_TERMINAL, "render in parallel, write in order",
-                                           .worker = &rendering, .ordered = &output_writing};
+                                           .worker = &rendering, .ordered = &writing};
 
     /* A line that cannot be read is shown as it is, so there is nothing to report. */
     pretty->code.muted = true;

@@ -25,7 +25,12 @@ static enum flow begin_grid(struct sink *sink, uint64_t size) {
     (void)size;
     struct grid_sink *table = (struct grid_sink *)sink;
     hash_map_init(&table->own.places, sizeof(size_t));
-    table->grid.rounds = output_of(sink)->style.fits_terminal;
+    const struct output *output = output_of(sink);
+    struct calendar *calendar = &((struct frame *)sink_local(sink))->calendar;
+    table->grid.rounds = output->style.fits_terminal;
+    table->grid.key_count = output->code.shape->key_count;
+    table->grid.calendar =
+        output->style.terminal_width > 0 && !calendar_is_utc(calendar) ? calendar : NULL;
     return FLOW_CONTINUE;
 }
 

@@ -6,12 +6,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/values/cursor.h"
 #include "core/base/hash.h"
 #include "core/os/file.h"
 
 struct out_file {
     const char *path; /* NULL until it has been made */
     int descriptor;   /* or -1 */
+    struct identity identity;
+    bool is_empty;
     struct buffer bytes;
     struct out_file *next;
 };
@@ -25,10 +28,13 @@ static void fail(struct out_files *files, const char *path, const char *why) {
         snprintf(files->failure, sizeof files->failure, "cannot write to %.300s: %s", path, why);
 }
 
+static int flags_for(const struct out_files *files) {
+    return O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | (files->is_split ? O_NOFOLLOW : 0);
+}
+
 static bool open_file(struct out_files *files, struct out_file *file) {
-    int flags =
-        O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | (files->is_split ? O_NOFOLLOW : 0);
-    if (file->descriptor < 0 && (file->descriptor = open(file->path, flags, 0666)) < 0)
+    if (file->descriptor < 0 &&
+        (file->descriptor = open(file->path, flags_for(files) | O_CREAT, 0666)) < 0)
         fail(files, file->path,
              errno == ELOOP && files->is_split ? "it is a link, and the data named it"
                                                : strerror(errno));
@@ -41,23 +47,70 @@ static void close_file(struct out_files *files, struct out_file *file) {
     file->descriptor = -1;
 }
 
+/* Opening such a name anew would give another position in the file, and the two would collide. */
+static int descriptor_named(struct slice path) {
+    int number = slice_equal(path, SLICE("/dev/stdout"))   ? STDOUT_FILENO
+                 : slice_equal(path, SLICE("/dev/stderr")) ? STDERR_FILENO
+                                                           : -1;
+    bool is_numbered =
+        slice_take(&path, SLICE("/dev/fd/")) || slice_take(&path, SLICE("/proc/self/fd/"));
+    return is_numbered && !(take_number(&path, 1, 6, &number) && path.size == 0) ? -1 : number;
+}
+
+/* Returns why a file that was there cannot be written, or NULL. */
+static const char *take_over(struct out_files *files, struct out_file *file) {
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0)
+        return strerror(errno);
+    unsigned uses = known_files_add(files->known, identity_of(&status), FILE_TEED);
+    if (!(uses & FILE_TEED))
+        file->identity = identity_of(&status);
+    if (uses & FILE_READ)
+        return "it is also an input";
+    if (uses & (FILE_OUTPUT | FILE_MESSAGES))
+        return uses & FILE_OUTPUT ? "stdout goes there too; name it \"/dev/stdout\""
+                                  : "stderr goes there too; name it \"/dev/stderr\"";
+    if (uses)
+        return "another 'tee' writes to it";
+    file->is_empty = !files->appends || status.st_size == 0;
+    if (files->appends || !S_ISREG(status.st_mode))
+        return NULL;
+    if (!files->overwrites)
+        return "it exists, and the data named it; give overwrite=true or append=true";
+    return ftruncate(file->descriptor, 0) == 0 ? NULL : strerror(errno);
+}
+
+static void open_first(struct out_files *files, struct out_file *file) {
+    int own = files->is_split ? -1 : descriptor_named(slice_of(file->path));
+    file->descriptor =
+        own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0)
+                 : known_files_create(files->known, file->path, flags_for(files), FILE_TEED);
+    const char *fault = NULL;
+    if (file->descriptor < 0 && (own >= 0 || errno != EEXIST))
+        fault = strerror(errno);
+    else if (file->descriptor < 0)
+        fault = open_file(files, file) ? take_over(files, file) : NULL;
+    else if (own < 0)
+        file->identity = identity_of_descriptor(file->descriptor);
+    else if (known_files_add(files->known, identity_of_descriptor(own), 0) & FILE_READ)
+        fault = "it is also an input";
+    if (fault)
+        fail(files, file->path, fault);
+}
+
 struct out_file *out_files_get(struct out_files *files, struct slice path, uint64_t hash) {
     struct out_file *file = hash_map_intern(&files->files, path, hash);
-    if (file->path || files->failure[0])
-        return files->failure[0] ? NULL : file;
-    *file = (struct out_file){arena_string(&files->paths, path), -1};
-    struct stat status;
-    bool is_open = open_file(files, file) && fstat(file->descriptor, &status) == 0;
-    /* /dev/stdout may be a file that the shell has been told to append to. */
-    bool empties = is_open && !files->appends && S_ISREG(status.st_mode) &&
-                   !slice_starts(path, SLICE("/dev/std"));
-    if (is_open && known_files_add(files->known, identity_of(&status), 0) & FILE_READ)
-        fail(files, file->path, "it is also an input");
-    else if (!is_open || (empties && ftruncate(file->descriptor, 0) != 0))
-        fail(files, file->path, strerror(errno));
-    if (files->is_split)
-        close_file(files, file);
+    if (!file->path && !files->failure[0]) {
+        *file = (struct out_file){arena_string(&files->paths, path), .is_empty = true};
+        open_first(files, file);
+        if (files->is_split)
+            close_file(files, file);
+    }
     return files->failure[0] ? NULL : file;
+}
+
+bool out_file_is_empty(const struct out_file *file) {
+    return file->is_empty;
 }
 
 void out_files_add(struct out_files *files, struct out_file *file, struct slice text,
@@ -66,6 +119,7 @@ void out_files_add(struct out_files *files, struct out_file *file, struct slice 
         file->next = files->waiting;
         files->waiting = file;
     }
+    file->is_empty = false;
     buffer_append_padded(&file->bytes, text);
     buffer_push(&file->bytes, terminator);
     files->held += text.size + 1;
@@ -94,6 +148,7 @@ void out_files_release(struct out_files *files) {
     for (struct out_file *file; (file = hash_map_next(&files->files, &cursor));) {
         if (file->path)
             close_file(files, file);
+        known_files_drop(files->known, file->identity, FILE_TEED);
         buffer_release(&file->bytes);
     }
     hash_map_release(&files->files);

@@ -53,7 +53,7 @@ static bool are_of_one_series(struct slice a, struct slice b) {
         while (b.size > 0 && !ascii_is_letter(b.bytes[0]))
             b = slice_after(b, 1);
         if (a.size == 0 || b.size == 0 || a.bytes[0] != b.bytes[0])
-            return a.size == b.size;
+            return a.size + b.size == 0;
     }
 }
 

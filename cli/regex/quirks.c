@@ -6,6 +6,33 @@ static bool pattern_has(struct slice pattern, const char *part) {
     return memmem(pattern.bytes, pattern.size, part, strlen(part)) != NULL;
 }
 
+bool quirks_has_verb(struct slice pattern) {
+    return pattern_has(pattern, "(*COMMIT") || pattern_has(pattern, "(*PRUNE") ||
+           pattern_has(pattern, "(*SKIP") || pattern_has(pattern, "(*THEN") ||
+           pattern_has(pattern, "(*ACCEPT");
+}
+
+bool quirks_has_caseless_class(struct slice pattern, bool is_caseless) {
+    return (is_caseless || pattern_has(pattern, "(?i")) &&
+           (pattern_has(pattern, "lower:]") || pattern_has(pattern, "upper:]"));
+}
+
+struct slice quirks_mend_caseless_classes(struct slice pattern, bool is_caseless,
+                                          struct arena *arena) {
+    if (!quirks_has_caseless_class(pattern, is_caseless) ||
+        !(is_caseless || slice_starts(pattern, SLICE("(?i)"))) || pattern_has(pattern, "(?-") ||
+        pattern_has(pattern, "(?^"))
+        return pattern;
+    char *mended = arena_string(arena, pattern);
+    for (size_t at = 0; at < pattern.size; at++) {
+        struct slice rest = slice_after(pattern, at);
+        if (slice_take(&rest, SLICE("[:^")) || slice_take(&rest, SLICE("[:")))
+            if (slice_starts(rest, SLICE("lower:]")) || slice_starts(rest, SLICE("upper:]")))
+                memcpy(mended + (rest.bytes - pattern.bytes), "alpha", strlen("alpha"));
+    }
+    return (struct slice){mended, pattern.size};
+}
+
 bool quirks_has_atomic_group(struct slice pattern) {
     static const char *const signs[] = {"(?>", "(*", ")++", ")*+", ")?+", "}+"};
     for (size_t i = 0; i < COUNT_OF(signs); i++)
@@ -15,6 +42,8 @@ bool quirks_has_atomic_group(struct slice pattern) {
 }
 
 bool quirks_start_may_miss(struct slice pattern, int minor_version) {
+    if (quirks_has_verb(pattern))
+        return false;
     if (quirks_has_atomic_group(pattern) || pattern_has(pattern, "(?="))
         return true;
     bool opened = false;

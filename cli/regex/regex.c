@@ -124,6 +124,7 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
         (quirks_start_may_miss(pattern, PCRE2_MINOR) ? PCRE2_NO_START_OPTIMIZE : 0) |
         (quirks_has_atomic_group(pattern) ? PCRE2_NO_AUTO_POSSESS : 0) | PCRE2_NEVER_BACKSLASH_C;
     struct regex *regex = ARENA_NEW(arena, struct regex);
+    pattern = quirks_mend_caseless_classes(pattern, options & PCRE2_CASELESS, arena);
     struct slice written = pattern;
     size_t added = 0;
     if (options & PCRE2_NO_START_OPTIMIZE && !(options & PCRE2_EXTENDED) &&
@@ -141,7 +142,8 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
     if (!regex->bytes.compiled && !regex->characters.compiled)
         return NULL;
     /* By byte, "é?" would require half of the é. */
-    regex->bytes_suit_ascii = regex->bytes.compiled && utf8_length(pattern) == pattern.size;
+    regex->bytes_suit_ascii = regex->bytes.compiled && utf8_length(pattern) == pattern.size &&
+                              !quirks_has_caseless_class(pattern, options & PCRE2_CASELESS);
     read_groups(regex, regex->bytes.compiled ? regex->bytes.compiled : regex->characters.compiled,
                 arena);
     regex->anchored = slice_starts(pattern, SLICE("^")) && !(options & PCRE2_MULTILINE) &&
@@ -153,7 +155,7 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
     if (!regex->bytes.compiled)
         regex->bytes = compile_mode(
             pattern, options | PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF, arena, error);
-    if (!(options & PCRE2_EXTENDED))
+    if (!(options & PCRE2_EXTENDED) && !quirks_has_verb(pattern))
         find_required(regex, written, options, arena);
     return regex;
 }

@@ -5,6 +5,7 @@
 #include "cli/formats/clf.h"
 #include "cli/formats/columns.h"
 #include "cli/formats/syslog.h"
+#include "cli/values/cursor.h"
 #include "cli/values/utf8.h"
 #include "core/base/clock.h"
 
@@ -92,6 +93,12 @@ static const char *advice_on(enum trouble kind, const struct trouble_entry *entr
     enum { NEAR_TOP = 4 };
     if (kind == TROUBLE_NOT_CSV && origin_line(entry->origin) <= NEAR_TOP)
         return "; if there is a title above the header, 'skip' it";
+    struct slice rest =
+        slice_after(ascii_trim(entry->example), slice_starts(entry->example, SLICE("-")));
+    if (kind == TROUBLE_NOT_NUMBER && take_while(&rest, ascii_is_digit).size > 0 &&
+        (starts_in_form(rest, ",9") || starts_in_form(rest, ".999,9") ||
+         starts_in_form(rest, ".999.999")))
+        return "; num(x, \".\") reads 1,200.5 and num(x, \",\") reads 1.200,5";
     return kind == TROUBLE_NOT_JSON ? advice_on_json(entry->example) : "";
 }
 

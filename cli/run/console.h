@@ -7,3 +7,6 @@
 extern struct receiver console;
 
 void complain(const char *format, ...) PRINTF_LIKE(1);
+
+/* From now on a terminal gets no control sequence but colours. Before any thread starts. */
+void console_guard_terminals(void);

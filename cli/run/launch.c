@@ -84,6 +84,7 @@ int launch(struct query *query, const struct run_settings *settings) {
     int64_t deadline = time_after(now, settings->timeout);
     struct supervisor supervisor = {query, deadline, settings->idle_timeout, .signals = -1};
     struct meters meters = {.query = query, .started = now, .asked_for = settings->progress};
+    known_files_add(query->catalog->known, identity_of_descriptor(STDERR_FILENO), FILE_MESSAGES);
     bool has_run = query_prepare(query, &console) && run_watched(&supervisor, &meters);
     int status = (int)query_finish(query);
     if (has_run && settings->stats)

@@ -6,6 +6,7 @@
 #include "cli/plan/builder.h"
 #include "cli/stages/assigner.h"
 #include "cli/stages/splice.h"
+#include "cli/values/cursor.h"
 
 struct edit {
     struct path path;
@@ -156,6 +157,38 @@ static bool is_read_later(const struct edit_code *code, const struct edit *edit)
     return false;
 }
 
+/* Whether the text has the name before a colon or an equals sign. */
+static bool may_hold(struct slice text, struct slice name) {
+    for (const char *at;
+         name.size > 0 && (at = memmem(text.bytes, text.size, name.bytes, name.size));) {
+        bool starts_word = at == text.bytes || !ascii_is_word(at[-1]);
+        text = slice_between(at + name.size, slice_end(text));
+        struct slice after = text;
+        while (take_one_of(&after, "\\\"' \t"))
+            continue;
+        if (starts_word && take_one_of(&after, ":="))
+            return true;
+    }
+    return false;
+}
+
+/* The field that a recognised line's message is holds the pairs, or the object, that gave the
+ * others. */
+static void unset_in_messages(struct frame *frame, struct field_list list, struct splice splice) {
+    struct slice name = splice.path.steps[path_names(splice.path) - 1].name;
+    for (struct field *field = list.each; field < list.each + list.count; field++) {
+        struct value value = value_of_spelled(field->spelling, field->text, frame->arena);
+        if (value.kind != VALUE_TEXT || !may_hold(value_bytes(value), name))
+            continue;
+        struct slice text = value_bytes(value);
+        struct slice edited =
+            edit_json_text(frame, text, splice, (struct field){.text = empty_slice}, true);
+        if (edited.bytes == text.bytes)
+            edited = edit_logfmt_text(frame, text, splice, (struct field){.text = empty_slice});
+        *field = (struct field){field->name, edited, SPELLED_TEXT};
+    }
+}
+
 static void apply_edit(struct frame *frame, const struct edit_code *code, const struct edit *edit,
                        struct value value) {
 
@@ -179,8 +212,10 @@ static void apply_edit(struct frame *frame, const struct edit_code *code, const 
         *(splice.path.steps = ARENA_NEW(frame->arena, struct step)) =
             (struct step){.name = found.name};
 
-    if (edit_fields(frame, &list, splice, fresh, code->form == FORM_JSON) && edit->may_be_foreign &&
-        is_shown)
+    bool was_there = edit_fields(frame, &list, splice, fresh, code->form == FORM_JSON);
+    if (was_there && !edit->value && code->form == FORM_OTHER && !code->code.shape->has_header)
+        unset_in_messages(frame, list, splice);
+    if (was_there && edit->may_be_foreign && is_shown)
         frame_fail(frame, "%.*s: %s", (int)edit->target->place.size, edit->target->place.bytes,
                    stale_text_message);
     if (code->form == FORM_ROW) {
@@ -207,6 +242,36 @@ static void edit_records(void *local, struct batch *batch) {
             apply_edit(frame, code, &code->edits[edit],
                        code->edits[edit].value ? expr_evaluate(code->edits[edit].value, frame)
                                                : MISSING);
+}
+
+static bool may_leak(const struct edit_code *code, const struct record *record) {
+    const struct shape *shape = code->code.shape;
+    if (fields_fit(record) == FIT || code->form == FORM_ROW ||
+        (shape->showings <= code->edits->showings && !shape->wanted.all))
+        return false;
+    for (size_t i = 0; i < code->count; i++) {
+        struct path path = code->edits[i].path;
+        for (size_t step = path.count; step-- > 0;) {
+            if (path.steps[step].is_index)
+                continue;
+            if (may_hold(record_text(record), path.steps[step].name))
+                return true;
+            break;
+        }
+    }
+    return false;
+}
+
+static void unset_records(void *local, struct batch *batch) {
+    edit_records(local, batch);
+    struct frame *frame = local;
+    frame_next_pass(frame);
+    bool *keep = ARENA_ARRAY(frame->arena, bool, batch->count);
+    for (size_t i = 0; frame_at(frame, i); i++)
+        if (!(keep[i] = !may_leak((const struct edit_code *)frame->code, frame->record)))
+            frame_trouble(frame, TROUBLE_NOT_UNSET, SLICE("withheld"));
+    batch_settle(batch);
+    batch_keep(batch, keep);
 }
 
 /* Keeps `$1` and its kin true to the row. */
@@ -266,6 +331,8 @@ static void take_edit(struct builder *builder, struct edit_code *code, bool sets
         builder_know_name(builder, path_flat_key(edit.path, path_names(edit.path)));
         edit.value = value;
     } else {
+        wanted_add(&shape->removed, path_flat_key(edit.path, path_names(edit.path)),
+                   builder->arena);
         edit.target = compile_value(&builder->compiler, target);
         builder_add_expr(builder, &code->code, edit.target);
     }
@@ -280,6 +347,10 @@ static void lower_edits(const struct node *node, struct pipeline *pipeline) {
     map_stage(pipeline, (struct mapper){node->closure, edit_records});
 }
 
+static void lower_unsets(const struct node *node, struct pipeline *pipeline) {
+    flatmap_stage(pipeline, (struct mapper){node->closure, unset_records});
+}
+
 static void build_edits(struct builder *builder, bool sets) {
     struct shape *shape = builder->compiler.shape;
     struct edit_code *code = builder_code(builder, sizeof *code);
@@ -289,7 +360,8 @@ static void build_edits(struct builder *builder, bool sets) {
         take_edit(builder, code, sets);
     while (parser_accept(&builder->parser, ","));
     shape->parsed = true;
-    builder_describe(builder, lower_edits, frame_closure(&code->code, EFFECTS_VISIBLE), 0)
+    builder_describe(builder, sets ? lower_edits : lower_unsets,
+                     frame_closure(&code->code, EFFECTS_VISIBLE), 0)
         ->explanation =
         code->form == FORM_OTHER ? "change the fields" : "change the fields and the text";
 }

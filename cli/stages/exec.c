@@ -12,7 +12,7 @@ struct exec_code {
     size_t *word_ends;
     size_t word_count;
     struct job_policy policy;
-    bool for_terminal;
+    bool allows_dashes;
 };
 
 struct word_reader {
@@ -49,8 +49,7 @@ static void add_literal(struct word_reader *reader, struct slice text, struct sl
 
 static void add_placeholder(struct word_reader *reader, struct expr *expr) {
     struct builder *builder = reader->builder;
-    if (builder->compiler.shape->batched && slice_equal(expr->place, SLICE("{}")))
-        expr = expr_make_call(builder->script, "from_json", expr, expr->place);
+
     expr = compile_value(&builder->compiler, expr);
     if (expr->reads_text)
         builder_show_text(builder);
@@ -117,10 +116,10 @@ static bool take_option(struct word_reader *reader, struct stage_option *options
 }
 
 static struct job_policy take_policy(struct word_reader *reader) {
-    enum { JOBS, TIMEOUT, RETRY, BACKOFF, HALT, RESULT, STDIN };
-    struct stage_option options[] = {
-        {"jobs", NULL}, {"timeout", NULL}, {"retry", NULL}, {"backoff", NULL},
-        {"halt", NULL}, {"result", NULL},  {"stdin", NULL}, {0}};
+    enum { JOBS, TIMEOUT, RETRY, BACKOFF, HALT, RESULT, STDIN, DASHES };
+    struct stage_option options[] = {{"jobs", NULL},    {"timeout", NULL}, {"retry", NULL},
+                                     {"backoff", NULL}, {"halt", NULL},    {"result", NULL},
+                                     {"stdin", NULL},   {"dashes", NULL},  {0}};
     struct builder *builder = reader->builder;
     do
         skip_blanks(reader);
@@ -128,6 +127,7 @@ static struct job_policy take_policy(struct word_reader *reader) {
     if (options[TIMEOUT].value && builder_span(builder, options[TIMEOUT].value, NEVER) <= 1)
         script_fail(builder->script, options[TIMEOUT].value->place,
                     "this would end every command at once; for no limit, leave timeout out");
+    reader->exec->allows_dashes = builder_flag(builder, options[DASHES].value);
     return (struct job_policy){
         .jobs = builder_count(builder, options[JOBS].value, 1, pool_usable_processors()),
         .retries = builder_count(builder, options[RETRY].value, 0, 0),
@@ -139,25 +139,29 @@ static struct job_policy take_policy(struct word_reader *reader) {
 }
 
 /* Returns why the value cannot be in a command, or NULL. */
-static const char *write_part(struct frame *frame, struct value value) {
+static const char *write_part(struct frame *frame, struct value value, bool may_be_option) {
     if (value_is_absent(value))
         return value.kind == VALUE_NULL ? "is null" : "is missing";
     struct slice text = frame_text(frame, value);
     buffer_append(&frame->keys, text);
+    if (may_be_option && slice_starts(text, SLICE("-")) && !number_read(text, &(struct number){0}))
+        return "starts with a dash, and would be an option; write -- before it, or give dashes=true";
     return slice_has(text, '\0') ? "holds a NUL" : NULL;
 }
 
 static const char *write_word(struct frame *frame, struct expr *const *parts, size_t count,
-                              const struct expr **culprit) {
+                              bool takes_options, const struct expr **culprit) {
     const char *fault = NULL;
+    size_t start = frame->keys.size;
     for (size_t i = 0; i < count && !fault; i++) {
         struct value value = expr_evaluate(*culprit = parts[i], frame);
+        bool may_be_option = takes_options && !parts[i]->is_constant && frame->keys.size == start;
         if (count > 1 || value.kind != VALUE_LIST) {
-            fault = write_part(frame, value);
+            fault = write_part(frame, value, may_be_option);
             continue;
         }
         for (size_t item = 0; item < value.size && !fault; item++) {
-            fault = write_part(frame, value.items[item]);
+            fault = write_part(frame, value.items[item], may_be_option);
             buffer_push(&frame->keys, '\0');
         }
         return fault;
@@ -172,10 +176,16 @@ static void write_command(struct frame *frame) {
     buffer_push(&frame->keys, JOB_RUNNABLE);
     const struct expr *culprit = exec->code.exprs[0];
     const char *fault = NULL;
+    bool takes_options = !exec->allows_dashes;
     for (size_t word = 0, begin = 0; word < exec->word_count && !fault;
-         begin = exec->word_ends[word++])
-        fault =
-            write_word(frame, exec->code.exprs + begin, exec->word_ends[word] - begin, &culprit);
+         begin = exec->word_ends[word++]) {
+        struct expr *const *parts = exec->code.exprs + begin;
+        size_t count = exec->word_ends[word] - begin;
+        fault = write_word(frame, parts, count, takes_options, &culprit);
+        takes_options &=
+            !(count == 1 && parts[0]->is_constant && parts[0]->constant.kind == VALUE_TEXT &&
+              slice_equal(value_bytes(parts[0]->constant), SLICE("--")));
+    }
     fault = !fault && frame->keys.size == mark + 1 ? "is empty" : fault;
     if (fault) {
         frame->keys.size = mark;
@@ -206,7 +216,7 @@ static void show_commands(void *local, struct batch *batch) {
                        NULL);
             continue;
         }
-        command_write(&frame->scratch, rest, ((const struct exec_code *)frame->code)->for_terminal);
+        command_write(&frame->scratch, rest);
         batch_append(batch, record_of(frame_take(frame, 0), frame->record->origin));
     }
 }
@@ -229,7 +239,7 @@ static void build_exec(struct builder *builder) {
     reader.depth = reader.at < reader.end && *reader.at == '(';
     reader.at += reader.depth;
     struct job_policy policy = exec->policy = take_policy(&reader);
-    exec->for_terminal = builder->settings->style.terminal_width > 0;
+
     struct slice option = slice_first(slice_between(reader.at, reader.end), 2);
     if (habit_advice(HABIT_EXEC, option, empty_slice))
         script_fail(builder->script, option, "'exec' has no option '%.*s'; %s", SLICE_ARGS(option),
@@ -265,7 +275,7 @@ const struct stage_row stage_exec = {
     .name = "exec",
     .build = build_exec,
     .usage =
-        "exec [jobs=N] [timeout=D] [retry=N] [backoff=D] [halt=true] [result=true] [stdin=true] WORD...",
+        "exec [jobs=N] [timeout=D] [retry=N] [backoff=D] [halt=true] [result=true] [stdin=true] [dashes=true] WORD...",
     .summary = "runs a command for each record, with no shell; {} is the text and {EXPR} a value",
     .example = "exec jobs=8 retry=2 echo {$1}",
     .purpose = TO_ACT,

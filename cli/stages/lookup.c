@@ -49,6 +49,9 @@ static void build_lookup(struct builder *builder) {
                     "this has no name of its own; name the table's column with 'as COLUMN'");
     key = compile_value(&builder->compiler, key);
     const struct lookup_table *table = lookup_table_read(builder, path, column);
+    for (size_t i = 0; i < table->columns.count; i++)
+        wanted_add(&builder->compiler.shape->joined,
+                   arena_copy(builder->arena, table->columns.names[i]), builder->arena);
     struct code *code = assigner_make(builder, table->columns, true);
     builder_add_expr(builder, code, key);
     assigner_attach(code, table);

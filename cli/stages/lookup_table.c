@@ -184,6 +184,19 @@ static void take_notes(void *loader, const struct batch *batch) {
             fail(loader, batch->notes[i].origin, batch->notes[i].text);
 }
 
+/* A header with no row under it has reached no step. */
+static void check_bare_header(struct loader *loader, struct csv_title title) {
+    struct row_names names = {0};
+    bool has_key = false;
+    struct csv_cells cells = {title.line, title.separator, title.separator == '\t'};
+    for (struct slice cell; title.line.size > 0 && csv_next_cell(&cells, loader->arena, &cell);) {
+        has_key |= utf8_equal_caseless(ascii_trim(cell), loader->key_column);
+        row_names_add(&names, ascii_trim(cell), loader->arena);
+    }
+    if (!has_key)
+        loader->table->columns = names;
+}
+
 static void load(struct loader *loader, const struct side_files *files, const char *name,
                  size_t threads) {
     static const struct wanted_names nothing;
@@ -193,7 +206,8 @@ static void load(struct loader *loader, const struct side_files *files, const ch
     struct closure closure = {loader, .effects = EFFECTS_VISIBLE};
     pipeline_init(&pipeline, loader->arena, SOURCE_ORDERED);
     sequential_stage(&pipeline, (struct mapper){closure, take_lines}, NULL);
-    csv_rows_stage(&pipeline, (struct csv_layout){0}, &nothing);
+    struct csv_titles *titles = csv_titles_create(loader->arena);
+    csv_rows_stage(&pipeline, (struct csv_layout){.titles = titles}, &nothing);
     sequential_stage(&pipeline, (struct mapper){closure, take_header}, NULL);
     peek_stage(&pipeline, (struct mapper){closure, take_rows});
     match_stage(&pipeline, (struct predicate){.test = test_nothing}, true, NULL, NULL);
@@ -204,6 +218,8 @@ static void load(struct loader *loader, const struct side_files *files, const ch
     if (file.catalog.count == 1)
         evaluate(&plan, file.source, &file.run);
     serial_resume(depth);
+    if (!loader->has_key && loader->table->columns.count == 0)
+        check_bare_header(loader, csv_titles_get(titles, 0));
     /* An archive on a pipe is an input beside its members. */
     if (file.catalog.count > (file.catalog.listed == 1 ? 2 : 1))
         loader->failure = "it stands for several files";

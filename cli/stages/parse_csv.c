@@ -4,6 +4,7 @@
 #include "cli/lang/paths.h"
 #include "cli/plan/preamble.h"
 #include "cli/stages/parse.h"
+#include "cli/values/cursor.h"
 
 struct csv_code {
     struct code code;
@@ -35,6 +36,33 @@ static enum fit add_cells(struct frame *frame, const struct csv_header *header) 
     return cells.malformed ? UNFIT : FIT;
 }
 
+static bool may_be_thousands(struct slice cell) {
+    cell = ascii_trim(cell);
+    take_one_of(&cell, "+-");
+    struct slice lead = take_while(&cell, ascii_is_digit);
+    return lead.size >= 1 && lead.size <= 3 && lead.bytes[0] != '0' &&
+           cell.size == strlen(".200") && starts_in_form(cell, ".999");
+}
+
+/* Semicolons are between the cells where a comma is the decimal mark, and 1.200 is 1200 there. */
+static void doubt_points(struct frame *frame) {
+    const struct shape *shape = frame->code->shape;
+    size_t input = SIZE_MAX;
+    bool has_semicolons = false;
+    for (size_t i = 0; frame_at(frame, i); i++) {
+        if (origin_input(frame->record->origin) != input)
+            has_semicolons =
+                csv_titles_get(shape->titles, input = origin_input(frame->record->origin))
+                    .separator == ';';
+        struct field field;
+        for (size_t n = 0; has_semicolons && n < shape->numeric.count; n++)
+            if ((fields_find(frame->record, shape->numeric.names[n], &field) ||
+                 fields_find_loosely(frame->record, shape->numeric.names[n], &field)) &&
+                may_be_thousands(field.text))
+                frame_trouble(frame, TROUBLE_POINT_OR_THOUSANDS, field.text);
+    }
+}
+
 static void make_fields(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     for (size_t i = 0; i < batch->count; i++) {
@@ -43,6 +71,10 @@ static void make_fields(void *local, struct batch *batch) {
             continue;
         fields_begin(&frame->fields, record_text(frame->record), frame_wanted(frame), frame->arena);
         frame_end_fields(frame, add_cells(frame, header));
+    }
+    if (frame->code->shape->numeric.count > 0) {
+        frame_next_pass(frame);
+        doubt_points(frame);
     }
 }
 
@@ -83,9 +115,11 @@ static void build_separated(struct builder *builder, char separator) {
 
     const struct splitter *splitter = &builder->settings->splitter;
     struct csv_code *csv = builder_code(builder, sizeof *csv);
-    csv->layout = (struct csv_layout){(char)(given ? given->constant.bytes[0] : separator),
-                                      options[1].value && !builder_flag(builder, options[1].value),
-                                      splitter->terminator == '\n' && !splitter->cut};
+    csv->layout =
+        (struct csv_layout){(char)(given ? given->constant.bytes[0] : separator),
+                            options[1].value && !builder_flag(builder, options[1].value),
+                            splitter->terminator == '\n' && !splitter->cut,
+                            builder->compiler.shape->titles = csv_titles_create(builder->arena)};
     builder_describe(builder, lower_csv, frame_closure(&csv->code, EFFECTS_VISIBLE),
                      ACROSS_RECORDS | READS_HEADER);
 }

@@ -93,6 +93,7 @@ static void compute_outputs(struct builder *builder, struct stats_code *stats,
     }
     struct shape *shape = builder_row_shape(builder, row->maker.row);
     shape->grouped = true;
+    shape->key_count = key_count;
     row->maker.shape = shape;
 }
 

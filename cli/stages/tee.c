@@ -1,4 +1,5 @@
 /* tee: the workers make each record's path, and the ordered step writes. */
+#include "cli/formats/csv_rows.h"
 #include "cli/output/tee_files.h"
 #include "cli/plan/builder.h"
 #include "core/base/hash.h"
@@ -7,6 +8,7 @@ struct tee_code {
     struct code code;
     struct out_files *files; /* outlasts the sinks, so that `window` empties a file only once */
     char terminator;
+    struct csv_titles *titles; /* if each file is to start with its rows' header */
 };
 
 struct paths {
@@ -14,13 +16,15 @@ struct paths {
     uint64_t *hashes;
 };
 
-/* A value stays within one component of the path, and is never "." or "..". */
-static void write_component(struct buffer *out, struct slice text) {
+/* A value stays within one component of the path, and makes no hidden name, nor "." or "..". */
+static void write_component(struct buffer *out, size_t start, struct slice text) {
+    bool starts_name = out->size == start || out->bytes[out->size - 1] == '/';
     bool is_dots = text.size <= 2 && slice_span_of(text, '.') == text.size;
     if (text.size == 0)
         buffer_push(out, '_');
     for (size_t i = 0; i < text.size; i++) {
-        if (is_dots || text.bytes[i] == '/' || ascii_is_control(text.bytes[i]))
+        if (is_dots || (i == 0 && starts_name && text.bytes[0] == '.') || text.bytes[i] == '/' ||
+            ascii_is_control(text.bytes[i]))
             buffer_printf(out, "%%%02X", (unsigned char)text.bytes[i]);
         else
             buffer_push(out, text.bytes[i]);
@@ -38,9 +42,14 @@ static void make_paths(void *local, struct batch *batch) {
                             ARENA_ARRAY(frame->arena, uint64_t, batch->count)};
     size_t count = 0;
     for (; frame_at(frame, count); count++) {
-        for (size_t i = 0; i < part_count; i++)
-            (parts[i]->is_constant ? buffer_append : write_component)(
-                &frame->keys, frame_text(frame, expr_evaluate(parts[i], frame)));
+        size_t start = frame->keys.size;
+        for (size_t i = 0; i < part_count; i++) {
+            struct slice text = frame_text(frame, expr_evaluate(parts[i], frame));
+            if (parts[i]->is_constant)
+                buffer_append(&frame->keys, text);
+            else
+                write_component(&frame->keys, start, text);
+        }
         paths->each[count].size = frame->keys.size;
     }
     frame_cut_keys(frame, paths->each, count);
@@ -61,8 +70,15 @@ static void write_records(void *local, struct batch *batch) {
     size_t i = 0;
     for (struct out_file *file;
          i < batch->count && (file = out_files_get(tee->files, paths->each[i], paths->hashes[i]));
-         i++)
+         i++) {
+        struct slice title =
+            tee->titles && out_file_is_empty(file)
+                ? csv_titles_get(tee->titles, origin_input(batch->records[i].origin)).line
+                : empty_slice;
+        if (title.size > 0)
+            out_files_add(tee->files, file, title, tee->terminator);
         out_files_add(tee->files, file, record_text(&batch->records[i]), tee->terminator);
+    }
     if (!tee->files->is_split || batch->flush ||
         tee->files->held > size_min(WORTH_WRITING, memory / 4))
         out_files_flush(tee->files);
@@ -94,7 +110,7 @@ static void lower_tee(const struct node *node, struct pipeline *pipeline) {
 }
 
 static void build_tee(struct builder *builder) {
-    struct stage_option options[] = {{"append", NULL}, {0}};
+    struct stage_option options[] = {{"append", NULL}, {"overwrite", NULL}, {0}};
     struct tee_code *tee = builder_code(builder, sizeof *tee);
     struct program *program = builder->program;
     builder_leading_options(builder, options);
@@ -108,8 +124,11 @@ static void build_tee(struct builder *builder) {
     builder_show_text(builder);
     builder_add_expr(builder, &tee->code, path);
     tee->terminator = builder->settings->style.terminator;
-    struct out_files files = {builder_flag(builder, options[0].value), !path->is_constant,
-                              program->catalog->known};
+    tee->titles = path->is_constant ? NULL : builder->compiler.shape->titles;
+    struct out_files files = {builder_flag(builder, options[0].value),
+                              options[1].value ? builder_flag(builder, options[1].value)
+                                               : path->is_constant,
+                              !path->is_constant, program->catalog->known};
     if (!builder->settings->dry_run) {
         *(tee->files = ARENA_NEW(builder->arena, struct out_files)) = files;
         out_files_init(tee->files);
@@ -123,7 +142,7 @@ static void build_tee(struct builder *builder) {
 const struct stage_row stage_tee = {
     .name = "tee",
     .build = build_tee,
-    .usage = "tee PATH [append=true]",
+    .usage = "tee PATH [append=true] [overwrite=true]",
     .summary = "writes each record to a file, or with an f-string to one of many, and passes it on",
     .example = "tee f\"status-{$9}.log\" | count",
     .purpose = TO_ACT,

@@ -12,7 +12,14 @@
 #include "core/base/hash_map.h"
 #include "core/base/memory.h"
 
-enum { MOST_FIELDS = 1000, OWN_ROWS = 3, DEEPEST = 8, TOP = 3, LONGEST_NAME = 200 };
+enum {
+    MOST_FIELDS = 1000,
+    OWN_ROWS = 3,
+    DEEPEST = 8,
+    TOP = 3,
+    LONGEST_NAME = 200,
+    VALUES_AT_ONCE = 1024
+};
 
 struct describe_code {
     struct group_code group; /* its expressions are format, time and level */
@@ -23,6 +30,7 @@ struct describer {
     struct hash_map names;   /* of fields that it has passed on */
     struct buffer last_name; /* if it has a size, later ones are passed over */
     struct buffer path;
+    struct groups *groups; /* of the batch in hand */
     struct value *values;
     struct slice *keys;
     size_t count, value_capacity, key_capacity;
@@ -37,6 +45,8 @@ static void release_describer(void *local) {
     free(describer->keys);
 }
 
+static void fold_values(struct frame *frame, struct groups *groups);
+
 /* A key is a letter that orders the rows, the name and NUL. */
 static void add_value(struct frame *frame, struct slice key, struct value value) {
     struct describer *describer = frame->local;
@@ -49,6 +59,8 @@ static void add_value(struct frame *frame, struct slice key, struct value value)
     buffer_append(&frame->keys, key);
     buffer_push(&frame->keys, '\0');
     describer->keys[count].size = frame->keys.size;
+    if (describer->count >= VALUES_AT_ONCE)
+        fold_values(frame, describer->groups);
 }
 
 /* As a script would have to write it. */
@@ -162,17 +174,15 @@ static void fold_values(struct frame *frame, struct groups *groups) {
 }
 
 static void fold(void *local, struct batch *batch, struct groups *groups) {
-    enum { VALUES_AT_ONCE = 1024 };
+
     struct frame *frame = frame_start(local, batch);
     struct describer *describer = frame->local;
     if (describer->names.value_size == 0)
         hash_map_init(&describer->names, sizeof(uint64_t));
-    for (size_t i = 0; frame_at(frame, i); i++) {
+    describer->groups = groups;
+    for (size_t i = 0; frame_at(frame, i); i++)
         if (ascii_trim(record_text(frame->record)).size > 0)
             add_record(frame);
-        if (describer->count >= VALUES_AT_ONCE)
-            fold_values(frame, groups);
-    }
     fold_values(frame, groups);
 }
 

@@ -34,6 +34,7 @@ static void lower_groups(const struct node *node, struct pipeline *pipeline) {
 struct node *summary_describe(struct builder *builder, lower_fn *lower, struct group_code *code) {
     struct shape *shape = builder_row_shape(builder, code->maker.row);
     shape->grouped = true;
+    shape->key_count = code->key_count;
     code->maker.shape = shape;
     return builder_describe(builder, lower, frame_closure(&code->code, EFFECTS_VISIBLE),
                             ACROSS_RECORDS | MERGES_GROUPS | HOLDS_ALL | COUNTS);
@@ -181,6 +182,8 @@ struct slice summary_add_aggregate(struct builder *builder, struct group_code *c
         aggregate.aggregator = aggregator;
         aggregate.argument = add_argument(builder, code, argument, aggregator->input);
         struct argument *taken = &code->arguments[aggregate.argument];
+        if (aggregator->input == TAKES_NUMBER || aggregator->orders)
+            compiler_expect_number(&builder->compiler, taken->expr);
         if (aggregator->orders)
             taken->order_use = compiler_watch_order(&builder->compiler, taken->expr);
     }

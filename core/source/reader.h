@@ -26,6 +26,7 @@ struct reader {
     uint64_t unwanted; /* likewise, how many bytes at the end nobody needs */
 
     uint64_t lines_dropped, bytes_dropped; /* by `read`, before the first bytes that it gave */
+    const char *unfinished; /* after a pause: what its failure would be if no more came, or NULL */
     int descriptor; /* becomes readable when `read` is worth another try; -1 if it never pauses */
     void (*close)(struct reader *reader);
 };

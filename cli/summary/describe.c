@@ -92,6 +92,24 @@ static void add_leaves(struct frame *frame, struct slice name, struct value valu
     describer->path.size = known;
 }
 
+static void add_field(struct frame *frame, struct field field) {
+    add_leaves(frame, field.name, value_of_spelled(field.spelling, field.text, frame->arena), 0);
+}
+
+/* A list has each name once, but that of a huge record would take several times its memory. */
+static void add_fields(struct frame *frame, const struct record *record) {
+    enum { LARGEST_LISTED = 1 << 20 };
+    size_t count = 0;
+    if (record->text_size > LARGEST_LISTED) {
+        for (struct field field; fields_next(record, &count, &field);)
+            add_field(frame, field);
+        return;
+    }
+    const struct field *fields = fields_list(record, frame->arena, &count);
+    for (size_t i = 0; i < count; i++)
+        add_field(frame, fields[i]);
+}
+
 static void add_record(struct frame *frame) {
     static const char *const own_keys[OWN_ROWS] = {"aformat", "btime", "clevel"};
     struct describer *describer = frame->local;
@@ -105,14 +123,10 @@ static void add_record(struct frame *frame) {
     }
     for (size_t i = 0; i < OWN_ROWS; i++)
         add_value(frame, slice_of(own_keys[i]), expr_evaluate(frame->code->exprs[i], frame));
-    size_t count = 0;
-    const struct field *fields =
-        record.extra_size > 0 ? fields_list(&record, frame->arena, &count) : NULL;
     describer->path.size = 0;
     buffer_push(&describer->path, 'd');
-    for (size_t i = 0; i < count; i++)
-        add_leaves(frame, fields[i].name,
-                   value_of_spelled(fields[i].spelling, fields[i].text, frame->arena), 0);
+    if (record.extra_size > 0)
+        add_fields(frame, &record);
 }
 
 static int compare_names(const void *a, const void *b) {

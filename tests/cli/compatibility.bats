@@ -4,6 +4,7 @@
 load helpers
 
 @test "the scripts of 1.0.0" {
+    in_utc
     local script
     cp "$DATA"/{app.log,app.jsonl,access.log,jobs.logfmt,orders.csv,syslog} .
     while IFS= read -r script; do

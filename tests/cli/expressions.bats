@@ -77,6 +77,7 @@ split(.n, "") => ["s","t"]
 }
 
 @test "lists and objects are equal by what they hold" {
+    in_utc
     values '{"a":{"x":1,"y":[{"p":"/","q":null}]},"b":{"x":0, "y":[{"q":null,"p":"\\/"}],"\\u0078":1.0}}' <<'.'
 [.a == .b, .a != .b, .a in [1, .b], .a.y == .b.y] => [true,false,true,true]
 [.a == {x: 1}, {x: 1} == .a, {x: 1} == {y: 1}, {x: 1} == {x: "1"}] => [false,false,false,false]
@@ -141,6 +142,7 @@ num("1.50") => 1.5
 }
 
 @test "times are read in every common spelling" {
+    in_utc
     local spelling
     for spelling in '2026-10-10T13:55:36-07:00' '2026-10-10 20:55:36,000 INFO' '[10/Oct/2026:13:55:36 -0700]' \
         'Oct 10 20:55:36 host' 'Sat Oct 10 20:55:36 2026' 'Sat, 10 Oct 2026 22:55:36 +0200' '10-OCT-2026 8:55:36 pm' \
@@ -154,6 +156,7 @@ num("1.50") => 1.5
 }
 
 @test "time functions" {
+    in_utc
     values '2026-03-14T09:01:07.5Z' <<'.'
 time => 2026-03-14T09:01:07.500Z
 bucket(time, 5m) => 2026-03-14T09:00:00Z
@@ -179,13 +182,12 @@ bucket(time("1969-12-31T23:58:30Z"), 5m) => 1969-12-31T23:55:00Z
     gives 2026-01-01T11:00:00Z 2026-07-01T10:00:00Z 2026-07-01T12:00:00Z
     given '2026-01-01 12:00\n' --tz -05:00 'map time, format_time(time, "%H %z")'
     gives '2026-01-01T17:00:00Z\t12 -0500'
-    TZ=Asia/Tokyo given '2026-01-01 12:00\n' 'map time'
-    gives 2026-01-01T12:00:00Z
     given '' --tz Europe/Nowhere count
     fails Europe/Nowhere
 }
 
 @test "a zone is never passed over in silence" {
+    in_utc
     given '2026-01-01 12:00:00 AEDT\n2026-01-01 12:00 GMT+2\nThu Jan  1 12:00:00 ACST 2026\n' 'map time(line)'
     gives 2026-01-01T01:00:00Z 2026-01-01T10:00:00Z 2026-01-01T02:30:00Z
     local zone

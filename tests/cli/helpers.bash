@@ -18,6 +18,11 @@ teardown() {
     rm -rf "$WORK"
 }
 
+# The suite runs in any zone. This is for a test that spells out what times with none are in UTC.
+in_utc() {
+    export TZ=UTC
+}
+
 # try ARGUMENT...: runs runnel, and leaves out, err and $status.
 try() {
     status=0
@@ -136,7 +141,7 @@ finish() {
 check_example() {
     mkdir "$1"
     cp "$DATA"/{app.log,app.jsonl,access.log,jobs.logfmt,orders.csv,syslog} "$1"
-    (cd "$1" && PATH=$ROOT/tests/cli/mocks:$PATH HOME=$PWD timeout "$PATIENCE" bash -o pipefail "../$1.sh" </dev/null >"../$1.actual" 2>&1 3>&-) ||
+    (cd "$1" && PATH=$ROOT/tests/cli/mocks:$PATH HOME=$PWD TZ=UTC timeout "$PATIENCE" bash -o pipefail "../$1.sh" </dev/null >"../$1.actual" 2>&1 3>&-) ||
         echo "status $?" >>"$1.actual"
     diff -b "$1.out" "$1.actual" || { echo "in the example at line $1:" && cat "$1.sh" && false; }
 }

@@ -4,6 +4,7 @@
 load helpers
 
 @test "each producer's sample is read as its file says" {
+    in_utc
     grep -v '^# \|^  => ' "$DATA/producers" >in
     try -q --year 2026 'map f"  => {time ?? "-"} {level ?? "-"} {format} {if(message == line, "(whole)", message)}"' in
     like grep '^  => ' "$DATA/producers"
@@ -20,6 +21,7 @@ load helpers
 }
 
 @test "colours, a hole and CRLF change nothing" {
+    in_utc
     given '\0\0\0\x1b[2m2026-03-14 10:00:00\x1b[0m \x1b[1;31mERROR\x1b[0m no \x1b[4mroute\x1b[m\r\n' 'map time, level, message'
     gives '2026-03-14T10:00:00Z\terror\tno route'
 }
@@ -41,6 +43,7 @@ load helpers
 }
 
 @test "parse like" {
+    in_utc
     given '7 at 2026-03-14 10:00:00 [a b]   W: up - down\nother\n' 'parse like "<id> at <time> [<_>] <level>: <message>" | map .id, time ?? "-", level, message'
     prints '7\t2026-03-14T10:00:00Z\twarn\tup - down' '\t-\t\tother'
     says '1 line was not like the layout'
@@ -81,7 +84,7 @@ load helpers
 
 @test "bounds that cannot be meant are refused" {
     local bound
-    for bound in 10:30 2026 yesterday '2026-03-14 10:00 x'; do
+    for bound in 25:30 2026 tomorrow +5s '2026-03-14 10:00 x'; do
         try --since "$bound" /dev/null
         fails 'needs a time'
     done

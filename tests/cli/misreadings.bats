@@ -37,6 +37,7 @@ if(upper("false"), 1, 0) => 0
 }
 
 @test "times that are partly understood are read rightly, or are trouble" {
+    in_utc
     values <<'.'
 time("2024-03-05\t10:20:30:125 +04 [3]") => 2024-03-05T06:20:30.125Z
 time("2024-03-05T10-20-30") => 2024-03-05T10:20:30Z

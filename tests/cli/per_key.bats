@@ -66,7 +66,7 @@ load helpers
     ulimit -n 30
     try 'tee f"d/{$1}" | count' < <(seq 100 && printf '%s\n' .. ../x '' 1)
     gives 104
-    is "$(cat d/1 d/%2E%2E d/..%2Fx d/_ | xargs)" '1 1 .. ../x'
+    is "$(cat d/1 d/%2E%2E d/%2E.%2Fx d/_ | xargs)" '1 1 .. ../x'
     ln -s ../target d/link
     given 'link\n' 'tee f"d/{$1}"'
     fails 'it is a link' && [[ ! -e target ]]

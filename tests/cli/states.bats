@@ -41,7 +41,7 @@ load helpers
     refused damaged < <(sed 4d good)
     refused 'cut short' < <(sed '$d' good)
     refused 'cut short' < <(sed '$d' good && cat good)
-    refused 'newer runnel' < <(sed '1s/ 2 / 3 /' good)
+    refused 'newer runnel' < <(sed '1s/ 3 / 4 /' good)
     refused 'no state' </dev/null
     refused 'not the start of a state' < <(seq 5)
     refused 'different pipeline' < <(runnel --arg x=2 --partial "$pipeline" good)
@@ -62,10 +62,10 @@ load helpers
     fails 'needs a stage'
 }
 
-# These files were written by version 1, and must never be changed.
-@test "states of version 2 still merge" {
+# These files were written by their versions, and must never be changed.
+@test "states of versions 2 and 3 still merge" {
     local script
-    for script in "$DATA"/states-v2/*.runnel; do
+    for script in "$DATA"/states-v[23]/*.runnel; do
         try -q --year 2026 -o json --merge -f "$script" "${script%.runnel}.state"
         like cat "${script%.runnel}.out"
     done

@@ -34,6 +34,7 @@ check_page() {
 }
 
 @test "the examples of --help" {
+    in_utc
     local example
     cp "$DATA"/{app.log,app.jsonl,access.log} .
     gzip <access.log >access.log.1.gz

@@ -59,8 +59,10 @@ static bool split_rfc5424(struct slice text, struct syslog_line *line) {
     line->app = take_until(&text, ' ');
     line->pid = take_until(&text, ' ');
     take_until(&text, ' ');
+    const char *data = text.bytes;
     if (!skip_structured_data(&text))
         return false;
+    line->data = *data == '[' ? slice_between(data, text.bytes) : empty_slice;
     take_char(&text, ' ');
     slice_take(&text, SLICE("\xef\xbb\xbf"));
     line->message = text;
@@ -74,6 +76,14 @@ static bool take_named_priority(struct slice *text, struct syslog_line *line) {
     struct slice facility = take_while(&rest, ascii_is_word);
     struct slice severity =
         take_char(&rest, '.') ? take_while(&rest, ascii_is_letter) : empty_slice;
+    int numbers[2] = {0};
+    if (bracketed &&
+        take_number(&(struct slice){facility.bytes, facility.size}, 1, 2, &numbers[0]) &&
+        numbers[0] < FACILITIES && severity.size == 0 && take_number(&rest, 1, 1, &numbers[1]) &&
+        numbers[1] < SEVERITIES) {
+        facility = slice_of(facilities[numbers[0]]);
+        severity = slice_of(severities[numbers[1]]);
+    }
     if (!is_among(severity, severities) || !is_among(facility, facilities) ||
         (bracketed && !take_char(&rest, '>')) || !take_blanks(&rest))
         return false;
@@ -149,7 +159,8 @@ static bool split_rfc3164(struct slice text, struct syslog_line *line) {
     take_char(&text, ':');
     if (!take_blanks(&text) || text.size == 0)
         return false;
-    bool is_local = take_named_priority(&text, line) && line->facility.bytes[-1] != '<';
+    bool is_local = !starts_in_form(text, "<");
+    is_local &= take_named_priority(&text, line);
     struct slice rest = text;
     struct slice host = take_while(&rest, is_not_blank);
     /* What an application writes has its level there, or its thread in brackets. */
@@ -175,7 +186,7 @@ static bool split_rfc3164(struct slice text, struct syslog_line *line) {
 
 bool syslog_split(struct slice text, struct syslog_line *line) {
     *line = (struct syslog_line){empty_slice, empty_slice, empty_slice, empty_slice,
-                                 empty_slice, empty_slice, empty_slice};
+                                 empty_slice, empty_slice, empty_slice, empty_slice};
     text = slice_after(text, slice_span_of(text, '\0'));
     text.size -= slice_ends(text, SLICE("\n"));
     int priority = -1;

@@ -8,6 +8,7 @@
 /* Parts of the padded text, or names. Those that the line leaves out are empty. */
 struct syslog_line {
     struct slice time, host, app, pid, message, facility, severity;
+    struct slice data; /* RFC 5424's structured data */
 };
 
 /* False if the line does not fit. */

@@ -8,17 +8,17 @@
 #include "core/base/memory.h"
 #include "core/base/scan.h"
 
-#define ARCHIVE_FUNCTIONS(X)                                                                    \
-    X(archive_read_new)                                                                         \
-    X(archive_read_free)                                                                        \
-    X(archive_read_support_format_tar)                                                          \
-    X(archive_read_support_format_zip_seekable) X(archive_read_support_format_raw)              \
-        X(archive_read_support_filter_compress) X(archive_read_support_filter_lz4)              \
-            X(archive_read_set_format_option) X(archive_read_set_seek_callback)                 \
-                X(archive_read_open2) X(archive_read_next_header) X(archive_read_data)          \
-                    X(archive_filter_bytes) X(archive_entry_pathname) X(archive_entry_filetype) \
-                        X(archive_entry_hardlink) X(archive_entry_size) X(archive_entry_mtime)  \
-                            X(archive_entry_is_encrypted) X(archive_entry_sparse_count)
+/* clang-format off */
+#define ARCHIVE_FUNCTIONS(X) \
+    X(archive_read_new) X(archive_read_free) X(archive_read_support_format_tar) \
+    X(archive_read_support_format_zip_seekable) X(archive_read_support_format_raw) \
+    X(archive_read_support_filter_compress) X(archive_read_support_filter_lz4) \
+    X(archive_read_set_format_option) X(archive_read_set_seek_callback) X(archive_read_open2) \
+    X(archive_read_next_header) X(archive_read_data) X(archive_filter_bytes) \
+    X(archive_entry_pathname) X(archive_entry_filetype) X(archive_entry_hardlink) \
+    X(archive_entry_size) X(archive_entry_mtime) X(archive_entry_is_encrypted) \
+    X(archive_entry_sparse_count)
+/* clang-format on */
 
 LIBRARY(lib, "libarchive.so.13", ARCHIVE_FUNCTIONS);
 

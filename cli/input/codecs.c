@@ -13,16 +13,18 @@
 
 #include "core/base/memory.h"
 
-#define ZSTD_FUNCTIONS(X)                                                                   \
-    X(ZSTD_createDCtx)                                                                      \
-    X(ZSTD_dParam_getBounds)                                                                \
-    X(ZSTD_DCtx_setParameter) X(ZSTD_decompressStream) X(ZSTD_getErrorCode) X(ZSTD_isError) \
-        X(ZSTD_freeDCtx)
-#define XZ_FUNCTIONS(X) X(lzma_stream_decoder) X(lzma_alone_decoder) X(lzma_code) X(lzma_end)
-#define BZIP2_FUNCTIONS(X) X(BZ2_bzDecompressInit) X(BZ2_bzDecompress) X(BZ2_bzDecompressEnd)
-#define LZ4_FUNCTIONS(X)               \
-    X(LZ4F_createDecompressionContext) \
-    X(LZ4F_decompress) X(LZ4F_isError) X(LZ4F_freeDecompressionContext)
+/* clang-format off */
+#define ZSTD_FUNCTIONS(X) \
+    X(ZSTD_createDCtx) X(ZSTD_dParam_getBounds) X(ZSTD_DCtx_setParameter) \
+    X(ZSTD_decompressStream) X(ZSTD_getErrorCode) X(ZSTD_isError) X(ZSTD_freeDCtx)
+#define XZ_FUNCTIONS(X) \
+    X(lzma_stream_decoder) X(lzma_alone_decoder) X(lzma_code) X(lzma_end)
+#define BZIP2_FUNCTIONS(X) \
+    X(BZ2_bzDecompressInit) X(BZ2_bzDecompress) X(BZ2_bzDecompressEnd)
+#define LZ4_FUNCTIONS(X) \
+    X(LZ4F_createDecompressionContext) X(LZ4F_decompress) X(LZ4F_isError) \
+    X(LZ4F_freeDecompressionContext)
+/* clang-format on */
 
 LIBRARY(libzstd, "libzstd.so.1", ZSTD_FUNCTIONS);
 LIBRARY(libxz, "liblzma.so.5", XZ_FUNCTIONS);

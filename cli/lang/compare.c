@@ -1,6 +1,8 @@
 /* Comparing, matching and containing: where text meets numbers and times. */
+#include "cli/lang/functions.h"
 #include "cli/lang/operators.h"
 #include "cli/lang/ordering.h"
+#include "cli/values/ansi.h"
 #include "core/base/hash.h"
 #include "core/base/hash_map.h"
 #include "core/base/scan.h"
@@ -136,12 +138,23 @@ struct value evaluate_compare_number(const struct expr *expr, struct frame *fram
         compare_with_number(frame, expr, expr_evaluate(expr->operands[0], frame)));
 }
 
+/* For a second try at a condition on the line. False if there is nothing to take out. */
+static bool strip_colors(const struct expr *expr, struct frame *frame, struct slice *text) {
+    if (frame->code->scope->raw || expr->operands[0]->evaluate != evaluate_line ||
+        !slice_has(*text, '\033'))
+        return false;
+    *text = ansi_strip(*text, frame->arena);
+    return true;
+}
+
 struct value evaluate_match(const struct expr *expr, struct frame *frame) {
     struct value subject = expr_evaluate(expr->operands[0], frame);
     if (value_is_absent(subject))
         return value_of_boolean(false);
-    bool found =
-        matcher_test(&frame->matcher, expr->operands[1]->regex, frame_text(frame, subject));
+    const struct regex *regex = expr->operands[1]->regex;
+    struct slice text = frame_text(frame, subject);
+    bool found = matcher_test(&frame->matcher, regex, text) ||
+                 (strip_colors(expr, frame, &text) && matcher_test(&frame->matcher, regex, text));
     frame_check_matcher(frame);
     return value_of_boolean(found);
 }
@@ -180,13 +193,20 @@ static bool contains(struct frame *frame, struct value container, struct value s
 
 struct value evaluate_contains(const struct expr *expr, struct frame *frame) {
     struct value container = expr_evaluate(expr->operands[0], frame);
-    return value_of_boolean(contains(frame, container, expr_evaluate(expr->operands[1], frame)));
+    struct value sought = expr_evaluate(expr->operands[1], frame);
+    struct slice text = value_bytes(container);
+    return value_of_boolean(
+        contains(frame, container, sought) ||
+        (strip_colors(expr, frame, &text) && contains(frame, value_of_text(text), sought)));
 }
 
 struct value evaluate_contains_literal(const struct expr *expr, struct frame *frame) {
     struct value container = expr_evaluate(expr->operands[0], frame);
+    struct slice text = value_bytes(container);
     if (container.kind == VALUE_TEXT)
-        return value_of_boolean(scan.find(value_bytes(container), expr->prepared) < container.size);
+        return value_of_boolean(
+            scan.find(text, expr->prepared) < text.size ||
+            (strip_colors(expr, frame, &text) && scan.find(text, expr->prepared) < text.size));
     return value_of_boolean(contains(frame, container, expr->operands[1]->constant));
 }
 

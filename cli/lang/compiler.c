@@ -114,8 +114,11 @@ struct expr *compile_regex(struct compiler *compiler, struct expr *expr) {
                         "expected a /regex/, or a text that is the same for every record");
     }
     struct regex_error error = {0};
-    expr->regex = regex_compile(literal ? expr->name : value_bytes(expr->constant),
-                                literal ? expr->flags : empty_slice, script->arena, &error);
+    struct slice flags = literal ? expr->flags : empty_slice;
+    if (compiler->scope->joins_lines && compiler->shape->is_source)
+        flags = slice_of(arena_printf(script->arena, "%.*sm", SLICE_ARGS(flags)));
+    expr->regex = regex_compile(literal ? expr->name : value_bytes(expr->constant), flags,
+                                script->arena, &error);
     if (!expr->regex) {
         struct slice place =
             literal ? (struct slice){expr->name.bytes + size_min(error.offset, expr->name.size), 1}

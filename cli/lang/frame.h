@@ -5,6 +5,7 @@
 #include "cli/formats/json.h"
 #include "cli/lang/scope.h"
 #include "cli/logs/entry.h"
+#include "core/base/scan.h"
 #include "core/base/varint.h"
 #include "core/ops/ops.h"
 
@@ -90,6 +91,14 @@ static inline bool frame_rewrite(struct frame *frame, struct rewrite *rewrite) {
     frame->record = rewrite_next(rewrite);
     frame->position = frame->batch->count;
     return frame->record != NULL;
+}
+
+/* What columns and fields are read from: the text, or an entry's first line. */
+static inline struct slice frame_first_line(const struct frame *frame) {
+    struct slice text = record_text(frame->record);
+    return frame->code->scope->joins_lines && frame->code->shape->is_source
+               ? take_until(&text, '\n')
+               : text;
 }
 
 void frame_change_input(struct frame *frame);

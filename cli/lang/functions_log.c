@@ -1,9 +1,41 @@
 /* What a log's line says of itself. */
 #include "cli/lang/functions.h"
 #include "cli/lang/log_names.h"
+#include "cli/logs/envelopes.h"
+#include "cli/logs/exceptions.h"
+#include "cli/values/ansi.h"
+#include "core/base/scan.h"
 
 static struct value run_level(const struct call *call) {
     return frame_level(call->frame, call->arguments[0]);
+}
+
+static struct value run_exception(const struct call *call) {
+    struct frame *frame = call->frame;
+    struct slice message = frame_entry(frame, PART_MESSAGE, NULL)->message;
+    struct slice type = exception_of_entry(&frame->recogniser, record_text(frame->record), message);
+    return type.size > 0 ? value_of_text(type) : MISSING;
+}
+
+static enum type prepare_exception(struct compiler *compiler, struct expr *call) {
+    compiler->scope->asks_of_log |= compiler->shape->is_source;
+    call->reads_text = true;
+    return TYPE_TEXT;
+}
+
+static struct value run_clean(const struct call *call) {
+    struct frame *frame = call->frame;
+    size_t mark = frame->scratch.size;
+    for (struct slice text = call_text(call, 0); text.size > 0;) {
+        struct slice line = ansi_strip(take_until(&text, '\n'), frame->arena);
+        struct slice inside = line;
+        struct envelope envelope;
+        bool is_stamped = envelope_take(&inside, &envelope) && envelope.time.size > 0 &&
+                          envelope.stream.size == 0;
+        buffer_append(&frame->scratch, ansi_last_draft(is_stamped ? inside : line));
+        buffer_append(&frame->scratch, text.size > 0 ? SLICE("\n") : SLICE(""));
+    }
+    return value_of_text(frame_take(frame, mark));
 }
 
 static struct value run_format(const struct call *call) {
@@ -15,6 +47,10 @@ static const struct function functions[] = {
      "the record's level, or a text read as one"},
     {"message", "", 0, TYPE_TEXT, 0, NULL, prepare_log_name, "message",
      "what the program said, without the header"},
+    {"exception", "", 0, TYPE_TEXT, VARIES, run_exception, prepare_exception, "exception",
+     "the type of the exception that the entry reports"},
+    {"clean", "t", 1, TYPE_TEXT, 0, run_clean, NULL, "clean(s)",
+     "as a terminal showed it, without a CI runner's stamp"},
     {"format", "", 0, TYPE_TEXT, VARIES, run_format, NULL, "format",
      "json, logfmt, clf, syslog, log for another line with a time, or text"},
 };

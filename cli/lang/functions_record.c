@@ -61,7 +61,7 @@ static struct value run_col(const struct call *call) {
     struct slice column;
     struct value value =
         call->expr->prepared && number != 0 ? value_in_row(frame, call->expr->prepared, number)
-        : column_find(record_text(frame->record), frame->code->scope->separator, number, &column)
+        : column_find(frame_first_line(frame), frame->code->scope->separator, number, &column)
             ? value_of_text(column)
             : MISSING;
     const struct row_layout *row = call->expr->prepared;
@@ -92,8 +92,9 @@ static enum type prepare_col(struct compiler *compiler, struct expr *call) {
         return TYPE_ANY;
     }
     const struct expr *number = call->operands[0];
-    if (compiler->scope->separator.size == 0 && number->is_constant &&
-        number->constant.kind == VALUE_INTEGER && number->constant.integer > 0)
+    if (!compiler->scope->joins_lines && compiler->scope->separator.size == 0 &&
+        number->is_constant && number->constant.kind == VALUE_INTEGER &&
+        number->constant.integer > 0)
         call->evaluate = evaluate_word;
     call->reads_text = true;
     return TYPE_TEXT;
@@ -101,7 +102,7 @@ static enum type prepare_col(struct compiler *compiler, struct expr *call) {
 
 static struct value run_cols(const struct call *call) {
     struct frame *frame = call->frame;
-    struct slice text = record_text(frame->record);
+    struct slice text = frame_first_line(frame);
     struct slice separator = call->expr->prepared ? SLICE("\t") : frame->code->scope->separator;
     int64_t end = call->expr->count > 1 ? call->arguments[1].integer : -1;
     struct slice first;

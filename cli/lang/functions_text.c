@@ -1,6 +1,7 @@
 /* The functions on text. Positions and lengths go by UTF-8 character. */
 #include "cli/formats/template.h"
 #include "cli/lang/functions.h"
+#include "cli/values/ansi.h"
 #include "cli/values/utf8.h"
 
 static struct value run_upper(const struct call *call) {
@@ -33,33 +34,8 @@ static struct value run_text(const struct call *call) {
     return value.kind == VALUE_MISSING ? value : value_of_text(frame_text(call->frame, value));
 }
 
-static struct slice after_bytes_in(struct slice text, char lowest, char highest) {
-    while (text.size > 0 && text.bytes[0] >= lowest && text.bytes[0] <= highest)
-        text = slice_after(text, 1);
-    return text;
-}
-
-/* `text` follows an ESC. By ECMA-48: control sequences, strings up to ST or BEL, and the rest. */
-static struct slice after_escape_sequence(struct slice text) {
-    if (slice_take(&text, SLICE("[")))
-        return slice_after(after_bytes_in(text, ' ', '?'), 1);
-    if (text.size == 0 || !ascii_is_one_of(text.bytes[0], "]PX^_"))
-        return slice_after(after_bytes_in(text, ' ', '/'), 1);
-    while (text.size > 0 && !slice_take(&text, SLICE("\a")) && text.bytes[0] != '\033')
-        text = slice_after(text, 1);
-    return text;
-}
-
-static void write_without_ansi(struct buffer *out, struct slice text) {
-    for (const char *escape; (escape = memchr(text.bytes, '\033', text.size));) {
-        buffer_append(out, slice_between(text.bytes, escape));
-        text = after_escape_sequence(slice_between(escape + 1, slice_end(text)));
-    }
-    buffer_append(out, text);
-}
-
 static struct value run_strip_ansi(const struct call *call) {
-    return call_rewrite(call, write_without_ansi);
+    return value_of_text(ansi_strip(call_text(call, 0), call->frame->arena));
 }
 
 static struct value run_substr(const struct call *call) {

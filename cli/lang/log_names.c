@@ -2,7 +2,11 @@
 
 #include "cli/lang/functions.h"
 #include "cli/logs/iso_header.h"
+#include "cli/logs/late_lines.h"
+#include "cli/logs/levels.h"
+#include "cli/logs/line_kinds.h"
 #include "cli/logs/recogniser.h"
+#include "core/base/scan.h"
 
 const char *const role_names[ROLES] = {"time", "level", "message"};
 
@@ -47,6 +51,8 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
     frame->recogniser.arena = frame->arena;
     frame_reading(frame);
     entry_read(&frame->recogniser, record_text(frame->record), known->parts, &known->entry);
+    if (frame->code->scope->late_lines && frame->code->shape->is_source)
+        late_lines_apply(frame->code->scope->late_lines, frame->record->origin, &known->entry);
     if (own)
         read_own_fields(frame, own, known->parts, &known->entry);
     return &known->entry;
@@ -82,10 +88,31 @@ static struct value evaluate_time(const struct expr *expr, struct frame *frame) 
     return MISSING;
 }
 
+static bool has_own_time(struct frame *frame) {
+    struct slice text = record_text(frame->record);
+    return line_classify(&frame->recogniser, take_until(&text, '\n')).kind == LINE_TIMED;
+}
+
+/* From a word in capitals that could be a bad level on, or nothing. */
+static struct slice find_stray_level(struct slice text) {
+    for (text = take_until(&text, '\n'); text.size > 0; text = slice_after(text, 1)) {
+        struct slice word = take_while(&text, ascii_is_word);
+        if (word.size >= strlen("ERROR") && count_while(word, ascii_is_upper) == word.size &&
+            level_word_is_plain(word) && level_of_word(word) >= LEVEL_ERROR)
+            return slice_between(word.bytes, slice_end(text));
+    }
+    return empty_slice;
+}
+
 static struct value evaluate_level(const struct expr *expr, struct frame *frame) {
     struct entry quick;
-    enum level level = entry_for(expr, frame, PART_LEVEL, &quick)->level;
+    const struct entry *entry = entry_for(expr, frame, PART_LEVEL, &quick);
+    enum level level = entry->level;
     mark_use(frame, expr, level != LEVEL_NONE);
+    struct slice stray =
+        level || expr->may_be_absent ? empty_slice : find_stray_level(record_text(frame->record));
+    if (stray.size > 0 && has_own_time(frame))
+        frame_trouble(frame, TROUBLE_STRAY_LEVEL, stray);
     return value_of_level(level);
 }
 
@@ -115,6 +142,7 @@ enum type prepare_log_name(struct compiler *compiler, struct expr *call) {
     if (role == ROLES)
         return call->function->type;
     struct shape *shape = compiler->shape;
+    compiler->scope->asks_of_log |= shape->is_source;
     call->evaluate = evaluators[role];
     call->varies = true;
     call->reads_text = role == ROLE_MESSAGE;

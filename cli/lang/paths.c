@@ -36,7 +36,7 @@ void frame_need_fields(struct frame *frame, bool quietly) {
     if (record->extra_size == 0) {
         fields_begin(&frame->fields, record_text(record), frame_wanted(frame), frame->arena);
         frame->json.unwanted = ~wanted_filter(frame->fields.wanted);
-        bool fits = json_scan_object(&frame->json, record_text(record));
+        bool fits = json_scan_object(&frame->json, frame_first_line(frame));
         if (fits)
             frame_add_members(frame);
         frame_end_fields(frame, fits ? FIT : UNFIT_UNREPORTED);

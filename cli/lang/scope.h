@@ -46,6 +46,10 @@ struct scope {
     struct slice *unread_places;
     size_t unread_count;
 
+    bool asks_of_log;              /* by its input's time, level or message */
+    bool has_own_rule;             /* for what a record is: rows, or `multiline` with a condition */
+    bool joins_lines;              /* so a record of the source may have several */
+    struct late_lines *late_lines; /* or NULL */
     bool reads_lineno;
     bool reads_times; /* from the input */
     bool needs_zone;  /* the user's, to make periods or texts of times */

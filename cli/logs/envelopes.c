@@ -2,66 +2,116 @@
 
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
-
-static bool is_parameter_byte(char c) {
-    return ascii_is_digit(c) || c == ';' || c == ':';
-}
-
-struct slice envelope_strip_colors(struct slice text, struct arena *arena) {
-    if (!slice_has(text, '\x1b'))
-        return text;
-    char *bytes = arena_allocate(arena, text.size);
-    size_t size = 0;
-    while (text.size > 0) {
-        struct slice rest = text;
-        if (slice_take(&rest, SLICE("\x1b[")) &&
-            (take_while(&rest, is_parameter_byte), take_one_of(&rest, "mK"))) {
-            text = rest;
-        } else {
-            bytes[size++] = text.bytes[0];
-            text = slice_after(text, 1);
-        }
-    }
-    return (struct slice){bytes, size};
-}
+#include "core/base/scan.h"
 
 static bool is_name_byte(char c) {
     return ascii_is_word(c) || ascii_is_one_of(c, "-./@");
 }
 
-struct slice envelope_take_source(struct slice *text) {
+static bool is_stamp_byte(char c) {
+    return ascii_is_digit(c) || ascii_is_one_of(c, "-:.TZ+");
+}
+
+/* A time alone is a program's own, unless it has the seven decimals of GitHub's runner. */
+static bool take_stamp(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
-    bool is_pod = slice_take(&rest, SLICE("[pod/"));
+    slice_take(&rest, SLICE("\xef\xbb\xbf"));
+    if (!starts_in_form(rest, "9999-99-99T99:99:99"))
+        return false;
+    struct slice time = take_while(&rest, is_stamp_byte);
+    bool is_cri = (starts_in_form(rest, " stdout ") || starts_in_form(rest, " stderr ")) &&
+                  ascii_is_one_of(byte_at(rest, 8), "FP") &&
+                  (rest.size == 9 || byte_at(rest, 9) == ' ');
+    bool is_gitlab = starts_in_form(rest, " 99") && ascii_is_one_of(byte_at(rest, 3), "OE") &&
+                     (rest.size == 4 || ascii_is_one_of(byte_at(rest, 4), " +"));
+    bool is_github = time.size == sizeof "2026-10-10T13:55:36.1234567Z" - 1 &&
+                     slice_ends(time, SLICE("Z")) && (rest.size == 0 || rest.bytes[0] == ' ');
+    if (!is_cri && !is_gitlab && !is_github)
+        return false;
+    envelope->time = time;
+    envelope->stream = is_cri ? (struct slice){rest.bytes + 1, strlen("stdout")} : empty_slice;
+    envelope->is_part = is_cri && rest.bytes[8] == 'P';
+    *text = slice_after(rest, is_cri ? strlen(" stdout F ") : is_gitlab ? strlen(" 01O ") : 1);
+    return true;
+}
+
+/* gh run view --log: a job and a step, each before a tab. */
+static bool take_job(struct slice *text, struct envelope *envelope) {
+    struct slice rest = *text;
+    struct slice job = take_until(&rest, '\t');
+    take_until(&rest, '\t');
+    envelope->name = job;
+    return job.size > 0 && take_stamp(&rest, envelope) && (*text = rest, true);
+}
+
+/* A deployment's pod ends in two hashes, of which the last has five characters and no vowel. */
+static bool is_pod(struct slice name) {
+    const char *dash = memrchr(name.bytes, '-', name.size);
+    if (!dash || slice_end(name) - dash != 6 || !slice_has(slice_between(name.bytes, dash), '-'))
+        return false;
+    while (++dash < slice_end(name))
+        if (!ascii_is_one_of(*dash, "bcdfghjklmnpqrstvwxz2456789"))
+            return false;
+    return ascii_is_lower(name.bytes[0]);
+}
+
+static bool take_source(struct slice *text, struct envelope *envelope) {
+    struct slice rest = *text;
+    bool is_bracketed = slice_take(&rest, SLICE("[pod/"));
     struct slice name = take_while(&rest, is_name_byte);
-    bool ends = is_pod ? take_char(&rest, ']') : take_blanks(&rest) && take_char(&rest, '|');
-    if (name.size == 0 || !ends || level_word_is_plain(name) ||
-        (!take_char(&rest, ' ') && rest.size > 0))
-        return empty_slice;
+    if (name.size == 0)
+        return false;
+    bool is_group = name.bytes[0] == '/';
+    bool ends = false;
+    if (is_bracketed) {
+        ends = take_char(&rest, ']');
+    } else if ((is_group || is_pod(name)) && take_char(&rest, ' ')) {
+        /* CloudWatch's group and stream, or stern's pod and container. */
+        struct slice second = is_group ? slice_first(rest, scan.nth_byte(rest, ' ', 0))
+                                       : slice_first(rest, count_while(rest, is_name_byte));
+        rest = slice_after(rest, second.size);
+        name = slice_between(name.bytes, rest.bytes);
+        ends = is_group ? starts_in_form(rest, " 9999-99-99T")
+                        : ascii_is_lower(byte_at(second, 0)) && !level_word_is_plain(second);
+    } else {
+        /* A compiler quotes its source so, behind the number of the line. */
+        ends = take_blanks(&rest) && take_char(&rest, '|') && !level_word_is_plain(name) &&
+               count_while(name, ascii_is_digit) < name.size;
+    }
+    if (!ends || (!take_char(&rest, ' ') && rest.size > 0))
+        return false;
+    envelope->name = name;
     *text = rest;
-    return name;
+    return true;
 }
 
-bool envelope_take_cri(struct slice *text) {
-    struct slice rest = *text;
-    bool found = (slice_take(&rest, SLICE(" stdout ")) || slice_take(&rest, SLICE(" stderr "))) &&
-                 take_one_of(&rest, "FP") && (rest.size == 0 || rest.bytes[0] == ' ');
-    *text = found ? rest : *text;
-    return found;
+bool envelope_take(struct slice *text, struct envelope *envelope) {
+    const struct envelope none = {empty_slice, empty_slice, empty_slice};
+    *envelope = none;
+    if (take_stamp(text, envelope) || take_source(text, envelope) ||
+        slice_take(text, SLICE("@cee: ")))
+        return true;
+    return slice_has(*text, '\t') && take_job(text, envelope);
 }
 
-struct slice envelope_of_docker(const struct json_scanner *json, struct arena *arena) {
+struct slice envelope_of_docker(const struct json_scanner *json, struct envelope *envelope,
+                                struct arena *arena) {
     struct slice line = {0};
-    bool has_stream = false;
+    *envelope = (struct envelope){empty_slice, empty_slice, empty_slice};
     for (size_t i = 0; i < json->member_count; i++) {
         struct json_member member = json->members[i];
-        has_stream |= slice_equal(member.name, SLICE("stream"));
+        if (slice_equal(member.name, SLICE("stream")))
+            envelope->stream = member.value;
+        if (slice_equal(member.name, SLICE("time")))
+            envelope->time = member.value;
         if (slice_equal(member.name, SLICE("log")) && member.value.bytes[0] == '"')
             line = (struct slice){member.value.bytes + 1, member.value.size - 2};
     }
-    if (!has_stream || !line.bytes)
+    if (envelope->stream.size == 0 || !line.bytes)
         return (struct slice){0};
     line = json_unescape(line, arena);
-    line.size -= slice_ends(line, SLICE("\n"));
+    envelope->is_part = !slice_ends(line, SLICE("\n"));
+    line.size -= !envelope->is_part;
     line.size -= slice_ends(line, SLICE("\r"));
     return line;
 }

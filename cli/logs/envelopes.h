@@ -1,16 +1,20 @@
-/* What terminals and container runtimes wrap around a program's line. Text must be padded. */
+/* What container runtimes, CI runners and their tools wrap around a program's line. Text must be
+ * padded. */
 #pragma once
 
 #include "cli/formats/json.h"
 
-/* The text itself, or a copy in the arena that has no escape sequences for colours. */
-struct slice envelope_strip_colors(struct slice text, struct arena *arena);
+/* Its slices are of the line, and empty for what it does not have. */
+struct envelope {
+    struct slice name;   /* of a container, a pod or a job */
+    struct slice stream; /* in which lines continue each other */
+    struct slice time;
+    bool is_part; /* the line goes on in the stream's next one */
+};
 
-/* Removes the prefix of Compose or of `kubectl logs --prefix`, and returns the name in it. */
-struct slice envelope_take_source(struct slice *text);
-
-/* Removes CRI's stream and flag, which follow its time. */
-bool envelope_take_cri(struct slice *text);
+/* Removes one that is a prefix: of CRI, Compose, kubectl, stern, CloudWatch, GitHub or GitLab. */
+bool envelope_take(struct slice *text, struct envelope *envelope);
 
 /* The line inside the object just scanned, if that is of Docker's file. If not, it has no bytes. */
-struct slice envelope_of_docker(const struct json_scanner *json, struct arena *arena);
+struct slice envelope_of_docker(const struct json_scanner *json, struct envelope *envelope,
+                                struct arena *arena);

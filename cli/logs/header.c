@@ -123,7 +123,9 @@ static bool is_bare_level(struct token token, const struct walk *walk) {
         return token.kind == TOKEN_CAPITALS && walk->after_bar && token.set_off &&
                ascii_is_one_of(token.text.bytes[0], "TVDIWEF");
     if (token.kind != TOKEN_WORD)
-        return is_plain ? !walk->after_word || token.has_colon || token.set_off
+        /* CRITICAL fills the column that sets Python's shorter levels off. */
+        return is_plain ? !walk->after_word || token.has_colon || token.set_off ||
+                              slice_equal(token.text, SLICE("CRITICAL"))
                         : (token.has_colon && starts_in_form(walk->rest, "  ")) ||
                               (token.set_off && walk->after_bar);
     if (!is_plain || token.set_off || token.has_colon)

@@ -17,7 +17,7 @@ struct header {
 /* Each of these reads the first line of a padded text, and is false if that has no such header. */
 
 /* layouts.c: the headers of particular producers. A tag opens a message, and is part of it. */
-enum layout_place { AT_START, AFTER_TIME, IN_SYSLOG, AS_TAG };
+enum layout_place { AT_START, AFTER_TIME, IN_SYSLOG, AS_TAG, AS_FAILURE, IN_TRACE };
 bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
                       struct header *header);
 
@@ -31,3 +31,6 @@ struct slice header_pass_end(struct slice text);
 
 /* Whether what follows a time is set off as more of a header, though it has no level. */
 bool header_goes_on(struct slice text);
+
+/* layouts.c: whether a line with no header has, anywhere, words that only a failure prints. */
+bool failure_is_named_in(struct slice text);

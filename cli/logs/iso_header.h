@@ -41,7 +41,9 @@ ALWAYS_INLINE bool iso_header_read(struct recogniser *recogniser, struct slice t
         take_one_of(&rest, ".,") ? take_while(&rest, ascii_is_digit) : slice_first(rest, 0);
     bool in_utc = take_char(&rest, 'Z');
     entry->level = rest.size >= LONGEST_LEVEL ? iso_header_level(rest.bytes) : LEVEL_NONE;
-    if (!entry->level || (decimals.size == 0 && decimals.bytes != at + TIME_SIZE))
+    /* Seven decimals are those of a CI runner, around a line that is not a header. */
+    if (!entry->level || decimals.size == 7 ||
+        (decimals.size == 0 && decimals.bytes != at + TIME_SIZE))
         return false;
     entry->time_fit = TIME_FITS;
     entry->written_time = slice_between(at, rest.bytes);

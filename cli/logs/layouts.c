@@ -6,7 +6,9 @@
  *     %s  an HTTP status       %L  any word for a level               %a  any text
  *     %r  Redis's mark         %C  a capital that stands for one      %m  the message starts here
  *     %u  a user's name or id
+ *   %E  it is an error  %F  it is fatal                  %$  the line ends
  */
+#include "cli/logs/exceptions.h"
 #include "cli/logs/header.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
@@ -38,6 +40,9 @@ static const char *const at_start[] = {
     "%U[%t] ",                               /* logrus on a terminal */
     "%U[%n] ",                               /* likewise */
     "%U:%w:",                                /* Python's logging */
+    "%n:%n:%n.%n %n 0x%w %U ",               /* GStreamer */
+    "%n %t %n %C ",                          /* after a thread's number */
+    "####<%t> <%L> ",                        /* WebLogic */
     NULL,
 };
 
@@ -54,6 +59,9 @@ static const char *const after_time[] = {
     ",%a.%w,%n,%a,%n,%L,%w,",                 /* PostgreSQL's csvlog */
     " %U+%n ",                                /* slog, between two levels */
     ":%U:%w:",                                /* Python's logging */
+    ":%U:",                                   /* likewise */
+    " [%n] %w %w %L: %m",                       /* PostgreSQL, with a user and a database */
+    " [%n]: [%n-%n] %w %L: %m",                 /* likewise, as pgBadger wants it */
     ": %U/%w] ",                              /* Celery */
     " %m##[%L]",                              /* a CI runner's tag */
     " %m%w:%n: %l: ",                         /* a compiler's, in a CI runner's log */
@@ -74,6 +82,102 @@ static const char *const as_tag[] = {
     "%w:%n: %L: ",  "%w): %l %w:",               /* gcc's notes; tsc, MSBuild */
     "##[%L]",       "::%l::",        "::%l %w=", /* CI runners */
     "npm %l ",      "npm %l! ",      "PHP %l: ", "PHP %l error: ", NULL,
+};
+
+/* What test runners, build tools and runtimes print with no header. The first row that fits
+ * decides, and one with no level says that the line has none. */
+static const char *const as_failure[] = {
+    "fatal: false",
+    "fatal: true",
+    "error: false",
+    "error: true",
+    "error: null",
+    "error: 0%$", /* settings */
+    "not ok %a# TODO",
+    "not ok %a# SKIP",
+    "not ok %E", /* TAP */
+    "Bail out!%E",
+    "FAILED %E",
+    "FAILED:%E",
+    "E  %E",
+    "=%a FAILURES =%E",
+    "=%a ERRORS =%E",
+    "=%a %n failed%E", /* pytest, ninja */
+    "FAIL:%E",
+    "FAIL %E",
+    "--- FAIL: %E", /* unittest, jest, go test */
+    "panic: %F",
+    "fatal error: %F", /* Go */
+    "test %a... FAILED%E",
+    "test result: FAILED%E",
+    "failures:%$%E",
+    "thread '%a panicked at%E", /* cargo */
+    "\u25cf Console",
+    "\u25cf %E",
+    "\u2715 %E",
+    "Tests: %n failed%E",
+    "%n failing%$%E", /* jest, mocha */
+    "%n:%n error %E", /* ESLint */
+    "ELIFECYCLE %E",
+    "ERR_PNPM_%E", /* pnpm */
+    "Tests run: %a<<< %E",
+    "Failed tests:%E",
+    "Tests in error:%E",
+    "BUILD FAILED%E",
+    "BUILD FAILURE%E",
+    "FAILURE: %E",
+    "Execution failed for task%E", /* Maven, Gradle */
+    "Failures:%$%E",
+    "Failure/Error:%E",
+    "rspec ./%E", /* RSpec */
+    "make: ***%a(ignored)",
+    "make[%n]: [%a(ignored)",
+    "make: *** %E",
+    "make[%n]: *** %E",
+    "gmake: *** %E",
+    "gmake[%n]: *** %E",
+    "CMake Error%E",
+    "ninja: build stopped%E",
+    "Traceback (most recent call last):%E",
+    "Exception in thread %E",
+    "Unhandled exception. %F",
+    "Uncaught %E",
+    "terminate called %F",
+    "==%n==ERROR: %E", /* sanitizers */
+    "Segmentation fault%F",
+    "Bus error%F",
+    "Illegal instruction%F",
+    "Aborted%$%F",
+    "Killed%$%F",
+    "The command \"%a\" failed%E", /* Travis */
+    NULL,
+};
+
+static const char *const failure_phrases[] = {
+    ": undefined reference to ", "ld: cannot find ",       "(core dumped)",
+    ": command not found",       "<<< FAILURE!",           "<<< ERROR!",
+    " Segmentation fault",       "Undefined symbols for ",
+};
+
+/* The lines of a trace that are not indented. */
+static const char *const in_trace[] = {
+    "Caused by:",
+    "During handling of the above",
+    "The above exception was",
+    "--- End of ",
+    "Stack backtrace:",
+    "stack backtrace:",
+    "note: run with ",
+    "goroutine %n [",
+    "created by ",
+    "[signal SIG",
+    "main.%w(",
+    "runtime.%w(",
+    "testing.%w(",
+    "panic({",
+    "%n |",
+    "...%$",
+    NULL,
 };
 
 struct match {
@@ -140,6 +244,12 @@ static bool take_code(struct slice *text, char code, struct match *match) {
     case 's':
         return take_number(text, 3, 3, &status) &&
                (match->header.level = level_of_number(SCALE_STATUS, status));
+    case 'E':
+    case 'F':
+        match->header.level = code == 'E' ? LEVEL_ERROR : LEVEL_FATAL;
+        return true;
+    case '$':
+        return ascii_trim(*text).size == 0;
     case 'r':
         return take_redis_mark(text, &match->header);
     case 'm':
@@ -170,7 +280,9 @@ static bool fits_after_any(struct slice text, bool in_word, const char *layout, 
 static bool fits(struct slice text, const char *layout, struct match *match, unsigned *tries) {
     for (; *layout; layout++) {
         bool taken = false;
-        if (*layout == ' ')
+        if (layout[0] == ' ' && layout[1] == ' ')
+            taken = take_char(&text, ' ');
+        else if (*layout == ' ')
             taken = (layout[1] ? take_blanks(&text) : take_one_of(&text, " \t")) ||
                     (!layout[1] && text.size == 0);
         else if (*layout != '%')
@@ -206,7 +318,8 @@ static bool could_start(const char *layout, struct slice text, struct slice word
 bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
                       struct header *header) {
     enum { MOST_TRIES = 64 };
-    static const char *const *const tables[] = {at_start, after_time, in_syslog, as_tag};
+    static const char *const *const tables[] = {at_start, after_time, in_syslog,
+                                                as_tag,   as_failure, in_trace};
     struct slice word = slice_first(text, scan.nth_byte(text, ' ', 0) + 1);
     for (const char *const *layout = tables[place]; *layout; layout++) {
         if (!could_start(*layout, text, word))
@@ -217,5 +330,21 @@ bool header_by_layout(struct slice text, enum layout_place place, enum date_orde
             return true;
         }
     }
+    return false;
+}
+
+/* An exception that nothing caught opens its line, and Gradle and pytest end theirs with the
+ * verdict. */
+bool failure_is_named_in(struct slice text) {
+    text = ascii_trim(take_until(&text, '\n'));
+    struct slice type = exception_leading(text);
+    if ((type.size > 0 && !slice_has(type, '.')) ||
+        (slice_ends(text, SLICE(" FAILED")) && slice_has(text, '>')) ||
+        (slice_ends(text, SLICE("%]")) && memmem(text.bytes, text.size, " FAILED ", 8)))
+        return true;
+
+    for (size_t i = 0; i < COUNT_OF(failure_phrases); i++)
+        if (memmem(text.bytes, text.size, failure_phrases[i], strlen(failure_phrases[i])))
+            return true;
     return false;
 }

@@ -118,6 +118,14 @@ enum level level_of_number(enum level_scale scale, int64_t number) {
                          {17, LEVEL_ERROR},
                          {21, LEVEL_FATAL},
                          {25}}},
+        [SCALE_GOOGLE] = {100,
+                          {{100, LEVEL_DEBUG},
+                           {200, LEVEL_INFO},
+                           {300, LEVEL_NOTICE},
+                           {400, LEVEL_WARN},
+                           {500, LEVEL_ERROR},
+                           {600, LEVEL_FATAL},
+                           {801}}},
         [SCALE_STATUS] = {1, {{100, LEVEL_INFO}, {400, LEVEL_WARN}, {500, LEVEL_ERROR}, {600}}},
     };
     for (size_t i = 0; scales[scale].rows[i].level && number % scales[scale].step == 0; i++)

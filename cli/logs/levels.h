@@ -9,6 +9,14 @@ enum level level_of_word(struct slice word);
 /* Whether the word is sure to be a level wherever a header has it, as LOG or I is not. */
 bool level_word_is_plain(struct slice word);
 
-enum level_scale { SCALE_NONE, SCALE_PINO, SCALE_PYTHON, SCALE_SYSLOG, SCALE_OTEL, SCALE_STATUS };
+enum level_scale {
+    SCALE_NONE,
+    SCALE_PINO,
+    SCALE_PYTHON,
+    SCALE_SYSLOG,
+    SCALE_OTEL,
+    SCALE_STATUS,
+    SCALE_GOOGLE
+};
 
 enum level level_of_number(enum level_scale scale, int64_t number);

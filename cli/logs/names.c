@@ -5,6 +5,18 @@
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
 
+/* Names that tell whose record it is. */
+enum {
+    JOURNALD = 1,
+    CLOUDWATCH = 2,
+    GELF = 4,
+    CALLER = 8,
+    VERBOSITY = 16,
+    SHORT_MESSAGE = 32,
+    PINO = 64,
+    ERROR_FIELD = 128
+};
+
 /* Within a role, an earlier row wins. Letter case does not count, unless the name is in capitals.
  * A name with a dot is also that path. */
 static const struct known_name {
@@ -14,15 +26,18 @@ static const struct known_name {
     bool needs_number;
     bool is_common;    /* a program may give the name to data of its own */
     const char *nanos; /* the member beside it that holds the fraction */
+    unsigned sign;
 } names[] = {
     {"@timestamp", ROLE_TIME}, /* ECS, Logstash */
     {"@t", ROLE_TIME},         /* Serilog */
     {"t.$date", ROLE_TIME},    /* MongoDB */
-    {"__REALTIME_TIMESTAMP", ROLE_TIME},
+    {"__REALTIME_TIMESTAMP", ROLE_TIME, .sign = JOURNALD},
+    {"_time", ROLE_TIME}, /* VictoriaLogs, Splunk */
     {"timestamp", ROLE_TIME, .is_common = true},
     {"time", ROLE_TIME, .is_common = true},
     {"ts", ROLE_TIME, .is_common = true},
     {"timeUnixNano", ROLE_TIME},
+    {"observedTimeUnixNano", ROLE_TIME},
     {"timeMillis", ROLE_TIME},                                   /* log4j */
     {"instant.epochSecond", ROLE_TIME, .nanos = "nanoOfSecond"}, /* likewise */
     {"timestamp.seconds", ROLE_TIME, .nanos = "nanos"},          /* Google Cloud */
@@ -34,11 +49,12 @@ static const struct known_name {
     {"t", ROLE_TIME},                                            /* Grafana */
     {"date", ROLE_TIME},
 
+    {"PRIORITY", ROLE_LEVEL, SCALE_SYSLOG},
     {"@l", ROLE_LEVEL},         /* Serilog */
     {"levelname", ROLE_LEVEL},  /* Python */
     {"level_name", ROLE_LEVEL}, /* Monolog */
     {"level", ROLE_LEVEL, SCALE_PINO, .is_common = true},
-    {"severity", ROLE_LEVEL, .is_common = true},
+    {"severity", ROLE_LEVEL, SCALE_GOOGLE, .is_common = true},
     {"log.level", ROLE_LEVEL}, /* ECS */
     {"lvl", ROLE_LEVEL},
     {"loglevel", ROLE_LEVEL},
@@ -50,7 +66,7 @@ static const struct known_name {
     {"severityNumber", ROLE_LEVEL, SCALE_OTEL},
     {"severity_number", ROLE_LEVEL, SCALE_OTEL},
     {"levelno", ROLE_LEVEL, SCALE_PYTHON},
-    {"PRIORITY", ROLE_LEVEL, SCALE_SYSLOG},
+    {"body.level", ROLE_LEVEL},
     {"s", ROLE_LEVEL}, /* MongoDB, and only with its time */
     {"status", ROLE_LEVEL, SCALE_STATUS, true},
     {"status_code", ROLE_LEVEL, SCALE_STATUS, true},
@@ -59,8 +75,9 @@ static const struct known_name {
     {"sc-status", ROLE_LEVEL, SCALE_STATUS, true},     /* W3C */
     {"httpRequest.status", ROLE_LEVEL, SCALE_STATUS, true},
 
-    {"message", ROLE_MESSAGE},
-    {"msg", ROLE_MESSAGE},
+    {"message", ROLE_MESSAGE, .is_common = true},
+    {"msg", ROLE_MESSAGE, .is_common = true, .sign = SHORT_MESSAGE},
+    {"_msg", ROLE_MESSAGE},
     {"@m", ROLE_MESSAGE},
     {"@message", ROLE_MESSAGE},
     {"RenderedMessage", ROLE_MESSAGE},
@@ -69,11 +86,19 @@ static const struct known_name {
     {"fields.message", ROLE_MESSAGE}, /* Rust's tracing */
     {"textPayload", ROLE_MESSAGE},    /* Google Cloud */
     {"jsonPayload.message", ROLE_MESSAGE},
-    {"short_message", ROLE_MESSAGE}, /* GELF */
-    {"event", ROLE_MESSAGE},         /* structlog */
-    {"body", ROLE_MESSAGE},          /* OpenTelemetry */
+    {"short_message", ROLE_MESSAGE, .sign = GELF}, /* GELF */
+    {"event", ROLE_MESSAGE},                       /* structlog */
+    {"body", ROLE_MESSAGE},                        /* OpenTelemetry */
     {"body.stringValue", ROLE_MESSAGE},
+    {"body.message", ROLE_MESSAGE},
     {"log", ROLE_MESSAGE},
+
+    {"ingestionTime", ROLES, .sign = CLOUDWATCH},
+    {"logStream", ROLES, .sign = CLOUDWATCH},
+    {"caller", ROLES, .sign = CALLER},
+    {"v", ROLES, .sign = VERBOSITY},
+    {"err", ROLES, .sign = ERROR_FIELD},
+    {"hostname", ROLES, .sign = PINO},
 };
 
 enum { PLACES = 512 };
@@ -152,18 +177,42 @@ static bool take_level(struct picker *picker, const struct known_name *row, stru
     enum level level = LEVEL_NONE;
     if (text.size > 0 && !ascii_is_digit(text.bytes[0])) {
         /* slog's INFO+2 is between two levels, and its DEBUG-4 below them all. */
-        text.size -= text.size > 2 && ascii_is_one_of(text.bytes[text.size - 2], "+-") ? 2 : 0;
+        struct slice offset = slice_after(text, count_while(text, ascii_is_upper));
+        if (take_one_of(&offset, "+-") && count_while(offset, ascii_is_digit) == offset.size)
+            text.size -= offset.size + 1;
         level = row->needs_number ? LEVEL_NONE : level_of_word(ascii_trim(text));
     } else if (number_read(text, &number) && number.kind == NUMBER_INTEGER) {
         level = level_of_number(row->scale, number.integer);
+        if (row->scale == SCALE_PINO && number.integer < 100)
+            picker->level_number = number.integer + 1;
     }
     if (level)
         picker->entry->level = level;
     return level != LEVEL_NONE;
 }
 
-static bool take_value(struct picker *picker, const struct known_name *row, struct field field) {
+/* journald writes a message that is not plain text as a list of its bytes. */
+static struct value text_of_bytes(struct value list, struct arena *arena) {
+    char *bytes = arena_allocate(arena, list.size);
+    struct number number;
+    for (size_t i = 0; i < list.size; i++) {
+        if (!value_is_number(list.items[i]) || !value_read_number(list.items[i], &number) ||
+            number.kind != NUMBER_INTEGER)
+            return MISSING;
+        bytes[i] = (char)number.integer;
+    }
+    return value_of_text((struct slice){bytes, list.size});
+}
+
+static struct value value_of_field(const struct picker *picker, struct field field) {
     struct value value = value_of_spelled(field.spelling, field.text, picker->recogniser->arena);
+    return value.kind == VALUE_LIST && slice_equal(field.name, SLICE("MESSAGE"))
+               ? text_of_bytes(value, picker->recogniser->arena)
+               : value;
+}
+
+static bool take_value(struct picker *picker, const struct known_name *row, struct field field) {
+    struct value value = value_of_field(picker, field);
     if (value_is_absent(value) || value.kind >= VALUE_LIST || value.kind == VALUE_BOOLEAN)
         return false;
     struct slice text = value.kind == VALUE_TEXT ? value_bytes(value) : field.text;
@@ -188,10 +237,17 @@ static void take_nanos(struct picker *picker, const char *name, struct slice obj
         picker->entry->time.nanos = (uint32_t)nanos;
 }
 
-/* A producer that opens a record with its time and its level puts the program's data after them. */
+static bool is_best(const struct picker *picker, enum role role, const char *name) {
+    return picker->best[role] && strcmp(picker->best[role]->name, name) == 0;
+}
+
+/* A producer that opens a record with its time and its level puts the program's data after them.
+ * One that says "msg" says "time". */
 static bool is_data(const struct picker *picker, const struct known_name *row) {
-    return row->is_common && picker->opened_with[ROLE_TIME] && picker->opened_with[ROLE_LEVEL] &&
-           picker->best[row->role];
+    bool is_after = picker->opened_with[ROLE_TIME] && picker->opened_with[ROLE_LEVEL];
+    return row->is_common && picker->best[row->role] &&
+           (is_after || (row->role == ROLE_TIME && picker->signs & SHORT_MESSAGE &&
+                         is_best(picker, ROLE_TIME, "time")));
 }
 
 void picker_offer(struct picker *picker, struct field field, bool in_opening) {
@@ -201,13 +257,19 @@ void picker_offer(struct picker *picker, struct field field, bool in_opening) {
     for (const struct key *key; (key = next_key(field.name, &place));) {
         const struct known_name *row = key->row;
         struct field leaf = field;
+        picker->signs |= row->sign;
+        if (row->role == ROLES)
+            continue;
+        if (row->role == ROLE_MESSAGE && row->is_common && !picker->raw_message.name.bytes)
+            picker->raw_message = field;
         picker->names_seen += !key->is_step;
         picker->has_template |=
             row->role == ROLE_MESSAGE && row->name[0] == '@' && field.name.size <= strlen("@mt");
         picker->is_mongodb |=
             key->is_step && field.name.size == 1 && slice_starts(field.text, SLICE("{"));
         picker->opened_with[row->role] |= in_opening && row->is_common;
-        bool beaten = picker->best[row->role] && picker->best[row->role] < row;
+        bool beaten = picker->best[row->role] &&
+                      picker->best[row->role] < row + picker->opened_with[row->role];
         if (!(picker->parts & 1U << row->role) || (!in_opening && is_data(picker, row)) ||
             (beaten && row->role != ROLE_TIME))
             continue;
@@ -225,8 +287,34 @@ void picker_offer(struct picker *picker, struct field field, bool in_opening) {
     }
 }
 
-static bool is_best(const struct picker *picker, enum role role, const char *name) {
-    return picker->best[role] && strcmp(picker->best[role]->name, name) == 0;
+/* What a producer means by a number, or by giving no level at all. */
+static void apply_signs(struct picker *picker) {
+    struct entry *entry = picker->entry;
+    unsigned signs = picker->signs;
+    int64_t number = picker->level_number - 1;
+    if (signs & GELF && number >= 0)
+        entry->level = level_of_number(SCALE_SYSLOG, number);
+    else if (signs & PINO && number > 0 && !entry->level)
+        entry->level = level_of_number(SCALE_PINO, number / 10 * 10 > 60 ? 60 : number / 10 * 10);
+    else if (picker->has_template && !is_best(picker, ROLE_LEVEL, "@l"))
+        entry->level = LEVEL_INFO;
+    else if (!entry->level && picker->opened_with[ROLE_TIME] &&
+             (signs & (CALLER | SHORT_MESSAGE)) == (CALLER | SHORT_MESSAGE) &&
+             signs & (VERBOSITY | ERROR_FIELD))
+        entry->level = signs & VERBOSITY ? LEVEL_INFO : LEVEL_ERROR; /* Kubernetes */
+}
+
+bool picker_has_only_status(const struct picker *picker) {
+    return picker->best[ROLE_LEVEL] && picker->best[ROLE_LEVEL]->needs_number;
+}
+
+bool picker_found_envelope(const struct picker *picker) {
+    return picker->signs & (JOURNALD | CLOUDWATCH) && picker->raw_message.name.bytes;
+}
+
+struct slice picker_message(const struct picker *picker) {
+    struct value value = value_of_field(picker, picker->raw_message);
+    return value.kind == VALUE_TEXT ? value_bytes(value) : (struct slice){0};
 }
 
 void picker_finish(struct picker *picker) {
@@ -238,9 +326,8 @@ void picker_finish(struct picker *picker) {
     }
     if (is_best(picker, ROLE_LEVEL, "s") && !picker->is_mongodb)
         entry->level = LEVEL_NONE;
-    if (!picker->best[ROLE_LEVEL] && picker->has_template)
-        entry->level = LEVEL_INFO;
+    apply_signs(picker);
     /* A status says more than the level that it stands for. */
-    if (!entry->level || (picker->best[ROLE_LEVEL] && picker->best[ROLE_LEVEL]->needs_number))
+    if (!entry->level || picker_has_only_status(picker))
         entry->sources[ROLE_LEVEL] = empty_slice;
 }

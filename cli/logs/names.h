@@ -13,7 +13,10 @@ struct picker {
 
     bool opened_with[ROLES]; /* a common name for it was among the first two fields */
     const struct known_name *best[ROLES];
-    bool has_template; /* as Serilog's events do, which leave their usual level out */
+    bool has_template;        /* as Serilog's events do, which leave their usual level out */
+    unsigned signs;           /* of producers, among the names */
+    int64_t level_number;     /* plus one, if `level` was a number */
+    struct field raw_message; /* the first that an envelope would have */
     bool is_mongodb;
     size_t names_seen;
     struct slice date, clock;
@@ -28,3 +31,10 @@ void picker_offer(struct picker *picker, struct field field, bool in_opening);
 
 /* After the last field. */
 void picker_finish(struct picker *picker);
+
+/* These are for after picker_finish. */
+bool picker_has_only_status(const struct picker *picker);
+
+/* Whether the message is a line that journald or CloudWatch has wrapped, and that line. */
+bool picker_found_envelope(const struct picker *picker);
+struct slice picker_message(const struct picker *picker);

@@ -3,6 +3,7 @@
 #include "cli/formats/escapes.h"
 #include "cli/formats/logfmt.h"
 #include "cli/formats/quoted.h"
+#include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
 
 static bool is_key_byte(char c) {
@@ -31,12 +32,15 @@ bool pairs_read_logfmt(struct slice text, struct picker *picker) {
         return false;
     size_t pairs = 0;
     size_t words = 0;
+    bool has_commas = false;
     struct logfmt_walk walk = logfmt_start(text, &recogniser->marks);
     for (struct logfmt_pair pair; logfmt_next(&walk, &pair);) {
         /* A line that was cut short still has the pairs before that. */
         if (pair.broken)
             break;
         ++*(pair.has_value ? &pairs : &words);
+        has_commas |= pairs == 1 && slice_ends(pair.value, SLICE(","));
+        pair.value.size -= has_commas && slice_ends(pair.value, SLICE(","));
         if (pair.has_value && picker_knows(pair.key))
             picker_offer(
                 picker,
@@ -44,7 +48,9 @@ bool pairs_read_logfmt(struct slice text, struct picker *picker) {
                 pairs + words <= 2);
     }
     bool is_logfmt = pairs > 0 && (words < pairs || picker->names_seen >= 2);
-    if (is_logfmt && recogniser->fields)
+    if (is_logfmt && recogniser->fields && has_commas)
+        pairs_add_loose(text, recogniser);
+    else if (is_logfmt && recogniser->fields)
         logfmt_read(text, recogniser->fields, &recogniser->marks);
     return is_logfmt;
 }
@@ -86,4 +92,14 @@ bool pairs_add_loose(struct slice message, struct recogniser *recogniser) {
                    value_of_pair(&pair, recogniser->arena));
     }
     return found;
+}
+
+enum level pairs_find_level(struct slice message) {
+    const char *key = memmem(message.bytes, message.size, " level=", strlen(" level="));
+    if (!key || slice_has(slice_between(message.bytes, key), '"') ||
+        !slice_has(slice_between(message.bytes, key), '='))
+        return LEVEL_NONE;
+    struct slice value = slice_between(key + strlen(" level="), slice_end(message));
+    struct slice word = take_while(&value, ascii_is_word);
+    return level_word_is_plain(word) ? level_of_word(word) : LEVEL_NONE;
 }

@@ -13,3 +13,6 @@ bool pairs_read_logfmt(struct slice text, struct picker *picker);
 /* Adds the pairs that stand among the words of a message, and the members of an object that ends
  * it. False if there are none. */
 bool pairs_add_loose(struct slice message, struct recogniser *recogniser);
+
+/* That of a level= among the words of a message. */
+enum level pairs_find_level(struct slice message);

@@ -5,12 +5,15 @@
 #include "cli/formats/escapes.h"
 #include "cli/formats/logfmt.h"
 #include "cli/formats/syslog.h"
+#include "cli/logs/bare_line.h"
 #include "cli/logs/envelopes.h"
 #include "cli/logs/header.h"
 #include "cli/logs/iso_header.h"
 #include "cli/logs/levels.h"
 #include "cli/logs/names.h"
 #include "cli/logs/pairs.h"
+#include "cli/values/ansi.h"
+#include "core/base/scan.h"
 
 enum { MOST_LAYERS = 4 };
 
@@ -20,6 +23,7 @@ struct layer {
     struct entry *entry;
     size_t depth;
     bool is_timed; /* an envelope around it has a time */
+    bool is_prose; /* a program's own header is around it, so it is no other tool's output */
 };
 
 static void read_layer(struct layer layer, struct slice text);
@@ -67,7 +71,8 @@ static void adopt_fields(struct layer layer, struct picker *picker, enum log_for
         entry->time = said->time;
         entry->written_time = said->written_time;
     }
-    entry->level = said->level ? said->level : entry->level;
+    entry->level = said->level && !(entry->level && picker_has_only_status(picker)) ? said->level
+                                                                                    : entry->level;
     entry->message = said->message.bytes ? said->message : entry->message;
     entry->message_is_fields = !said->message.bytes;
     entry->format = format;
@@ -89,8 +94,9 @@ static bool read_json(struct layer layer, struct slice text) {
                        (recogniser->fields ? wanted_filter(recogniser->fields->wanted) : 0));
     if (!json_scan_object(json, text))
         return false;
-    struct slice wrapped = envelope_of_docker(json, recogniser->arena);
-    struct picker picker = {recogniser, layer.parts, &(struct entry){0}};
+    struct slice wrapped = envelope_of_docker(json, &(struct envelope){0}, recogniser->arena);
+    struct entry said = {0};
+    struct picker picker = {recogniser, layer.parts, &said};
     for (size_t i = 0; i < json->member_count; i++) {
         struct field field = {json->members[i].name, json->members[i].value, SPELLED_JSON};
         if (json->has_escaped_names)
@@ -100,6 +106,10 @@ static bool read_json(struct layer layer, struct slice text) {
             fields_add(recogniser->fields, field.name, field.spelling, field.text);
     }
     adopt_fields(layer, &picker, LOG_JSON);
+    if (!wrapped.bytes && picker_found_envelope(&picker)) {
+        wrapped = picker_message(&picker);
+        wrapped.size -= slice_ends(wrapped, SLICE("\n"));
+    }
     if (wrapped.bytes)
         read_timed_inside(layer, wrapped);
     return true;
@@ -160,19 +170,24 @@ static void adopt_header(struct layer layer, struct slice text, const struct hea
 }
 
 /* The innermost text: it may open with a tag, and hold pairs. */
-static void read_message(struct layer layer, bool has_level) {
+static void read_message(struct layer layer, bool has_level, bool is_bare) {
     struct header tag;
     struct slice message = ascii_trim(layer.entry->message);
-    if (!has_level && layer.parts & PART_LEVEL &&
-        header_by_layout(message, AS_TAG, ORDER_UNKNOWN, &tag))
-        layer.entry->level = tag.level;
+    if (!has_level && layer.parts & PART_LEVEL) {
+        bool is_tagged = (is_bare && header_by_layout(message, AS_FAILURE, ORDER_UNKNOWN, &tag)) ||
+                         header_by_layout(message, AS_TAG, ORDER_UNKNOWN, &tag);
+        enum level level = is_tagged                                 ? tag.level
+                           : is_bare && failure_is_named_in(message) ? LEVEL_ERROR
+                                                                     : pairs_find_level(message);
+        layer.entry->level = level ? level : layer.entry->level;
+    }
     if (layer.recogniser->fields && !layer.recogniser->only_structured)
         layer.entry->field_sources += pairs_add_loose(message, layer.recogniser);
 }
 
 static void read_header(struct layer layer, struct slice text, const struct header *header) {
     adopt_header(layer, text, header);
-    read_message(layer, header->level);
+    read_message(layer, header->level, false);
 }
 
 static void adopt_syslog(struct layer layer, const struct syslog_line *line) {
@@ -189,6 +204,7 @@ static void adopt_syslog(struct layer layer, const struct syslog_line *line) {
     bool has_pid = line->pid.size > 0 && line->pid.bytes[-1] == '[';
     add_context(entry,
                 has_pid ? slice_between(line->app.bytes, slice_end(line->pid) + 1) : line->app);
+    add_context(entry, line->data);
     if (recogniser->fields && !recogniser->only_structured)
         syslog_add_fields(line, recogniser->fields);
     if (header_by_layout(line->message, IN_SYSLOG, recogniser->calendar->order, &header))
@@ -200,7 +216,8 @@ static void adopt_syslog(struct layer layer, const struct syslog_line *line) {
 /* Any time and two words would fit, so only syslog's own times, or a process, count. */
 static bool read_syslog(struct layer layer, struct slice text, const struct header *timed) {
     struct syslog_line line;
-    if (!syslog_split(text, &line) || (timed && level_of_word(line.host)))
+    if (!syslog_split(text, &line) || (timed && level_of_word(line.host) && line.pid.size == 0 &&
+                                       (line.app.size == 0 || level_word_is_plain(line.host))))
         return false;
     bool has_own_time = !timed || starts_in_form(text, "??? ?9 99:99:99");
     bool has_likely_time = timed && (ascii_is_letter(text.bytes[0]) ||
@@ -221,9 +238,8 @@ static bool starts_structure(struct slice text) {
 static void read_after_time(struct layer layer, struct slice text, struct header timed) {
     struct slice rest = timed.rest;
     take_char(&rest, ']');
-    bool wraps = envelope_take_cri(&rest) || starts_structure(ascii_trim(slice_first(rest, 64)));
-    if (layer.parts != PART_TIME && !starts_in_form(timed.rest, " std") &&
-        read_syslog(layer, text, &timed))
+    bool wraps = starts_structure(ascii_trim(slice_first(rest, 64)));
+    if (layer.parts != PART_TIME && read_syslog(layer, text, &timed))
         return;
     timed.rest = rest;
     adopt_header(layer, text,
@@ -245,6 +261,7 @@ static void read_after_time(struct layer layer, struct slice text, struct header
         rest = layer.entry->message;
     }
     take_char(&rest, ' ');
+    layer.is_prose = !slice_ends(timed.written_time, SLICE("Z"));
     read_timed_inside(layer, rest);
 }
 
@@ -264,10 +281,51 @@ static bool has_prefixed_header(struct layer layer, struct slice text, struct he
            (header->level || !layer.is_timed);
 }
 
+struct slice line_as_shown(struct slice line) {
+    if (!slice_has(line, '\r') || slice_has(line, '\n'))
+        return line;
+    struct slice draft = ansi_last_draft(line);
+    return take_leading_time(line, ORDER_UNKNOWN).fit == TIME_FITS &&
+                   take_leading_time(draft, ORDER_UNKNOWN).fit != TIME_FITS
+               ? line
+               : draft;
+}
+
+/* As dd writes: "1073741824 bytes copied". */
+static bool is_count(const struct header *header) {
+    static const char *const units[] = {" bytes", " blocks", " records", " rows",
+                                        " lines", " files",  " packets", " total"};
+    for (size_t i = 0; i < COUNT_OF(units) && header->time.is_epoch; i++)
+        if (slice_starts(header->rest, slice_of(units[i])))
+            return true;
+    return false;
+}
+
+static bool read_envelope(struct layer layer, struct slice text) {
+    struct envelope envelope;
+    if (!envelope_take(&text, &envelope))
+        return false;
+    if (envelope.time.size > 0) {
+        if (layer.parts & PART_TIME)
+            read_written_time(layer, envelope.time);
+        layer.entry->format = layer.entry->format == LOG_TEXT ? LOG_PLAIN : layer.entry->format;
+        layer.is_timed = true;
+    }
+    add_context(layer.entry, envelope.name);
+    read_inside(layer, text);
+    return true;
+}
+
 static void read_layer(struct layer layer, struct slice text) {
     struct entry *entry = layer.entry;
     enum date_order order = layer.recogniser->calendar->order;
-    entry->message = text = envelope_strip_colors(text, layer.recogniser->arena);
+    if (!starts_in_form(text, "{")) {
+        text = ansi_strip(text, layer.recogniser->arena);
+        if (read_envelope(layer, text))
+            return;
+        text = line_as_shown(text);
+    }
+    entry->message = text;
     bool is_indented = take_blanks(&text);
     /* Such as the frames of a stack trace, which are most of the lines that say nothing. */
     if (is_indented && starts_in_form(text, "at ") && !layer.recogniser->fields)
@@ -279,17 +337,13 @@ static void read_layer(struct layer layer, struct slice text) {
     if (header.fit != TIME_FITS && (read_logfmt(layer, text) || read_clf(layer, text)))
         return;
     /* Inside an envelope, a number that starts a sentence is no time. */
-    if (header.fit != TIME_ABSENT &&
-        (layer.depth == 0 || (header.time.has_clock && !header.time.is_epoch))) {
+    if (header.fit != TIME_ABSENT && ((layer.depth == 0 && !is_count(&header)) ||
+                                      (header.time.has_clock && !header.time.is_epoch))) {
         read_after_time(layer, text, header);
         return;
     }
-    struct slice source = envelope_take_source(&text);
-    if (source.size > 0) {
-        add_context(entry, source);
-        read_inside(layer, text);
-    } else if (!is_indented && (header_by_layout(text, AT_START, order, &header) ||
-                                has_prefixed_header(layer, text, &header))) {
+    if (!is_indented && (header_by_layout(text, AT_START, order, &header) ||
+                         has_prefixed_header(layer, text, &header))) {
         struct slice timed = header.fit == TIME_ABSENT
                                  ? empty_slice
                                  : slice_between(header.written_time.bytes, slice_end(text));
@@ -297,8 +351,66 @@ static void read_layer(struct layer layer, struct slice text) {
             !read_syslog(layer, timed, &header))
             read_header(layer, text, &header);
     } else {
-        read_message(layer, false);
+        read_message(layer, false, !layer.is_prose);
     }
+}
+
+static void read_line(struct recogniser *recogniser, struct slice text, unsigned parts,
+                      struct entry *entry) {
+    *entry = (struct entry){0};
+    text = slice_after(text, slice_span_of(text, '\0'));
+    slice_take(&text, SLICE("\xef\xbb\xbf"));
+    read_layer((struct layer){recogniser, parts, entry, 0}, text);
+}
+
+/* Lines with no envelope follow the message as they stand, and need no copy. */
+static bool are_bare(struct recogniser *recogniser, struct slice lines) {
+    while (lines.size > 0) {
+        struct slice line = take_until(&lines, '\n');
+        if (!starts_in_form(line, "\tat ") && bare_line_of(recogniser, line).text.size != line.size)
+            return false;
+    }
+    return true;
+}
+
+static void add_lines_to_message(struct recogniser *recogniser, struct slice lines,
+                                 struct entry *entry) {
+    size_t known = entry->message.size;
+    if (slice_end(entry->message) + 1 == lines.bytes && are_bare(recogniser, lines)) {
+        entry->message.size += 1 + lines.size;
+    } else {
+        struct buffer message = {0};
+        buffer_append(&message, entry->message);
+        while (lines.size > 0) {
+            buffer_push(&message, '\n');
+            buffer_append(&message, bare_line_take(recogniser, &lines).text);
+        }
+        entry->message = arena_copy(recogniser->arena, buffer_slice(&message));
+        buffer_release(&message);
+    }
+    while (entry->message.size > known && slice_ends(entry->message, SLICE("\n")))
+        entry->message.size--;
+    entry->message_is_fields &= entry->message.size == known;
+}
+
+static void read_lines(struct recogniser *recogniser, struct slice text, unsigned parts,
+                       struct entry *entry) {
+    struct slice first = take_until(&(struct slice){text.bytes, text.size}, '\n');
+    struct bare_line bare = bare_line_take(recogniser, &text);
+    read_line(recogniser, first, parts, entry);
+    if (bare.is_part) {
+        entry->level = LEVEL_NONE;
+        read_timed_inside((struct layer){recogniser, parts, entry, 0}, bare.text);
+    }
+    struct header second;
+    /* java.util.logging has the level on its second line. */
+    struct slice next =
+        entry->level ? empty_slice
+                     : bare_line_take(recogniser, &(struct slice){text.bytes, text.size}).text;
+    if (ascii_is_upper(byte_at(next, 1)) && header_by_layout(next, AS_TAG, ORDER_UNKNOWN, &second))
+        entry->level = second.level;
+    if (parts & PART_MESSAGE)
+        add_lines_to_message(recogniser, text, entry);
 }
 
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
@@ -309,11 +421,14 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
             return;
         struct slice rest = slice_between(slice_end(entry->written_time) + 1, slice_end(text));
         take_while(&rest, ascii_is_upper);
-        entry->message = header_pass_end(envelope_strip_colors(rest, recogniser->arena));
+        struct slice first = take_until(&rest, '\n');
+        entry->message = header_pass_end(ansi_strip(first, recogniser->arena));
+        if (slice_end(first) < slice_end(text))
+            add_lines_to_message(recogniser, rest, entry);
         return;
     }
-    *entry = (struct entry){0};
-    text = slice_after(text, slice_span_of(text, '\0'));
-    slice_take(&text, SLICE("\xef\xbb\xbf"));
-    read_layer((struct layer){recogniser, parts, entry, 0}, text);
+    /* One JSON value may be laid out on many lines. */
+    const char *end = memchr(text.bytes, '\n', text.size);
+    bool is_one = !end || (text.bytes[0] == '{' && end[-1] != '}' && slice_ends(text, SLICE("}")));
+    (is_one ? read_line : read_lines)(recogniser, text, parts, entry);
 }

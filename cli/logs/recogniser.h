@@ -4,5 +4,9 @@
 
 #include "cli/logs/entry.h"
 
+/* A line after its carriage returns. They do not hide a header that has a time. */
+struct slice line_as_shown(struct slice line);
+
+/* Of several lines, the first has the time and the level, and all are the message. */
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
                 struct entry *entry);

@@ -22,6 +22,7 @@ enum {
     COUNTS = 1 << 10,      /* it sums records up, in groups or in a verdict */
     STOPS_EARLY = 1 << 11,
     RUNS_ONCE_ONLY = 1 << 12, /* it rules out showing a result before that is final */
+    MAKES_ENTRIES = 1 << 13,
 };
 
 struct node;

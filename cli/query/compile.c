@@ -3,6 +3,7 @@
 
 #include "cli/plan/builder.h"
 #include "cli/plan/preamble.h"
+#include "cli/query/entries.h"
 #include "cli/query/passes.h"
 #include "cli/query/time_options.h"
 #include "cli/stages/table.h"
@@ -92,6 +93,7 @@ static void read_stage(struct builder *builder) {
     builder->at_source &= strcmp(builder->row->name, "skip") == 0;
     if (node->shape == builder->compiler.shape)
         node->shape->chart = CHART_NONE;
+    builder->program->scope.has_own_rule |= node->traits & READS_HEADER;
     if (node->traits & READS_HEADER)
         move_range_after_header(builder);
 }
@@ -180,12 +182,18 @@ static void build(struct program *program, const struct program_settings *settin
                                 .compiler = {&program->script, &program->scope, NULL},
                                 .at_source = true};
     builder_new_shape(builder)->is_source = true;
+    program->scope.joins_lines = settings->reads_entries && !settings->splitter.cut;
+    if (settings->reads_entries)
+        build_entries(builder);
     build_time_options(builder);
+    program->scope.asks_of_log = false; /* options do not ask */
 
     parser_resume(&builder->parser, program->script.text.bytes, true);
     for (bool more = !settings->passes_all; more; more = parser_accept(&builder->parser, "|"))
         read_stage(builder);
 
+    program->asks_for_entries = program->scope.asks_of_log && !program->scope.has_own_rule &&
+                                !settings->reads_lines && settings->splitter.terminator == '\n';
     pass_blank_lines(&builder->nodes);
     if (program->gate.label)
         pass_read_count(&builder->nodes);
@@ -201,7 +209,10 @@ static void build(struct program *program, const struct program_settings *settin
     for (size_t i = 0; i < builder->nodes.count; i++)
         program->can_preview &= !(builder->nodes.each[i].traits & RUNS_ONCE_ONLY);
     program->pushdown = pass_pushdown(&builder->nodes, program, settings);
+    for (size_t i = 0; i < builder->nodes.count; i++)
+        program->shows_only_at_end |= builder->nodes.each[i].traits & HOLDS_ALL;
     lower(builder, cut, style);
+    program->shows_only_at_end &= !program->can_preview && !program->has_relays;
 }
 
 bool program_build(struct program *program, const struct program_settings *settings) {

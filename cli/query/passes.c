@@ -1,6 +1,7 @@
 #include "cli/query/passes.h"
 
 #include "cli/lang/compiler.h"
+#include "cli/query/entries.h"
 
 void pass_blank_lines(struct nodes *nodes) {
     bool counted = false;
@@ -70,7 +71,13 @@ static struct search *find_search(struct node *first, struct arena *arena,
     struct needle_choices choices = condition_needles(first->needed, arena);
     if (choices.count == 0)
         return NULL;
-    first->done_by_source = choices.exact && first->traits & ONLY_SELECTS &&
+    for (size_t i = 0; i < choices.count && !splitter->raw; i++) {
+        struct needles *wider =
+            memcpy(ARENA_NEW(arena, struct needles), choices.each[i], sizeof *wider);
+        wider->or_escape = true;
+        choices.each[i] = wider;
+    }
+    first->done_by_source = choices.exact && splitter->raw && first->traits & ONLY_SELECTS &&
                             splitter_searches_exactly(splitter, choices.each[0]);
     struct search *search = ARENA_NEW(arena, struct search);
     search->choices = choices;
@@ -100,6 +107,14 @@ struct pushdown pass_pushdown(struct nodes *nodes, const struct program *program
     if (nodes->count == 0 || !settings->optimizes || settings->mode == MODE_MERGE ||
         settings->times.merges)
         return pushdown;
+    if (nodes->each->traits & MAKES_ENTRIES && nodes->count > 1) {
+        struct node next = nodes->each[1];
+        struct search *search = find_search(&next, program->script.arena, &settings->splitter);
+        for (size_t i = 0; search && i < search->choices.count; i++)
+            if (!splitter_searches_exactly(&settings->splitter, search->choices.each[i]))
+                search = NULL;
+        entries_seek(nodes, search);
+    }
     pushdown.search = find_search(nodes->each, program->script.arena, &settings->splitter);
     if (nodes->each->traits & KEEPS_LAST)
         pushdown.last = nodes->each->count;

@@ -56,7 +56,13 @@ static bool build(struct query *query, bool reads_files) {
     program->scope.has_summers = program->scope.calendar.zone || query->settings.zones.count > 0;
     if (query->state_zone)
         calendar_assume_zone(&program->scope.calendar, query->state_zone);
-    return program_build(program, &query->settings.program);
+    struct program_settings *settings = &query->settings.program;
+    if (!program_build(program, settings))
+        return false;
+    /* Only the whole pipeline shows what its records are, and its first stage depends on that. */
+    bool is_settled = settings->reads_entries || !program->asks_for_entries;
+    settings->reads_entries |= !is_settled;
+    return is_settled || build(query, reads_files);
 }
 
 static bool mistake_is_about_a_file(const struct program *program) {
@@ -221,6 +227,18 @@ static void settle_times(struct query *query) {
                        &query->arena);
 }
 
+/* Watching for silence takes a thread and a copy, which files at rest can do without. */
+static void settle_liveness(struct query *query) {
+    struct program_settings *settings = &query->settings.program;
+    if (!settings->reads_entries || settings->is_live || query->program.shows_only_at_end)
+        return;
+    list_inputs(query);
+    settings->is_live = settings->follows;
+    for (size_t i = 0; i < query->catalog->listed; i++)
+        settings->is_live |= !catalog_at(query->catalog, i)->kind->is_at_rest;
+    query->is_fresh &= !settings->is_live;
+}
+
 static void check_clocks(struct query *query) {
     const struct time_settings *times = &query->settings.program.times;
     const struct scope *scope = &query->program.scope;
@@ -234,6 +252,7 @@ static bool prepare(struct query *query) {
     struct program *program = &query->program;
     struct catalog *catalog = query->catalog;
     settle_times(query);
+    settle_liveness(query);
     if (!rebuild(query))
         return false;
     query->scheduler = scheduler_create(query->run.clock);

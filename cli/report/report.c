@@ -309,6 +309,11 @@ bool report_gate_is_unsure(struct report *report, const struct gate *gate) {
                    report->quiet ? report->doubt : "the zone of an input is in doubt");
     if (report->doubt || gate->found)
         return report->doubt != NULL;
+    if (ledger->troubles[TROUBLE_STRAY_LEVEL].count > 0) {
+        report_say(report, "'%s' cannot pass, as an entry seems to have a level that was not found",
+                   gate->label);
+        return true;
+    }
     bool nothing = ledger->records_read > 0 && ledger->records_unreadable >= ledger->records_read;
     if (nothing && !report->has_error)
         report_say(report, "'%s' cannot pass, as no record could be read as the pipeline needs",

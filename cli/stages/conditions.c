@@ -123,9 +123,25 @@ static void lower_multiline(const struct node *node, struct pipeline *pipeline) 
             "forget the first line's fields";
 }
 
+static void lower_nothing(const struct node *node, struct pipeline *pipeline) {
+    (void)node, (void)pipeline;
+}
+
 static void build_multiline(struct builder *builder) {
     struct stage_option options[] = {{"idle", NULL}, {0}};
     builder_leading_options(builder, options);
+    struct scope *scope = builder->compiler.scope;
+    if (builder_at_end(builder) && builder->compiler.shape->is_source &&
+        !builder->settings->reads_lines && !scope->has_own_rule &&
+        builder->settings->splitter.terminator == '\n') {
+        scope->asks_of_log = true;
+        if (builder->settings->reads_entries)
+            builder->nodes.each->span =
+                builder_span(builder, options[0].value, builder->nodes.each->span);
+        builder_describe(builder, lower_nothing, (struct closure){0}, 0);
+        return;
+    }
+    scope->has_own_rule |= builder->compiler.shape->is_source;
     struct expr *starts = builder_at_end(builder)
                               ? compile_entry_start(&builder->compiler, builder->name)
                               : builder_condition(builder);
@@ -139,8 +155,8 @@ const struct stage_row stage_multiline = {
     .build = build_multiline,
     .usage = "multiline [COND] [idle=D]",
     .summary =
-        "starts a record at each line with a time, or for which COND holds, and joins the others to it",
-    .example = "multiline | filter level >= \"error\"",
+        "asks for entries; or starts a record at each line for which COND holds, and joins the others to it",
+    .example = "multiline | filter \"Exception\"",
     .purpose = TO_RESHAPE,
 };
 

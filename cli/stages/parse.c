@@ -102,8 +102,12 @@ static void parse_records(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct parse_code *parse = (const struct parse_code *)frame->code;
     for (size_t i = 0; frame_at(frame, i); i++) {
-        struct value source = parse->code.count > 0 ? expr_evaluate(parse->code.exprs[0], frame)
-                                                    : value_of_text(record_text(frame->record));
+        struct value source = parse->code.count > 0
+                                  ? expr_evaluate(parse->code.exprs[0], frame)
+                                  : value_of_text(parse->format->read == read_any ||
+                                                          parse->format->read == read_groups
+                                                      ? record_text(frame->record)
+                                                      : frame_first_line(frame));
         struct slice text = value_is_absent(source) ? empty_slice : frame_text(frame, source);
         if (parse->keeps_json)
             frame_need_fields(frame, true);

@@ -8,16 +8,33 @@
 #include "cli/logs/generalise.h"
 #include "cli/logs/outline.h"
 #include "cli/summary/summaries.h"
+#include "cli/values/cursor.h"
 
-enum { LOT_SHAPES = 8192, LOT_BYTES = 1 << 20 };
+enum { LOT_SHAPES = 8192, LOT_BYTES = 1 << 20, EXCEPTION_END = 0x1f };
 
-/* A key is the number of words, the shape and LF. */
+static bool is_printable(char c) {
+    return c > ' ' && c <= '~';
+}
+
+struct patterns_code {
+    struct group_code group;
+    const struct expr *exception; /* or NULL */
+};
+
+/* A key is the number of words, any exception and its end, the shape and LF. */
 static void write_shape_key(struct frame *frame) {
     const struct group_code *code = (const struct group_code *)frame->code;
     struct value value = expr_evaluate(code->keys[0], frame);
     struct slice message = value_is_absent(value) ? empty_slice : frame_text(frame, value);
     size_t begin = frame->keys.size;
     buffer_push(&frame->keys, 0);
+    const struct expr *exception = ((const struct patterns_code *)code)->exception;
+    struct value thrown = exception ? expr_evaluate(exception, frame) : MISSING;
+    if (thrown.kind == VALUE_TEXT &&
+        count_while(value_bytes(thrown), is_printable) == thrown.size) {
+        buffer_append(&frame->keys, value_bytes(thrown));
+        buffer_push(&frame->keys, EXCEPTION_END);
+    }
     size_t words = outline_write(&frame->keys, message);
     frame->keys.bytes[begin] = (char)(' ' + words);
     buffer_push(&frame->keys, '\n');
@@ -31,6 +48,7 @@ struct held_part {
 struct lot {
     struct arena arena;
     char words;
+    struct slice exception; /* of all its shapes */
     struct slice *shapes;
     size_t shape_count, bytes;
     struct held_part *parts;
@@ -45,7 +63,12 @@ static void emit_lot(struct frame *frame, struct lot *lot) {
     outlines_generalise(lot->shapes, lot->shape_count, &lot->arena);
     for (size_t i = 0; i < lot->part_count; i++) {
         const struct held_part *part = &lot->parts[i];
-        frame_write_key(frame, &frame->scratch, value_of_text(lot->shapes[part->shape]));
+        struct slice pattern = lot->shapes[part->shape];
+        if (lot->exception.size > 0 &&
+            !memmem(pattern.bytes, pattern.size, lot->exception.bytes, lot->exception.size))
+            pattern = slice_of(arena_printf(frame->arena, "%.*s (%.*s)", SLICE_ARGS(pattern),
+                                            SLICE_ARGS(lot->exception)));
+        frame_write_key(frame, &frame->scratch, value_of_text(pattern));
         buffer_append(&frame->scratch, part->tail);
         struct record record = record_of(frame_take(frame, 0), NO_ORIGIN);
         record_set_extra(&record, arena_copy(frame->arena, part->packed));
@@ -63,12 +86,17 @@ static void gather_shapes(void *local, struct batch *batch) {
         struct slice key = take_until(&tail, '\n');
         if (key.size == 0)
             continue;
-        if (tail.size == 0 && (key.bytes[0] != lot->words || lot->shape_count == LOT_SHAPES ||
-                               lot->bytes > LOT_BYTES))
+        struct slice shape = slice_after(key, 1);
+        struct slice exception = slice_first(shape, count_while(shape, is_printable));
+        exception.size = byte_at(shape, exception.size) == EXCEPTION_END ? exception.size : 0;
+        shape = slice_after(shape, exception.size + (exception.size > 0));
+        if (tail.size == 0 && (key.bytes[0] != lot->words ||
+                               (lot->shape_count > 0 && !slice_equal(exception, lot->exception)) ||
+                               lot->shape_count == LOT_SHAPES || lot->bytes > LOT_BYTES))
             emit_lot(frame, lot);
         if (tail.size == 0 || lot->shape_count == 0) {
-            ARENA_PUSH(&lot->arena, lot->shapes, lot->shape_count,
-                       arena_copy(&lot->arena, slice_after(key, 1)));
+            ARENA_PUSH(&lot->arena, lot->shapes, lot->shape_count, arena_copy(&lot->arena, shape));
+            lot->exception = arena_copy(&lot->arena, exception);
             lot->words = key.bytes[0];
             lot->bytes += key.size;
         }
@@ -98,12 +126,18 @@ static void lower_patterns(const struct node *node, struct pipeline *pipeline) {
 
 static void build_patterns(struct builder *builder) {
     struct parser *parser = &builder->parser;
-    struct group_code *code = builder_code(builder, sizeof *code);
+    struct patterns_code *patterns = builder_code(builder, sizeof *patterns);
+    struct group_code *code = &patterns->group;
     row_names_add(&code->maker.row, SLICE("pattern"), builder->arena);
     summary_add_count(builder, code);
     for (bool more = !builder_at_end(builder) && !token_is(parser->token, "from"); more;
          more = parser_accept(parser, ","))
         row_names_add(&code->maker.row, summary_take_aggregate(builder, code), builder->arena);
+    if (!token_is(parser->token, "from") && builder->settings->reads_entries)
+        patterns->exception = summary_add_expr(
+            builder, code,
+            compile_value(&builder->compiler,
+                          expr_make_call(builder->script, "exception", NULL, builder->name)));
     struct expr *message =
         parser_accept(parser, "from")
             ? builder_value(builder)

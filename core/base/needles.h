@@ -31,6 +31,7 @@ struct probe {
 struct needles {
     struct needle each[NEEDLES_MAX];
     size_t count;
+    bool or_escape;    /* so does ESC, as a colour may stand within what is sought */
     bool or_non_ascii; /* any byte above 127 counts as a needle too */
 
     /* Each needle starts with the end of the line before, and has more after it. Such needles only

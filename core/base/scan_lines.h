@@ -20,11 +20,13 @@ INLINE uint64_t candidate_mask(const char *step, const struct needles *needles,
     const char *from = step - needles->at_line_start;
     uint64_t candidates = probing.compared ? compared_mask(from, needles->probes, probing.count)
                                            : bucket_mask(from, needles->probes, probing.count);
+    candidates |= needles->or_escape ? equal_mask(step, '\033') : 0;
     return needles->or_non_ascii ? candidates | ~below_mask(step, 0x80) : candidates;
 }
 
 INLINE bool is_needle(struct slice text, size_t at, const struct needles *needles) {
-    if (needles->or_non_ascii && (uint8_t)text.bytes[at] >= 0x80)
+    if ((needles->or_non_ascii && (uint8_t)text.bytes[at] >= 0x80) ||
+        (needles->or_escape && text.bytes[at] == '\033'))
         return true;
     at -= needles->at_line_start;
     if (needles->compared)

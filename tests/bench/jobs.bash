@@ -199,6 +199,6 @@ group_across() {
     ROUNDS=1 job 'lookup in a million rows' keys.txt 'lookup "owners.csv" on line as key | stats sum(.n)' \
         6 "mawk -F, 'NR == FNR { n[\$1] = \$2; next } \$0 in n { sum += n[\$0] } END { print sum }' owners.csv keys.txt"
     mkdir -p split
-    ROUNDS=3 job 'tee into 100 files' access.log 'tee f"split/{len % 100}" | count' \
+    ROUNDS=3 job 'tee into 100 files' access.log 'tee f"split/{len % 100}" overwrite=true | count' \
         3 "mawk '{ print >(\"split/\" length(\$0) % 100) } END { print NR }' access.log"
 }

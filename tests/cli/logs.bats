@@ -6,7 +6,7 @@ load helpers
 @test "each producer's sample is read as its file says" {
     in_utc
     grep -v '^# \|^  => ' "$DATA/producers" >in
-    try -q --year 2026 'map f"  => {time ?? "-"} {level ?? "-"} {format} {if(message == line, "(whole)", message)}"' in
+    try -q --lines --year 2026 'map f"  => {time ?? "-"} {level ?? "-"} {format} {if(message == line, "(whole)", message)}"' in
     like grep '^  => ' "$DATA/producers"
 }
 
@@ -14,8 +14,8 @@ load helpers
     grep -v '^# \|^  => ' "$DATA/producers" >in
     local name
     for name in time level; do
-        runnel -q --year 2026 "map format, $name" in | cut -f2 | tac >expected
-        try -q --year 2026 "map $name" < <(tac in)
+        runnel -q --lines --year 2026 "map format, $name" in | cut -f2 | tac >expected
+        try -q --lines --year 2026 "map $name" < <(tac in)
         like cat expected
     done
 }
@@ -29,7 +29,7 @@ load helpers
 @test "where nothing is recognised, the trouble says what to do" {
     given 'a\n' 'filter level >= "warn"'
     says "level was in no record (--with 'level=EXPR' or 'parse like'"
-    given 'a\n' 'multiline'
+    given 'a\n' --lines 'multiline'
     says 'time was in no record'
     given 'a\n' --strict 'map time'
     fails "--with 'time=EXPR'"
@@ -120,8 +120,8 @@ load helpers
     printf '2026-03-14 10:00:01 b1\n t2\n2026-03-14 10:00:02 b2\n' >b
     try --by-time --block-size 1 'map $-1' a - < <(cat b)
     gives a1 t1 a2 b1 t2 b2 a3
-    try --by-time 'multiline | map $-1' a b
-    gives t1 a2 t2 b2 a3
+    try --by-time 'multiline | map $-1, len' a b
+    gives 'a1\t26' 'a2\t22' 'b1\t26' 'b2\t22' 'a3\t22'
     echo none >c
     try --by-time 'limit 1' a c
     prints none

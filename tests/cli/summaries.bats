@@ -5,7 +5,7 @@ load helpers
 
 @test "describe tells each field's commonest type, and its extremes by that" {
     in_utc
-    given 'a=9 d=1s t=2026-03-14\na=10 d=900ms\na=x\n{"a":null,"b":{"c-d":[1]}}\n' 'describe | skip 3'
+    given 'a=9 d=1s t=2026-03-14\na=10 d=900ms\na=x\n{"a":null,"b":{"c-d":[1]}}\n' --lines 'describe | skip 3'
     gives '.a\tnumber\t4\t4\t9\t10\t[10,9,"null"]' '.b."c-d"\tlist\t1\t1\t\t\t["[1]"]' '.d\tduration\t2\t2\t900ms\t1s\t["1s","900ms"]' \
         '.t\ttime\t1\t1\t2026-03-14T00:00:00Z\t2026-03-14T00:00:00Z\t["2026-03-14"]'
 }
@@ -53,7 +53,7 @@ load helpers
 }
 
 @test "timechart leaves a gap missing unless it adds up, and follows the zone's clock" {
-    given '2026-03-28 12:00 5\n2026-03-30 12:00 7\nnone 1\n' --tz Europe/Berlin 'timechart max($3) every=1d'
+    given '2026-03-28 12:00 5\n2026-03-30 12:00 7\nnone 1\n' --lines --tz Europe/Berlin 'timechart max($3) every=1d'
     prints '2026-03-27T23:00:00Z\t5' '2026-03-28T23:00:00Z\t' '2026-03-29T22:00:00Z\t7'
     says '1 value was not a time'
     given '' timechart

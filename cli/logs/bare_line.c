@@ -1,0 +1,89 @@
+#include "cli/logs/bare_line.h"
+
+#include "cli/formats/syslog.h"
+#include "cli/logs/envelopes.h"
+#include "cli/values/ansi.h"
+#include "cli/values/cursor.h"
+#include "core/base/scan.h"
+
+/* Unlike a map's, this is the same in every run, and so is what joins. */
+static uint64_t add_to_hash(uint64_t hash, struct slice text) {
+    for (size_t i = 0; i < text.size; i++)
+        hash = (hash ^ (unsigned char)text.bytes[i]) * 0x100000001b3 + 1;
+    return hash;
+}
+
+static void note_envelope(struct bare_line *bare, const struct envelope *envelope) {
+    bare->source = add_to_hash(add_to_hash(bare->source, envelope->name), envelope->stream);
+    bare->is_stamped |= envelope->time.size > 0;
+    bare->is_part |= envelope->is_part;
+}
+
+static void open_docker(struct recogniser *recogniser, struct bare_line *bare) {
+    enum { NEARLY_FULL = 16000 };
+    struct envelope envelope;
+    recogniser->json->unwanted = 0;
+    struct slice inside = json_scan_object(recogniser->json, bare->text)
+                              ? envelope_of_docker(recogniser->json, &envelope, recogniser->arena)
+                              : (struct slice){0};
+    if (!inside.bytes)
+        return;
+    bare->text = inside;
+    note_envelope(bare, &envelope);
+    bare->mark = (uint32_t)add_to_hash(0, envelope.time) | 1;
+    bare->part_mark = inside.size < NEARLY_FULL ? bare->mark : 0;
+}
+
+static void open_syslog(struct bare_line *bare) {
+    struct syslog_line line;
+    bool is_usual =
+        starts_in_form(bare->text, "??? ?9 99:99:99 ") || starts_in_form(bare->text, "<9");
+    if (!(is_usual || starts_in_form(bare->text, "9999-99-99T")) ||
+        !syslog_split(bare->text, &line) || line.app.size == 0 || line.host.size == 0 ||
+        !(is_usual || line.pid.size > 0))
+        return;
+    bare->text = line.message;
+    bare->source =
+        add_to_hash(add_to_hash(add_to_hash(bare->source, line.host), line.app), line.pid);
+    bare->is_stamped = true;
+}
+
+struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) {
+    enum { MOST_ENVELOPES = 4 };
+    struct bare_line bare = {line};
+    if (slice_starts(line, SLICE("{\"log\":")))
+        open_docker(recogniser, &bare);
+    if (starts_in_form(bare.text, "{"))
+        return bare;
+    bare.text = ansi_strip(bare.text, recogniser->arena);
+    struct envelope envelope;
+    for (int count = 0; count < MOST_ENVELOPES && envelope_take(&bare.text, &envelope); count++)
+        note_envelope(&bare, &envelope);
+    /* As from docker logs -t and kubectl's --timestamps. */
+    if (starts_in_form(bare.text, "9999-99-99T99:99:99.999999999Z ")) {
+        bare.text = slice_after(bare.text, strlen("2026-10-10T13:55:36.123456789Z "));
+        bare.is_stamped = true;
+    }
+    open_syslog(&bare);
+    return bare;
+}
+
+struct bare_line bare_line_take(struct recogniser *recogniser, struct slice *lines) {
+    struct bare_line bare = bare_line_of(recogniser, take_until(lines, '\n'));
+    if (!bare.is_part || lines->size == 0)
+        return bare;
+    struct buffer whole = {0};
+    buffer_append(&whole, bare.text);
+    for (struct bare_line part = bare; part.is_part && lines->size > 0;) {
+        struct slice rest = *lines;
+        struct bare_line next = bare_line_of(recogniser, take_until(&rest, '\n'));
+        if (part.part_mark && part.part_mark != next.mark)
+            break;
+        buffer_append(&whole, next.text);
+        part = next;
+        *lines = rest;
+    }
+    bare.text = arena_copy(recogniser->arena, buffer_slice(&whole));
+    buffer_release(&whole);
+    return bare;
+}

@@ -1,0 +1,20 @@
+/* A line without its envelopes and its colours. Text must be padded. */
+#pragma once
+
+#include "cli/logs/entry.h"
+
+struct bare_line {
+    struct slice text; /* of the line, or in the recogniser's arena */
+    uint64_t
+        source; /* the same for the lines of one stream of one process; zero if it names none */
+    bool is_stamped; /* an envelope has a time */
+    bool is_part;
+    /* Docker gives the parts of a line one time. Shippers drop the line ends that mark whole ones,
+     * so a short part goes on only in a line with the same. Zero if any may follow. */
+    uint32_t part_mark, mark;
+};
+
+struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line);
+
+/* Removes a line from the text of an entry, with any more parts that it has. */
+struct bare_line bare_line_take(struct recogniser *recogniser, struct slice *lines);

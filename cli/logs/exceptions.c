@@ -1,0 +1,138 @@
+#include "cli/logs/exceptions.h"
+
+#include "cli/logs/bare_line.h"
+#include "cli/values/cursor.h"
+#include "cli/values/value.h"
+#include "core/base/scan.h"
+
+static bool is_type_byte(char c) {
+    return ascii_is_word(c) || c == '.' || c == '$';
+}
+
+static bool is_named_like_one(struct slice type) {
+    static const char *const endings[] = {"Error", "Exception", "Throwable", "KeyboardInterrupt"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (slice_ends(type, slice_of(endings[i])))
+            return ascii_is_letter(type.bytes[0]);
+    return false;
+}
+
+/* A name before a colon, the line's end, or the code that Node and .NET put there. */
+static struct slice leading_type(struct slice line) {
+    struct slice type = take_while(&line, is_type_byte);
+    bool ends = ascii_trim(line).size == 0 || starts_in_form(line, ": ") ||
+                slice_equal(line, SLICE(":")) || starts_in_form(line, " (0x") ||
+                starts_in_form(line, " [E");
+    return ends && ascii_is_letter(byte_at(type, 0)) ? type : empty_slice;
+}
+
+struct slice exception_leading(struct slice line) {
+    struct slice type = leading_type(line);
+    return is_named_like_one(type) && !slice_equal(type, SLICE("Error")) ? type : empty_slice;
+}
+
+/* app.rb:3:in 'f': no stock (Shop::NoStock) */
+static struct slice ruby_type(struct slice line) {
+    const char *open = slice_ends(line, SLICE(")")) ? memrchr(line.bytes, '(', line.size) : NULL;
+    struct slice type = open ? slice_between(open + 1, slice_end(line) - 1) : empty_slice;
+    bool fits = ascii_is_upper(byte_at(type, 0)) && !slice_has(type, ' ') &&
+                (memmem(line.bytes, line.size, ":in ", 4) || slice_ends(type, SLICE("Error")));
+    return fits ? type : empty_slice;
+}
+
+/* After a sentence, or Rails's "NoMethodError (undefined ...". A word alone may be talk of one. */
+static struct slice inner_type(struct slice line) {
+    for (bool is_first = true; line.size > 0; is_first = false) {
+        struct slice type = take_while(&line, is_type_byte);
+        bool is_plain = slice_equal(type, SLICE("Error")) || slice_equal(type, SLICE("Exception"));
+        if (!is_plain && is_named_like_one(type) &&
+            (starts_in_form(line, ": ") || (line.size == 0 && slice_has(type, '.')) ||
+             (is_first && starts_in_form(line, " ("))))
+            return type;
+        line = slice_after(line, 1);
+    }
+    return empty_slice;
+}
+
+/* Python ends with the last one, and the others start with it. */
+static struct slice type_in_trace(struct slice text) {
+    struct slice first = empty_slice;
+    struct slice python = empty_slice;
+    struct slice previous = empty_slice;
+    bool in_traceback = false;
+    bool is_framed = false;
+    while (text.size > 0) {
+        struct slice line = take_until(&text, '\n');
+        struct slice trimmed = ascii_trim(line);
+        bool is_frame = starts_in_form(trimmed, "at ") && trimmed.bytes > line.bytes;
+        if (is_frame && !is_framed && leading_type(previous).size > 0)
+            first = leading_type(previous);
+        is_framed |= is_frame;
+        if (in_traceback && trimmed.bytes == line.bytes && leading_type(line).size > 0) {
+            python = leading_type(line);
+            in_traceback = false;
+        }
+        in_traceback |= slice_ends(trimmed, SLICE("Traceback (most recent call last):"));
+        if (first.size == 0 && !is_frame && !in_traceback)
+            first = ruby_type(trimmed).size > 0 ? ruby_type(trimmed) : inner_type(trimmed);
+        previous = starts_in_form(trimmed, "Caused by") ||
+                           (first.size > 0 && first.bytes >= line.bytes &&
+                            exception_leading(trimmed).size == 0) ||
+                           starts_in_form(trimmed, "--->")
+                       ? empty_slice
+                       : trimmed;
+    }
+    return python.size > 0 ? python : first;
+}
+
+static struct slice text_at(struct slice object, const char *path, struct arena *arena) {
+    struct slice json;
+    struct slice rest = slice_of(path);
+    struct slice first = {path, strcspn(path, ".")};
+    bool found = json_find_member(object, rest, arena, &json) ||
+                 (first.size < rest.size && json_find_member(object, first, arena, &json) &&
+                  json.bytes[0] == '{' &&
+                  json_find_member(json, slice_after(rest, first.size + 1), arena, &json));
+    return found && json.bytes[0] == '"' ? value_bytes(value_of_json(json, arena)) : empty_slice;
+}
+
+static struct slice type_in_fields(struct slice object, struct arena *arena) {
+    static const char *const types[] = {
+        "err.type",        "err.name",        "error.type",
+        "error.kind",      "error.name",      "error.class",
+        "exception.type",  "exception.class", "exception.exception_class",
+        "exception_class", "exc_type",        "errorType",
+        "thrown.name"};
+    static const char *const traces[] = {"stack_trace",
+                                         "stacktrace",
+                                         "stack",
+                                         "exception",
+                                         "Exception",
+                                         "exc_info",
+                                         "@x",
+                                         "err.stack",
+                                         "error.stack",
+                                         "error.stack_trace",
+                                         "exception.stacktrace"};
+    struct slice type = empty_slice;
+    for (size_t i = 0; i < COUNT_OF(types) && type.size == 0; i++)
+        type = text_at(object, types[i], arena);
+    for (size_t i = 0; i < COUNT_OF(traces) && type.size == 0; i++)
+        type = type_in_trace(text_at(object, traces[i], arena));
+    return type;
+}
+
+struct slice exception_of_entry(struct recogniser *recogniser, struct slice text,
+                                struct slice message) {
+    struct slice first = bare_line_take(recogniser, &text).text;
+    if (!starts_in_form(first, "{"))
+        return type_in_trace(message);
+    /* Most objects have nothing of the kind, and each look-up would walk them. */
+    bool may_have = memmem(first.bytes, first.size, "rr", 2) ||
+                    memmem(first.bytes, first.size, "xc", 2) ||
+                    memmem(first.bytes, first.size, "thrown", 6);
+    struct slice type = may_have && json_scan_object(recogniser->json, first)
+                            ? type_in_fields(ascii_trim(first), recogniser->arena)
+                            : empty_slice;
+    return type.size > 0 ? type : type_in_trace(message);
+}

@@ -1,0 +1,238 @@
+#include "cli/logs/joiner.h"
+
+#include <stdlib.h>
+
+#include "cli/logs/recogniser.h"
+#include "core/base/memory.h"
+
+/* An entry that has not left. */
+struct pending {
+    struct slice text; /* borrowed, or that of `own` */
+    struct buffer own;
+    uint64_t origin, last_line;
+    bool is_over;
+};
+
+#define GONE UINT64_MAX
+
+/* One stream of one process, and its latest entry. */
+struct writer {
+    uint64_t source;
+    size_t input;
+    uint64_t entry; /* its place in the queue, or GONE */
+    uint64_t last_line;
+    struct line_class first, last;
+    bool has_thrown, in_traceback, is_one_line;
+    struct late_line legacy; /* once it is GONE */
+};
+
+static struct pending *pending_at(const struct joiner *joiner, uint64_t place) {
+    return &joiner->queue[place - joiner->dropped];
+}
+
+static bool is_stale(const struct joiner *joiner, uint64_t last_line) {
+    return joiner->lines - last_line > JOINER_WINDOW;
+}
+
+static void own_text(struct pending *entry) {
+    if (!entry->own.bytes)
+        buffer_append(&entry->own, entry->text);
+    entry->text = buffer_slice(&entry->own);
+}
+
+static void emit_front(struct joiner *joiner, struct batch *out) {
+    struct pending *entry = &joiner->queue[joiner->front++];
+    joiner->held -= entry->text.size + 1;
+    batch_append(out,
+                 record_of(entry->own.bytes ? arena_copy(&out->arena, entry->text) : entry->text,
+                           entry->origin));
+    if (entry->own.bytes)
+        buffer_release(&entry->own);
+    if (joiner->front == joiner->end) {
+        joiner->dropped += joiner->end;
+        joiner->front = joiner->end = 0;
+    }
+}
+
+/* What comes later for the entry will be a record of its own, with this one's time and level. */
+static void cut_off(struct joiner *joiner, struct writer *writer) {
+    struct pending *pending = pending_at(joiner, writer->entry);
+    pending->is_over = true;
+    writer->entry = GONE;
+    if (writer->legacy.level || writer->legacy.has_time)
+        return;
+    struct entry entry;
+    entry_read(joiner->recogniser, pending->text, PART_TIME | PART_LEVEL, &entry);
+    writer->legacy = (struct late_line){0, entry.time, entry.time_fit == TIME_FITS, entry.level};
+}
+
+static void emit_those_over(struct joiner *joiner, struct batch *out) {
+    while (joiner->front < joiner->end) {
+        const struct pending *front = &joiner->queue[joiner->front];
+        if (!front->is_over && !is_stale(joiner, front->last_line)) {
+            if (joiner->held <= JOINER_MOST_HELD)
+                return;
+            for (size_t i = 0; i < joiner->writer_count; i++)
+                if (joiner->writers[i].entry == joiner->dropped + joiner->front)
+                    cut_off(joiner, &joiner->writers[i]);
+        }
+        emit_front(joiner, out);
+    }
+}
+
+void joiner_end(struct joiner *joiner, struct batch *out) {
+    while (joiner->front < joiner->end)
+        emit_front(joiner, out);
+    joiner->writer_count = 0;
+}
+
+void joiner_pause(struct joiner *joiner, size_t input, struct batch *out) {
+    for (struct writer *writer = joiner->writers; writer < joiner->writers + joiner->writer_count;
+         writer++)
+        if (writer->input == input && writer->entry != GONE && !is_stale(joiner, writer->last_line))
+            cut_off(joiner, writer);
+    emit_those_over(joiner, out);
+}
+
+void joiner_keep(struct joiner *joiner) {
+    for (size_t i = joiner->end; i-- > joiner->front;)
+        own_text(&joiner->queue[i]);
+}
+
+void joiner_release(struct joiner *joiner) {
+    for (size_t i = joiner->front; i < joiner->end; i++)
+        buffer_release(&joiner->queue[i].own);
+    free(joiner->queue);
+    free(joiner->writers);
+}
+
+static struct writer *find_writer(struct joiner *joiner, uint64_t source, size_t input) {
+    for (size_t i = joiner->writer_count; i-- > 0;) {
+        struct writer *writer = &joiner->writers[i];
+        if (is_stale(joiner, writer->last_line))
+            *writer = joiner->writers[--joiner->writer_count];
+        else if (writer->source == source && writer->input == input)
+            return writer;
+    }
+    return NULL;
+}
+
+static bool completes_part(const struct writer *writer, struct line_class line) {
+    return writer->last.is_part && (!writer->last.part_mark || writer->last.part_mark == line.mark);
+}
+
+static bool continues(const struct writer *writer, struct line_class line) {
+    struct line_class first = writer->first;
+    bool is_timed =
+        first.kind == LINE_TIMED || (first.is_stamped && !line.is_stamped && first.level);
+    switch (line.kind) {
+    case LINE_TIMED:
+    case LINE_OBJECT:
+    case LINE_PANIC:
+        return false;
+    case LINE_LEVELLED: /* java.util.logging has its level on the second line */
+        return first.kind == LINE_TIMED && !first.level && writer->is_one_line &&
+               line.is_level_line;
+    case LINE_TRACEBACK:
+        return first.level >= LEVEL_WARN || first.kind == LINE_OBJECT;
+    case LINE_THROWN:
+        return writer->in_traceback || (is_timed && (first.level >= LEVEL_WARN || !line.level)) ||
+               (first.level >= LEVEL_WARN && !writer->has_thrown);
+    case LINE_SECOND:
+        return first.level != LEVEL_NONE;
+    case LINE_INDENTED: /* but no failure may hide within what is less */
+        return line.level < LEVEL_ERROR
+                   ? !(line.level && line.is_stamped && !is_timed && !first.level)
+                   : first.level >= LEVEL_ERROR;
+    case LINE_FOLLOWING:
+        return true;
+    default:
+        return is_timed || (writer->in_traceback && writer->last.kind == LINE_INDENTED) ||
+               (first.kind == LINE_PANIC && writer->is_one_line);
+    }
+}
+
+static uint64_t start_entry(struct joiner *joiner, const struct record *line) {
+    if (joiner->end == joiner->capacity && joiner->front > joiner->end / 2) {
+        memmove(joiner->queue, joiner->queue + joiner->front,
+                (joiner->end - joiner->front) * sizeof *joiner->queue);
+        joiner->dropped += joiner->front;
+        joiner->end -= joiner->front;
+        joiner->front = 0;
+    }
+    if (joiner->end == joiner->capacity)
+        joiner->queue = memory_reserve(joiner->queue, &joiner->capacity, joiner->end + 1,
+                                       sizeof *joiner->queue);
+    joiner->queue[joiner->end] =
+        (struct pending){record_text(line), .origin = line->origin, .last_line = joiner->lines};
+    return joiner->dropped + joiner->end++;
+}
+
+/* Lines that lie in a row in their block, as most do, are one text as they stand. */
+static void append_line(struct pending *entry, struct slice line) {
+    if (!entry->own.bytes && line.bytes == slice_end(entry->text) + 1 && line.bytes[-1] == '\n') {
+        entry->text.size += 1 + line.size;
+        return;
+    }
+    own_text(entry);
+    buffer_push(&entry->own, '\n');
+    buffer_append(&entry->own, line);
+    entry->text = buffer_slice(&entry->own);
+}
+
+static void note_line(struct writer *writer, struct line_class line) {
+    if (line.kind == LINE_LEVELLED)
+        writer->first.level = line.level;
+    writer->has_thrown |= line.kind == LINE_THROWN;
+    writer->in_traceback =
+        line.kind == LINE_TRACEBACK ||
+        (writer->in_traceback && (line.kind == LINE_INDENTED || line.kind == LINE_FOLLOWING));
+    writer->last = line;
+}
+
+static void start_writer(struct joiner *joiner, struct writer *writer, const struct record *line,
+                         struct line_class class) {
+    if (writer && writer->entry != GONE)
+        pending_at(joiner, writer->entry)->is_over = true;
+    if (!writer) {
+        joiner->writers = memory_reserve(joiner->writers, &joiner->writer_capacity,
+                                         joiner->writer_count + 1, sizeof *writer);
+        writer = &joiner->writers[joiner->writer_count++];
+    }
+    *writer = (struct writer){
+        class.source, origin_input(line->origin), start_entry(joiner, line), joiner->lines,
+        class,        .is_one_line = true};
+    note_line(writer, class);
+}
+
+void joiner_add(struct joiner *joiner, const struct record *line, struct line_class class,
+                struct batch *out) {
+    size_t input = origin_input(line->origin);
+    if (!joiner->is_interleaved && joiner->writer_count > 0 &&
+        (line_ends_all(class) || joiner->writers[0].input != input))
+        joiner_end(joiner, out);
+    joiner->lines++;
+    struct writer *writer = find_writer(joiner, class.source, input);
+    bool is_part = writer && completes_part(writer, class);
+    bool fits =
+        writer && (writer->entry == GONE ||
+                   pending_at(joiner, writer->entry)->text.size + line->text_size < RECORD_LIMIT);
+    if (!fits || !(is_part || continues(writer, class))) {
+        start_writer(joiner, writer, line, class);
+    } else {
+        if (writer->entry == GONE) {
+            writer->entry = start_entry(joiner, line);
+            writer->legacy.origin = line->origin;
+            late_lines_add(joiner->late, writer->legacy);
+        } else {
+            append_line(pending_at(joiner, writer->entry), record_text(line));
+        }
+        pending_at(joiner, writer->entry)->last_line = writer->last_line = joiner->lines;
+        class.kind = is_part ? writer->last.kind : class.kind;
+        class.level = is_part ? writer->last.level : class.level;
+        writer->is_one_line &= is_part;
+        note_line(writer, class);
+    }
+    joiner->held += line->text_size + 1;
+    emit_those_over(joiner, out);
+}

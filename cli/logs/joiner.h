@@ -1,0 +1,46 @@
+/* The joiner: lines in, entries out, in the order of their first lines. Every line is in exactly
+ * one entry. One thread at a time. */
+#pragma once
+
+#include "cli/logs/late_lines.h"
+#include "cli/logs/line_kinds.h"
+#include "core/stream/batch.h"
+
+enum {
+    JOINER_WINDOW = 1000,        /* other lines, after which an entry is over */
+    JOINER_MOST_HELD = 16 << 20, /* bytes, after which the oldest goes as it is */
+};
+
+/* Set the first three members, and zero the rest. */
+struct joiner {
+    struct recogniser *recogniser;
+    struct late_lines *late;
+    bool is_interleaved; /* the lines of several inputs are mixed */
+
+    uint64_t lines;
+    size_t held;
+    struct writer *writers;
+    size_t writer_count, writer_capacity;
+    struct pending *queue;
+    size_t front, end, capacity;
+    uint64_t dropped; /* from the queue's start */
+};
+
+void joiner_release(struct joiner *joiner);
+
+/* After such a line, nothing that came before it matters, unless inputs are interleaved. */
+static inline bool line_ends_all(struct line_class class) {
+    return class.source == 0 && !class.is_stamped &&
+           (class.kind == LINE_TIMED || class.kind == LINE_OBJECT);
+}
+
+/* Each of these appends the entries that are then over. The line is borrowed until joiner_keep. */
+void joiner_add(struct joiner *joiner, const struct record *line, struct line_class class,
+                struct batch *out);
+void joiner_end(struct joiner *joiner, struct batch *out);
+
+/* Lets go of an input's entries, though more lines may come for them. */
+void joiner_pause(struct joiner *joiner, size_t input, struct batch *out);
+
+/* Copies what it has borrowed. */
+void joiner_keep(struct joiner *joiner);

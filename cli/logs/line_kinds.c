@@ -1,0 +1,66 @@
+#include "cli/logs/line_kinds.h"
+
+#include "cli/logs/exceptions.h"
+#include "cli/logs/header.h"
+#include "cli/logs/recogniser.h"
+#include "cli/values/ansi.h"
+
+static bool fits(struct slice text, enum layout_place place) {
+    return header_by_layout(text, place, ORDER_UNKNOWN, &(struct header){0});
+}
+
+static bool is_postgres_detail(struct slice text) {
+    static const char *const words[] = {"DETAIL",    "HINT",  "CONTEXT",
+                                        "STATEMENT", "QUERY", "LOCATION"};
+    const char *colon = memmem(text.bytes, size_min(text.size, 256), ":  ", 3);
+    for (size_t i = 0; colon && i < COUNT_OF(words); i++)
+        if (slice_ends(slice_between(text.bytes, colon), slice_of(words[i])))
+            return true;
+    return false;
+}
+
+static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, bool is_part,
+                              enum level *level) {
+    struct slice trimmed = ascii_trim(text);
+    bool is_indented = trimmed.bytes > text.bytes;
+    if (trimmed.size == 0 || (is_indented && starts_in_form(trimmed, "at ")))
+        return trimmed.size == 0 ? LINE_FOLLOWING : LINE_INDENTED;
+    if (!is_indented && starts_in_form(text, "{\"") && (is_part || slice_ends(trimmed, SLICE("}"))))
+        return LINE_OBJECT;
+    if (fits(text, IN_TRACE))
+        return LINE_FOLLOWING;
+
+    struct entry entry;
+    entry_read(recogniser, text, PART_LEVEL | (is_indented ? 0 : PART_TIME), &entry);
+    *level = entry.level;
+    if (is_indented)
+        return starts_in_form(trimmed, "9999-99-99?99:99") ? LINE_TIMED : LINE_INDENTED;
+    if (is_postgres_detail(text) ||
+        (entry.level == LEVEL_NOTICE && memmem(text.bytes, text.size, "note: ", 6)))
+        return LINE_SECOND;
+    if (entry.written_time.size > 0)
+        return LINE_TIMED;
+    if (slice_starts(text, SLICE("Traceback (")))
+        return LINE_TRACEBACK;
+    if (exception_leading(text).size > 0)
+        return LINE_THROWN;
+    return !entry.level ? LINE_PLAIN
+           : slice_starts(text, SLICE("thread '")) && slice_ends(trimmed, SLICE(":"))
+               ? LINE_PANIC
+               : LINE_LEVELLED;
+}
+
+struct line_class line_classify_slowly(struct recogniser *recogniser, struct slice line) {
+    struct arena mark = *recogniser->arena;
+    struct bare_line bare = bare_line_of(recogniser, line);
+    enum level level = LEVEL_NONE;
+    enum line_kind kind =
+        kind_of(recogniser, starts_in_form(bare.text, "{") ? bare.text : line_as_shown(bare.text),
+                bare.is_part, &level);
+    bool is_level_line =
+        kind == LINE_LEVELLED &&
+        starts_in_form(slice_after(bare.text, count_while(bare.text, ascii_is_upper)), ": ");
+    arena_rewind(recogniser->arena, &mark);
+    return (struct line_class){bare.source,  bare.part_mark, bare.mark,     bare.is_stamped,
+                               bare.is_part, is_level_line,  (uint8_t)kind, (uint8_t)level};
+}

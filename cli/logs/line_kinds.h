@@ -1,0 +1,36 @@
+/* What a line is to the entry before it. The answer depends on that line alone. */
+#pragma once
+
+#include "cli/logs/bare_line.h"
+#include "cli/logs/iso_header.h"
+
+enum line_kind {
+    LINE_UNREAD,
+    LINE_TIMED,     /* it has a time of its own */
+    LINE_OBJECT,    /* of JSON */
+    LINE_LEVELLED,  /* it has a level, and no time */
+    LINE_PANIC,     /* likewise, and its message is on the next line */
+    LINE_TRACEBACK, /* Python's */
+    LINE_THROWN,    /* an exception's type and message */
+    LINE_SECOND,    /* it has a header, and is part of its producer's last entry */
+    LINE_FOLLOWING, /* blank, or part of a trace */
+    LINE_INDENTED,
+    LINE_PLAIN,
+};
+
+struct line_class {
+    uint64_t source; /* this and the next four as in bare_line */
+    uint32_t part_mark, mark;
+    bool is_stamped, is_part;
+    bool is_level_line; /* it opens as java.util.logging's second line does */
+    uint8_t kind, level;
+};
+
+struct line_class line_classify_slowly(struct recogniser *recogniser, struct slice line);
+
+ALWAYS_INLINE struct line_class line_classify(struct recogniser *recogniser, struct slice line) {
+    struct entry quick;
+    return iso_header_read(recogniser, line, 0, &quick)
+               ? (struct line_class){.kind = LINE_TIMED, .level = (uint8_t)quick.level}
+               : line_classify_slowly(recogniser, line);
+}

@@ -1,0 +1,217 @@
+/* The workers find what each line is. Between a batch's first and last line that ends all before
+ * it, they join the lines too, and the ordered step has only the two ends to join to their
+ * neighbours. */
+#include "cli/query/entries.h"
+
+#include "cli/logs/batches.h"
+#include "cli/logs/joiner.h"
+#include "core/base/scan.h"
+#include "core/ops/timed.h"
+#include "core/stream/sink.h"
+
+#define SILENCE (200 * MILLISECONDS)
+
+struct entries_code {
+    struct code code;
+    bool joins; /* lines; values are only taken out of their batches */
+    bool is_live, is_interleaved;
+    struct search *search; /* an entry that it does not find is not wanted; or NULL */
+};
+
+/* A batch on its way to the ordered step: lines, then entries from `begin` to `end`, then lines. */
+struct sorting {
+    struct line_class *classes; /* of the lines, by their places before any was joined */
+    size_t begin, end, tail;    /* `tail` is the old place of what is now at `end` */
+};
+
+static const struct entries_code *code_of(const struct frame *frame) {
+    return (const struct entries_code *)frame->code;
+}
+
+static struct joiner *joiner_of(struct frame *frame) {
+    struct joiner *joiner = frame->local;
+    joiner->recogniser = &frame->recogniser;
+    joiner->late = frame->code->scope->late_lines;
+    joiner->is_interleaved = code_of(frame)->is_interleaved;
+    frame->recogniser.arena = frame->arena;
+    return joiner;
+}
+
+static void expand_batches(struct frame *frame) {
+    struct batch *batch = frame->batch;
+    size_t first = 0;
+    while (first < batch->count && !line_may_be_batch(record_text(&batch->records[first])))
+        first++;
+    if (first == batch->count)
+        return;
+    for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);)
+        if (!line_may_be_batch(record_text(frame->record)) ||
+            !batch_line_expand(frame->record, &frame->json, batch))
+            batch_append(batch, *frame->record);
+}
+
+ALWAYS_INLINE struct line_class class_at(struct frame *frame, struct line_class *classes,
+                                         const struct record *lines, size_t index) {
+    if (classes[index].kind == LINE_UNREAD)
+        classes[index] = line_classify(&frame->recogniser, record_text(&lines[index]));
+    return classes[index];
+}
+
+/* The first line from `at` on that ends all before it and may start what holds a needle. */
+static size_t skip_unwanted(struct frame *frame, const struct needles *needles,
+                            struct sorting *sorting, const struct record *lines, size_t at) {
+    struct slice rest = slice_between(lines[at].text, lines[sorting->tail].text);
+    const char *hit = rest.bytes + scan.find(rest, needles);
+    size_t found = at;
+    while (found < sorting->tail && lines[found + 1].text <= hit)
+        found++;
+    while (!line_ends_all(class_at(frame, sorting->classes, lines, found)))
+        found--;
+    return found;
+}
+
+static const struct needles *needles_for(const struct frame *frame, const struct sorting *sorting) {
+    const struct batch *batch = frame->batch;
+    struct slice block = buffer_slice(&batch->block);
+    bool is_in_block = true;
+    for (size_t i = sorting->begin; code_of(frame)->search && i <= sorting->tail; i++)
+        is_in_block &=
+            batch->records[i].text >= block.bytes && batch->records[i].text < slice_end(block);
+    const struct needles *needles = code_of(frame)->search && is_in_block
+                                        ? search_needles(code_of(frame)->search, block)
+                                        : NULL;
+    return needles && !needles->at_line_start ? needles : NULL;
+}
+
+/* Entries are never more than their lines, so they take their places. */
+static void join_middle(struct frame *frame, struct sorting *sorting) {
+    struct batch *batch = frame->batch;
+    struct joiner *joiner = joiner_of(frame);
+    const struct needles *needles = needles_for(frame, sorting);
+    const struct record *lines = batch->records;
+    size_t count = batch->count;
+    batch->count = sorting->begin;
+    for (size_t at = sorting->begin; at < sorting->tail;) {
+        if (needles && (at = skip_unwanted(frame, needles, sorting, lines, at)) == sorting->tail)
+            break;
+        if (line_ends_all(class_at(frame, sorting->classes, lines, at + 1))) {
+            batch->records[batch->count++] = lines[at++];
+            continue;
+        }
+        do
+            joiner_add(joiner, &lines[at], sorting->classes[at], batch);
+        while (!line_ends_all(class_at(frame, sorting->classes, lines, ++at)));
+        joiner_end(joiner, batch);
+    }
+    sorting->end = batch->count;
+    memmove(batch->records + batch->count, lines + sorting->tail,
+            (count - sorting->tail) * sizeof *lines);
+    batch->count += count - sorting->tail;
+}
+
+static void sort_lines(void *local, struct batch *batch) {
+    struct frame *frame = frame_start(local, batch);
+    frame->recogniser.arena = frame->arena;
+    expand_batches(frame);
+    frame->record = NULL; /* so that no time is looked up in its input, as none is wanted */
+    size_t count = code_of(frame)->joins ? batch->count : 0;
+    struct sorting *sorting = batch->handover = ARENA_NEW(frame->arena, struct sorting);
+    struct line_class *classes = sorting->classes =
+        arena_zeroed(frame->arena, count * sizeof *classes);
+    const struct record *lines = batch->records;
+    bool has_middle = !code_of(frame)->is_interleaved && batch->note_count == 0 && count > 0 &&
+                      origin_input(lines[0].origin) == origin_input(lines[count - 1].origin) &&
+                      batch->block.size < JOINER_MOST_HELD / 2;
+    size_t first = 0;
+    while (first < count && !(line_ends_all(class_at(frame, classes, lines, first)) && has_middle))
+        first++;
+    size_t last = count;
+    while (last > first && !line_ends_all(class_at(frame, classes, lines, --last)))
+        continue;
+    *sorting = (struct sorting){classes, first, last, last};
+    if (first < last)
+        join_middle(frame, sorting);
+}
+
+/* A note that ends or pauses an input comes after what is held of it. */
+static void heed_notes(struct joiner *joiner, struct rewrite *old) {
+    for (; old->note_count > 0 && old->notes->position <= old->next;
+         old->notes++, old->note_count--) {
+        if (old->notes->fatal)
+            joiner_end(joiner, old->batch);
+        if (old->notes->kind == NOTE_QUIET)
+            joiner_pause(joiner, origin_input(old->notes->origin), old->batch);
+        old->notes->position = old->batch->count;
+        batch_note(old->batch, *old->notes);
+    }
+}
+
+static void join_ends(void *local, struct batch *batch) {
+    struct frame *frame = frame_start(local, batch);
+    const struct sorting *sorting = batch->handover;
+    if (!code_of(frame)->joins)
+        return;
+    struct joiner *joiner = joiner_of(frame);
+    struct rewrite old = rewrite_begin(batch);
+    for (heed_notes(joiner, &old); old.next < old.count; heed_notes(joiner, &old)) {
+        if (old.next == sorting->begin && sorting->end > sorting->begin) {
+            joiner_end(joiner, batch);
+            size_t joined = size_min(sorting->end, old.count) - sorting->begin;
+            memcpy(batch_reserve(batch, joined), old.records + old.next,
+                   joined * sizeof *old.records);
+            batch->count += joined;
+            old.next += joined;
+            continue;
+        }
+        frame->record = &old.records[old.next];
+        frame_reading(frame);
+        joiner_add(
+            joiner, frame->record,
+            sorting->classes[old.next < sorting->begin ? old.next
+                                                       : old.next - sorting->end + sorting->tail],
+            batch);
+        old.next++;
+    }
+    joiner_keep(joiner);
+    frame->record = NULL;
+}
+
+static void end_entries(void *local, struct batch *batch) {
+    joiner_end(joiner_of(frame_start(local, batch)), batch);
+}
+
+static void release_joiner(void *joiner) {
+    joiner_release(joiner);
+}
+
+static void lower_entries(const struct node *node, struct pipeline *pipeline) {
+    struct entries_code *code = node->closure.code;
+    code->is_interleaved = pipeline_is_interleaved(pipeline);
+    if (code->is_live && code->joins)
+        mark_silence_stage(pipeline, node->span);
+    struct stage *stage =
+        stepwise_stage(pipeline, (struct steps){node->closure, sort_lines, join_ends, end_entries});
+    stage->own = CLEARS_CONTENT;
+    stage->explanation = "join lines into entries in parallel, and the ends of batches in order";
+}
+
+void build_entries(struct builder *builder) {
+    const struct program_settings *settings = builder->settings;
+    struct entries_code *code = builder_code(builder, sizeof *code);
+    code->code.local_size = sizeof(struct joiner);
+    code->code.release_local = release_joiner;
+    code->joins = builder->program->scope.joins_lines;
+    code->is_live = settings->is_live;
+    builder->program->scope.late_lines = late_lines_create(builder->arena);
+    struct node node = {.place = slice_first(builder->script->text, 0),
+                        .label = "(entries)",
+                        .shape = builder->compiler.shape,
+                        .span = SILENCE};
+    ARENA_PUSH(builder->arena, builder->nodes.each, builder->nodes.count, node);
+    builder_describe(builder, lower_entries, frame_closure(&code->code, EFFECTS_NONE),
+                     MAKES_ENTRIES);
+}
+
+void entries_seek(struct nodes *nodes, struct search *search) {
+    ((struct entries_code *)nodes->each->closure.code)->search = search;
+}

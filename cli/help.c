@@ -12,6 +12,7 @@ enum { PAGE_WIDTH = 80, LIST_INDENT = 13, SUMMARY_COLUMN = 26 };
 static const char introduction[] =
     "Usage: runnel [OPTION]... [PIPELINE] [FILE]...\n"
     "Reads, filters and sums up the logs in each FILE or directory, or on stdin.\n"
+
     "  runnel describe app.log\n"
     "  runnel --since 2026-03-14 --by-time -o pretty app.log app.jsonl\n"
     "  runnel 'filter level >= \"warn\" | patterns' app.log access.log.*.gz\n"

@@ -134,7 +134,7 @@ static bool compile(struct options *options, struct slice text, struct catalog *
         options->operand_count > 0 && !options->query.script_path ? options->operands[0] : NULL;
     settings->passes_all = !first && !options->query.script_path;
     if (!settings->passes_all) {
-        catalog->settings.operands = options->operands + (first != NULL);
+        catalog->settings.operands = first ? options->operands + 1 : options->operands;
         catalog->settings.operand_count = options->operand_count - (first != NULL);
         if (query_compile(query, text, &options->query, catalog))
             return true;

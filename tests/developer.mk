@@ -13,7 +13,7 @@ SYSTEM_TESTS := $(wildcard tests/cli/system/*.bats)
 RUN_TESTS = BUILD='$(abspath $(BUILD))' tests/run
 
 # The tests in which several threads meet, and those that start virtual threads.
-THREAD_TESTS := $(patsubst %,tests/cli/%.bats,one_answer archives clocks directories exec follow input \
+THREAD_TESTS := $(patsubst %,tests/cli/%.bats,one_answer archives clocks entries directories exec follow input \
 	logs pacing per_key quick_paths records spill states) \
 	$(patsubst %,tests/unit/%_test.c,query channel delay_queue numbering pool scheduler sorter \
 	stream timed vthread)

@@ -1,4 +1,5 @@
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "cli/formats/csv_titles.h"
 #include "core/base/buffer.h"
@@ -8,6 +9,7 @@
 
 struct csv_titles {
     pthread_mutex_t lock;
+    atomic_bool have_semicolons;
     struct arena lines;
     struct per_input inputs; /* of csv_title */
 };
@@ -28,6 +30,8 @@ struct csv_titles *csv_titles_create(struct arena *arena) {
 
 void csv_titles_set(struct csv_titles *titles, size_t input, struct csv_title title) {
     pthread_mutex_lock(&titles->lock);
+    if (title.separator == ';')
+        titles->have_semicolons = true;
     title.line = arena_copy(&titles->lines, title.line);
     *PER_INPUT(&titles->inputs, struct csv_title, input) = title;
     pthread_mutex_unlock(&titles->lock);
@@ -40,4 +44,8 @@ struct csv_title csv_titles_get(struct csv_titles *titles, size_t input) {
                                  : (struct csv_title){empty_slice};
     pthread_mutex_unlock(&titles->lock);
     return title;
+}
+
+bool csv_titles_have_semicolons(const struct csv_titles *titles) {
+    return titles->have_semicolons;
 }

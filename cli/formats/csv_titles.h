@@ -14,3 +14,6 @@ struct csv_titles *csv_titles_create(struct arena *arena);
 
 void csv_titles_set(struct csv_titles *titles, size_t input, struct csv_title title);
 struct csv_title csv_titles_get(struct csv_titles *titles, size_t input);
+
+/* Whether any input so far has them between its cells. */
+bool csv_titles_have_semicolons(const struct csv_titles *titles);

@@ -39,10 +39,8 @@ const struct trouble_wording *trouble_wording(enum trouble trouble) {
         [TROUBLE_SIZES_AS_BYTES] = AS_BYTES("sizes", "size(x)"),
         [TROUBLE_VERSIONS_AS_BYTES] = AS_BYTES("versions", "version(x)"),
         [TROUBLE_LEVELS_AS_BYTES] = AS_BYTES("levels", "level, or level(x),"),
-        [TROUBLE_NO_TIME] =
-            {"value", "a time", "times",
-             "'multiline' joins such lines to the one before, and if there is a time, " ADVICE_ON_LAYOUT(
-                 "time")},
+        [TROUBLE_NO_TIME] = {"value", "a time", "times",
+                             "if there is one, " ADVICE_ON_LAYOUT("time")},
         [TROUBLE_BEFORE_FIRST_TIME] = {"line", "kept, for want of a time in or before it",
                                        "kept, for want of a time in or before them",
                                        "if there is one, " ADVICE_ON_LAYOUT("time")},

@@ -87,10 +87,11 @@ void joiner_end(struct joiner *joiner, struct batch *out) {
 }
 
 void joiner_pause(struct joiner *joiner, size_t input, struct batch *out) {
-    for (struct writer *writer = joiner->writers; writer < joiner->writers + joiner->writer_count;
-         writer++)
+    for (size_t i = 0; i < joiner->writer_count; i++) {
+        struct writer *writer = &joiner->writers[i];
         if (writer->input == input && writer->entry != GONE && !is_stale(joiner, writer->last_line))
             cut_off(joiner, writer);
+    }
     emit_those_over(joiner, out);
 }
 

@@ -40,7 +40,7 @@ static const char *const at_start[] = {
     "%U[%t] ",                               /* logrus on a terminal */
     "%U[%n] ",                               /* likewise */
     "%U:%w:",                                /* Python's logging */
-    "%n:%n:%n.%n %n 0x%w %U ",               /* GStreamer */
+    "%n:%n:%n.%n %n 0x%w %U %m",               /* GStreamer */
     "%n %t %n %C ",                          /* after a thread's number */
     "####<%t> <%L> ",                        /* WebLogic */
     NULL,
@@ -60,8 +60,8 @@ static const char *const after_time[] = {
     " %U+%n ",                                /* slog, between two levels */
     ":%U:%w:",                                /* Python's logging */
     ":%U:",                                   /* likewise */
-    " [%n] %w %w %L: %m",                       /* PostgreSQL, with a user and a database */
-    " [%n]: [%n-%n] %w %L: %m",                 /* likewise, as pgBadger wants it */
+    " [%n] %w %w %L: %m",                     /* PostgreSQL, with a user and a database */
+    " [%n]: [%n-%n] %w %L: %m",               /* likewise, as pgBadger wants it */
     ": %U/%w] ",                              /* Celery */
     " %m##[%L]",                              /* a CI runner's tag */
     " %m%w:%n: %l: ",                         /* a compiler's, in a CI runner's log */
@@ -149,14 +149,32 @@ static const char *const as_failure[] = {
     "Illegal instruction%F",
     "Aborted%$%F",
     "Killed%$%F",
+    "error Command failed%E", /* Yarn */
+    "Failed asserting that %E",
+    "FAILURES!%E", /* PHPUnit */
+    "** (%wError)%E",
+    "Assertion with %a failed%E", /* Elixir */
+    "[info] %a*** FAILED ***%E",  /* ScalaTest */
+    "# Failed test %E",
+    "Result: FAIL%E", /* Perl */
+    "** %w FAILED **%E",
+    "\u274c %E", /* xcodebuild, xcpretty */
+    "Failed! %a Failed: %E",
+    "Build FAILED.%E",             /* dotnet */
     "The command \"%a\" failed%E", /* Travis */
     NULL,
 };
 
 static const char *const failure_phrases[] = {
-    ": undefined reference to ", "ld: cannot find ",       "(core dumped)",
-    ": command not found",       "<<< FAILURE!",           "<<< ERROR!",
-    " Segmentation fault",       "Undefined symbols for ",
+    ": undefined reference to ",
+    "ld: cannot find ",
+    "(core dumped)",
+    ": command not found",
+    "<<< FAILURE!",
+    "<<< ERROR!",
+    " Segmentation fault",
+    "Undefined symbols for ",
+    ": error while loading shared libraries: ",
 };
 
 /* The lines of a trace that are not indented. */
@@ -333,12 +351,12 @@ bool header_by_layout(struct slice text, enum layout_place place, enum date_orde
     return false;
 }
 
-/* An exception that nothing caught opens its line, and Gradle and pytest end theirs with the
+/* An exception that nothing caught opens its line, and xUnit, Gradle and pytest end theirs with the
  * verdict. */
 bool failure_is_named_in(struct slice text) {
     text = ascii_trim(take_until(&text, '\n'));
     struct slice type = exception_leading(text);
-    if ((type.size > 0 && !slice_has(type, '.')) ||
+    if ((type.size > 0 && !slice_has(type, '.')) || slice_ends(text, SLICE(" [FAIL]")) ||
         (slice_ends(text, SLICE(" FAILED")) && slice_has(text, '>')) ||
         (slice_ends(text, SLICE("%]")) && memmem(text.bytes, text.size, " FAILED ", 8)))
         return true;

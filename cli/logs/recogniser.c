@@ -22,7 +22,7 @@ struct layer {
     unsigned parts;
     struct entry *entry;
     size_t depth;
-    bool is_timed; /* an envelope around it has a time */
+    bool is_timed; /* it is the message of a header with a time, as syslog's is */
     bool is_prose; /* a program's own header is around it, so it is no other tool's output */
 };
 
@@ -111,7 +111,7 @@ static bool read_json(struct layer layer, struct slice text) {
         wrapped.size -= slice_ends(wrapped, SLICE("\n"));
     }
     if (wrapped.bytes)
-        read_timed_inside(layer, wrapped);
+        read_inside(layer, wrapped);
     return true;
 }
 
@@ -274,7 +274,7 @@ static struct header take_leading_time(struct slice text, enum date_order order)
     return header;
 }
 
-/* Within an envelope that has a time, only a level shows that a later time is not just being spoken
+/* Within a message, only a level shows that a later time is not just being spoken
  * of. */
 static bool has_prefixed_header(struct layer layer, struct slice text, struct header *header) {
     return header_with_prefix(text, layer.recogniser->calendar->order, header) &&
@@ -309,7 +309,6 @@ static bool read_envelope(struct layer layer, struct slice text) {
         if (layer.parts & PART_TIME)
             read_written_time(layer, envelope.time);
         layer.entry->format = layer.entry->format == LOG_TEXT ? LOG_PLAIN : layer.entry->format;
-        layer.is_timed = true;
     }
     add_context(layer.entry, envelope.name);
     read_inside(layer, text);
@@ -336,8 +335,8 @@ static void read_layer(struct layer layer, struct slice text) {
     struct header header = take_leading_time(text, order);
     if (header.fit != TIME_FITS && (read_logfmt(layer, text) || read_clf(layer, text)))
         return;
-    /* Inside an envelope, a number that starts a sentence is no time. */
-    if (header.fit != TIME_ABSENT && ((layer.depth == 0 && !is_count(&header)) ||
+    /* Within a message, a number that starts a sentence is no time. */
+    if (header.fit != TIME_ABSENT && ((!layer.is_timed && !is_count(&header)) ||
                                       (header.time.has_clock && !header.time.is_epoch))) {
         read_after_time(layer, text, header);
         return;
@@ -400,7 +399,7 @@ static void read_lines(struct recogniser *recogniser, struct slice text, unsigne
     read_line(recogniser, first, parts, entry);
     if (bare.is_part) {
         entry->level = LEVEL_NONE;
-        read_timed_inside((struct layer){recogniser, parts, entry, 0}, bare.text);
+        read_inside((struct layer){recogniser, parts, entry, 0}, bare.text);
     }
     struct header second;
     /* java.util.logging has the level on its second line. */

@@ -193,7 +193,8 @@ static void build(struct program *program, const struct program_settings *settin
         read_stage(builder);
 
     program->asks_for_entries = program->scope.asks_of_log && !program->scope.has_own_rule &&
-                                !settings->reads_lines && settings->splitter.terminator == '\n';
+                                !settings->reads_lines &&
+                                (settings->splitter.terminator == '\n' || settings->splitter.cut);
     pass_blank_lines(&builder->nodes);
     if (program->gate.label)
         pass_read_count(&builder->nodes);

@@ -47,6 +47,9 @@ static bool may_be_thousands(struct slice cell) {
 /* Semicolons are between the cells where a comma is the decimal mark, and 1.200 is 1200 there. */
 static void doubt_points(struct frame *frame) {
     const struct shape *shape = frame->code->shape;
+    if (!csv_titles_have_semicolons(shape->titles))
+        return;
+    frame_next_pass(frame);
     size_t input = SIZE_MAX;
     bool has_semicolons = false;
     for (size_t i = 0; frame_at(frame, i); i++) {
@@ -72,10 +75,8 @@ static void make_fields(void *local, struct batch *batch) {
         fields_begin(&frame->fields, record_text(frame->record), frame_wanted(frame), frame->arena);
         frame_end_fields(frame, add_cells(frame, header));
     }
-    if (frame->code->shape->numeric.count > 0) {
-        frame_next_pass(frame);
+    if (frame->code->shape->numeric.count > 0)
         doubt_points(frame);
-    }
 }
 
 static void lower_csv(const struct node *node, struct pipeline *pipeline) {

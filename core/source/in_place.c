@@ -8,7 +8,8 @@
 /* False if the copies are no longer what was found. */
 static bool copy_hits(const struct splitter *splitter, struct batch *batch) {
     const struct needle_choices *choices = &splitter->search->choices;
-    for (struct record *hit = batch->records; hit < batch->records + batch->count; hit++) {
+    for (size_t i = 0; i < batch->count; i++) {
+        struct record *hit = &batch->records[i];
         struct slice copy = arena_copy(&batch->arena, record_text(hit));
         *hit = record_of(copy, hit->origin);
         if (scan.nth_byte(copy, splitter->terminator, 0) < copy.size ||

@@ -98,6 +98,7 @@ request_count() {
 group_inputs() {
     ROUNDS=11 job 'a literal in 16 gzip files' packed 'filter "\" 503 "' \
         1.5 "igzip -dc packed/0[0-7].gz | rg -F '\" 503 ' >half.1 & igzip -dc packed/0[89].gz packed/1?.gz | rg -F '\" 503 ' >half.2; wait; cat half.1 half.2"
+        job 'a literal in a tgz' access.tgz 'filter "\" 503 "' - "tar -xzOf access.tgz | grep -F '\" 503 '"
     ROUNDS=11 job 'multiline, filter' app.log 'multiline /^\d{4}-/ | filter "IOException"' \
         3.5 "mawk '/^[0-9][0-9][0-9][0-9]-/ { if (index(entry, \"IOException\")) print entry; entry = \$0; next } { entry = entry \"\\n\" \$0 } END { if (index(entry, \"IOException\")) print entry }' app.log"
     LC_ALL=C.UTF-8 ROUNDS=2001 DIRECT=1 job 'last 10' access.log 'last 10' 0.7 $'tail\naccess.log'
@@ -156,13 +157,24 @@ group_spilling() {
 group_logs() {
     local five="--since '2026-03-14 12:00' --until '2026-03-14 12:05'"
     local by_prefix="mawk '/^2/ { kept = \$0 >= \"2026-03-14 12:00\" && \$0 < \"2026-03-14 12:05\" } kept' app.log"
-    ROUNDS=7 job 'filter by level' app.log 'filter level >= "error"' 5 "mawk '\$3 == \"ERROR\" || \$3 == \"FATAL\"' app.log"
+    ROUNDS=7 job 'filter by level' app.log 'filter level >= "error"' 5 \
+        "mawk '/^2/ { kept = \$3 == \"ERROR\" || \$3 == \"FATAL\" } kept' app.log"
+    ROUNDS=11 SAME=headers job 'the same, against --lines' app.log 'filter level >= "error"' 0.8 \
+        "runnel --lines 'filter level >= \"error\"' app.log"
+    ROUNDS=11 job 'entries with a literal' app.log 'multiline | filter "IOException"' - \
+        "runnel 'multiline /^2/ | filter \"IOException\"' app.log"
+    ROUNDS=11 OPTIONS='--tz Europe/Berlin' job 'local times, against UTC' app.log 'filter epoch(time) > 0 | count' 1 \
+        "runnel --tz UTC 'filter epoch(time) > 0 | count' app.log"
     ROUNDS=1 SAME=numbers_in job 'count by level' app.log 'count by level | filter .level' \
         30 "lnav -n -c ';SELECT count(*) FROM all_logs GROUP BY log_level' app.log"
     ROUNDS=7 OPTIONS=$five job 'five minutes of a day' app.log 'filter true' 5 "$by_prefix"
     ROUNDS=7 OPTIONS="--seek $five" job 'five minutes, --seek' app.log 'filter true' 40 "$by_prefix"
     OPTIONS=--by-time SAME=sorted_times job '--by-time, eight files' hosts 'filter true' 2 'sort -m hosts/*'
     ROUNDS=1 OPTIONS='-o pretty' SAME=line_count job '-o pretty on JSON' app.jsonl 'filter true' 10 "jq -r '\"\\(.ts) \\(.level) \\(.msg)\"' app.jsonl"
+}
+
+headers() {
+    grep '^2' "$1"
 }
 
 sorted_times() {

@@ -21,6 +21,7 @@ static void fuzz(struct slice input, struct arena *arena) {
     recogniser_release(&recogniser);
     json_scanner_release(&json);
     run_on(input, "multiline | filter /[a-e]+/", &output_pretty, arena);
+    run_on(input, "map exception, clean, message", &output_text, arena);
     run_on(input, "describe", &output_markdown, arena);
     run_on(input, "patterns", &output_text, arena);
 }

@@ -17,7 +17,6 @@ static const char introduction[] =
     "  runnel --since 2026-03-14 --by-time -o pretty app.log app.jsonl\n"
     "  runnel 'filter level >= \"warn\" | patterns' app.log access.log.*.gz\n"
     "  runnel 'filter .ms > 100 | stats count, p99(.ms) by .service' app.jsonl\n"
-    "  runnel --follow --timeout 60s 'any /ready/' app.log\n"
     "A pipeline is stages joined by |. In an expression, $1 is a column, .a.b a field\n"
     "of JSON or of 'parse', and a /regex/ or \"text\" alone tests the line.\n"
     "Operators: or and not == != < <= > >= ~ !~ in contains ?\? + - * / %\n";

@@ -13,8 +13,8 @@ SYSTEM_TESTS := $(wildcard tests/cli/system/*.bats)
 RUN_TESTS = BUILD='$(abspath $(BUILD))' tests/run
 
 # The tests in which several threads meet, and those that start virtual threads.
-THREAD_TESTS := $(patsubst %,tests/cli/%.bats,one_answer archives clocks entries directories exec follow input \
-	logs pacing per_key quick_paths records spill states) \
+THREAD_TESTS := $(patsubst %,tests/cli/%.bats,one_answer archives clocks directories entries exec \
+	follow input logs pacing per_key records spill states) \
 	$(patsubst %,tests/unit/%_test.c,query channel delay_queue numbering pool scheduler sorter \
 	stream timed vthread)
 FIBER_TESTS := $(patsubst %,tests/cli/%.bats,exec follow pacing) \

@@ -59,7 +59,8 @@ static bool take_source(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
     bool is_bracketed = slice_take(&rest, SLICE("[pod/"));
     struct slice name = take_while(&rest, is_name_byte);
-    if (name.size == 0)
+    /* Most lines go on with a blank, and then with something else. */
+    if (name.size == 0 || starts_in_form(rest, " -") || starts_in_form(rest, " 99:"))
         return false;
     bool is_group = name.bytes[0] == '/';
     bool ends = false;

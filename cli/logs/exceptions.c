@@ -42,6 +42,8 @@ static struct slice ruby_type(struct slice line) {
 
 /* After a sentence, or Rails's "NoMethodError (undefined ...". A word alone may be talk of one. */
 static struct slice inner_type(struct slice line) {
+    if (!slice_has(line, 'E') && !slice_has(line, 'T'))
+        return empty_slice;
     for (bool is_first = true; line.size > 0; is_first = false) {
         struct slice type = take_while(&line, is_type_byte);
         bool is_plain = slice_equal(type, SLICE("Error")) || slice_equal(type, SLICE("Exception"));
@@ -124,6 +126,10 @@ static struct slice type_in_fields(struct slice object, struct arena *arena) {
 
 struct slice exception_of_entry(struct recogniser *recogniser, struct slice text,
                                 struct slice message) {
+    /* Most entries are one plain line, with no sign of one. */
+    if (!slice_has(text, '\n') && !slice_has(text, '{') && !slice_has(message, 'E') &&
+        !slice_ends(message, SLICE(")")))
+        return empty_slice;
     struct slice first = bare_line_take(recogniser, &text).text;
     if (!starts_in_form(first, "{"))
         return type_in_trace(message);

@@ -135,7 +135,7 @@ static bool continues(const struct writer *writer, struct line_class line) {
         return first.kind == LINE_TIMED && !first.level && writer->is_one_line &&
                line.is_level_line;
     case LINE_TRACEBACK:
-        return first.level >= LEVEL_WARN || first.kind == LINE_OBJECT;
+        return first.level >= LEVEL_WARN;
     case LINE_THROWN:
         return writer->in_traceback || (is_timed && (first.level >= LEVEL_WARN || !line.level)) ||
                (first.level >= LEVEL_WARN && !writer->has_thrown);
@@ -151,6 +151,13 @@ static bool continues(const struct writer *writer, struct line_class line) {
         return is_timed || (writer->in_traceback && writer->last.kind == LINE_INDENTED) ||
                (first.kind == LINE_PANIC && writer->is_one_line);
     }
+}
+
+static void read_level(struct joiner *joiner, struct writer *writer) {
+    struct entry entry = {.level = writer->legacy.level};
+    if (writer->entry != GONE)
+        entry_read(joiner->recogniser, pending_at(joiner, writer->entry)->text, PART_LEVEL, &entry);
+    writer->first.level = (uint8_t)entry.level;
 }
 
 static uint64_t start_entry(struct joiner *joiner, const struct record *line) {
@@ -215,6 +222,8 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
     joiner->lines++;
     struct writer *writer = find_writer(joiner, class.source, input);
     bool is_part = writer && completes_part(writer, class);
+    if (writer && !is_part && writer->first.level == LEVEL_UNREAD && class.kind > LINE_OBJECT)
+        read_level(joiner, writer);
     bool fits =
         writer && (writer->entry == GONE ||
                    pending_at(joiner, writer->entry)->text.size + line->text_size < RECORD_LIMIT);

@@ -4,6 +4,7 @@
 #include "cli/logs/header.h"
 #include "cli/logs/recogniser.h"
 #include "cli/values/ansi.h"
+#include "core/base/scan.h"
 
 static bool fits(struct slice text, enum layout_place place) {
     return header_by_layout(text, place, ORDER_UNKNOWN, &(struct header){0});
@@ -27,7 +28,7 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
         return trimmed.size == 0 ? LINE_FOLLOWING : LINE_INDENTED;
     if (!is_indented && starts_in_form(text, "{\"") && (is_part || slice_ends(trimmed, SLICE("}"))))
         return LINE_OBJECT;
-    if (fits(text, IN_TRACE))
+    if (!is_indented && !starts_in_form(text, "9999-") && fits(text, IN_TRACE))
         return LINE_FOLLOWING;
 
     struct entry entry;
@@ -50,7 +51,22 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
                : LINE_LEVELLED;
 }
 
+/* Access logs and logfmt that plainly have a time, and need not be read any further. */
+static bool is_plainly_timed(struct slice line) {
+    struct slice rest = slice_after(line, scan.nth_byte(line, ' ', 0));
+    if (starts_in_form(rest, " - - [99/"))
+        return !slice_has(slice_between(line.bytes, rest.bytes), '"');
+    if (!slice_take(&line, SLICE("time=")) && !slice_take(&line, SLICE("ts=")))
+        return false;
+    take_char(&line, '"');
+    return starts_in_form(line, "9999-99-99");
+}
+
 struct line_class line_classify_slowly(struct recogniser *recogniser, struct slice line) {
+    if (is_plainly_timed(line))
+        return (struct line_class){.kind = LINE_TIMED, .level = LEVEL_UNREAD};
+    if (starts_in_form(line, "\tat "))
+        return (struct line_class){.kind = LINE_INDENTED};
     struct arena mark = *recogniser->arena;
     struct bare_line bare = bare_line_of(recogniser, line);
     enum level level = LEVEL_NONE;
@@ -61,6 +77,8 @@ struct line_class line_classify_slowly(struct recogniser *recogniser, struct sli
         kind == LINE_LEVELLED &&
         starts_in_form(slice_after(bare.text, count_while(bare.text, ascii_is_upper)), ": ");
     arena_rewind(recogniser->arena, &mark);
-    return (struct line_class){bare.source,  bare.part_mark, bare.mark,     bare.is_stamped,
-                               bare.is_part, is_level_line,  (uint8_t)kind, (uint8_t)level};
+    return (struct line_class){bare.source,   bare.part_mark,
+                               bare.mark,     bare.is_stamped,
+                               bare.is_part,  is_level_line,
+                               (uint8_t)kind, kind == LINE_OBJECT ? LEVEL_UNREAD : (uint8_t)level};
 }

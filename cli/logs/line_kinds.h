@@ -18,6 +18,10 @@ enum line_kind {
     LINE_PLAIN,
 };
 
+/* For a level that takes long to find, and matters only if the next line could continue the entry.
+ */
+#define LEVEL_UNREAD UINT8_MAX
+
 struct line_class {
     uint64_t source; /* this and the next four as in bare_line */
     uint32_t part_mark, mark;

@@ -23,6 +23,7 @@ enum {
     STOPS_EARLY = 1 << 11,
     RUNS_ONCE_ONLY = 1 << 12, /* it rules out showing a result before that is final */
     MAKES_ENTRIES = 1 << 13,
+    DOES_NOTHING = 1 << 14,
 };
 
 struct node;

@@ -21,7 +21,7 @@ struct program_settings {
     enum program_mode mode;
     bool reads_lines;   /* the user says so */
     bool reads_entries; /* the pipeline has turned out to ask about a log */
-    bool is_live;       /* and what it shows of an input that may pause is not held to the end */
+
     bool passes_all, optimizes, dry_run, follows;
     const char *side_encoding;   /* of side files, or NULL */
     const char *skipping_option; /* the one that skips the start of each input, or NULL */
@@ -34,7 +34,8 @@ struct program_settings {
 };
 
 struct program {
-    bool asks_for_entries, shows_only_at_end;
+    bool asks_for_entries;
+    int64_t silence; /* after which an entry is let go; zero if nothing could be shown yet anyway */
     /* Set by the caller. */
     struct script script;
     struct scope scope;

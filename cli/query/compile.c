@@ -210,10 +210,9 @@ static void build(struct program *program, const struct program_settings *settin
     for (size_t i = 0; i < builder->nodes.count; i++)
         program->can_preview &= !(builder->nodes.each[i].traits & RUNS_ONCE_ONLY);
     program->pushdown = pass_pushdown(&builder->nodes, program, settings);
-    for (size_t i = 0; i < builder->nodes.count; i++)
-        program->shows_only_at_end |= builder->nodes.each[i].traits & HOLDS_ALL;
     lower(builder, cut, style);
-    program->shows_only_at_end &= !program->can_preview && !program->has_relays;
+    program->silence =
+        entries_silence(&builder->nodes, program->can_preview || program->has_relays);
 }
 
 bool program_build(struct program *program, const struct program_settings *settings) {

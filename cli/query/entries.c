@@ -14,7 +14,7 @@
 struct entries_code {
     struct code code;
     bool joins; /* lines; values are only taken out of their batches */
-    bool is_live, is_interleaved;
+    bool follows, is_interleaved;
     struct search *search; /* an entry that it does not find is not wanted; or NULL */
 };
 
@@ -187,7 +187,7 @@ static void release_joiner(void *joiner) {
 static void lower_entries(const struct node *node, struct pipeline *pipeline) {
     struct entries_code *code = node->closure.code;
     code->is_interleaved = pipeline_is_interleaved(pipeline);
-    if (code->is_live && code->joins)
+    if (code->follows && code->joins) /* a pipe tells of its own silence */
         mark_silence_stage(pipeline, node->span);
     struct stage *stage =
         stepwise_stage(pipeline, (struct steps){node->closure, sort_lines, join_ends, end_entries});
@@ -201,7 +201,7 @@ void build_entries(struct builder *builder) {
     code->code.local_size = sizeof(struct joiner);
     code->code.release_local = release_joiner;
     code->joins = builder->program->scope.joins_lines;
-    code->is_live = settings->is_live;
+    code->follows = settings->follows;
     builder->program->scope.late_lines = late_lines_create(builder->arena);
     struct node node = {.place = slice_first(builder->script->text, 0),
                         .label = "(entries)",
@@ -214,4 +214,11 @@ void build_entries(struct builder *builder) {
 
 void entries_seek(struct nodes *nodes, struct search *search) {
     ((struct entries_code *)nodes->each->closure.code)->search = search;
+}
+
+int64_t entries_silence(const struct nodes *nodes, bool shows_early) {
+    unsigned traits = 0;
+    for (size_t i = 0; i < nodes->count; i++)
+        traits |= nodes->each[i].traits;
+    return traits & MAKES_ENTRIES && (shows_early || !(traits & HOLDS_ALL)) ? nodes->each->span : 0;
 }

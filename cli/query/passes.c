@@ -108,7 +108,8 @@ struct pushdown pass_pushdown(struct nodes *nodes, const struct program *program
         settings->times.merges)
         return pushdown;
     if (nodes->each->traits & MAKES_ENTRIES && nodes->count > 1) {
-        struct node next = nodes->each[1];
+        struct node next =
+            nodes->each[1 + (nodes->count > 2 && nodes->each[1].traits & DOES_NOTHING)];
         struct search *search = find_search(&next, program->script.arena, &settings->splitter);
         for (size_t i = 0; search && i < search->choices.count; i++)
             if (!splitter_searches_exactly(&settings->splitter, search->choices.each[i]))

@@ -1,6 +1,7 @@
 #include "cli/query/query.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <time.h>
 
 #include "cli/follow/follow.h"
@@ -227,18 +228,6 @@ static void settle_times(struct query *query) {
                        &query->arena);
 }
 
-/* Watching for silence takes a thread and a copy, which files at rest can do without. */
-static void settle_liveness(struct query *query) {
-    struct program_settings *settings = &query->settings.program;
-    if (!settings->reads_entries || settings->is_live || query->program.shows_only_at_end)
-        return;
-    list_inputs(query);
-    settings->is_live = settings->follows;
-    for (size_t i = 0; i < query->catalog->listed; i++)
-        settings->is_live |= !catalog_at(query->catalog, i)->kind->is_at_rest;
-    query->is_fresh &= !settings->is_live;
-}
-
 static void check_clocks(struct query *query) {
     const struct time_settings *times = &query->settings.program.times;
     const struct scope *scope = &query->program.scope;
@@ -252,7 +241,7 @@ static bool prepare(struct query *query) {
     struct program *program = &query->program;
     struct catalog *catalog = query->catalog;
     settle_times(query);
-    settle_liveness(query);
+
     if (!rebuild(query))
         return false;
     query->scheduler = scheduler_create(query->run.clock);
@@ -273,6 +262,8 @@ static bool prepare(struct query *query) {
     struct input_settings input = query->settings.input;
     input.notes_offsets &= !program->scope.reads_lineno;
     inputs_init(&query->inputs, catalog, &query->run, &input, program->pushdown);
+    query->inputs.reading.silence_ms =
+        (int)size_min((size_t)(program->silence / MILLISECONDS), INT_MAX);
     query->inputs.reading.latest = clock_now(query->run.clock);
     bool watches = program->scope.reads_times &&
                    (program->scope.has_summers || !calendar_is_utc(&program->scope.calendar) ||

@@ -138,7 +138,7 @@ static void build_multiline(struct builder *builder) {
         if (builder->settings->reads_entries)
             builder->nodes.each->span =
                 builder_span(builder, options[0].value, builder->nodes.each->span);
-        builder_describe(builder, lower_nothing, (struct closure){0}, 0);
+        builder_describe(builder, lower_nothing, (struct closure){0}, DOES_NOTHING);
         return;
     }
     scope->has_own_rule |= builder->compiler.shape->is_source;

@@ -7,12 +7,13 @@
 
 #define LINE_TOO_LONG "a line is longer than " RECORD_LIMIT_TEXT
 
-/* What the inputs of a run have in common. Set the members up to `counts_skipped`, and zero the
+/* What the inputs of a run have in common. Set the members up to `silence_ms`, and zero the
  * rest, which is for any thread. */
 struct reading {
     struct splitter splitter;
     size_t block_size;
     bool counts_skipped; /* lines before the wanted ones are read, so that the numbers are true */
+    int silence_ms;      /* after which a stream that has paused raises a NOTE_QUIET, unless zero */
 
     atomic_size_t stride;
     atomic_bool is_sparse;              /* a search left little of the last block */

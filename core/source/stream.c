@@ -13,6 +13,7 @@ struct stream {
     uint64_t turns;  /* the blocks so far; a batch that is only a flush is none */
     uint64_t offset; /* of the next block */
     bool begun, spent;
+    atomic_bool has_spoken, is_silent; /* since its last NOTE_QUIET; and then for long enough */
     int output;
     atomic_int wake; /* a doorbell, made for the first wait */
 };
@@ -24,8 +25,13 @@ static enum pull claim_block(struct spliterator *source, struct lane *lane) {
     struct batch *batch = lane->batch;
     enum pull pull =
         block_reader_next(&stream->blocks, &batch->block, reading_stride(stream->reading));
-    if (pull == PULL_LATER)
+    bool is_silent = atomic_exchange(&stream->is_silent, false) && pull == PULL_LATER;
+    if (pull == PULL_LATER && !is_silent)
         return PULL_LATER;
+    stream->has_spoken = !is_silent;
+    if (is_silent)
+        batch_note(batch, (struct note){0, NOTE_QUIET, false, origin_of(stream->numbering.input, 0),
+                                        empty_slice});
     stream->spent = pull == PULL_END;
     bool is_first = !stream->begun && batch->block.size > 0;
     stream->begun |= is_first;
@@ -58,7 +64,12 @@ static void wait_for_bytes(struct spliterator *source) {
                                {.fd = stream->wake, .events = POLLIN},
                                {.fd = stream->output}};
     /* With no descriptor to spare for being woken, look up now and then instead. */
-    poll(watched, COUNT_OF(watched), stream->wake < 0 ? RETRY_MS : -1);
+    int silence = stream->has_spoken ? stream->reading->silence_ms : 0;
+    int events = poll(watched, COUNT_OF(watched),
+                      silence > 0        ? silence
+                      : stream->wake < 0 ? RETRY_MS
+                                         : -1);
+    stream->is_silent = events == 0 && silence > 0;
 }
 
 static void wake_waiter(struct spliterator *source) {

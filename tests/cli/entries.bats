@@ -107,6 +107,14 @@ mixture() {
     gives error warn
 }
 
+@test "a traceback does not hide in a lesser entry of any format" {
+    local head
+    for head in '{"level":"LEVEL","msg":"x"}' 'time=2026-03-14T09:00:00Z level=LEVEL' 'LEVEL:root:x'; do
+        given "${head/LEVEL/INFO}\nTraceback (most recent call last):\n${head/LEVEL/WARNING}\nTraceback (most recent call last):\n" 'map level'
+        gives info error warn
+    done
+}
+
 @test "a producer's second lines are part of its first" {
     given 'Mar 14, 2026 9:00:01 AM a.B run\nSEVERE: x\n2026-03-14 09:00:00 UTC [7] ERROR:  y\n2026-03-14 09:00:00 UTC [7] HINT:  z\n' 'map lineno, level'
     gives '1\terror' '3\terror'

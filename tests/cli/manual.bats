@@ -41,6 +41,6 @@ check_page() {
     while read -r example; do
         timeout 120 bash -c "$example" >out 2>err
         silent
-        [[ -s out || $example == *any* ]]
+        [[ -s out ]]
     done < <(runnel --help | grep '^  runnel ')
 }

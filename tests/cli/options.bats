@@ -45,7 +45,7 @@ load helpers
 @test "--help fits two screens, and answers on every name that it lists" {
     try --help
     exits 0
-    (($(wc -l <out) <= 74 && $(wc -L <out) <= 80))
+    (($(wc -l <out) <= 72 && $(wc -L <out) <= 80))
     local name
     for name in $(runnel --help | sed -n '/^To select:/,/^To say/{/^To say/d;s/^[A-Za-z ]*://;s/p1\.\.\.//;p}'); do
         try --help "$name"

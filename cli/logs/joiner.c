@@ -124,8 +124,10 @@ static bool completes_part(const struct writer *writer, struct line_class line) 
 
 static bool continues(const struct writer *writer, struct line_class line) {
     struct line_class first = writer->first;
-    bool is_timed =
-        first.kind == LINE_TIMED || (first.is_stamped && !line.is_stamped && first.level);
+    /* A stamp may be a program's own time, so it counts as one unless the other line has it too. */
+    bool is_timed = first.is_stamped == line.is_stamped
+                        ? first.kind == LINE_TIMED
+                        : first.is_stamped && (first.level || first.kind == LINE_TIMED);
     switch (line.kind) {
     case LINE_TIMED:
     case LINE_OBJECT:

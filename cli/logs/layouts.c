@@ -40,7 +40,7 @@ static const char *const at_start[] = {
     "%U[%t] ",                               /* logrus on a terminal */
     "%U[%n] ",                               /* likewise */
     "%U:%w:",                                /* Python's logging */
-    "%n:%n:%n.%n %n 0x%w %U %m",               /* GStreamer */
+    "%n:%n:%n.%n %n 0x%w %U %m",             /* GStreamer */
     "%n %t %n %C ",                          /* after a thread's number */
     "####<%t> <%L> ",                        /* WebLogic */
     NULL,

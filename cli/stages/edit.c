@@ -222,12 +222,18 @@ static void apply_edit(struct frame *frame, const struct edit_code *code, const 
         remake_row(frame, list);
         return;
     }
-    struct slice text = record_text(frame->record);
+    struct slice text = frame_first_line(frame);
+    struct slice more = slice_after(record_text(frame->record), text.size);
     enum fit fit = fields_fit(frame->record);
     if (code->form == FORM_JSON)
         text = edit_json_text(frame, text, splice, fresh, !code->on_demand);
     else if (code->form == FORM_LOGFMT && text.size > 0)
         text = edit_logfmt_text(frame, text, splice, fresh);
+    if (more.size > 0) {
+        buffer_append(&frame->scratch, text);
+        buffer_append(&frame->scratch, more);
+        text = frame_take(frame, 0);
+    }
     fields_begin(&frame->fields, text, NULL, frame->arena);
     for (size_t i = 0; i < list.count; i++)
         fields_append(&frame->fields, list.each[i]);
@@ -246,7 +252,13 @@ static void edit_records(void *local, struct batch *batch) {
 
 static bool may_leak(const struct edit_code *code, const struct record *record) {
     const struct shape *shape = code->code.shape;
-    if (fields_fit(record) == FIT || code->form == FORM_ROW ||
+    /* Of an entry, only the first line is edited. */
+    struct slice unedited = record_text(record);
+    if (fields_fit(record) == FIT)
+        unedited = slice_after(unedited, code->code.scope->joins_lines && shape->is_source
+                                             ? scan.nth_byte(unedited, '\n', 0)
+                                             : SIZE_MAX);
+    if (unedited.size == 0 || code->form == FORM_ROW ||
         (shape->showings <= code->edits->showings && !shape->wanted.all))
         return false;
     for (size_t i = 0; i < code->count; i++) {
@@ -254,7 +266,7 @@ static bool may_leak(const struct edit_code *code, const struct record *record) 
         for (size_t step = path.count; step-- > 0;) {
             if (path.steps[step].is_index)
                 continue;
-            if (may_hold(record_text(record), path.steps[step].name))
+            if (may_hold(unedited, path.steps[step].name))
                 return true;
             break;
         }

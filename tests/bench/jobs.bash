@@ -157,15 +157,15 @@ group_spilling() {
 group_logs() {
     local five="--since '2026-03-14 12:00' --until '2026-03-14 12:05'"
     local by_prefix="mawk '/^2/ { kept = \$0 >= \"2026-03-14 12:00\" && \$0 < \"2026-03-14 12:05\" } kept' app.log"
-    ROUNDS=7 job 'filter by level' app.log 'filter level >= "error"' 5 \
+    ROUNDS=7 job 'filter by level, with traces' app.log 'filter level >= "error"' 5 \
         "mawk '/^2/ { kept = \$3 == \"ERROR\" || \$3 == \"FATAL\" } kept' app.log"
     ROUNDS=11 SAME=headers job 'the same, against --lines' app.log 'filter level >= "error"' 0.8 \
         "runnel --lines 'filter level >= \"error\"' app.log"
-    ROUNDS=11 job 'entries with a literal' app.log 'multiline | filter "IOException"' - \
+    ROUNDS=11 job "entries with a literal, against a rule of the user's" app.log 'multiline | filter "IOException"' - \
         "runnel 'multiline /^2/ | filter \"IOException\"' app.log"
     ROUNDS=11 OPTIONS='--tz Europe/Berlin' job 'local times, against UTC' app.log 'filter epoch(time) > 0 | count' 1 \
         "runnel --tz UTC 'filter epoch(time) > 0 | count' app.log"
-    ROUNDS=1 SAME=numbers_in job 'count by level' app.log 'count by level | filter .level' \
+    ROUNDS=1 OPTIONS=--lines SAME=numbers_in job 'count by level' app.log 'count by level | filter .level' \
         30 "lnav -n -c ';SELECT count(*) FROM all_logs GROUP BY log_level' app.log"
     ROUNDS=7 OPTIONS=$five job 'five minutes of a day' app.log 'filter true' 5 "$by_prefix"
     ROUNDS=7 OPTIONS="--seek $five" job 'five minutes, --seek' app.log 'filter true' 40 "$by_prefix"
@@ -195,10 +195,10 @@ total_of_all() {
 }
 
 group_summaries() {
-    ROUNDS=3 SAME=total_count job patterns app.log patterns \
+    ROUNDS=3 OPTIONS=--lines SAME=total_count job patterns app.log patterns \
         10 "mawk '{ gsub(/[0-9]+/, \"<*>\"); n[\$0]++ } END { for (k in n) print k, n[k] }' app.log"
-    ROUNDS=7 SAME=total_of_all job 'timechart, against count by level' app.log 'filter level | timechart by level' \
-        0.77 "runnel 'filter level | count by level' app.log"
+    ROUNDS=7 OPTIONS=--lines SAME=total_of_all job 'timechart, against count by level' app.log 'filter level | timechart by level' \
+        0.77 "runnel --lines 'filter level | count by level' app.log"
 }
 
 group_across() {

@@ -115,6 +115,16 @@ mixture() {
     done
 }
 
+@test "a line with a stamp is not taken into an entry whose header has the same form" {
+    given '2026-03-14T09:00:00.123456789Z INFO up\n2026-03-14T09:00:01.123456789Z ready\n' 'map lineno, time'
+    gives '1\t2026-03-14T09:00:00.123456789Z' '2\t2026-03-14T09:00:01.123456789Z'
+}
+
+@test "unset edits an entry's first line, and withholds one whose other lines may hold the field" {
+    given '{"level":"error","token":"s1"}\n  at a\n{"level":"error","token":"s2"}\n  token=s2\n' 'filter level | unset .token'
+    exits 0 && says 'not printed' && prints '{"level":"error"}' '  at a'
+}
+
 @test "a producer's second lines are part of its first" {
     given 'Mar 14, 2026 9:00:01 AM a.B run\nSEVERE: x\n2026-03-14 09:00:00 UTC [7] ERROR:  y\n2026-03-14 09:00:00 UTC [7] HINT:  z\n' 'map lineno, level'
     gives '1\terror' '3\terror'

@@ -163,6 +163,7 @@ struct expr *compile_replacement(struct compiler *compiler, const struct expr *c
     const char *given = role < ROLES ? compiler->scope->replacements[role] : NULL;
     if (!given || compiler->is_replacing || !compiler->shape->is_source)
         return NULL;
+    compiler->scope->asks_of_log = true;
     /* A mistake jumps out, and then it is shown in the option's own text. */
     struct script *script = compiler->script;
     struct slice pipeline = script->text;

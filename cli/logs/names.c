@@ -24,9 +24,9 @@ static const struct known_name {
     enum role role;
     enum level_scale scale;
     bool needs_number;
-    bool is_common;    /* a program may give the name to data of its own */
-    const char *nanos; /* the member beside it that holds the fraction */
+    bool is_common; /* a program may give the name to data of its own */
     unsigned sign;
+    const char *nanos; /* the member beside it that holds the fraction */
 } names[] = {
     {"@timestamp", ROLE_TIME}, /* ECS, Logstash */
     {"@t", ROLE_TIME},         /* Serilog */

@@ -98,7 +98,7 @@ static void tell(const struct suspect *suspect, const char *evidence, struct rep
         calendar_period(&calendar, suspect->clock.last.seconds).offset + suspect->shift;
     struct buffer pattern = {0};
     for (const char *at = suspect->input->name.bytes; *at; at++)
-        buffer_push(&pattern, *at == '\'' || ascii_is_control(*at) ? '?' : *at);
+        buffer_push(&pattern, (char)(*at == '\'' || ascii_is_control(*at) ? '?' : *at));
     struct buffer text = {0};
     buffer_printf(
         &text,

@@ -20,6 +20,6 @@ const struct zone *zone_find(struct slice name);
 const struct zone *zone_find_as_tz(struct slice name);
 
 /* The name of this machine's zone, for zone_find_as_tz: from $TZ, or else /etc/localtime. */
-const char *zone_of_machine(struct arena *arena);
+const char *zone_of_machine(struct arena *names);
 
 struct zone_period zone_at(const struct zone *zone, int64_t seconds);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cli/query/query.h"
-#include "core/sched/clock.h"
+#include "core/base/clock.h"
 
 static int take(void *context, const struct batch *batch, struct slice bytes) {
     (void)context, (void)batch, (void)bytes;

@@ -43,7 +43,7 @@ static void add_to_list(struct buffer *out, const char *name) {
 }
 
 static void write_names(struct buffer *out) {
-    static const char *const labels[PURPOSES] = {"select", "reshape", "sum up",
+    static const char *const labels[PURPOSES] = {"select", "reshape", "sum up", "explain",
                                                  "check",  "pace",    "act"};
     for (enum purpose purpose = 0; purpose < PURPOSES; purpose++) {
         buffer_printf(out, "\nTo %s:", labels[purpose]);

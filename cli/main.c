@@ -66,6 +66,7 @@ static void suit_terminal(struct options *options) {
     style->utf8 = takes_utf8();
     style->terminal_width = terminal_width(STDOUT_FILENO);
     options->query.program.tables_groups = style->terminal_width > 0 && !options->has_format;
+    options->query.program.shows_views = !options->has_format;
 }
 
 static int print_and_release(struct buffer *text) {

@@ -59,6 +59,12 @@ static const char *take_pipeline_file(struct options *options, const char *argum
     return is_second ? "to be given only once, with the whole pipeline in one file" : NULL;
 }
 
+static const char *take_baseline(struct options *options, const char *argument) {
+    ARENA_PUSH(options->arena, options->query.baselines, options->query.baseline_count,
+               arena_string(options->arena, slice_of(argument)));
+    return NULL;
+}
+
 static const char *take_separator(struct options *options, const char *argument) {
     options->query.scope.separator =
         padded(options, strcmp(argument, "\\t") == 0 ? "\t" : argument);
@@ -214,6 +220,7 @@ const struct option_row option_rows[] = {
     {"from-file", 'f', "FILE", TAKEN_BY(take_pipeline_file), "read the pipeline from FILE",
      .heading = "To use it in a script"},
     {"arg", 0, "NAME=VALUE", TAKEN_BY(take_variable), "define $NAME"},
+    {"baseline", 0, "FILE", TAKEN_BY(take_baseline), "what new, digest and changes compare with"},
     {"strict", 0, FLAG(query.scope.strict), "make the first trouble with the input an error"},
     {"quiet", 'q', FLAG(query.quiet), "do not report such trouble"},
     {"drain", 0, FLAG(run.drain), "after an early stop, read stdin to its end"},

@@ -111,6 +111,8 @@ static const char *find_conflict(const struct options *options) {
     const struct bounds *bounds = &options->query.program.times.bounds;
     if (options->partial && options->merge)
         return "--partial and --merge cannot be used together";
+    if (options->query.baseline_count > 0 && (options->partial || options->merge))
+        return "--baseline cannot be used with --partial or --merge";
     if (options->query.input.from_end && !options->catalog.follows)
         return "--from-end needs --follow";
     if (options->query.input.tail != ALL_RECORDS &&
@@ -177,6 +179,8 @@ static void share_settings(struct options *options) {
     }
     program->mode = options->partial ? MODE_PARTIAL : options->merge ? MODE_MERGE : MODE_WHOLE;
     program->optimizes = !options->as_written;
+    program->is_endless = options->catalog.follows && options->run.timeout == NEVER &&
+                          options->run.idle_timeout == NEVER;
     program->skipping_option = input->from_end              ? "--from-end"
                                : input->tail != ALL_RECORDS ? "--tail"
                                                             : NULL;

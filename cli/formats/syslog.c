@@ -225,3 +225,26 @@ void syslog_add_fields(const struct syslog_line *line, struct field_writer *fiel
     add_part(fields, SLICE("facility"), line->facility);
     add_part(fields, SLICE("severity"), line->severity);
 }
+
+/* RFC 5424 escapes three bytes, and leaves any other backslash as it is. */
+static struct slice unescape_parameter(struct slice written, struct arena *arena) {
+    char *bytes = arena_allocate(arena, written.size);
+    size_t size = 0;
+    for (size_t at = 0; at < written.size; at++) {
+        at += written.bytes[at] == '\\' && ascii_is_one_of(byte_at(written, at + 1), "\"\\]");
+        bytes[size++] = written.bytes[at];
+    }
+    return (struct slice){bytes, size};
+}
+
+void syslog_add_data(const struct syslog_line *line, struct field_writer *fields) {
+    for (struct slice data = line->data, value; data.size > 0;) {
+        take_until(&data, ' ');
+        struct slice name = take_until(&data, '=');
+        const char *space = memrchr(name.bytes, ' ', name.size);
+        if (!starts_in_form(data, "\"") || !quoted_take(&data, &value))
+            return;
+        fields_add(fields, space ? slice_between(space + 1, slice_end(name)) : name, SPELLED_TEXT,
+                   unescape_parameter(value, fields->arena));
+    }
+}

@@ -14,3 +14,6 @@ struct syslog_line {
 /* False if the line does not fit. */
 bool syslog_split(struct slice text, struct syslog_line *line);
 void syslog_add_fields(const struct syslog_line *line, struct field_writer *fields);
+
+/* Adds the parameters of the structured data, each by its own name. */
+void syslog_add_data(const struct syslog_line *line, struct field_writer *fields);

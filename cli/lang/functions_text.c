@@ -1,8 +1,10 @@
 /* The functions on text. Positions and lengths go by UTF-8 character. */
 #include "cli/formats/template.h"
 #include "cli/lang/functions.h"
+#include "cli/logs/route.h"
 #include "cli/values/ansi.h"
 #include "cli/values/utf8.h"
+#include "core/base/scan.h"
 
 static struct value run_upper(const struct call *call) {
     return call_rewrite(call, utf8_write_upper);
@@ -88,6 +90,25 @@ static struct value run_url_decode(const struct call *call) {
     return call_rewrite(call, write_url_decoded);
 }
 
+static struct value run_route(const struct call *call) {
+    return call_rewrite(call, route_write);
+}
+
+static struct slice url_decoded(struct frame *frame, struct slice text) {
+    size_t mark = frame->scratch.size;
+    write_url_decoded(&frame->scratch, text);
+    return frame_take(frame, mark);
+}
+
+static struct value run_query(const struct call *call) {
+    for (struct slice query = url_query(call_text(call, 0)); query.size > 0;) {
+        struct slice pair = take_until(&query, '&');
+        if (slice_equal(url_decoded(call->frame, take_until(&pair, '=')), call_text(call, 1)))
+            return value_of_text(url_decoded(call->frame, pair));
+    }
+    return MISSING;
+}
+
 static struct value run_template(const struct call *call) {
     return call_rewrite(call, template_write);
 }
@@ -111,6 +132,10 @@ static const struct function functions[] = {
      "the elements' texts, with the separator between them"},
     {"url_decode", "t", 1, TYPE_TEXT, 0, run_url_decode, NULL, "url_decode(s)",
      "with %XX and + decoded"},
+    {"route", "t", 1, TYPE_TEXT, GROWS, run_route, NULL, "route(s)",
+     "a URL's path, with no query and with <*> for each id"},
+    {"query", "tt", 2, TYPE_TEXT, 0, run_query, NULL, "query(s, name)",
+     "a URL's first parameter of that name, decoded"},
     {"template", "t", 1, TYPE_TEXT, GROWS, run_template, NULL, "template(s)",
      "with <num>, <hex>, <uuid> and <ip> for numbers, hex ids, UUIDs and addresses"},
 };

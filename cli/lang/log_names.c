@@ -1,6 +1,7 @@
 #include "cli/lang/log_names.h"
 
 #include "cli/lang/functions.h"
+#include "cli/lang/paths.h"
 #include "cli/logs/iso_header.h"
 #include "cli/logs/late_lines.h"
 #include "cli/logs/levels.h"
@@ -56,6 +57,16 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
     if (own)
         read_own_fields(frame, own, known->parts, &known->entry);
     return &known->entry;
+}
+
+const struct entry *frame_recognise(struct frame *frame, unsigned parts) {
+    fields_begin(&frame->fields, record_text(frame->record), frame_wanted(frame), frame->arena);
+    frame->recogniser.fields = &frame->fields;
+    frame->entry.of = NULL;
+    const struct entry *entry = frame_entry(frame, parts, NULL);
+    frame->recogniser.fields = NULL;
+    frame_end_fields(frame, FIT);
+    return entry;
 }
 
 ALWAYS_INLINE const struct entry *entry_for(const struct expr *expr, struct frame *frame,

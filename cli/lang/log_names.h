@@ -24,3 +24,11 @@ enum type prepare_log_name(struct compiler *compiler, struct expr *call);
  * NULL. It lasts until the next call. */
 const struct entry *frame_entry(struct frame *frame, unsigned parts,
                                 const struct wanted_names *own);
+
+/* Likewise, and gives the record the fields that a bare `parse` would. */
+const struct entry *frame_recognise(struct frame *frame, unsigned parts);
+
+/* Whether a stage has given the records their fields, so that they need no recognising. */
+static inline bool shape_has_fields(const struct shape *shape) {
+    return shape->parsed || shape->assigned.count > 0;
+}

@@ -1,4 +1,5 @@
 #include "cli/lang/paths.h"
+#include "cli/lang/lexer.h"
 
 const struct wanted_names *frame_wanted(const struct frame *frame) {
     static const struct wanted_names everything = {.all = true};
@@ -56,6 +57,14 @@ size_t path_names(struct path path) {
 
 struct slice path_flat_key(struct path path, size_t count) {
     return slice_between(path.steps[0].name.bytes, slice_end(path.steps[count - 1].name));
+}
+
+void path_write_step(struct buffer *path, struct slice name) {
+    bool is_plain = name.size > 0 && !ascii_is_digit(name.bytes[0]);
+    for (size_t i = 0; is_plain && i < name.size; i++)
+        is_plain = lexer_is_field_byte(name.bytes[i]);
+    buffer_push(path, '.');
+    (is_plain ? buffer_append : json_write_string)(path, name);
 }
 
 struct value frame_values_of(struct frame *frame, struct value object) {

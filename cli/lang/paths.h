@@ -36,3 +36,6 @@ evaluate_fn evaluate_field, evaluate_all_fields, evaluate_select;
 
 /* The list of an object's values. */
 struct value frame_values_of(struct frame *frame, struct value object);
+
+/* Appends a step of a path, as a script would have to write it. */
+void path_write_step(struct buffer *path, struct slice name);

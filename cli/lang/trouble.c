@@ -73,3 +73,11 @@ static const struct trouble_wording wordings[TROUBLE_KINDS] = {
 const struct trouble_wording *trouble_wording(enum trouble trouble) {
     return &wordings[trouble];
 }
+
+void batch_warn(struct batch *batch, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    struct slice text = slice_of(arena_vprintf(&batch->arena, format, arguments));
+    va_end(arguments);
+    batch_note(batch, (struct note){batch->count, NOTE_WARNING, false, NO_ORIGIN, text});
+}

@@ -85,3 +85,6 @@ struct trouble_wording {
 #define ADVICE_ON_LAYOUT(name) "--with '" name "=EXPR' or 'parse like' says where it is"
 
 const struct trouble_wording *trouble_wording(enum trouble trouble);
+
+/* Raises a NOTE_WARNING about the run as a whole, after the batch's records so far. */
+void batch_warn(struct batch *batch, const char *format, ...) PRINTF_LIKE(2);

@@ -6,6 +6,7 @@
 #include "cli/formats/logfmt.h"
 #include "cli/formats/syslog.h"
 #include "cli/logs/bare_line.h"
+#include "cli/logs/diagnostic.h"
 #include "cli/logs/envelopes.h"
 #include "cli/logs/header.h"
 #include "cli/logs/iso_header.h"
@@ -137,8 +138,18 @@ static bool read_clf(struct layer layer, struct slice text) {
     layer.entry->message = slice_between(line.request.bytes - 1, slice_end(text));
     if (layer.parts & PART_REST)
         add_context(layer.entry, slice_between(text.bytes, line.time.bytes));
-    if (layer.recogniser->fields && !layer.recogniser->only_structured)
-        clf_add_fields(&line, layer.recogniser->fields);
+    if (!layer.recogniser->fields || layer.recogniser->only_structured)
+        return true;
+    /* The line's own parts come last, so that no pair hides one. */
+    struct slice last = line.agent.bytes     ? line.agent
+                        : line.referer.bytes ? line.referer
+                                             : line.bytes;
+    struct slice tail = slice_between(slice_end(last), slice_end(text));
+    take_char(&tail, '"');
+    struct field_writer *fields = layer.recogniser->fields;
+    clf_add_fields(&line, fields);
+    if (slice_has(tail, '=') && pairs_add_loose(tail, layer.recogniser))
+        clf_add_fields(&line, fields);
     return true;
 }
 
@@ -169,6 +180,17 @@ static void adopt_header(struct layer layer, struct slice text, const struct hea
     add_context(entry, slice_between(at, header->rest.bytes));
 }
 
+static bool add_place(struct field_writer *fields, struct slice line) {
+    struct diagnostic place;
+    if (!diagnostic_read(line, &place))
+        return false;
+    fields_add(fields, SLICE("file"), SPELLED_TEXT, place.file);
+    fields_add(fields, SLICE("line"), SPELLED_NUMBER, place.line);
+    if (place.column.size > 0)
+        fields_add(fields, SLICE("column"), SPELLED_NUMBER, place.column);
+    return true;
+}
+
 /* The innermost text: it may open with a tag, and hold pairs. */
 static void read_message(struct layer layer, bool has_level, bool is_bare) {
     struct header tag;
@@ -182,7 +204,8 @@ static void read_message(struct layer layer, bool has_level, bool is_bare) {
         layer.entry->level = level ? level : layer.entry->level;
     }
     if (layer.recogniser->fields && !layer.recogniser->only_structured)
-        layer.entry->field_sources += pairs_add_loose(message, layer.recogniser);
+        layer.entry->field_sources += (size_t)pairs_add_loose(message, layer.recogniser) +
+                                      add_place(layer.recogniser->fields, message);
 }
 
 static void read_header(struct layer layer, struct slice text, const struct header *header) {
@@ -205,8 +228,10 @@ static void adopt_syslog(struct layer layer, const struct syslog_line *line) {
     add_context(entry,
                 has_pid ? slice_between(line->app.bytes, slice_end(line->pid) + 1) : line->app);
     add_context(entry, line->data);
-    if (recogniser->fields && !recogniser->only_structured)
+    if (recogniser->fields && !recogniser->only_structured) {
+        syslog_add_data(line, recogniser->fields);
         syslog_add_fields(line, recogniser->fields);
+    }
     if (header_by_layout(line->message, IN_SYSLOG, recogniser->calendar->order, &header))
         adopt_header(layer, line->message, &header);
     else
@@ -408,6 +433,12 @@ static void read_lines(struct recogniser *recogniser, struct slice text, unsigne
                      : bare_line_take(recogniser, &(struct slice){text.bytes, text.size}).text;
     if (ascii_is_upper(byte_at(next, 1)) && header_by_layout(next, AS_TAG, ORDER_UNKNOWN, &second))
         entry->level = second.level;
+    if (recogniser->fields && !recogniser->only_structured && text.size > 0) {
+        struct slice arrow =
+            ascii_trim(bare_line_take(recogniser, &(struct slice){text.bytes, text.size}).text);
+        entry->field_sources +=
+            starts_in_form(arrow, "--> ") && add_place(recogniser->fields, arrow);
+    }
     if (parts & PART_MESSAGE)
         add_lines_to_message(recogniser, text, entry);
 }

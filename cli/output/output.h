@@ -27,8 +27,9 @@ struct output {
 struct output_format {
     const char *name;
     struct stage *(*lower)(struct pipeline *pipeline, struct output *output);
-    bool writes_text; /* and no fields */
-    bool reads_log;   /* the code's expressions are the time, the level and the message */
+    bool writes_text;    /* and no fields */
+    bool reads_log;      /* the code's expressions are the time, the level and the message */
+    bool needs_terminal; /* to be used as a shape's view */
 
     /* For lower_lines: the record in hand, without its end. */
     void (*write_line)(struct frame *frame, struct buffer *out);

@@ -130,3 +130,23 @@ bool builder_flag(struct builder *builder, const struct expr *constant) {
         script_fail(builder->script, constant->place, "expected true or false");
     return value.kind == VALUE_BOOLEAN ? value.integer : slice_equal(text, SLICE("true"));
 }
+
+void builder_need_whole_input(struct builder *builder) {
+    bool is_merged = false;
+    for (size_t i = 0; i < builder->nodes.count; i++)
+        is_merged |= builder->nodes.each[i].traits & (MERGES_RECORDS | MERGES_GROUPS);
+    if (builder->settings->mode != MODE_WHOLE && !is_merged)
+        script_fail(
+            builder->script, builder->name,
+            "this needs all the records at once, so --partial and --merge cannot share it out; give all the inputs to one run");
+    if (builder->settings->is_endless)
+        script_fail(
+            builder->script, builder->name,
+            "this answers when its input ends, and under --follow that is never; add --timeout, or use --since in place of --follow");
+}
+
+struct hoard *builder_take_baseline(struct builder *builder) {
+    bool is_free = builder->settings->has_baseline && !builder->program->compares;
+    builder->program->compares |= is_free;
+    return is_free ? builder->program->baseline : NULL;
+}

@@ -24,7 +24,7 @@ struct builder {
 };
 
 /* What a user would want it for, by which --help groups the stages. */
-enum purpose { TO_SELECT, TO_RESHAPE, TO_SUM_UP, TO_CHECK, TO_PACE, TO_ACT, PURPOSES };
+enum purpose { TO_SELECT, TO_RESHAPE, TO_SUM_UP, TO_EXPLAIN, TO_CHECK, TO_PACE, TO_ACT, PURPOSES };
 
 struct stage_row {
     const char *name;
@@ -71,6 +71,14 @@ uint64_t builder_count(struct builder *builder, const struct expr *constant, uin
 double builder_rate(struct builder *builder, const struct expr *constant, double fallback);
 int64_t builder_span(struct builder *builder, const struct expr *constant, int64_t fallback);
 bool builder_flag(struct builder *builder, const struct expr *constant);
+
+/* A mistake if the run will not have all of its input at once. */
+void builder_need_whole_input(struct builder *builder);
+
+/* Makes this the stage that compares with the baseline; NULL if there is none, or it is taken. In
+ * the baseline's own run, the stage is to yield the records that it will later find in the hoard.
+ */
+struct hoard *builder_take_baseline(struct builder *builder);
 
 /* Making code and shapes. */
 

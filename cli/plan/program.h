@@ -23,12 +23,16 @@ struct program_settings {
     bool reads_entries; /* the pipeline has turned out to ask about a log */
 
     bool passes_all, optimizes, dry_run, follows;
+    bool has_baseline;
+    bool is_baseline;            /* this run reads that, and ends within the stage that compares */
+    bool is_endless;             /* it follows, with no timeout */
     const char *side_encoding;   /* of side files, or NULL */
     const char *skipping_option; /* the one that skips the start of each input, or NULL */
     struct splitter splitter;    /* of the input */
     bool tables_groups;          /* grouped results are a table, whatever the style's format */
 
-    size_t threads; /* as given, or zero */
+    bool shows_views; /* no format was asked for */
+    size_t threads;   /* as given, or zero */
     struct time_settings times;
     struct output_style style;
 };
@@ -41,6 +45,7 @@ struct program {
     struct scope scope;
     struct catalog *catalog;
     const struct receiver *receiver;
+    struct hoard *baseline;              /* is filled before the run */
     const struct side_files *side_files; /* NULL if none may be read yet */
     size_t last_input; /* the one that no other's records follow, or SIZE_MAX; set before the run */
 
@@ -53,7 +58,7 @@ struct program {
 
     struct out_files **out_files; /* of each `tee`, to be flushed after the run */
     size_t out_files_count;
-    bool has_relays, runs_commands;
+    bool has_relays, runs_commands, compares;
     bool can_preview; /* its table may be shown while the input lasts */
 };
 

@@ -93,6 +93,9 @@ static void read_stage(struct builder *builder) {
     builder->at_source &= strcmp(builder->row->name, "skip") == 0;
     if (node->shape == builder->compiler.shape)
         node->shape->chart = CHART_NONE;
+    if (node->shape == builder->compiler.shape &&
+        !(node->traits & (ONLY_SELECTS | SORTS | KEEPS_FIRST | KEEPS_LAST | HAS_VIEW)))
+        node->shape->view = NULL;
     builder->program->scope.has_own_rule |= node->traits & READS_HEADER;
     if (node->traits & READS_HEADER)
         move_range_after_header(builder);
@@ -105,6 +108,9 @@ static struct output_style choose_style(struct builder *builder) {
     style.fits_terminal = builder->settings->tables_groups && shape->grouped;
     if (style.fits_terminal || (style.format == &output_pretty && shape->grouped))
         style.format = &output_table;
+    if (shape->view && (shape->view->needs_terminal ? builder->settings->tables_groups
+                                                    : builder->settings->shows_views))
+        style.format = shape->view;
     if (!style.format || style.format->writes_text ||
         (style.format->reads_log && !shape->feeds_names))
         builder_show_text(builder);
@@ -172,6 +178,23 @@ static void lower(struct builder *builder, const struct node *cut, struct output
     program->plan = plan_make(&program->pipeline);
 }
 
+static void read_stages(struct builder *builder) {
+    const struct program_settings *settings = builder->settings;
+    const struct program *program = builder->program;
+    parser_resume(&builder->parser, program->script.text.bytes, true);
+    for (bool more = !settings->passes_all; more; more = parser_accept(&builder->parser, "|")) {
+        read_stage(builder);
+        if (settings->is_baseline && program->compares) {
+            builder_new_shape(builder);
+            return;
+        }
+    }
+    if (settings->has_baseline && !program->compares)
+        script_fail(
+            builder->script, program->script.text,
+            "no stage compares with --baseline; those that do are new, digest, and changes with no condition");
+}
+
 static void build(struct program *program, const struct program_settings *settings) {
     struct builder *builder = ARENA_NEW(program->script.arena, struct builder);
     *builder = (struct builder){.program = program,
@@ -188,9 +211,7 @@ static void build(struct program *program, const struct program_settings *settin
     build_time_options(builder);
     program->scope.asks_of_log = false; /* options do not ask */
 
-    parser_resume(&builder->parser, program->script.text.bytes, true);
-    for (bool more = !settings->passes_all; more; more = parser_accept(&builder->parser, "|"))
-        read_stage(builder);
+    read_stages(builder);
 
     program->asks_for_entries = program->scope.asks_of_log && !program->scope.has_own_rule &&
                                 !settings->reads_lines &&
@@ -210,6 +231,7 @@ static void build(struct program *program, const struct program_settings *settin
     for (size_t i = 0; i < builder->nodes.count; i++)
         program->can_preview &= !(builder->nodes.each[i].traits & RUNS_ONCE_ONLY);
     program->pushdown = pass_pushdown(&builder->nodes, program, settings);
+    program->pushdown.needs_some |= settings->is_baseline;
     lower(builder, cut, style);
     program->silence =
         entries_silence(&builder->nodes, program->can_preview || program->has_relays);

@@ -46,6 +46,7 @@ static bool build(struct query *query, bool reads_files) {
         .scope = query->settings.scope,
         .catalog = query->catalog,
         .receiver = &query->guarded,
+        .baseline = &query->baseline.hoard,
         .side_files = reads_files ? &query->side_files : NULL};
     program->scope.budget = &query->budget;
     program->scope.input_name = catalog_name;
@@ -82,6 +83,8 @@ bool query_compile(struct query *query, struct slice text, const struct query_se
         text, *settings, catalog, {budget->limit, budget->find_limit, budget->spill_directory}};
     pthread_rwlock_init(&query->receiving, NULL);
     pthread_mutex_init(&query->reading.lock, NULL);
+    baseline_init(&query->baseline, &query->budget);
+    query->settings.program.has_baseline = settings->baseline_count > 0;
     query->settings.program.follows = catalog->settings.follows;
     query->settings.program.splitter = input_splitter(&settings->input, catalog);
 
@@ -94,6 +97,7 @@ bool query_compile(struct query *query, struct slice text, const struct query_se
 
 void query_release(struct query *query) {
     arena_release(&query->arena);
+    baseline_release(&query->baseline);
     pthread_mutex_destroy(&query->reading.lock);
     pthread_rwlock_destroy(&query->receiving);
 }
@@ -133,6 +137,7 @@ void query_abandon(struct query *query) {
     pthread_rwlock_unlock(&query->receiving);
     reading_now_cancel(&query->reading);
     relays_abandon(&query->run);
+    baseline_abandon(&query->baseline);
 }
 
 /* Running. */
@@ -249,6 +254,8 @@ static bool prepare(struct query *query) {
                 query->settings.quiet);
     list_inputs(query);
     if (query->budget.is_withdrawn)
+        return false;
+    if (program->compares && !query->settings.program.is_baseline && !baseline_read(query))
         return false;
     tell_remarks(query);
     if (program->warning && !query->settings.quiet)

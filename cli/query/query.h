@@ -11,6 +11,7 @@
 #pragma once
 
 #include "cli/plan/program.h"
+#include "cli/query/baseline.h"
 
 enum exit_status { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_ERROR = 2, EXIT_TIMED_OUT = 124 };
 
@@ -20,6 +21,8 @@ struct query_settings {
     struct program_settings program;
     struct input_settings input;
     struct zone_rules zones;
+    char **baselines; /* operands */
+    size_t baseline_count;
     const char *script_path; /* for messages, or NULL */
     bool quiet;
 };
@@ -44,6 +47,7 @@ struct query {
     struct receiver receiver, guarded; /* the caller's, and one that stops at query_abandon */
     pthread_rwlock_t receiving;
     struct side_files side_files;
+    struct baseline baseline;
     struct reading_now reading;
     struct report report;
     struct scheduler *scheduler;

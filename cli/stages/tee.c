@@ -129,7 +129,7 @@ static void build_tee(struct builder *builder) {
                               options[1].value ? builder_flag(builder, options[1].value)
                                                : path->is_constant,
                               !path->is_constant, program->catalog->known};
-    if (!builder->settings->dry_run) {
+    if (!builder->settings->dry_run && !builder->settings->is_baseline) {
         *(tee->files = ARENA_NEW(builder->arena, struct out_files)) = files;
         out_files_init(tee->files);
         arena_defer(builder->arena, release_files, tee->files);

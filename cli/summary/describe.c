@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/lang/log_names.h"
+#include "cli/lang/paths.h"
 #include "cli/summary/profile.h"
 #include "cli/summary/summaries.h"
 #include "core/base/hash.h"
@@ -63,20 +64,10 @@ static void add_value(struct frame *frame, struct slice key, struct value value)
         fold_values(frame, describer->groups);
 }
 
-/* As a script would have to write it. */
-static void write_step(struct buffer *path, struct slice name) {
-    name = slice_first(name, LONGEST_NAME);
-    bool is_plain = name.size > 0 && !ascii_is_digit(name.bytes[0]);
-    for (size_t i = 0; is_plain && i < name.size; i++)
-        is_plain = lexer_is_field_byte(name.bytes[i]);
-    buffer_push(path, '.');
-    (is_plain ? buffer_append : json_write_string)(path, name);
-}
-
 static void add_leaves(struct frame *frame, struct slice name, struct value value, size_t depth) {
     struct describer *describer = frame->local;
     size_t known = describer->path.size;
-    write_step(&describer->path, name);
+    path_write_step(&describer->path, slice_first(name, LONGEST_NAME));
     struct slice path = buffer_slice(&describer->path);
     struct slice object =
         value.kind == VALUE_OBJECT && depth < DEEPEST ? value_bytes(value) : empty_slice;
@@ -113,20 +104,14 @@ static void add_fields(struct frame *frame, const struct record *record) {
 static void add_record(struct frame *frame) {
     static const char *const own_keys[OWN_ROWS] = {"aformat", "btime", "clevel"};
     struct describer *describer = frame->local;
-    struct record record = *frame->record;
-    if (!((const struct describe_code *)frame->code)->has_fields) {
-        fields_begin(&frame->fields, record_text(&record), NULL, frame->arena);
-        frame->recogniser.fields = &frame->fields;
-        frame_entry(frame, ALL_PARTS, NULL);
-        frame->recogniser.fields = NULL;
-        fields_end(&frame->fields, &record, FIT);
-    }
+    if (!((const struct describe_code *)frame->code)->has_fields)
+        frame_recognise(frame, ALL_PARTS);
     for (size_t i = 0; i < OWN_ROWS; i++)
         add_value(frame, slice_of(own_keys[i]), expr_evaluate(frame->code->exprs[i], frame));
     describer->path.size = 0;
     buffer_push(&describer->path, 'd');
-    if (record.extra_size > 0)
-        add_fields(frame, &record);
+    if (frame->record->extra_size > 0)
+        add_fields(frame, frame->record);
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -298,7 +283,7 @@ static void build_describe(struct builder *builder) {
     struct compiler *compiler = &builder->compiler;
     struct describe_code *describe = builder_code(builder, sizeof *describe);
     struct group_code *code = &describe->group;
-    describe->has_fields = compiler->shape->parsed || compiler->shape->assigned.count > 0;
+    describe->has_fields = shape_has_fields(compiler->shape);
     compiler->shape->wanted.all = true;
     summary_add_expr(
         builder, code,

@@ -3,14 +3,19 @@
  *
  * The shapes come in order, those with equally many words together. They are compared within lots
  * of a fixed size, which bounds the memory and is the same however the input was cut. */
+#include "cli/summary/patterns.h"
 #include "cli/formats/quoted.h"
 #include "cli/lang/log_names.h"
 #include "cli/logs/generalise.h"
 #include "cli/logs/outline.h"
+#include "cli/logs/route.h"
 #include "cli/summary/summaries.h"
 #include "cli/values/cursor.h"
 
 enum { LOT_SHAPES = 8192, LOT_BYTES = 1 << 20, EXCEPTION_END = 0x1f };
+
+/* In place of a number of words, for a shape that is a pattern as it stands. */
+enum { IS_REQUEST = 1 };
 
 static bool is_printable(char c) {
     return c > ' ' && c <= '~';
@@ -18,18 +23,37 @@ static bool is_printable(char c) {
 
 struct patterns_code {
     struct group_code group;
-    const struct expr *exception; /* or NULL */
+    struct pattern_source source;
 };
 
+/* An access line's message starts with "METHOD TARGET HTTP/1.1" STATUS. */
+static bool write_request(struct buffer *out, struct slice message) {
+    if (!take_char(&message, '"'))
+        return false;
+    struct slice method = take_while(&message, ascii_is_upper);
+    struct slice target =
+        take_char(&message, ' ') ? take_while(&message, is_printable) : empty_slice;
+    if (method.size == 0 || target.size == 0 || !slice_take(&message, SLICE(" HTTP/")))
+        return false;
+    take_until(&message, '"');
+    if (!starts_in_form(message, " 999"))
+        return false;
+    buffer_printf(out, "%c%.*s ", IS_REQUEST, SLICE_ARGS(method));
+    route_write(out, slice_first(target, LONGEST_OUTLINE));
+    buffer_append(out, slice_first(message, strlen(" 999")));
+    buffer_push(out, '\n');
+    return true;
+}
+
 /* A key is the number of words, any exception and its end, the shape and LF. */
-static void write_shape_key(struct frame *frame) {
-    const struct group_code *code = (const struct group_code *)frame->code;
-    struct value value = expr_evaluate(code->keys[0], frame);
+void pattern_write_key(struct frame *frame, struct pattern_source source) {
+    struct value value = expr_evaluate(source.message, frame);
     struct slice message = value_is_absent(value) ? empty_slice : frame_text(frame, value);
+    if (write_request(&frame->keys, message))
+        return;
     size_t begin = frame->keys.size;
     buffer_push(&frame->keys, 0);
-    const struct expr *exception = ((const struct patterns_code *)code)->exception;
-    struct value thrown = exception ? expr_evaluate(exception, frame) : MISSING;
+    struct value thrown = source.exception ? expr_evaluate(source.exception, frame) : MISSING;
     if (thrown.kind == VALUE_TEXT &&
         count_while(value_bytes(thrown), is_printable) == thrown.size) {
         buffer_append(&frame->keys, value_bytes(thrown));
@@ -38,6 +62,10 @@ static void write_shape_key(struct frame *frame) {
     size_t words = outline_write(&frame->keys, message);
     frame->keys.bytes[begin] = (char)(' ' + words);
     buffer_push(&frame->keys, '\n');
+}
+
+static void write_shape_key(struct frame *frame) {
+    pattern_write_key(frame, ((const struct patterns_code *)frame->code)->source);
 }
 
 struct held_part {
@@ -60,7 +88,8 @@ static void release_lot(void *local) {
 }
 
 static void emit_lot(struct frame *frame, struct lot *lot) {
-    outlines_generalise(lot->shapes, lot->shape_count, &lot->arena);
+    if (lot->words != IS_REQUEST)
+        outlines_generalise(lot->shapes, lot->shape_count, &lot->arena);
     for (size_t i = 0; i < lot->part_count; i++) {
         const struct held_part *part = &lot->parts[i];
         struct slice pattern = lot->shapes[part->shape];
@@ -111,17 +140,40 @@ static void end_shapes(void *local, struct batch *batch) {
     emit_lot(frame, frame->local);
 }
 
-static void lower_patterns(const struct node *node, struct pipeline *pipeline) {
-    struct group_code *code = node->closure.code;
-    if (!summary_lower_first(node, pipeline))
-        return;
+void patterns_stage(struct pipeline *pipeline, const struct code *code) {
     struct code *merging = ARENA_NEW(pipeline->arena, struct code);
-    *merging = (struct code){code->code.scope, code->code.shape, .local_size = sizeof(struct lot),
+    *merging = (struct code){code->scope, code->shape, .local_size = sizeof(struct lot),
                              .release_local = release_lot};
     sequential_stage(pipeline, (struct mapper){frame_closure(merging, EFFECTS_NONE), gather_shapes},
                      end_shapes)
         ->explanation = "make patterns of the shapes that are alike";
+}
+
+static void lower_patterns(const struct node *node, struct pipeline *pipeline) {
+    struct group_code *code = node->closure.code;
+    if (!summary_lower_first(node, pipeline))
+        return;
+    patterns_stage(pipeline, &code->code);
     group_stage(pipeline, grouping_of(code, ALL_RECORDS), GROUP_FROM_STATES);
+}
+
+static const struct expr *add_text(struct builder *builder, struct code *code, struct expr *expr) {
+    if (expr->reads_text)
+        builder_show_text(builder);
+    builder_add_expr(builder, code, expr);
+    return expr;
+}
+
+struct pattern_source pattern_source_of_entries(struct builder *builder, struct code *code) {
+    struct compiler *compiler = &builder->compiler;
+    struct pattern_source source = {
+        add_text(builder, code, compile_log_name(compiler, ROLE_MESSAGE, builder->name, false))};
+    if (builder->settings->reads_entries)
+        source.exception =
+            add_text(builder, code,
+                     compile_value(compiler, expr_make_call(builder->script, "exception", NULL,
+                                                            builder->name)));
+    return source;
 }
 
 static void build_patterns(struct builder *builder) {
@@ -133,17 +185,12 @@ static void build_patterns(struct builder *builder) {
     for (bool more = !builder_at_end(builder) && !token_is(parser->token, "from"); more;
          more = parser_accept(parser, ","))
         row_names_add(&code->maker.row, summary_take_aggregate(builder, code), builder->arena);
-    if (!token_is(parser->token, "from") && builder->settings->reads_entries)
-        patterns->exception = summary_add_expr(
-            builder, code,
-            compile_value(&builder->compiler,
-                          expr_make_call(builder->script, "exception", NULL, builder->name)));
-    struct expr *message =
-        parser_accept(parser, "from")
-            ? builder_value(builder)
-            : compile_log_name(&builder->compiler, ROLE_MESSAGE, builder->name, false);
+    if (parser_accept(parser, "from"))
+        patterns->source.message = add_text(builder, &code->code, builder_value(builder));
+    else
+        patterns->source = pattern_source_of_entries(builder, &code->code);
     ARENA_PUSH(builder->arena, code->keys, code->key_count,
-               summary_add_expr(builder, code, message));
+               (struct expr *)patterns->source.message);
     code->write_key = write_shape_key;
     code->commonest_first = true;
     summary_refuse_order_in_states(builder, code);

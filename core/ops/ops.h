@@ -71,6 +71,12 @@ struct steps {
 
 struct stage *stepwise_stage(struct pipeline *pipeline, struct steps steps);
 
+/* Puts the records of a hoard, which is sealed before the run, ahead of the stream. They get this
+ * origin. */
+#define PRELUDE_ORIGIN (NO_ORIGIN - 2)
+struct hoard;
+struct stage *prelude_stage(struct pipeline *pipeline, struct hoard *hoard);
+
 struct stage *unordered_stage(struct pipeline *pipeline);
 
 struct stage *limit_stage(struct pipeline *pipeline, uint64_t count);

@@ -210,6 +210,7 @@ stalled() {
     mkfifo pipe
     exec 7<>pipe
     runnel --follow log >pipe 3>&- &
+    # shellcheck disable=SC2030
     LIVE=$!
     read -r <&7
     kill -TERM "$LIVE"
@@ -234,6 +235,7 @@ holds_no_deleted_file() {
     echo c >&7
     shows a b c
     exec 7>&-
+    # shellcheck disable=SC2031
     await holds_no_deleted_file "$LIVE"
 }
 

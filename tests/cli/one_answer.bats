@@ -34,7 +34,7 @@ one_answer() {
 # nothing would show little.
 printing() {
     local option pipeline left=$1
-    random "pipelines=$((4 * $1))" >candidates
+    random "pipelines=$((4 * $1 + 200))" >candidates
     while ((left > 0)) && read -r option pipeline; do
         runnel "$option" "$pipeline" "${2:-in}" >printed 2>/dev/null </dev/null || true
         grep -aq '[1-9a-zA-Z]' printed || continue
@@ -48,6 +48,9 @@ printing() {
     local option pipeline
     random lines=1200 >in
     printing "${MATRIX_PIPELINES:-80}"
+    # However few are asked for, some wait for a command and some for the clock.
+    grep -m2 exec candidates >>pipelines
+    grep -m2 -E 'delay|throttle' candidates >>pipelines
     grep -q exec pipelines
     grep -qE 'delay|throttle' pipelines
     while read -r option pipeline; do

@@ -7,7 +7,7 @@ load ../helpers
 wrong_includes() {
     grep -r --include='*.[ch]' '^#include "' "$1/cli" "$1/core" | awk -F'[:"]' -v root="$1/" '
         function layer(path) { sub(/\/[^\/]*$/, "", path); return rank[path] }
-        BEGIN { for (count = split("cli cli/run cli/query cli/stages cli/summary cli/plan cli/state cli/exec cli/report cli/output cli/follow cli/input cli/lang cli/logs cli/formats cli/regex cli/values core/ops core/source core/store core/stream core/sched core/os core/base", names, " "); count > 0; count--) rank[names[count]] = count }
+        BEGIN { for (count = split("cli cli/run cli/query cli/stages cli/builds cli/causes cli/summary cli/plan cli/state cli/exec cli/report cli/output cli/follow cli/input cli/lang cli/logs cli/formats cli/regex cli/values core/ops core/source core/store core/stream core/sched core/os core/base", names, " "); count > 0; count--) rank[names[count]] = count }
         layer($3) < layer(substr($1, length(root) + 1)) || !layer(substr($1, length(root) + 1))'
 }
 

@@ -1,0 +1,232 @@
+#include "cli/causes/facets.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/causes/field_names.h"
+#include "cli/values/json_text.h"
+#include "core/base/hash.h"
+#include "core/base/varint.h"
+
+enum { MOST_CUTS = CODES - 2, MANY_VALUES = 50, SELDOM_REPEATED = 10 };
+
+struct cuts {
+    double *each;
+    size_t count;
+};
+
+static struct cuts list_steps(const struct field_facts *field, bool only_round,
+                              struct arena *arena) {
+    struct cuts cuts = {0};
+    for (size_t step = 0; step < NUMBER_STEPS; step++) {
+        if (step % 8 == 0 && !field->steps[step / 8])
+            step += 7;
+        else if (field->steps[step / 8] >> step % 8 & 1 && (!only_round || step_is_round(step)))
+            ARENA_PUSH(arena, cuts.each, cuts.count, step_start(step));
+    }
+    return cuts;
+}
+
+/* The lowest step is no cut, as nothing is below it. */
+static struct cuts thin_out(const struct field_facts *field, struct cuts steps,
+                            struct arena *arena) {
+    steps = steps.count > MOST_CUTS ? list_steps(field, true, arena) : steps;
+    size_t stride = steps.count / MOST_CUTS + 1;
+    struct cuts cuts = {steps.each};
+    for (size_t i = stride; i < steps.count; i += stride)
+        cuts.each[cuts.count++] = steps.each[i];
+    return cuts;
+}
+
+/* Seconds since 1970 stay close to each other, in any unit. */
+static bool are_times(struct cuts steps) {
+    if (steps.count == 0 || steps.each[0] < 1e9 ||
+        steps.each[steps.count - 1] > 1.05 * steps.each[0])
+        return false;
+    return steps.each[0] / pow(1000, floor(log10(steps.each[0]) / 3)) < 3;
+}
+
+/* A counter goes with the time, so its ranges would stand out in any incident. */
+static bool is_counter(const struct field_facts *field, struct cuts steps, double distinct) {
+    double count = (double)field->count;
+    return !(field->traits & FIELD_HAS_NON_INTEGERS) && field->count >= MANY_VALUES &&
+           distinct > 0.8 * count && steps.each[steps.count - 1] - steps.each[0] < 1.25 * count;
+}
+
+static void add_facets(struct facets *facets, const struct field_facts *field,
+                       struct arena *arena) {
+    bool is_asked_for = field->traits & FIELD_IS_ASKED_FOR;
+    enum name_sense sense = is_asked_for ? NAMES_ANYTHING : name_sense_of(field->written);
+    struct cuts steps =
+        field->traits & FIELD_HAS_NON_NUMBERS ? (struct cuts){0} : list_steps(field, false, arena);
+    if (!is_asked_for &&
+        (field->traits & FIELD_IS_LEFT_OUT || (sense != NAMES_LABEL && are_times(steps))))
+        return;
+    double distinct = field_distinct(field);
+    bool is_like_id = !is_asked_for && distinct >= MANY_VALUES &&
+                      distinct * SELDOM_REPEATED > (double)field->count;
+    struct facet facet = {field,
+                          FIRST_VALUE_CODE + size_min(field->value_count, MOST_CUTS),
+                          NULL,
+                          distinct + 1,
+                          is_like_id ? 2 * SELDOM_REPEATED : 0,
+                          sense >= NAMES_MESSAGE};
+    facets->each[facets->count++] = facet;
+    if (steps.count < 3 || sense == NAMES_LABEL ||
+        (!is_asked_for && is_counter(field, steps, distinct)))
+        return;
+    struct cuts cuts = thin_out(field, steps, arena);
+    /* Neighbouring cuts make nearly the same test, so they count for less than values do. */
+    facets->each[facets->count++] = (struct facet){
+        field,     cuts.count + 2,
+        cuts.each, fmin(2.0 * (double)cuts.count, 60) + distinct / (double)field->count + 2,
+        0,         facet.is_outcome};
+}
+
+static int compare_by_use(const void *a, const void *b) {
+    const struct field_facts *left = *(struct field_facts *const *)a;
+    const struct field_facts *right = *(struct field_facts *const *)b;
+    return left->chosen != right->chosen ? (left->chosen < right->chosen ? 1 : -1)
+                                         : slice_compare(left->written, right->written);
+}
+
+void facets_choose(struct facets *facets, const struct census *census, struct arena *arena) {
+    qsort((void *)census->fields, census->field_count, sizeof(void *), compare_by_use);
+    facets->count = 0;
+    size_t taken = 0;
+    while (taken < census->field_count && facets->count + 2 <= MOST_FACETS)
+        add_facets(facets, census->fields[taken++], arena);
+    facets->are_too_many = taken < census->field_count;
+}
+
+struct coding {
+    const struct facets *facets;
+    struct hoard *table;
+    struct hash_map places; /* from a field's name to its first facet, plus one */
+};
+
+/* Where a value goes in a row, and its codes there. Place zero is nowhere. */
+struct value_codes {
+    uint16_t place;
+    uint8_t value, range;
+};
+
+static uint8_t code_of_value(const struct facet *facet, uint32_t hash, struct slice text) {
+    for (size_t code = FIRST_VALUE_CODE; code < facet->code_count; code++) {
+        const struct common_value *common = &facet->field->values[code - FIRST_VALUE_CODE];
+        if (common->hash == hash && slice_equal(common->text, text))
+            return (uint8_t)code;
+    }
+    return CODE_RARE;
+}
+
+static uint8_t code_of_number(const struct facet *facet, struct slice text) {
+    struct number number = {0};
+    number_read_padded(text, &number);
+    size_t below = 0;
+    for (size_t left = facet->code_count - 2; left > 0; left /= 2)
+        below += facet->cuts[below + left / 2] <= number.real ? (left + 1) / 2 : 0;
+    return (uint8_t)(below + 1);
+}
+
+static const struct value_codes *
+code_values(const struct coding *coding, const struct sightings *sightings, struct arena *arena) {
+    const struct facets *facets = coding->facets;
+    uint16_t *places = ARENA_ARRAY(arena, uint16_t, sightings->field_count);
+    for (size_t i = 0; i < sightings->field_count; i++) {
+        struct slice written = {sightings->texts + sightings->fields[i].offset,
+                                sightings->fields[i].size};
+        const uint64_t *place = hash_map_find(&coding->places, written, hash_bytes(written));
+        places[i] = place ? (uint16_t)*place : 0;
+    }
+    struct value_codes *codes = ARENA_ARRAY(arena, struct value_codes, sightings->value_count);
+    for (size_t i = 0; i < sightings->value_count; i++) {
+        const struct seen_value *seen = &sightings->values[i];
+        size_t place = places[seen->field];
+        struct slice text = {sightings->texts + seen->offset, seen->size};
+        codes[i] = (struct value_codes){(uint16_t)place, CODE_RARE};
+        if (place == 0 || seen->size == UNNAMED)
+            continue;
+        codes[i].value = code_of_value(&facets->each[place - 1], seen->hash, text);
+        if (place < facets->count && facets->each[place].cuts)
+            codes[i].range = code_of_number(&facets->each[place], text);
+    }
+    return codes;
+}
+
+/* A block of the table has the rows, and then the times. */
+static size_t size_of_rows(const struct facets *facets, const struct hoarded *block) {
+    return (block->count * (facets->count + 1) + 7) / 8 * 8;
+}
+
+struct coded coded_of(const struct facets *facets, const struct hoarded *block,
+                      struct slice bytes) {
+    return (struct coded){(const void *)(bytes.bytes + size_of_rows(facets, block)),
+                          (const uint8_t *)bytes.bytes};
+}
+
+static void code_block(void *context, size_t lane, const struct hoarded *block,
+                       struct slice bytes) {
+    (void)lane;
+    const struct coding *coding = context;
+    struct sightings sightings = sightings_of(bytes);
+    struct arena arena = {0};
+    const struct value_codes *codes = code_values(coding, &sightings, &arena);
+    size_t size = size_of_rows(coding->facets, block);
+    size_t size_of_times = sightings.time_count * sizeof *sightings.times;
+    uint8_t *rows = arena_zeroed(&arena, size + size_of_times);
+    const char *cell = sightings.cells;
+    for (size_t i = 0; i < block->count; i++) {
+        uint8_t *row = rows + i * (coding->facets->count + 1);
+        uint8_t is_chosen = (uint8_t)*cell++;
+        for (uint64_t number; (number = varint_get(&cell)) > 0;) {
+            struct value_codes own = codes[number - 1];
+            row[own.place + (own.range > 0)] = own.range;
+            row[own.place] = own.value;
+        }
+        row[0] = is_chosen;
+    }
+    memcpy(rows + size, sightings.times, size_of_times);
+    hoard_add(coding->table, block->number, (struct slice){(char *)rows, size + size_of_times},
+              block->count);
+    arena_release(&arena);
+}
+
+void facets_code(const struct facets *facets, struct hoard *sightings, struct pool *pool,
+                 struct hoard *table) {
+    struct coding coding = {facets, table};
+    hash_map_init(&coding.places, sizeof(uint64_t));
+    for (size_t i = facets->count; i-- > 0;) {
+        struct slice written = facets->each[i].field->written;
+        *(uint64_t *)hash_map_intern(&coding.places, written, hash_bytes(written)) = i + 1;
+    }
+    hoard_scan(sightings, pool, code_block, &coding);
+    hoard_seal(table);
+    hash_map_release(&coding.places);
+}
+
+static void write_equality(struct buffer *out, const struct field_facts *field, struct slice text) {
+    bool is_bare = !(field->traits & FIELD_HAS_OTHERS) &&
+                   (~field->traits & (FIELD_HAS_NON_INTEGERS | FIELD_HAS_NON_BOOLEANS));
+    /* Beside a number, "1.10" would be the same as 1.1. */
+    bool needs_text = !is_bare && field->traits & (FIELD_HAS_NUMBERS | FIELD_HAS_OTHERS);
+    buffer_append(out, needs_text ? SLICE("text(") : SLICE(""));
+    buffer_append(out, field->written);
+    buffer_append(out, needs_text ? SLICE(") == ") : SLICE(" == "));
+    (is_bare ? buffer_append : json_write_string)(out, text);
+}
+
+void part_write(struct buffer *out, const struct facets *facets, struct part part) {
+    const struct facet *facet = &facets->each[part.facet];
+    if (!facet->cuts && part.low >= FIRST_VALUE_CODE) {
+        write_equality(out, facet->field, facet->field->values[part.low - FIRST_VALUE_CODE].text);
+        return;
+    }
+    buffer_append(out, facet->field->written);
+    if (!facet->cuts) {
+        buffer_append(out, part.low == CODE_ABSENT ? SLICE(" == null") : SLICE(" != null"));
+        return;
+    }
+    buffer_append(out, part.low > 1 ? SLICE(" >= ") : SLICE(" < "));
+    number_write_real(out, facet->cuts[part.low > 1 ? part.low - 2 : part.high - 1]);
+}

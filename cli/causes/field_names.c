@@ -7,14 +7,15 @@ static const struct {
     enum name_sense sense;
     const char *endings;
 } senses[] = {
-    {NAMES_EVENT, "requestid reqid rid traceid spanid parentid correlationid eventid messageid "
-                  "msgid transactionid txid txnid uuid guid traceparent seq sequence cursor"},
+    {NAMES_EVENT,
+     "requestid reqid rid traceid spanid parentid correlationid eventid messageid "
+     "msgid transactionid txid txnid uuid guid trace span traceparent seq sequence cursor"},
     {NAMES_OUTCOME, "responsetime requesttime connecttime headertime"},
     {NAMES_TIME_OR_LEVEL, "timestamp ts datetime loglevel levelname levelno lvl severity "
                           "severitytext severitynumber"},
     {NAMES_MESSAGE, "msg message"},
     {NAMES_STATUS, "status statuscode"},
-    {NAMES_OUTCOME, "error err errno exception stack stacktrace trace traceback code reason result "
+    {NAMES_OUTCOME, "error err errno exception stack traceback code reason result "
                     "outcome success ok failed bytes size length sent duration latency elapsed "
                     "took ms seconds rt urt caller"},
     {NAMES_LABEL, "id pid tid uid port offset line version build"},

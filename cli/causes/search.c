@@ -6,11 +6,12 @@
 #include "core/base/memory.h"
 
 /* A record's conjunctions are the bits of a word: those being grown, and then those set aside. */
-enum { BEAM = 12, MOST_ASIDE = 20, REFINEMENTS = 3 };
+enum { BEAM = 12, MOST_ASIDE = 20, REFINEMENTS = 3, FEW_NUMBERS = 20 };
 
-static const double CHANCE = 0.02;        /* that a part passes by luck, at the very most */
-static const double LEAST_ODDS = 2;       /* with millions of records, anything is beyond chance */
-static const double PART_DISCOUNT = 0.93; /* likewise for one more part */
+static const double CHANCE = 0.02;  /* that a cause passes by luck, at the very most */
+static const double LEAST_ODDS = 2; /* with millions of records, anything is beyond chance */
+static const double PART_DISCOUNT = 0.95, RANGE_DISCOUNT = 0.7;
+static const double RAISED_ODDS = 1.5; /* of records that are clearly affected too */
 
 struct beam {
     struct cause each[BEAM]; /* the strongest first */
@@ -87,6 +88,10 @@ static void count_within(struct search *search, const struct beam *beam) {
     }
 }
 
+static struct split split_less(struct split whole, struct split part) {
+    return (struct split){whole.rest - part.rest, whole.chosen - part.chosen};
+}
+
 static struct split count_of(const struct search *search, size_t grown, struct part part) {
     const uint64_t *counts =
         search->counts[0] + grown * search->stride + 2 * search->starts[part.facet];
@@ -105,7 +110,7 @@ static struct part whole_facet(const struct search *search, size_t facet) {
 /* Zero unless the chosen are commoner inside than outside. */
 static double evidence_of(struct split inside, struct split all) {
     double rate = (double)all.chosen / (double)(all.chosen + all.rest);
-    struct split sides[] = {inside, {all.rest - inside.rest, all.chosen - inside.chosen}};
+    struct split sides[] = {inside, split_less(all, inside)};
     double evidence = 0;
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         double size = (double)(sides[i].chosen + sides[i].rest);
@@ -115,20 +120,23 @@ static double evidence_of(struct split inside, struct split all) {
     return (double)inside.chosen > rate * (double)(inside.chosen + inside.rest) ? evidence : 0;
 }
 
+/* In a large log nearly any part adds some evidence, so each has to add a share. Numbers with few
+ * values are mostly names, and a range of those has to add more. */
 static double strength_of(const struct search *search, const struct cause *cause) {
-    double strength = evidence_of(cause->covered, search->remaining) *
-                      pow(PART_DISCOUNT, (double)cause->part_count - 1);
-    for (size_t i = 0; i < cause->part_count; i++)
-        strength -= evidence_needed((double)search->facets->count *
-                                        search->facets->each[cause->parts[i].facet].choices,
-                                    CHANCE);
-    return strength;
+    double choices = 1;
+    double evidence = evidence_of(cause->covered, search->remaining) / PART_DISCOUNT;
+    for (size_t i = 0; i < cause->part_count; i++) {
+        const struct facet *facet = &search->facets->each[cause->parts[i].facet];
+        choices *= (double)search->facets->count * facet->choices;
+        evidence *=
+            PART_DISCOUNT * (facet->cuts && facet->code_count < FEW_NUMBERS ? RANGE_DISCOUNT : 1);
+    }
+    return evidence - evidence_needed(choices, CHANCE);
 }
 
-static bool has_effect(const struct search *search, const struct cause *cause) {
-    struct split inside = cause->covered;
-    return (double)inside.chosen * (double)(search->remaining.rest - inside.rest) >=
-           LEAST_ODDS * (double)inside.rest * (double)(search->remaining.chosen - inside.chosen);
+static bool has_odds(struct split inside, struct split outside, double times) {
+    return inside.chosen > 0 && (double)inside.chosen * (double)outside.rest >=
+                                    times * (double)inside.rest * (double)outside.chosen;
 }
 
 static bool are_same(const struct cause *a, const struct cause *b) {
@@ -176,7 +184,8 @@ static void consider(const struct search *search, struct split within, const str
         return;
 
     beam_offer(&growth->beam, cause);
-    if (cause->strength > growth->best.strength && has_effect(search, cause))
+    if (cause->strength > growth->best.strength &&
+        has_odds(cause->covered, split_less(search->remaining, cause->covered), LEAST_ODDS))
         growth->best = *cause;
 }
 
@@ -190,7 +199,7 @@ static void grow_by_ranges(const struct search *search, const struct cause *pare
     for (uint8_t code = 1; code < whole.high; code++) {
         struct split own = count_of(search, grown, (struct part){whole.facet, code, code});
         below = (struct split){below.rest + own.rest, below.chosen + own.chosen};
-        above = (struct split){above.rest - own.rest, above.chosen - own.chosen};
+        above = split_less(above, own);
         struct cause sides[] = {
             with_part(search, parent, (struct part){whole.facet, 1, code}, below),
             with_part(search, parent, (struct part){whole.facet, (uint8_t)(code + 1), whole.high},
@@ -228,26 +237,64 @@ static void grow(const struct search *search, const struct beam *parents, struct
                     search, &parents->each[i], i, whole_facet(search, facet), growth);
 }
 
-/* Leaves each part out in turn, and tries all others in its place. */
+/* Counts within the cause without each of its parts in turn. */
+static struct beam count_without_each(struct search *search, const struct cause *cause) {
+    struct beam shorter = {.count = cause->part_count};
+    for (size_t i = 0; i < shorter.count; i++)
+        for (size_t kept = 0; kept < shorter.count; kept++)
+            if (kept != i)
+                shorter.each[i].parts[shorter.each[i].part_count++] = cause->parts[kept];
+    count_within(search, &shorter);
+    for (size_t i = 0; i < shorter.count; i++) {
+        shorter.each[i].covered = count_of(search, i, whole_facet(search, 0));
+        shorter.each[i].strength = strength_of(search, &shorter.each[i]);
+    }
+    return shorter;
+}
+
+/* Tries all other parts in the place of each. */
 static void refine(struct search *search, struct growth *growth) {
     for (size_t round = 0; round < REFINEMENTS && growth->best.part_count > 1; round++) {
         struct cause known = growth->best;
-        struct beam shorter = {.count = known.part_count};
-        for (size_t i = 0; i < known.part_count; i++)
-            for (size_t kept = 0; kept < known.part_count; kept++)
-                if (kept != i)
-                    shorter.each[i].parts[shorter.each[i].part_count++] = known.parts[kept];
-        count_within(search, &shorter);
-        for (struct cause *cause = shorter.each; cause < shorter.each + shorter.count; cause++) {
-            cause->covered =
-                count_of(search, (size_t)(cause - shorter.each), whole_facet(search, 0));
-            cause->strength = strength_of(search, cause);
-            consider(search, search->remaining, cause, growth);
-        }
+        struct beam shorter = count_without_each(search, &known);
+        for (size_t i = 0; i < shorter.count; i++)
+            consider(search, search->remaining, &shorter.each[i], growth);
         grow(search, &shorter, growth);
         if (are_same(&known, &growth->best))
             return;
     }
+}
+
+/* A part only says where it is worst, if most of what it leaves out is affected too. */
+static bool is_needless(const struct search *search, const struct cause *cause,
+                        const struct beam *shorter, size_t index) {
+    const struct cause *wider = &shorter->each[index];
+    struct part part = cause->parts[index];
+    struct split outside = split_less(search->remaining, wider->covered);
+    struct split left_out = split_less(wider->covered, cause->covered);
+    uint64_t affected = 0;
+    for (size_t code = 0; code < search->facets->each[part.facet].code_count; code++) {
+        struct split own =
+            count_of(search, index, (struct part){part.facet, (uint8_t)code, (uint8_t)code});
+        if (!part_holds(part, code) && has_odds(own, outside, RAISED_ODDS))
+            affected += own.chosen + own.rest;
+    }
+    return wider->strength > 0 && has_odds(wider->covered, outside, LEAST_ODDS) &&
+           3 * affected > 2 * (left_out.chosen + left_out.rest) &&
+           evidence_of(left_out, split_less(search->remaining, cause->covered)) >
+               evidence_needed(1, CHANCE);
+}
+
+static struct cause without_needless(struct search *search, struct cause cause) {
+    if (cause.part_count < 2)
+        return cause;
+    struct beam shorter = count_without_each(search, &cause);
+    const struct cause *wider = NULL;
+    for (size_t i = 0; i < shorter.count; i++)
+        if (is_needless(search, &cause, &shorter, i) &&
+            (!wider || shorter.each[i].strength > wider->strength))
+            wider = &shorter.each[i];
+    return wider ? without_needless(search, *wider) : cause;
 }
 
 static const struct beam everything = {.count = 1};
@@ -266,7 +313,7 @@ static struct cause find_strongest(struct search *search) {
         parents = growth.beam;
     }
     refine(search, &growth);
-    return growth.best;
+    return without_needless(search, growth.best);
 }
 
 /* A status or an error that nearly only the chosen have says the question again. */

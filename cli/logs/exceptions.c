@@ -3,7 +3,10 @@
 #include "cli/logs/bare_line.h"
 #include "cli/values/cursor.h"
 #include "cli/values/value.h"
+#include "core/base/needles.h"
 #include "core/base/scan.h"
+
+#include <pthread.h>
 
 static bool is_type_byte(char c) {
     return ascii_is_word(c) || c == '.' || c == '$';
@@ -124,20 +127,39 @@ static struct slice type_in_fields(struct slice object, struct arena *arena) {
     return type;
 }
 
+/* How the names in type_in_fields start. */
+static struct needles name_starts;
+
+static void prepare_name_starts(void) {
+    static const char *const starts[] = {"\"err", "\"exc", "\"Exc", "\"stack", "\"thrown", "\"@x"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        name_starts.each[name_starts.count++] = needle_of(slice_of(starts[i]));
+    needles_prepare(&name_starts);
+}
+
+/* Most objects have nothing of the kind, and each look-up would walk them. */
+static bool may_have_type(struct slice object) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_name_starts);
+    for (size_t at; (at = scan.find(object, &name_starts)) < object.size;) {
+        object = slice_after(object, at + 1);
+        take_until(&object, '"');
+        if (starts_in_form(ascii_trim(slice_first(object, 8)), ":"))
+            return true;
+    }
+    return false;
+}
+
 struct slice exception_of_entry(struct recogniser *recogniser, struct slice text,
                                 struct slice message) {
-    /* Most entries are one plain line, with no sign of one. */
-    if (!slice_has(text, '\n') && !slice_has(text, '{') && !slice_has(message, 'E') &&
-        !slice_ends(message, SLICE(")")))
+    /* Most entries are one line, with no sign of one. */
+    if (!slice_has(text, '\n') && !slice_has(message, 'E') && !slice_ends(message, SLICE(")")) &&
+        (!slice_has(text, '{') || (!slice_has(text, '\\') && !may_have_type(text))))
         return empty_slice;
     struct slice first = bare_line_take(recogniser, &text).text;
     if (!starts_in_form(first, "{"))
         return type_in_trace(message);
-    /* Most objects have nothing of the kind, and each look-up would walk them. */
-    bool may_have = memmem(first.bytes, first.size, "rr", 2) ||
-                    memmem(first.bytes, first.size, "xc", 2) ||
-                    memmem(first.bytes, first.size, "thrown", 6);
-    struct slice type = may_have && json_scan_object(recogniser->json, first)
+    struct slice type = may_have_type(first) && json_scan_object(recogniser->json, first)
                             ? type_in_fields(ascii_trim(first), recogniser->arena)
                             : empty_slice;
     return type.size > 0 ? type : type_in_trace(message);

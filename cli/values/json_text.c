@@ -16,7 +16,12 @@ static const char *skip_space(const char *at) {
 }
 
 static const char *skip_string(const char *at, const char *end) {
-    for (at++;; at += 2) {
+    enum { SHORT = 16 };
+    /* A call for each name and short value would take longer than they do. */
+    for (const char *near = ++at + SHORT; at < near && *at != '\\'; at++)
+        if (*at == '"')
+            return at + 1;
+    for (;; at += 2) {
         at += scan.first_mark(slice_between(at, end));
         if (*at == '"')
             return at + 1;

@@ -65,8 +65,8 @@ static void suit_terminal(struct options *options) {
         console_guard_terminals();
     style->utf8 = takes_utf8();
     style->terminal_width = terminal_width(STDOUT_FILENO);
-    options->query.program.tables_groups = style->terminal_width > 0 && !options->has_format;
-    options->query.program.shows_views = !options->has_format;
+    options->query.program.tables_groups =
+        style->terminal_width > 0 && !options->query.program.has_format;
 }
 
 static int print_and_release(struct buffer *text) {

@@ -88,7 +88,7 @@ static const char *take_format(struct options *options, const char *argument) {
     while (*format && !ascii_equal_caseless(slice_of(argument), slice_of((*format)->name)))
         format++;
     options->query.program.style.format = *format;
-    options->has_format = true;
+    options->query.program.has_format = true;
     return *format ? NULL : arena_printf(options->arena, "one of %s", OUTPUT_CHOICES);
 }
 

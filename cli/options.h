@@ -17,8 +17,7 @@ struct options {
     struct query_settings query;
     struct run_settings run;
 
-    bool has_format; /* -o was given */
-    bool has_zone;   /* and --tz, for all inputs */
+    bool has_zone; /* --tz was given, for all inputs */
     enum color_choice color;
 
     bool null_ended, as_written, partial, merge, explain, help, version;

@@ -1,6 +1,7 @@
 /* What a log's line says of itself. */
 #include "cli/lang/functions.h"
 #include "cli/lang/log_names.h"
+#include "cli/logs/bare_line.h"
 #include "cli/logs/envelopes.h"
 #include "cli/logs/exceptions.h"
 #include "cli/values/ansi.h"
@@ -27,12 +28,7 @@ static struct value run_clean(const struct call *call) {
     struct frame *frame = call->frame;
     size_t mark = frame->scratch.size;
     for (struct slice text = call_text(call, 0); text.size > 0;) {
-        struct slice line = ansi_strip(take_until(&text, '\n'), frame->arena);
-        struct slice inside = line;
-        struct envelope envelope;
-        bool is_stamped = envelope_take(&inside, &envelope) && envelope.time.size > 0 &&
-                          envelope.stream.size == 0;
-        buffer_append(&frame->scratch, ansi_last_draft(is_stamped ? inside : line));
+        buffer_append(&frame->scratch, line_clean(take_until(&text, '\n'), frame->arena));
         buffer_append(&frame->scratch, text.size > 0 ? SLICE("\n") : SLICE(""));
     }
     return value_of_text(frame_take(frame, mark));

@@ -93,7 +93,7 @@ struct shape {
     bool has_no_bars; /* its counts are not of one thing */
     enum { CHART_NONE, CHART_STACKED, CHART_APART } chart;
 
-    const struct output_format *view; /* in which a person is shown them, or NULL */
+    const struct output_format *view; /* in which a terminal shows them, or NULL */
     bool batched;                     /* the text is a list that `batch` made */
     struct slice *row_names;
     size_t row_width;

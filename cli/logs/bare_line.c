@@ -87,3 +87,38 @@ struct bare_line bare_line_take(struct recogniser *recogniser, struct slice *lin
     buffer_release(&whole);
     return bare;
 }
+
+/* GitHub's stamp, with the zeros of its seven decimals trimmed. Programs write three, six or nine.
+ */
+static bool take_short_stamp(struct slice *line) {
+    struct slice rest = slice_after(*line, strlen("2026-10-10T13:55:36."));
+    bool is_one = starts_in_form(*line, "9999-99-99T99:99:99.") &&
+                  take_while(&rest, ascii_is_digit).size % 3 != 0 && slice_take(&rest, SLICE("Z "));
+    *line = is_one ? rest : *line;
+    return is_one;
+}
+
+/* gh spells ESC out as ^[ when it writes a job's log to a pipe. */
+static struct slice without_spelled_colours(struct slice line, struct arena *arena) {
+    if (!slice_has(line, '^'))
+        return line;
+    char *bytes = arena_allocate(arena, line.size);
+    size_t size = 0;
+    for (size_t at = 0; at < line.size; at++) {
+        struct slice rest = slice_after(line, at);
+        bool is_escape = starts_in_form(rest, "^[[9") || starts_in_form(rest, "^[[m");
+        bytes[size++] = (char)(is_escape ? '\033' : line.bytes[at]);
+        at += is_escape;
+    }
+    return ansi_strip((struct slice){bytes, size}, arena);
+}
+
+struct slice line_clean(struct slice line, struct arena *arena) {
+    line = ansi_strip(line, arena);
+    struct slice inside = line;
+    struct envelope envelope;
+    bool is_stamped = envelope_take(&inside, &envelope)
+                          ? envelope.time.size > 0 && envelope.stream.size == 0
+                          : take_short_stamp(&inside);
+    return ansi_last_draft(is_stamped ? without_spelled_colours(inside, arena) : line);
+}

@@ -18,3 +18,6 @@ struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line);
 
 /* Removes a line from the text of an entry, with any more parts that it has. */
 struct bare_line bare_line_take(struct recogniser *recogniser, struct slice *lines);
+
+/* One line as a terminal showed it, without a CI runner's stamp. It may be a copy in the arena. */
+struct slice line_clean(struct slice line, struct arena *arena);

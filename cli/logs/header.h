@@ -17,7 +17,7 @@ struct header {
 /* Each of these reads the first line of a padded text, and is false if that has no such header. */
 
 /* layouts.c: the headers of particular producers. A tag opens a message, and is part of it. */
-enum layout_place { AT_START, AFTER_TIME, IN_SYSLOG, AS_TAG, AS_FAILURE, IN_TRACE };
+enum layout_place { AT_START, AFTER_TIME, IN_SYSLOG, AS_TAG, AS_FAILURE, IN_TRACE, AS_EXIT };
 bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
                       struct header *header);
 

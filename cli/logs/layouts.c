@@ -160,8 +160,27 @@ static const char *const as_failure[] = {
     "** %w FAILED **%E",
     "\u274c %E", /* xcodebuild, xcpretty */
     "Failed! %a Failed: %E",
-    "Build FAILED.%E",             /* dotnet */
-    "The command \"%a\" failed%E", /* Travis */
+    "Build FAILED.%E",       /* dotnet */
+    "%w.go:%n:%n: %E",       /* go build, go vet */
+    "%w:%n:%n - error TS%E", /* tsc on a terminal */
+    "%w.py:%n: %wError%$%E", /* pytest */
+    NULL,
+};
+
+/* How a CI runner says that a step has failed. These are failures too. */
+static const char *const as_exit[] = {
+    "##[error]Process completed with exit code%E", /* GitHub */
+    "##[error]The process %a failed with exit code%E",
+    "##[error]The operation was canceled%E",
+    "ERROR: Job failed%E",              /* GitLab */
+    "The command \"%a\" exited with 0", /* Travis */
+    "The command \"%a\" exited with %n%E",
+    "The command \"%a\" failed and exited%E",
+    "No output has been received in the last%E",
+    "The job exceeded the maximum%E",
+    "Build step '%a marked build as failure%E", /* Jenkins */
+    "ERROR: script returned exit code%E",
+    "Exited with code exit status %n%E", /* CircleCI */
     NULL,
 };
 
@@ -336,8 +355,8 @@ static bool could_start(const char *layout, struct slice text, struct slice word
 bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
                       struct header *header) {
     enum { MOST_TRIES = 64 };
-    static const char *const *const tables[] = {at_start, after_time, in_syslog,
-                                                as_tag,   as_failure, in_trace};
+    static const char *const *const tables[] = {at_start,   after_time, in_syslog, as_tag,
+                                                as_failure, in_trace,   as_exit};
     struct slice word = slice_first(text, scan.nth_byte(text, ' ', 0) + 1);
     for (const char *const *layout = tables[place]; *layout; layout++) {
         if (!could_start(*layout, text, word))
@@ -355,6 +374,9 @@ bool header_by_layout(struct slice text, enum layout_place place, enum date_orde
  * verdict. */
 bool failure_is_named_in(struct slice text) {
     text = ascii_trim(take_until(&text, '\n'));
+    struct header exit;
+    if (header_by_layout(text, AS_EXIT, ORDER_UNKNOWN, &exit))
+        return exit.level != LEVEL_NONE;
     struct slice type = exception_leading(text);
     if ((type.size > 0 && !slice_has(type, '.')) || slice_ends(text, SLICE(" [FAIL]")) ||
         (slice_ends(text, SLICE(" FAILED")) && slice_has(text, '>')) ||

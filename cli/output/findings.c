@@ -73,7 +73,7 @@ static void write_cause(struct frame *frame, struct buffer *out) {
 }
 
 const struct output_format view_of_causes = {
-    .name = "causes", .lower = lower_lines, .needs_terminal = true, .write_line = write_cause};
+    .name = "causes", .lower = lower_lines, .write_line = write_cause};
 
 static void write_trend(struct frame *frame, struct buffer *out, struct slice trend) {
     static const char *const blocks[TREND_TOP + 1] = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -111,4 +111,4 @@ static void write_change(struct frame *frame, struct buffer *out) {
 }
 
 const struct output_format view_of_changes = {
-    .name = "changes", .lower = lower_lines, .needs_terminal = true, .write_line = write_change};
+    .name = "changes", .lower = lower_lines, .write_line = write_change};

@@ -27,9 +27,8 @@ struct output {
 struct output_format {
     const char *name;
     struct stage *(*lower)(struct pipeline *pipeline, struct output *output);
-    bool writes_text;    /* and no fields */
-    bool reads_log;      /* the code's expressions are the time, the level and the message */
-    bool needs_terminal; /* to be used as a shape's view */
+    bool writes_text; /* and no fields */
+    bool reads_log;   /* the code's expressions are the time, the level and the message */
 
     /* For lower_lines: the record in hand, without its end. */
     void (*write_line)(struct frame *frame, struct buffer *out);
@@ -39,7 +38,8 @@ struct output_format {
     char separator;
 };
 
-#define OUTPUT_FORMATS(X) X(text) X(pretty) X(json) X(logfmt) X(csv) X(tsv) X(markdown) X(table)
+#define OUTPUT_FORMATS(X) \
+    X(text) X(pretty) X(json) X(logfmt) X(csv) X(tsv) X(markdown) X(table) X(github)
 #define OUTPUT_DECLARATION(name) extern const struct output_format output_##name;
 #define OUTPUT_CHOICE(name) "|" #name
 

@@ -46,10 +46,12 @@ static enum flow render_lines(struct sink *sink, struct batch *batch) {
     return FLOW_CONTINUE;
 }
 
+const struct sink_type output_rendering_lines = {.accept = render_lines};
+
 struct stage *lower_lines(struct pipeline *pipeline, struct output *output) {
-    static const struct sink_type rendering = {.accept = render_lines};
     static const struct stage_type type = {STAGE_TERMINAL, "render in parallel, write in order",
-                                           .worker = &rendering, .ordered = &output_writing};
+                                           .worker = &output_rendering_lines,
+                                           .ordered = &output_writing};
     return output_append(pipeline, &type, output);
 }
 

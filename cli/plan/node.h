@@ -24,7 +24,6 @@ enum {
     RUNS_ONCE_ONLY = 1 << 12, /* it rules out showing a result before that is final */
     MAKES_ENTRIES = 1 << 13,
     DOES_NOTHING = 1 << 14,
-    HAS_VIEW = 1 << 15, /* it gives the shape of its records one */
 
 };
 

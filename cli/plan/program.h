@@ -31,8 +31,8 @@ struct program_settings {
     struct splitter splitter;    /* of the input */
     bool tables_groups;          /* grouped results are a table, whatever the style's format */
 
-    bool shows_views; /* no format was asked for */
-    size_t threads;   /* as given, or zero */
+    bool has_format; /* one was asked for */
+    size_t threads;  /* as given, or zero */
     struct time_settings times;
     struct output_style style;
 };

@@ -47,8 +47,7 @@ static void pass_on(void *context, struct slice lines) {
 static struct query_settings settings_of(const struct query *query) {
     struct query_settings settings = query->settings;
     settings.program.is_baseline = true;
-    settings.program.is_endless = settings.program.tables_groups = settings.program.shows_views =
-        false;
+    settings.program.is_endless = settings.program.tables_groups = false;
     settings.program.style.format = NULL;
     settings.program.times.bounds = (struct bounds){0};
     settings.program.times.slack = -1;

@@ -94,7 +94,7 @@ static void read_stage(struct builder *builder) {
     if (node->shape == builder->compiler.shape)
         node->shape->chart = CHART_NONE;
     if (node->shape == builder->compiler.shape &&
-        !(node->traits & (ONLY_SELECTS | SORTS | KEEPS_FIRST | KEEPS_LAST | HAS_VIEW)))
+        !(node->traits & (ONLY_SELECTS | SORTS | KEEPS_FIRST | KEEPS_LAST)))
         node->shape->view = NULL;
     builder->program->scope.has_own_rule |= node->traits & READS_HEADER;
     if (node->traits & READS_HEADER)
@@ -108,8 +108,7 @@ static struct output_style choose_style(struct builder *builder) {
     style.fits_terminal = builder->settings->tables_groups && shape->grouped;
     if (style.fits_terminal || (style.format == &output_pretty && shape->grouped))
         style.format = &output_table;
-    if (shape->view && (shape->view->needs_terminal ? builder->settings->tables_groups
-                                                    : builder->settings->shows_views))
+    if (shape->view && builder->settings->tables_groups)
         style.format = shape->view;
     if (!style.format || style.format->writes_text ||
         (style.format->reads_log && !shape->feeds_names))

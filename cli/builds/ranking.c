@@ -1,0 +1,353 @@
+/* Lines that tell of failure are seeds. A seed counts for less if its kind is common, is in the
+ * baseline, or is far from where a step failed. Its score then spreads to its neighbours, and
+ * further to those after it, which are mostly its details. */
+#include "cli/builds/ranking.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/base/hash.h"
+#include "core/base/hash_map.h"
+
+enum {
+    MOST_FAILURES = 256,
+    FEWEST_SEEDS = 1000,
+    REACH_BACK = 60,
+    REACH_ON = 100,
+    MOST_REPEATS = 250
+};
+
+/* What a line passes on to its neighbour. */
+static const double ONWARDS = 0.88, BACKWARDS = 0.6, BACK_FROM_EXIT = 0.95;
+static const double CALM_FADE = 0.3; /* more, at a line of progress or of the baseline */
+
+/* What a seed is worth by where it stands. */
+static const double ELSEWHERE = 0.1, LATER_FAILURE = 0.6, FAR = 0.6, NEARNESS = 500;
+
+static const double KNOWN = 0.1, NOVEL = 0.2; /* by the baseline: a factor, and a score */
+static const double EXIT_SCORE = 0.15;        /* of the lines that frame a failed step */
+static const double ECHO = 0.6;               /* the cost of each better line of the same kind */
+static const double AFTERMATH = 0.1;          /* and of each earlier failure in the same step */
+static const double WORTH_SHOWING = 0.005;    /* of the best line's score */
+
+void kinds_add(struct kinds_seen *kinds, const struct clue *clue) {
+    atomic_uchar *cell = &kinds->repeats[clue->kind % KIND_CELLS];
+    unsigned char known = clue->weight > 0 ? *cell : MOST_REPEATS;
+    while (known < MOST_REPEATS &&
+           !atomic_compare_exchange_weak(cell, &known, (unsigned char)(known + 1)))
+        continue;
+}
+
+void kinds_add_from_baseline(struct kinds_seen *kinds, uint32_t kind) {
+    kinds->in_baseline[kind % BASELINE_BITS / 8] |= (unsigned char)(1U << kind % 8);
+    kinds->has_baseline = true;
+}
+
+static bool is_known(const struct kinds_seen *kinds, const struct clue *clue) {
+    return kinds->has_baseline &&
+           kinds->in_baseline[clue->kind % BASELINE_BITS / 8] >> clue->kind % 8 & 1;
+}
+
+struct span {
+    uint64_t first, last;
+};
+
+struct candidate {
+    uint64_t line;
+    struct clue clue;
+    double seed, score;
+    bool is_chosen;
+};
+
+struct candidates {
+    struct candidate *each;
+    size_t count;
+};
+
+struct ranking {
+    const struct kinds_seen *kinds;
+    struct ranking_rules rules;
+    struct arena *arena;
+    uint64_t total;
+    void (*visit)(struct ranking *ranking, uint64_t line, const struct clue *clue);
+
+    struct span failures[MOST_FAILURES]; /* steps, from their start to their exit */
+    size_t failure_count, next_failure;
+    uint64_t step_start;
+    uint32_t input;
+    bool has_failure, has_several_inputs;
+
+    struct candidates seeds, near;
+    size_t most_seeds, next_seed;
+    double least_seed;
+    uint8_t *met;        /* how often each kind has come so far */
+    double seeds_before; /* in the same step */
+};
+
+static void visit_block(void *context, size_t lane, const struct hoarded *block,
+                        struct slice bytes) {
+    (void)lane;
+    struct ranking *ranking = context;
+    for (size_t i = 0; i < block->count; i++)
+        ranking->visit(ranking, block->first + i,
+                       (const struct clue *)(const void *)bytes.bytes + i);
+}
+
+static void find_failures(struct ranking *ranking, uint64_t line, const struct clue *clue) {
+    bool starts_input = line > 0 && clue->input != ranking->input;
+    ranking->has_several_inputs |= starts_input;
+    ranking->input = clue->input;
+    if (starts_input || clue->flags & CLUE_STARTS_STEP)
+        ranking->step_start = line;
+    ranking->has_failure |=
+        is_known(ranking->kinds, clue)
+            ? clue->flags & CLUE_IS_EXIT
+            : clue->weight > 50 || (ranking->kinds->has_baseline && !(clue->flags & CLUE_IS_BLANK));
+    if (clue->flags & CLUE_IS_EXIT && ranking->failure_count < MOST_FAILURES) {
+        ranking->failures[ranking->failure_count++] = (struct span){ranking->step_start, line};
+        ranking->step_start = line + 1;
+    }
+}
+
+/* For lines in ascending order. */
+static double weigh_place(struct ranking *ranking, uint64_t line) {
+    while (ranking->next_failure < ranking->failure_count &&
+           ranking->failures[ranking->next_failure].last < line) {
+        ranking->next_failure++;
+        ranking->seeds_before = 0;
+    }
+    const struct span *step = &ranking->failures[ranking->next_failure];
+    if (ranking->next_failure == ranking->failure_count || line < step->first)
+        return ELSEWHERE;
+    double nearness = FAR + (1 - FAR) / (1 + (double)(step->last - line) / NEARNESS);
+    return ranking->next_failure > 0 ? LATER_FAILURE * nearness : nearness;
+}
+
+static double score_of_seed(struct ranking *ranking, uint64_t line, const struct clue *clue) {
+    const struct kinds_seen *kinds = ranking->kinds;
+    if (clue->flags & CLUE_NAMES_JOB)
+        return EXIT_SCORE;
+    bool is_novel = kinds->has_baseline && !is_known(kinds, clue) &&
+                    !(clue->flags & (CLUE_IS_BLANK | CLUE_IS_CALM));
+    if (clue->weight == 0 && !is_novel)
+        return 0;
+    size_t cell = clue->kind % KIND_CELLS;
+    ranking->met[cell] = (uint8_t)size_min(ranking->met[cell] + 1U, MOST_REPEATS);
+    /* One sure sign is worth many doubtful ones. */
+    double score = pow(clue->weight / 100.0, 3) / pow(fmax(kinds->repeats[cell], 1), 0.1) /
+                   pow(ranking->met[cell], 0.2);
+    score = is_known(kinds, clue) ? KNOWN * score : is_novel ? NOVEL + score : score;
+    double place = weigh_place(ranking, line);
+    /* What comes after a failure is often its echo. */
+    double echo = 1 / (1 + AFTERMATH * fmin(ranking->seeds_before, 20));
+    ranking->seeds_before += place > ELSEWHERE && clue->flags & CLUE_IS_FAILURE ? score : 0;
+    return score * place * echo;
+}
+
+static int compare_scores(const void *a, const void *b) {
+    const struct candidate *left = a;
+    const struct candidate *right = b;
+    return left->score != right->score ? (left->score < right->score ? 1 : -1)
+           : left->line < right->line  ? -1
+                                       : 1;
+}
+
+static int compare_lines(const void *a, const void *b) {
+    return ((const struct candidate *)a)->line < ((const struct candidate *)b)->line ? -1 : 1;
+}
+
+static void sort(struct candidates candidates, int (*compare)(const void *, const void *)) {
+    if (candidates.count > 0)
+        qsort(candidates.each, candidates.count, sizeof *candidates.each, compare);
+}
+
+static void find_seeds(struct ranking *ranking, uint64_t line, const struct clue *clue) {
+    struct candidates *seeds = &ranking->seeds;
+    double score = score_of_seed(ranking, line, clue);
+    if (score > ranking->least_seed)
+        seeds->each[seeds->count++] = (struct candidate){line, *clue, score, score};
+    if (seeds->count < 2 * ranking->most_seeds)
+        return;
+    sort(*seeds, compare_scores);
+    seeds->count = ranking->most_seeds;
+    ranking->least_seed = seeds->each[seeds->count - 1].score;
+}
+
+static void gather_near(struct ranking *ranking, uint64_t line, const struct clue *clue) {
+    const struct candidate *seeds = ranking->seeds.each;
+    while (ranking->next_seed < ranking->seeds.count && seeds[ranking->next_seed].line < line)
+        ranking->next_seed++;
+    while (ranking->next_failure + 1 < ranking->failure_count &&
+           ranking->failures[ranking->next_failure].last < line)
+        ranking->next_failure++;
+    size_t next = ranking->next_seed;
+    bool has_next = next < ranking->seeds.count;
+    struct span step = ranking->failures[ranking->next_failure];
+    if ((has_next && seeds[next].line - line <= REACH_BACK) ||
+        (next > 0 && line - seeds[next - 1].line <= REACH_ON) || line == step.first ||
+        (line <= step.last && step.last - line <= 2 * ranking->rules.budget)) {
+        struct candidate candidate = {line, *clue,
+                                      has_next && seeds[next].line == line ? seeds[next].seed : 0};
+        ARENA_PUSH(ranking->arena, ranking->near.each, ranking->near.count, candidate);
+    }
+}
+
+static bool are_neighbours(const struct candidate *first) {
+    return first[0].line + 1 == first[1].line && first[0].clue.input == first[1].clue.input;
+}
+
+static double fade_at(const struct ranking *ranking, const struct clue *clue, double usual) {
+    return clue->flags & CLUE_IS_BLANK                                    ? 0.98
+           : clue->flags & CLUE_IS_CALM || is_known(ranking->kinds, clue) ? CALM_FADE * usual
+                                                                          : usual;
+}
+
+static void spread_onwards(struct ranking *ranking) {
+    double carried = 0;
+    for (struct candidate *at = ranking->near.each; at < ranking->near.each + ranking->near.count;
+         at++) {
+        bool goes_on = at > ranking->near.each && are_neighbours(at - 1) &&
+                       !(at[-1].clue.flags & CLUE_IS_EXIT) && !(at->clue.flags & CLUE_STARTS_STEP);
+        carried = goes_on ? carried * fade_at(ranking, &at->clue, ONWARDS) : 0;
+        at->score = fmax(carried, at->seed);
+        carried = at->clue.flags & CLUE_NAMES_JOB ? 0 : at->score;
+    }
+}
+
+/* What a step said last explains it, if nothing else does; and its first line is its command. */
+static void spread_backwards(struct ranking *ranking) {
+    double carried = 0;
+    double from_exit = 0;
+    size_t failure = ranking->failure_count;
+    for (size_t i = ranking->near.count; i-- > 0;) {
+        struct candidate *at = &ranking->near.each[i];
+        bool goes_on = i + 1 < ranking->near.count && are_neighbours(at) &&
+                       !(at[1].clue.flags & CLUE_STARTS_STEP);
+        carried = goes_on ? carried * fade_at(ranking, &at->clue, BACKWARDS) : 0;
+        from_exit = goes_on ? from_exit * fade_at(ranking, &at->clue, BACK_FROM_EXIT) : 0;
+        failure -= failure > 0 && at->line < ranking->failures[failure - 1].first;
+        const struct span *step = &ranking->failures[failure > 0 ? failure - 1 : 0];
+        double own = failure > 1 ? LATER_FAILURE * EXIT_SCORE : EXIT_SCORE;
+        from_exit = at->line == step->last ? own : from_exit;
+        at->score =
+            fmax(at->score, carried) +
+            (at->line == step->first && at->clue.flags & CLUE_STARTS_STEP ? own : from_exit);
+        carried = at->clue.flags & (CLUE_IS_EXIT | CLUE_NAMES_JOB) ? 0 : fmax(carried, at->seed);
+    }
+}
+
+static uint64_t count_one(struct hash_map *counts, uint32_t hash) {
+    struct slice key = {(const char *)&hash, sizeof hash};
+    return (*(uint64_t *)hash_map_intern(counts, key, hash_bytes(key)))++;
+}
+
+/* A line is shown once, and each further one of its kind counts for less. */
+static struct candidates rank(const struct ranking *ranking) {
+    struct candidates ranked = {ARENA_ARRAY(ranking->arena, struct candidate, ranking->near.count)};
+    for (size_t i = 0; i < ranking->near.count; i++)
+        if (!(ranking->near.each[i].clue.flags & CLUE_IS_BLANK))
+            ranked.each[ranked.count++] = ranking->near.each[i];
+    sort(ranked, compare_scores);
+    struct hash_map texts;
+    struct hash_map kinds;
+    hash_map_init(&texts, sizeof(uint64_t));
+    hash_map_init(&kinds, sizeof(uint64_t));
+    size_t kept = 0;
+    for (size_t i = 0; i < ranked.count; i++) {
+        struct candidate candidate = ranked.each[i];
+        if (count_one(&texts, candidate.clue.text) > 0)
+            continue;
+        candidate.score /= 1 + ECHO * (double)count_one(&kinds, candidate.clue.kind);
+        ranked.each[kept++] = candidate;
+    }
+    ranked.count = kept;
+    hash_map_release(&texts);
+    hash_map_release(&kinds);
+    sort(ranked, compare_scores);
+    return ranked;
+}
+
+static int compare_line_with(const void *line, const void *candidate) {
+    uint64_t own = ((const struct candidate *)candidate)->line;
+    return (*(const uint64_t *)line > own) - (*(const uint64_t *)line < own);
+}
+
+/* A line splits a gap in two, shortens one, or closes one. */
+static size_t used_with(const struct ranking *ranking, const struct candidate *at, size_t used) {
+    if (!ranking->rules.counts_gaps)
+        return used + 1;
+    const struct candidates *near = &ranking->near;
+    bool joins_before =
+        at->line == 0 || (at > near->each && at[-1].line + 1 == at->line && at[-1].is_chosen);
+    bool joins_after =
+        at->line + 1 == ranking->total ||
+        (at + 1 < near->each + near->count && at[1].line == at->line + 1 && at[1].is_chosen);
+    return used + 2 - joins_before - joins_after;
+}
+
+static void choose_best(struct ranking *ranking) {
+    struct candidates ranked = rank(ranking);
+    struct hash_map inputs;
+    hash_map_init(&inputs, sizeof(uint64_t));
+    size_t used = ranking->rules.counts_gaps;
+    for (size_t i = 0; i < ranked.count &&
+                       (i == 0 || ranked.each[i].score > WORTH_SHOWING * ranked.each[0].score);
+         i++) {
+        struct candidate *at = bsearch(&ranked.each[i].line, ranking->near.each,
+                                       ranking->near.count, sizeof *at, compare_line_with);
+        struct slice input = {(const char *)&at->clue.input, sizeof at->clue.input};
+        bool needs_name = ranking->rules.counts_gaps && ranking->has_several_inputs &&
+                          !hash_map_find(&inputs, input, hash_bytes(input));
+        size_t needed = used_with(ranking, at, used) + needs_name;
+        if (needed > ranking->rules.budget && i > 0)
+            continue;
+        at->is_chosen = true;
+        used = needed;
+        count_one(&inputs, at->clue.input);
+    }
+    hash_map_release(&inputs);
+    /* To show one line takes no more room than to say that it is left out. */
+    for (struct candidate *at = ranking->near.each + 1;
+         ranking->rules.counts_gaps && at + 1 < ranking->near.each + ranking->near.count; at++)
+        at->is_chosen |=
+            at[-1].is_chosen && at[1].is_chosen && are_neighbours(at - 1) && are_neighbours(at);
+}
+
+struct choice ranking_choose(struct hoard *clues, const struct kinds_seen *kinds,
+                             struct ranking_rules rules, struct arena *arena) {
+    rules.budget = size_min(rules.budget, 2 * clues->total + 2);
+    struct ranking ranking = {kinds,         rules,
+                              arena,         clues->total,
+                              find_failures, .most_seeds = size_max(rules.budget, FEWEST_SEEDS)};
+    hoard_scan(clues, NULL, visit_block, &ranking);
+    struct choice choice = {.has_failure = ranking.has_failure,
+                            .has_several_inputs = ranking.has_several_inputs};
+    if (!ranking.has_failure) {
+        size_t spare = rules.counts_gaps ? (size_t)(clues->total > rules.budget) : 0;
+        for (uint64_t line =
+                 clues->total - size_min(clues->total, size_max(rules.budget - spare, 1));
+             line < clues->total; line++)
+            ARENA_PUSH(arena, choice.lines, choice.count, line);
+        choice.has_several_inputs = false;
+        return choice;
+    }
+    if (ranking.failure_count == 0)
+        ranking.failures[ranking.failure_count++] = (struct span){0, clues->total - 1};
+    ranking.seeds.each = ARENA_ARRAY(arena, struct candidate, 2 * ranking.most_seeds);
+    ranking.met = arena_zeroed(arena, KIND_CELLS);
+    ranking.visit = find_seeds;
+    hoard_scan(clues, NULL, visit_block, &ranking);
+    sort(ranking.seeds, compare_lines);
+    ranking.next_failure = 0;
+    ranking.visit = gather_near;
+    hoard_scan(clues, NULL, visit_block, &ranking);
+    if (ranking.near.count == 0)
+        return choice;
+    spread_onwards(&ranking);
+    spread_backwards(&ranking);
+    choose_best(&ranking);
+    for (size_t i = 0; i < ranking.near.count; i++)
+        if (ranking.near.each[i].is_chosen)
+            ARENA_PUSH(arena, choice.lines, choice.count, ranking.near.each[i].line);
+    return choice;
+}

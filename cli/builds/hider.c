@@ -34,8 +34,7 @@ static int compare_places(const void *a, const void *b) {
 static struct secrets find_all(const struct hider *hider, struct slice text, size_t depth) {
     struct frame *frame = hider->frame;
     struct secrets found = {frame->arena};
-    if (secrets_may_be_in(text))
-        secrets_find(text, &found);
+    secrets_find(text, &found);
     if (hider->is_in_key)
         secrets_find_key_body(text, depth == 0 || slice_ends(text, SLICE("\n")), &found);
     for (size_t i = 0; i < hider->text_count; i++)
@@ -197,7 +196,10 @@ static struct slice hide_in_text(const struct hider *hider, struct slice text, s
 struct slice hider_hide(const struct hider *hider, struct slice text) {
     bool has_own =
         hider->text_count + hider->cell_count + hider->regex_count > 0 || hider->is_in_key;
-    return has_own || secrets_may_be_in(text) ? hide_in_text(hider, text, 0) : text;
+    /* To walk JSON takes long, and plain text is searched only once either way. */
+    return has_own || !slice_has(text, '{') || secrets_may_be_in(text)
+               ? hide_in_text(hider, text, 0)
+               : text;
 }
 
 struct slice hider_hide_in_json(const struct hider *hider, struct slice json, bool is_secret) {

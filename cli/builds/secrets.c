@@ -1,11 +1,13 @@
 #include "cli/builds/secrets.h"
 
+#include <endian.h>
 #include <pthread.h>
 
 #include "cli/logs/name_words.h"
 #include "cli/values/cursor.h"
 #include "core/base/buffer.h"
-#include "core/base/dictionary.h"
+
+#include "cli/logs/pairs.h"
 #include "core/base/scan.h"
 
 /* A token is its prefix, and then at least so many letters, digits and those marks. */
@@ -63,25 +65,45 @@ static const char secret_names[] =
     "credential credentials authorization auth cookie sig signature";
 
 /* Each of those names has one of these, and so has each other sign of a secret. */
-static const char *const signs[] = {
-    "pass", "pwd",       "secret",  "token", "key", "credential", "auth", "cookie",
-    "sig=", "signature", "bearer ", "://",   "-u ", "--user",     "\\u",  "\033"};
+static const char *const signs[] = {"pass",       "pwd",  "secret", "token", "key",
+                                    "credential", "auth", "cookie", "sig=",  "signature",
+                                    "bearer ",    "://",  "-u ",    "--user"};
 
-static const struct dictionary *sign_dictionary;
+enum { SIGNS = COUNT_OF(signs) + COUNT_OF(token_shapes), SLOT_BITS = 14 };
 
-static void learn_signs(void) {
-    static struct arena arena;
-    struct slice words[COUNT_OF(signs) + COUNT_OF(token_shapes)];
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] =
-            slice_of(i < COUNT_OF(signs) ? signs[i] : token_shapes[i - COUNT_OF(signs)].prefix);
-    sign_dictionary = dictionary_make(words, COUNT_OF(words), true, &arena);
+/* The signs and the tokens' prefixes, chained by a hash of their first three letters. They are too
+ * many for needles, and a dictionary takes twice as long. */
+static struct {
+    uint8_t first[1 << SLOT_BITS], next[SIGNS + 1];
+    struct slice texts[SIGNS + 1];
+} sign_index;
+
+static size_t slot_at(const char *bytes) {
+    return (((uint32_t)le64toh(word_at(bytes)) | 0x202020) << 8) * 0x9e3779b1U >> (32 - SLOT_BITS);
 }
 
-bool secrets_may_be_in(struct slice text) {
+static void learn_signs(void) {
+    for (size_t i = 0; i < SIGNS; i++) {
+        char start[8] = {0};
+        const char *sign =
+            i < COUNT_OF(signs) ? signs[i] : token_shapes[i - COUNT_OF(signs)].prefix;
+        size_t slot = slot_at(memcpy(start, sign, 3));
+        sign_index.texts[i + 1] = slice_of(sign);
+        sign_index.next[i + 1] = sign_index.first[slot];
+        sign_index.first[slot] = (uint8_t)(i + 1);
+    }
+}
+
+/* Where the first one starts, or the text's size. */
+static size_t find_sign(struct slice text) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, learn_signs);
-    return dictionary_finds(sign_dictionary, text);
+    for (size_t at = 0; at < text.size; at++)
+        for (size_t i = sign_index.first[slot_at(text.bytes + at)]; i > 0; i = sign_index.next[i])
+            if (ascii_equal_caseless(slice_first(slice_after(text, at), sign_index.texts[i].size),
+                                     sign_index.texts[i]))
+                return at;
+    return text.size;
 }
 
 void secrets_add(struct secrets *secrets, struct slice secret) {
@@ -136,6 +158,7 @@ bool value_is_placeholder(struct slice value) {
             return true;
     struct slice name = slice_after(value, 1);
     return slice_span_of(value, '*') == value.size || starts_in_form(value, "${") ||
+           starts_in_form(value, "$(") ||
            (starts_in_form(value, "$") && name.size > 0 &&
             count_while(name, ascii_is_word) == name.size && count_if(name, ascii_is_lower) == 0);
 }
@@ -203,10 +226,21 @@ static bool is_prose(struct slice name, struct slice value, struct slice line) {
                    value.size;
     bool follows_word =
         name.bytes - line.bytes > 1 && name.bytes[-1] == ' ' && ascii_is_letter(name.bytes[-2]);
-    return (is_word && starts_in_form(after, " ") && ascii_is_letter(byte_at(after, 1)) &&
-            !slice_has(after, '=') && !slice_has(after, ':')) ||
-           (follows_word && !name_ends_in(name, "password") &&
-            count_if(name, ascii_is_letter) == name.size && (is_word || value.size < 8));
+    if (is_word && starts_in_form(after, " ") && !ascii_is_one_of(byte_at(after, 1), "\n\r") &&
+        !slice_has(after, ':') && !pairs_lead(slice_after(after, 1)))
+        return true;
+    return follows_word && count_if(name, ascii_is_letter) == name.size &&
+           (name_ends_in(name, "password") ? value.size < 3 : is_word || value.size < 8);
+}
+
+/* An object as a program prints it, or code that names a function. */
+static bool is_code(struct slice value, bool is_glued) {
+    struct slice rest = value;
+    take_while(&rest, ascii_is_letter);
+    return (value.size == 1 && ascii_is_one_of(value.bytes[0], "{[")) ||
+           (ascii_is_upper(byte_at(value, 0)) && starts_in_form(rest, "{")) ||
+           slice_equal(value, SLICE("await")) || slice_equal(value, SLICE("new")) ||
+           (is_glued && starts_in_form(rest, "/9") && rest.size == 2);
 }
 
 static void find_after_name(struct slice text, struct slice name, struct secrets *found) {
@@ -222,12 +256,16 @@ static void find_after_name(struct slice text, struct slice name, struct secrets
         !(is_apart && starts_in_form(name, "--") && !starts_in_form(rest, "-")))
         return;
     if (!name_is_of_secret(name) ||
-        (name_ends_in(name, "sig signature") && !ascii_is_one_of(before, "?&")))
+        (name_ends_in(name, "sig signature") && !ascii_is_one_of(before, "?&")) ||
+        (before == '(' && slice_equal(name, SLICE("auth"))))
         return;
     if (is_colon || is_apart)
         take_blanks(&rest);
     bool is_header = name_ends_in(name, "authorization cookie");
     struct slice quote = take_quote(&rest);
+    /* As in echo "TOKEN=" >> file, where the quote opens nothing. */
+    bool closes_quote = quote.size == 1 && !is_quoted_name && before == quote.bytes[0] &&
+                        ascii_is_one_of(byte_at(rest, 0), " ),");
     struct slice value = is_element       ? take_until(&rest, '<')
                          : quote.size > 0 ? until_quote(rest, quote)
                                           : bare_value(rest, !is_header);
@@ -235,8 +273,9 @@ static void find_after_name(struct slice text, struct slice name, struct secrets
         find_in_header(value, found);
     else if (!value_is_placeholder(value) &&
              !(name_ends_in(name, "pwd") && starts_in_form(value, "/")) &&
-             (quote.size > 0 || !(ascii_is_one_of(byte_at(value, 0), "{[") && value.size == 1)) &&
-             (quote.size > 0 || !is_colon || !is_prose(name, value, text)))
+             (quote.size > 0
+                  ? !closes_quote
+                  : !is_code(value, is_colon) && !(is_colon && is_prose(name, value, text))))
         secrets_add(found, value);
 }
 
@@ -280,7 +319,8 @@ static void find_after_word(struct slice word, struct slice rest, struct secrets
         struct slice value = bare_value(rest, true);
         struct slice user = take_until(&value, ':');
         /* Docker takes a user and a group so. */
-        if (!slice_equal(user, value) && count_if(value, ascii_is_digit) < value.size &&
+        if (!slice_equal(user, value) && !slice_has(user, '%') &&
+            count_if(value, ascii_is_digit) < value.size &&
             !ascii_is_one_of(value.bytes[0], "$/") && !value_is_placeholder(value))
             secrets_add(found, value);
     }
@@ -297,7 +337,7 @@ static const char *find_key_mark(struct slice text, const char *word) {
 }
 
 bool private_key_is_open(struct slice text, bool was_open) {
-    if (!slice_has(text, '-'))
+    if (!slice_has(text, 'V'))
         return was_open;
     for (const char *mark; (mark = find_key_mark(text, was_open ? "-----END " : "-----BEGIN "));
          was_open = !was_open)
@@ -334,15 +374,31 @@ void secrets_find_key_body(struct slice text, bool is_whole_line, struct secrets
     }
 }
 
+/* The word that has a sign, or stands just before it. An escape or a percent code is no part of it.
+ */
+static struct slice word_at_sign(struct slice rest, size_t sign) {
+    size_t begin = sign;
+    while (begin > 0 && is_in_name(rest.bytes[begin - 1]))
+        begin--;
+    if (begin > 0 && begin < sign && rest.bytes[begin - 1] == '\\' &&
+        ascii_is_one_of(rest.bytes[begin], "nrt"))
+        begin++;
+    else if (begin > 0 && begin + 2 <= sign && rest.bytes[begin - 1] == '%')
+        begin += 2;
+    rest = slice_after(rest, begin);
+    return take_while(&rest, is_in_name);
+}
+
 void secrets_find(struct slice text, struct secrets *found) {
-    find_private_keys(text, found);
+    bool has_key = false;
     for (struct slice rest = text; rest.size > 0;) {
-        /* An escaped line end, or a percent code, is no part of the word after it. */
-        size_t passed = starts_in_form(rest, "\\n") || starts_in_form(rest, "\\t") ? 2
-                        : starts_in_form(rest, "%9")                               ? 3
-                                                     : !is_in_name(rest.bytes[0]);
-        struct slice word = passed ? empty_slice : take_while(&rest, is_in_name);
-        rest = slice_after(rest, passed);
+        size_t sign = find_sign(rest);
+        if (sign == rest.size)
+            break;
+
+        struct slice word = word_at_sign(rest, sign);
+        size_t known = found->count;
+        has_key |= slice_starts(word, SLICE("KEY"));
         for (size_t at = 0; at < word.size; at++) {
             size_t size = at == 0 || !is_alphanumeric(word.bytes[at - 1])
                               ? token_size(slice_between(word.bytes + at, slice_end(text)))
@@ -350,12 +406,17 @@ void secrets_find(struct slice text, struct secrets *found) {
             secrets_add(found, (struct slice){word.bytes + at, size});
             at += size;
         }
-        size_t known = found->count;
-        if (word.size > 0) {
-            find_after_name(text, word, found);
-            find_after_word(word, rest, found);
-        }
-        if (found->count > known)
-            rest = slice_between(slice_end(found->each[found->count - 1]), slice_end(text));
+        const char *next =
+            slice_end(word) > rest.bytes + sign ? slice_end(word) : rest.bytes + sign + 1;
+        find_after_name(text, word, found);
+        find_after_word(word, slice_between(slice_end(word), slice_end(text)), found);
+        rest = slice_between(found->count > known ? slice_end(found->each[found->count - 1]) : next,
+                             slice_end(text));
     }
+    if (has_key)
+        find_private_keys(text, found);
+}
+
+bool secrets_may_be_in(struct slice text) {
+    return find_sign(text) < text.size || slice_has(text, '\033') || slice_has(text, '\\');
 }

@@ -16,11 +16,20 @@ static bool ends_in(struct slice name, struct slice ending) {
 }
 
 bool name_ends_in(struct slice name, const char *endings) {
-    for (const char *at = endings; *at; at += *at == ' ') {
-        struct slice ending = slice_between(at, strchrnul(at, ' '));
-        if (ends_in(name, ending))
+    size_t size = name.size;
+    while (size > 0 && !ascii_is_letter(name.bytes[size - 1]) &&
+           !ascii_is_digit(name.bytes[size - 1]))
+        size--;
+    if (size == 0)
+        return false;
+    char last = ascii_lower(name.bytes[size - 1]);
+    for (const char *begin = endings, *at = endings;; at++) {
+        if (*at > ' ')
+            continue;
+        if (at[-1] == last && ends_in(name, slice_between(begin, at)))
             return true;
-        at = slice_end(ending);
+        if (!*at)
+            return false;
+        begin = at + 1;
     }
-    return false;
 }

@@ -13,13 +13,13 @@ static const char introduction[] =
     "Usage: runnel [OPTION]... [PIPELINE] [FILE]...\n"
     "Reads, filters and sums up the logs in each FILE or directory, or on stdin.\n"
 
-    "  runnel describe app.log\n"
-    "  runnel --since 2026-03-14 --by-time -o pretty app.log app.jsonl\n"
+    "  runnel 'why level >= \"error\"' incident/api.jsonl\n"
+    "  runnel digest builds/red.log\n"
     "  runnel 'filter level >= \"warn\" | patterns' app.log access.log.*.gz\n"
-    "  runnel 'filter .ms > 100 | stats count, p99(.ms) by .service' app.jsonl\n"
+
     "A pipeline is stages joined by |. In an expression, $1 is a column, .a.b a field\n"
     "of JSON or of 'parse', and a /regex/ or \"text\" alone tests the line.\n"
-    "Operators: or and not == != < <= > >= ~ !~ in contains ?\? + - * / %\n";
+    "Operators: or and not == != < <= > >= ~ !~ in contains ?\? + - * / %";
 
 static const char conclusion[] =
     "Exit status: 0 done, 1 a gate or a command failed, 2 an error, 124 timed out.\n"

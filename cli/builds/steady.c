@@ -99,8 +99,7 @@ static bool take_place(struct reading *at) {
     struct slice rest = at->rest;
     take_while(&rest, ascii_is_digit);
     bool is_whole = !ascii_is_word(byte_at(rest, 0)) && !starts_in_form(rest, ".9");
-    bool opens_line =
-        before.size == 0 || slice_equal(before, SLICE("[")) || slice_equal(before, SLICE("[ "));
+    bool opens_line = before.size == 0 || slice_equal(before, SLICE("["));
     before.size -= slice_ends(before, SLICE(":["));
     char mark = before.size > 0 ? slice_end(before)[-1] : '\0';
     before = slice_first(before, before.size - (before.size > 0));
@@ -223,7 +222,7 @@ static void write_line(struct buffer *out, struct slice line) {
         if (!ascii_is_word(c)) {
             at.is_temporary &= !ascii_is_one_of(c, " \t'\":");
             *to = (char)(is_space_or_tab(c) ? ' ' : c);
-            to += *to != ' ' || to == begin || to[-1] != ' ';
+            to += *to != ' ' || to == begin || !ascii_is_one_of(to[-1], " [");
             at.rest = slice_after(at.rest, 1);
             continue;
         }

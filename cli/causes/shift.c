@@ -60,10 +60,10 @@ static double discount(double evidence, const struct spread *spread) {
     double freedom =
         fmin(fine->count - 1, 2 * fine->squares * fine->squares / fmax(fine->fourths, 1e-9));
     double left = variance > 1.2 ? freedom * log1p(evidence / variance / freedom) : evidence;
-    return spread->coarse.count < 3
-               ? left
-               : fmin(left,
-                      evidence / fmax(1, spread->coarse.squares / (spread->coarse.count - 1)));
+    if (spread->coarse.count >= 3)
+        left = fmin(left, evidence / fmax(1, spread->coarse.squares / (spread->coarse.count - 1)));
+    /* The sizes of bursts have a longer tail than such a test allows for. */
+    return variance > 3 ? 0.75 * left : left;
 }
 
 /* A stretch of bins whose rate is not that of the others. */

@@ -142,8 +142,11 @@ static void conclude(void *local, struct batch *batch, struct review *review) {
             batch,
             "nothing stands out beyond chance in the %llu chosen records, beside the other %llu",
             (unsigned long long)all.chosen, (unsigned long long)all.rest);
+    /* One that stands out only among what the others leave would mislead. */
     for (size_t i = 0; i < count; i++)
-        add_row(frame, facets, &causes[i], &covered[i], all);
+        if ((double)covered[i].records.chosen * (double)all.rest >
+            (double)covered[i].records.rest * (double)all.chosen)
+            add_row(frame, facets, &causes[i], &covered[i], all);
 }
 
 static void lower_why(const struct node *node, struct pipeline *pipeline) {

@@ -76,5 +76,5 @@ const struct stage_row stage_unordered = {
     .usage = "unordered",
     .summary = "gives up the order, for speed",
     .example = "unordered | distinct",
-    .purpose = TO_RESHAPE,
+    .purpose = TO_PACE,
 };

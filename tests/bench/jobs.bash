@@ -214,3 +214,23 @@ group_across() {
     ROUNDS=3 job 'tee into 100 files' access.log 'tee f"split/{len % 100}" overwrite=true | count' \
         3 "mawk '{ print >(\"split/\" length(\$0) % 100) } END { print NR }' access.log"
 }
+
+# Each peer is asked for the counts that the answer rests on, which is less than the answer.
+group_causes() {
+    local json="read_json('app.jsonl')"
+    OPTIONS=-q SAME=true job 'why, against grouping sets' app.jsonl 'why level >= "error"' 2 \
+        "$(duck "SELECT count(*) FROM (SELECT service, http.method m, http.path p, http.status s, \\\"user\\\".id u, cached, ms, count(*), count(*) FILTER (level = 'error') FROM $json GROUP BY GROUPING SETS (service, m, p, s, u, cached, ms))")"
+    job 'related, against a semi-join' app.jsonl 'related .ms > 2990 by .user.id | count' 2 \
+        "$(duck "SELECT count(*) FROM $json WHERE \\\"user\\\".id IN (SELECT \\\"user\\\".id FROM $json WHERE ms > 2990)")"
+    SAME=true job 'changes, against patterns' app.jsonl changes 0.67 'runnel patterns app.jsonl'
+}
+
+group_builds() {
+    need earlier.log
+    SAME=true job 'digest, against patterns' app.log digest 0.67 'runnel patterns app.log'
+    OPTIONS='--baseline earlier.log' SAME=true job 'new, against patterns of both logs' app.log 'new | count' 0.67 \
+        'runnel patterns earlier.log app.log'
+    OPTIONS=-q SAME=true job 'steps, against patterns' app.log steps - 'runnel patterns app.log'
+    job 'redact, against three rules' app.log redact 10 \
+        "sed -E 's/gh[pousr]_[A-Za-z0-9]{36}/<redacted>/g; s#(://[^:/ ]+:)[^@ ]+@#\\1<redacted>@#g; s/((password|secret|token)=)[^ ]+/\\1<redacted>/gI' app.log"
+}

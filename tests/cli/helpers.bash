@@ -140,7 +140,7 @@ finish() {
 # tabs as spaces, so runs of blanks count as one.
 check_example() {
     mkdir "$1"
-    cp "$DATA"/{app.log,app.jsonl,access.log,jobs.logfmt,orders.csv,syslog} "$1"
+    cp -r "$DATA"/{app.log,app.jsonl,access.log,jobs.logfmt,orders.csv,syslog,builds,incident} "$1"
     (cd "$1" && PATH=$ROOT/tests/cli/mocks:$PATH HOME=$PWD TZ=UTC timeout "$PATIENCE" bash -o pipefail "../$1.sh" </dev/null >"../$1.actual" 2>&1 3>&-) ||
         echo "status $?" >>"$1.actual"
     diff -b "$1.out" "$1.actual" || { echo "in the example at line $1:" && cat "$1.sh" && false; }

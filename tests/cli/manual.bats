@@ -36,7 +36,7 @@ check_page() {
 @test "the examples of --help" {
     in_utc
     local example
-    cp "$DATA"/{app.log,app.jsonl,access.log} .
+    cp -r "$DATA"/{app.log,access.log,builds,incident} .
     gzip <access.log >access.log.1.gz
     while read -r example; do
         timeout 120 bash -c "$example" >out 2>err

@@ -24,7 +24,7 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 LDLIBS ?= -lpcre2-8 -ljansson -lutf8proc -lisal -ldl -lm
 
 BUILD_PACKAGES := gcc libc6-dev libpcre2-dev libjansson-dev libutf8proc-dev libxxhash-dev \
-	libisal-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev libarchive-dev
+	libisal-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev libarchive-dev libncurses-dev
 TEST_PACKAGES := libcmocka-dev bats gawk jq zstd xz-utils bzip2 parallel mandoc tzdata time procps \
 	bsdutils dpkg-dev git zsh fish logrotate tmux lz4 ncompress zip
 PACKAGES = $(BUILD_PACKAGES) $(if $(filter demo all install,$(MAKECMDGOALS)),,$(TEST_PACKAGES))
@@ -108,7 +108,7 @@ deb: $(PROGRAM)
 	cd $(DEB) && depends=$$(dpkg-shlibdeps -O debian/runnel/usr/bin/runnel) && printf '%s\n' \
 		'Package: runnel' 'Version: $(VERSION)' "Architecture: $$(dpkg --print-architecture)" \
 		'Maintainer: $(MAINTAINER)' "Installed-Size: $$(du -sk debian/runnel | cut -f1)" \
-		"Depends: $${depends#*=}, libzstd1, liblzma5, libbz2-1.0, liblz4-1, libarchive13" 'Recommends: tzdata' 'Section: utils' 'Priority: optional' \
+		"Depends: $${depends#*=}, libzstd1, liblzma5, libbz2-1.0, liblz4-1, libarchive13, libncursesw6" 'Recommends: tzdata' 'Section: utils' 'Priority: optional' \
 		'Description: filter, reshape and count lines and logs' \
 		' One pipeline language in place of grep, awk, sort, uniq, jq and xargs,' \
 		' run in parallel over files, pipes and live logs.' > debian/runnel/DEBIAN/control

@@ -8,6 +8,8 @@
 
 #include "cli/completions.h"
 #include "cli/exec/child.h"
+#include "cli/explore/explore.h"
+#include "cli/explore/screen.h"
 #include "cli/help.h"
 #include "cli/input/inputs.h"
 #include "cli/options.h"
@@ -22,6 +24,7 @@
 
 static void die_of_exhaustion(void) {
     children_end(SIGTERM);
+    screen_close();
     file_write_all(STDERR_FILENO,
                    SLICE("runnel: out of memory; a lower --memory makes it spill sooner\n"));
     _exit(EXIT_ERROR);
@@ -39,11 +42,15 @@ static void prepare_process(void) {
             open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-static bool wants_color(enum color_choice choice, int descriptor) {
+static bool allows_color(enum color_choice choice) {
     const char *refusal = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
     bool suits = !(refusal && refusal[0]) && !(terminal && strcmp(terminal, "dumb") == 0);
-    return choice == COLOR_ALWAYS || (choice == COLOR_AUTO && suits && isatty(descriptor));
+    return choice == COLOR_ALWAYS || (choice == COLOR_AUTO && suits);
+}
+
+static bool wants_color(enum color_choice choice, int descriptor) {
+    return choice == COLOR_ALWAYS || (allows_color(choice) && isatty(descriptor));
 }
 
 /* As the locale's name says, which need not be installed. */
@@ -171,6 +178,18 @@ static int explain(const struct query *query) {
     return print_and_release(&text);
 }
 
+static int explore_from(const struct query *query, const struct options *options) {
+    struct buffer text = {0};
+    int status = explore(
+        query, (struct explore_settings){allows_color(options->color), options->repeated}, &text);
+    if (status == EXIT_DONE)
+        return print_and_release(&text);
+    if (text.size > 0)
+        complain("%s", buffer_string(&text));
+    buffer_release(&text);
+    return status;
+}
+
 static int run_text(struct options *options, struct slice text, struct catalog *catalog) {
     struct query query;
     if (options->run.stats)
@@ -178,9 +197,10 @@ static int run_text(struct options *options, struct slice text, struct catalog *
     serial_enter();
     bool is_compiled = compile(options, text, catalog, &query);
     serial_leave();
-    int status = !is_compiled       ? EXIT_ERROR
-                 : options->explain ? explain(&query)
-                                    : launch(&query, &options->run);
+    int status = !is_compiled                      ? EXIT_ERROR
+                 : options->explain                ? explain(&query)
+                 : query.settings.program.explores ? explore_from(&query, options)
+                                                   : launch(&query, &options->run);
     query_release(&query);
     return status;
 }

@@ -208,6 +208,7 @@ const struct option_row option_rows[] = {
     {"seek", 0, "[=SLACK]", TAKEN_BY(take_seek), "the times are in order: find those by bisection"},
     {"by-time", 0, FLAG(query.program.times.merges), "merge the inputs by time"},
     {"tail", 0, "N", TAKEN_BY(take_tail), "start each input at its last N lines"},
+    {"explore", 'x', FLAG(query.program.explores), "browse the input, and build the pipeline as you go"},
     {"follow", 0, FLAG(catalog.follows), "wait for more lines, through rotation"},
     {"from-end", 0, FLAG(query.input.from_end), "with --follow, skip what is there"},
     {"timeout", 0, "D", TAKEN_BY(take_timeout), "end the input after D, and exit with 124"},

@@ -30,7 +30,21 @@ static const struct option_row *row_of(int code) {
     return NULL;
 }
 
+/* The explorer says for itself what these would. */
+static void note_for_command(struct options *options, const struct option_row *row) {
+    static const char *const own[] = {"explore", "file", "follow", "from-end", "by-time"};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (strcmp(row->name, own[i]) == 0)
+            return;
+    struct buffer words = {0};
+    buffer_append(&words, options->repeated);
+    buffer_printf(&words, "--%s%s%s%c", row->name, optarg ? "=" : "", optarg ? optarg : "", '\0');
+    options->repeated = arena_copy(options->arena, buffer_slice(&words));
+    buffer_release(&words);
+}
+
 static bool take_option(struct options *options, const struct option_row *row) {
+    note_for_command(options, row);
     void *member = (char *)options + row->offset;
     const char *expected = row->take ? row->take(options, optarg) : NULL;
     if (expected)
@@ -111,6 +125,8 @@ static const char *find_conflict(const struct options *options) {
     const struct bounds *bounds = &options->query.program.times.bounds;
     if (options->partial && options->merge)
         return "--partial and --merge cannot be used together";
+    if (options->query.program.explores && (options->partial || options->merge))
+        return "--explore reads logs, so it cannot be used with --partial or --merge";
     if (options->query.baseline_count > 0 && (options->partial || options->merge))
         return "--baseline cannot be used with --partial or --merge";
     if (options->query.input.from_end && !options->catalog.follows)
@@ -159,6 +175,7 @@ static bool take_configured(struct options *options, char *program) {
             return false;
         }
     }
+    options->repeated = empty_slice;
     options->has_zone = false; /* so the command line may name another */
     return true;
 }
@@ -190,6 +207,7 @@ bool options_read(struct options *options, struct arena *arena, int argc, char *
     const char *temp_dir = getenv("TMPDIR");
     *options = (struct options){
         .arena = arena,
+        .repeated = empty_slice,
         .budget = {.find_limit = limits_memory,
                    .spill_directory = temp_dir && temp_dir[0] ? temp_dir : "/tmp"},
         .query = {.scope = {.separator = empty_slice},

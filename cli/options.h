@@ -21,7 +21,9 @@ struct options {
     enum color_choice color;
 
     bool null_ended, as_written, partial, merge, explain, help, version;
+
     const char *completions;
+    struct slice repeated; /* the options that the explorer's command has too, each ended by NUL */
 };
 
 struct option_row {

@@ -37,7 +37,9 @@ static void note_reads(struct builder *builder, struct question *question,
 struct question question_take(struct builder *builder, struct code *code) {
     struct question question = {.recognises = !shape_has_fields(builder->compiler.shape)};
     builder_need_more(builder);
+    const char *begin = builder->parser.token.text.bytes;
     struct expr *condition = parse_expression(&builder->parser);
+    question.written = parser_since(&builder->parser, begin);
     note_reads(builder, &question, condition);
     condition = compile_condition(&builder->compiler, condition);
     builder_add_expr(builder, code, condition);

@@ -5,6 +5,7 @@
 
 struct question {
     const struct expr *condition;
+    struct slice written;
     struct slice *reads; /* fields, and functions named alone, as a script writes them */
     size_t read_count;
     bool reads_text, reads_level, reads_time;

@@ -213,7 +213,7 @@ static void admit_named(struct admission *admission, const char *operand,
         input->kind = input->path ? &input_by_path : &input_by_descriptor;
         input->offset = input->path ? 0 : (uint64_t)lseek(STDIN_FILENO, 0, SEEK_CUR);
     } else if (catalog->settings.keeps_streams) {
-        recording_start(input, &catalog->budget, &catalog->arena);
+        recording_start(input, catalog->settings.limits_streams, &catalog->budget, &catalog->arena);
     }
     input_set_status(input, status);
     if (status->st_size > 0 && S_ISREG(status->st_mode) &&

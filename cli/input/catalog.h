@@ -13,8 +13,9 @@ struct catalog_settings {
     size_t operand_count;
     const char *encoding; /* or NULL */
     char terminator;
-    bool follows;       /* so a file need not be there yet */
-    bool keeps_streams; /* so that they too can be read again */
+    bool follows;        /* so a file need not be there yet */
+    bool keeps_streams;  /* so that they too can be read again */
+    bool limits_streams; /* see recording.h */
 };
 
 /* What there is to say of something that was not listed. */

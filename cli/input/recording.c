@@ -8,11 +8,13 @@
 #include "core/os/poller.h"
 #include "core/store/spill.h"
 
+#define LONGEST_RECORDING (UINT64_C(2) << 30)
+
 struct recording {
     pthread_mutex_t lock;
     struct reader *live; /* NULL until it is first read */
     struct spill spool;
-    bool has_ended;
+    bool is_limited, has_ended;
     const char *failure;
     struct playback *playbacks;
 };
@@ -32,6 +34,11 @@ static enum pull record_more(struct recording *recording, struct buffer *into, s
     enum pull pull = recording->live->read(recording->live, into, most, &recording->failure);
     if (into->size > known)
         spill_append(&recording->spool, slice_after(buffer_slice(into), known));
+    if (pull != PULL_END && recording->is_limited && recording->spool.size >= LONGEST_RECORDING) {
+        recording->failure =
+            "only the first 2 GiB of a pipe are kept to be read again; save it to a file";
+        pull = PULL_END;
+    }
     recording->has_ended = pull == PULL_END;
     for (struct playback *each = recording->playbacks; each && pull != PULL_LATER;
          each = each->next)
@@ -109,8 +116,10 @@ static void release_recording(void *object) {
     pthread_mutex_destroy(&recording->lock);
 }
 
-void recording_start(struct input *input, const struct budget *budget, struct arena *arena) {
+void recording_start(struct input *input, bool is_limited, const struct budget *budget,
+                     struct arena *arena) {
     struct recording *recording = input->source = ARENA_NEW(arena, struct recording);
+    recording->is_limited = is_limited;
     pthread_mutex_init(&recording->lock, NULL);
     spill_init(&recording->spool, budget);
     arena_defer(arena, release_recording, recording);

@@ -4,5 +4,7 @@
 
 #include "cli/input/input.h"
 
-/* Turns an input_stream into an input_recorded, which lasts as long as the arena. */
-void recording_start(struct input *input, const struct budget *budget, struct arena *arena);
+/* Turns an input_stream into an input_recorded, which lasts as long as the arena. One that is
+ * limited breaks off at 2 GiB, so that an endless stream does not fill the disk. */
+void recording_start(struct input *input, bool is_limited, const struct budget *budget,
+                     struct arena *arena);

@@ -4,6 +4,8 @@
 #include "cli/logs/bare_line.h"
 #include "cli/logs/envelopes.h"
 #include "cli/logs/exceptions.h"
+#include "cli/logs/outline.h"
+#include "cli/logs/route.h"
 #include "cli/values/ansi.h"
 #include "core/base/scan.h"
 
@@ -22,6 +24,36 @@ static enum type prepare_exception(struct compiler *compiler, struct expr *call)
     compiler->scope->asks_of_log |= compiler->shape->is_source;
     call->reads_text = true;
     return TYPE_TEXT;
+}
+
+/* A pattern names the entry's exception: after it, unless its own words do. */
+static bool take_exception(struct slice *pattern, struct value thrown) {
+    if (thrown.kind != VALUE_TEXT)
+        return true;
+    size_t size = strlen(" ()") + thrown.size;
+    struct slice end = slice_after(*pattern, pattern->size - size_min(size, pattern->size));
+    bool is_after = slice_take(&end, SLICE(" (")) && slice_take(&end, value_bytes(thrown)) &&
+                    slice_equal(end, SLICE(")"));
+    pattern->size -= is_after ? size : 0;
+    return is_after || memmem(pattern->bytes, pattern->size, thrown.bytes, thrown.size);
+}
+
+static struct value run_fits(const struct call *call) {
+    struct frame *frame = call->frame;
+    struct slice message = call_text(call, 0);
+    struct slice pattern = call_text(call, 1);
+    struct slice bare = pattern;
+    bool has_exception =
+        take_exception(&bare, frame->code->scope->joins_lines ? run_exception(call) : MISSING);
+    size_t mark = frame->scratch.size;
+    bool is_request = route_write_request(&frame->scratch, message);
+    if (!is_request)
+        outline_write(&frame->scratch, message);
+    struct slice outline = slice_after(buffer_slice(&frame->scratch), mark);
+    frame->scratch.size = mark;
+    return value_of_boolean(is_request ? slice_equal(outline, pattern)
+                                       : has_exception && (outline_fits(outline, bare) ||
+                                                           outline_fits(outline, pattern)));
 }
 
 static struct value run_clean(const struct call *call) {
@@ -45,6 +77,8 @@ static const struct function functions[] = {
      "what the program said, without the header"},
     {"exception", "", 0, TYPE_TEXT, VARIES, run_exception, prepare_exception, "exception",
      "the type of the exception that the entry reports"},
+    {"fits", "tt", 2, TYPE_BOOLEAN, VARIES, run_fits, NULL, "fits(s, pattern)",
+     "whether s is of a pattern that 'patterns' gave"},
     {"clean", "t", 1, TYPE_TEXT, 0, run_clean, NULL, "clean(s)",
      "as a terminal showed it, without a CI runner's stamp"},
     {"format", "", 0, TYPE_TEXT, VARIES, run_format, NULL, "format",

@@ -213,3 +213,16 @@ bool outline_take_word(struct slice *outline, struct slice *marks, struct slice 
     *outline = slice_after(*outline, word->size);
     return word->size > 0;
 }
+
+bool outline_fits(struct slice outline, struct slice pattern) {
+    for (struct slice marks[2], words[2];;) {
+        bool has_word = outline_take_word(&outline, &marks[0], &words[0]);
+        if (has_word != outline_take_word(&pattern, &marks[1], &words[1]) ||
+            !slice_equal(marks[0], marks[1]))
+            return false;
+        if (!has_word)
+            return true;
+        if (!slice_equal(words[0], words[1]) && !slice_equal(words[1], SLICE(WILDCARD)))
+            return false;
+    }
+}

@@ -15,3 +15,6 @@ size_t outline_write(struct buffer *out, struct slice message);
 /* Removes the marks and blanks before an outline's next word, and that word. False at its end,
  * where `marks` has what is left. */
 bool outline_take_word(struct slice *outline, struct slice *marks, struct slice *word);
+
+/* Whether the pattern is the outline, but for words that it has as wildcards. */
+bool outline_fits(struct slice outline, struct slice pattern);

@@ -2,6 +2,7 @@
 
 #include "cli/logs/outline.h"
 #include "cli/values/cursor.h"
+#include "core/base/scan.h"
 
 static bool take_scheme(struct slice *url) {
     struct slice rest = *url;
@@ -76,4 +77,26 @@ struct slice url_query(struct slice url) {
     take_while(&url, is_before_query);
     const char *fragment = memchr(url.bytes, '#', url.size);
     return slice_after(fragment ? slice_between(url.bytes, fragment) : url, 1);
+}
+
+static bool is_printable(char c) {
+    return c > ' ' && c <= '~';
+}
+
+/* It starts with "METHOD TARGET HTTP/1.1" STATUS. */
+bool route_write_request(struct buffer *out, struct slice message) {
+    if (!take_char(&message, '"'))
+        return false;
+    struct slice method = take_while(&message, ascii_is_upper);
+    struct slice target =
+        take_char(&message, ' ') ? take_while(&message, is_printable) : empty_slice;
+    if (method.size == 0 || target.size == 0 || !slice_take(&message, SLICE(" HTTP/")))
+        return false;
+    take_until(&message, '"');
+    if (!starts_in_form(message, " 999"))
+        return false;
+    buffer_printf(out, "%.*s ", SLICE_ARGS(method));
+    route_write(out, slice_first(target, LONGEST_OUTLINE));
+    buffer_append(out, slice_first(message, strlen(" 999")));
+    return true;
 }

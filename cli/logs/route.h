@@ -11,3 +11,6 @@ void route_write(struct buffer *out, struct slice url);
 
 /* What stands between the question mark and any fragment. */
 struct slice url_query(struct slice url);
+
+/* Appends "METHOD ROUTE STATUS" if the message is an access line's. */
+bool route_write_request(struct buffer *out, struct slice message);

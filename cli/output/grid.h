@@ -19,7 +19,7 @@ struct grid {
 };
 
 struct grid_style {
-    bool color;
+    bool color, utf8;
     size_t bars_within; /* if not zero, a column of counts gets bars that end within this width */
     size_t cut_to;      /* if not zero, wide cells are cut so that a row fits this width */
 };

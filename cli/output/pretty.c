@@ -9,6 +9,7 @@
 #include "cli/output/colors.h"
 #include "cli/output/highlight.h"
 #include "cli/output/labels.h"
+#include "cli/output/pretty.h"
 #include "cli/values/cursor.h"
 #include "cli/values/utf8.h"
 #include "core/base/memory.h"
@@ -209,10 +210,23 @@ static void write_fields(struct printer *printer, const struct record *record, b
     printer->below.size = 0;
 }
 
-static void write_contexts(struct printer *printer) {
+/* A logger's name says most at its end. */
+static struct slice shorten_context(struct slice context) {
+    enum { LONGEST = 20 };
+    const char *dot = memrchr(context.bytes, '.', context.size);
+    if (context.size > LONGEST && dot && ascii_is_letter(context.bytes[0]) &&
+        ascii_is_upper(dot[1]))
+        context = slice_between(dot + 1, slice_end(context));
+    return slice_between(context.bytes, utf8_after(context, LONGEST).bytes);
+}
+
+static void write_contexts(struct printer *printer, bool is_brief) {
     for (size_t i = 0; i < printer->entry->context_count; i++) {
+        struct slice context = printer->entry->contexts[i];
+        struct slice shown = is_brief ? shorten_context(context) : context;
         paint(printer, COLOR_DIM);
-        write_text(printer, printer->entry->contexts[i], COLOR_DIM);
+        write_text(printer, shown, COLOR_DIM);
+        buffer_append(printer->out, slice_end(shown) < slice_end(context) ? SLICE("~") : SLICE(""));
         paint(printer, COLOR_OFF);
         buffer_push(printer->out, ' ');
     }
@@ -234,7 +248,8 @@ static struct record read_entry(struct printer *printer) {
     return shown;
 }
 
-static void write_record(struct printer *printer) {
+void pretty_write(struct printer *printer, struct buffer *out, bool is_brief) {
+    printer->out = out;
     struct frame *frame = &printer->frame;
     struct expr *const *names = frame->code->exprs;
     struct record shown = read_entry(printer);
@@ -258,7 +273,7 @@ static void write_record(struct printer *printer) {
     write_level(printer, level.kind == VALUE_LEVEL ? (enum level)level.integer : LEVEL_NONE);
     write_label(printer);
     if (!frame->code->shape->feeds_names)
-        write_contexts(printer);
+        write_contexts(printer, is_brief);
     bool has_message = !entry->message_is_fields || frame->code->scope->replacements[ROLE_MESSAGE];
     struct slice message =
         has_message ? frame_text(frame, expr_evaluate(names[ROLE_MESSAGE], frame)) : empty_slice;
@@ -270,11 +285,11 @@ static void write_record(struct printer *printer) {
 static enum flow render(struct sink *sink, struct batch *batch) {
     struct printer *printer = sink_local(sink);
     struct frame *frame = frame_start(&printer->frame, batch);
-    printer->out = &batch->bytes;
+
     batch->bytes.size = 0;
     printer->second = INT64_MIN;
     for (size_t i = 0; frame_at(frame, i); i++) {
-        write_record(printer);
+        pretty_write(printer, &batch->bytes, false);
         buffer_push(printer->out, printer->style->terminator);
     }
     batch->handover = printer->second != INT64_MIN ? batch : NULL;
@@ -297,16 +312,19 @@ static enum flow write_under_title(struct sink *sink, struct batch *batch) {
     return write_rendered(sink, batch);
 }
 
+struct closure pretty_closure(struct output *output) {
+    /* A line that cannot be read is shown as it is, so there is nothing to report. */
+    output->code.muted = true;
+    return (struct closure){output, open_printer, close_printer, EFFECTS_MAY_FAIL};
+}
+
 static struct stage *lower_pretty(struct pipeline *pipeline, struct output *pretty) {
     static const struct sink_type rendering = {.accept = render};
     static const struct sink_type writing = {.accept = write_under_title};
     static const struct stage_type type = {STAGE_TERMINAL, "render in parallel, write in order",
                                            .worker = &rendering, .ordered = &writing};
 
-    /* A line that cannot be read is shown as it is, so there is nothing to report. */
-    pretty->code.muted = true;
-    return pipeline_append(pipeline, &type, sizeof(struct stage), 0,
-                           (struct closure){pretty, open_printer, close_printer, EFFECTS_MAY_FAIL});
+    return pipeline_append(pipeline, &type, sizeof(struct stage), 0, pretty_closure(pretty));
 }
 
 const struct output_format output_pretty = {

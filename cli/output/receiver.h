@@ -19,4 +19,7 @@ struct receiver {
     void *context;
     int descriptor; /* that the bytes go to, for its size and its hanging up; or -1 */
     bool colors_messages;
+
+    /* If not NULL, the last call after query_start, even if the query was abandoned. */
+    void (*end)(void *context);
 };

@@ -52,7 +52,7 @@ static enum flow write_grid(struct sink *sink, struct batch *batch) {
     const struct shape *shape = output->code.shape;
     size_t width =
         output->style.terminal_width > 0 ? terminal_width(output->style.receiver->descriptor) : 0;
-    struct grid_style style = {output->style.color,
+    struct grid_style style = {output->style.color, output->style.utf8,
                                shape->grouped && !shape->has_no_bars ? width : 0,
                                output->style.fits_terminal ? width : 0};
     batch->bytes.size = 0;

@@ -34,6 +34,7 @@ struct stage_row {
     const char *example;
     enum purpose purpose;
     bool reads_words; /* its arguments are not made of tokens */
+    bool has_effects; /* it runs commands or writes files */
 };
 
 typedef void build_fn(struct builder *builder);

@@ -23,6 +23,8 @@ struct program_settings {
     bool reads_entries; /* the pipeline has turned out to ask about a log */
 
     bool passes_all, optimizes, dry_run, follows;
+    bool explores;    /* it is run as it is typed, so it has no effects; and it prefers entries */
+    bool hides_lines; /* their numbers, so what --tail passes over need not be counted */
     bool has_baseline;
     bool is_baseline;            /* this run reads that, and ends within the stage that compares */
     bool is_endless;             /* it follows, with no timeout */
@@ -38,7 +40,8 @@ struct program_settings {
 };
 
 struct program {
-    bool asks_for_entries;
+    bool asks_for_entries; /* by what it says itself */
+    bool takes_entries;
     int64_t silence; /* after which an entry is let go; zero if nothing could be shown yet anyway */
     /* Set by the caller. */
     struct script script;
@@ -49,6 +52,9 @@ struct program {
     const struct side_files *side_files; /* NULL if none may be read yet */
     size_t last_input; /* the one that no other's records follow, or SIZE_MAX; set before the run */
 
+    struct node *written; /* the stages of the script, as they were read */
+    size_t written_count;
+    const struct shape *shape; /* of what they give */
     struct pipeline pipeline;
     struct plan plan;
     struct pushdown pushdown;

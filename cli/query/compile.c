@@ -45,6 +45,11 @@ static void take_stage_name(struct builder *builder) {
         script_fail(builder->script, token.text, "this is past the limit of %d stages", MAX_STAGES);
     builder->name = token.text;
     builder->row = stage_row_resolve(builder->script, token.text);
+    if (builder->row->has_effects && builder->settings->explores)
+        script_fail(
+            builder->script, token.text,
+            "the explorer runs what you type at once, so it refuses '%s'; quit, and add it to the command",
+            builder->row->name);
     parser_resume(parser, slice_end(token.text), true);
 }
 
@@ -88,6 +93,7 @@ static void read_stage(struct builder *builder) {
     node->place = parser_since(parser, builder->name.bytes);
     node->after_lineno = builder->program->scope.reads_lineno;
     node->label = label_since(builder, builder->name.bytes);
+    ARENA_PUSH(builder->arena, builder->program->written, builder->program->written_count, *node);
     if (builder->program->gate.label)
         builder->program->gate.label = node->label;
     builder->at_source &= strcmp(builder->row->name, "skip") == 0;
@@ -106,7 +112,9 @@ static struct output_style choose_style(struct builder *builder) {
     struct shape *shape = builder->compiler.shape;
     struct output_style style = builder->settings->style;
     style.fits_terminal = builder->settings->tables_groups && shape->grouped;
-    if (style.fits_terminal || (style.format == &output_pretty && shape->grouped))
+    if (builder->settings->explores)
+        style.fits_terminal = shape->grouped;
+    else if (style.fits_terminal || (style.format == &output_pretty && shape->grouped))
         style.format = &output_table;
     if (shape->view && builder->settings->tables_groups)
         style.format = shape->view;
@@ -212,9 +220,11 @@ static void build(struct program *program, const struct program_settings *settin
 
     read_stages(builder);
 
-    program->asks_for_entries = program->scope.asks_of_log && !program->scope.has_own_rule &&
-                                !settings->reads_lines &&
-                                (settings->splitter.terminator == '\n' || settings->splitter.cut);
+    bool can_join = !program->scope.has_own_rule && !settings->reads_lines &&
+                    (settings->splitter.terminator == '\n' || settings->splitter.cut);
+    program->asks_for_entries = can_join && program->scope.asks_of_log;
+    program->takes_entries = program->asks_for_entries || (can_join && settings->explores);
+    program->shape = builder->compiler.shape;
     pass_blank_lines(&builder->nodes);
     if (program->gate.label)
         pass_read_count(&builder->nodes);

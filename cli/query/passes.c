@@ -94,7 +94,7 @@ struct pushdown pass_pushdown(struct nodes *nodes, const struct program *program
     }
     bool is_gate = program->gate.label != NULL;
     /* To count what --seek passes over would undo it, so its messages do without. */
-    bool seeks = program->pushdown.times.seek.keys != NULL;
+    bool seeks = program->pushdown.times.seek.keys != NULL || settings->hides_lines;
     may_report |= traits & NAMES_RECORD || settings->mode == MODE_PARTIAL;
     struct pushdown pushdown = {
         .last = ALL_RECORDS,

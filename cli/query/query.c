@@ -62,7 +62,7 @@ static bool build(struct query *query, bool reads_files) {
     if (!program_build(program, settings))
         return false;
     /* Only the whole pipeline shows what its records are, and its first stage depends on that. */
-    bool is_settled = settings->reads_entries || !program->asks_for_entries;
+    bool is_settled = settings->reads_entries || !program->takes_entries;
     settings->reads_entries |= !is_settled;
     return is_settled || build(query, reads_files);
 }
@@ -264,6 +264,7 @@ static bool prepare(struct query *query) {
     bool is_alone = catalog->listed == 1 && !catalog_at(catalog, 0)->found;
     program->last_input = is_mixed && !is_alone ? SIZE_MAX : catalog->listed - 1;
     query->run.pool = pool_create(usable_threads(query));
+    query->run.previews = program->can_preview ? query->settings.previews : NULL;
     query->run.received =
         arena_zeroed(&query->arena, program->pipeline.count * sizeof *query->run.received);
     struct input_settings input = query->settings.input;
@@ -391,6 +392,14 @@ static void *run_to_end(void *query) {
     return NULL;
 }
 
+static void *run_and_tell_end(void *argument) {
+    struct query *query = argument;
+    run_to_end(query);
+    if (query->receiver.end)
+        query->receiver.end(query->receiver.context);
+    return NULL;
+}
+
 enum exit_status query_run(struct query *query, const struct receiver *receiver) {
     reset(query, receiver);
     run_to_end(query);
@@ -399,7 +408,7 @@ enum exit_status query_run(struct query *query, const struct receiver *receiver)
 
 bool query_start(struct query *query, const struct receiver *receiver) {
     reset(query, receiver);
-    errno = pthread_create(&query->thread, NULL, run_to_end, query);
+    errno = pthread_create(&query->thread, NULL, run_and_tell_end, query);
     return errno == 0;
 }
 

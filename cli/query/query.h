@@ -23,7 +23,8 @@ struct query_settings {
     struct zone_rules zones;
     char **baselines; /* operands */
     size_t baseline_count;
-    const char *script_path; /* for messages, or NULL */
+    const char *script_path;         /* for messages, or NULL */
+    const struct previews *previews; /* for a pipeline that can have them, or NULL */
     bool quiet;
 };
 

@@ -273,6 +273,7 @@ static void build_exec(struct builder *builder) {
 
 const struct stage_row stage_exec = {
     .name = "exec",
+    .has_effects = true,
     .build = build_exec,
     .usage =
         "exec [jobs=N] [timeout=D] [retry=N] [backoff=D] [halt=true] [result=true] [stdin=true] [dashes=true] WORD...",

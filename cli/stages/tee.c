@@ -141,6 +141,7 @@ static void build_tee(struct builder *builder) {
 
 const struct stage_row stage_tee = {
     .name = "tee",
+    .has_effects = true,
     .build = build_tee,
     .usage = "tee PATH [append=true] [overwrite=true]",
     .summary = "writes each record to a file, or with an f-string to one of many, and passes it on",

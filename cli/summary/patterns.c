@@ -26,33 +26,16 @@ struct patterns_code {
     struct pattern_source source;
 };
 
-/* An access line's message starts with "METHOD TARGET HTTP/1.1" STATUS. */
-static bool write_request(struct buffer *out, struct slice message) {
-    if (!take_char(&message, '"'))
-        return false;
-    struct slice method = take_while(&message, ascii_is_upper);
-    struct slice target =
-        take_char(&message, ' ') ? take_while(&message, is_printable) : empty_slice;
-    if (method.size == 0 || target.size == 0 || !slice_take(&message, SLICE(" HTTP/")))
-        return false;
-    take_until(&message, '"');
-    if (!starts_in_form(message, " 999"))
-        return false;
-    buffer_printf(out, "%c%.*s ", IS_REQUEST, SLICE_ARGS(method));
-    route_write(out, slice_first(target, LONGEST_OUTLINE));
-    buffer_append(out, slice_first(message, strlen(" 999")));
-    buffer_push(out, '\n');
-    return true;
-}
-
 /* A key is the number of words, any exception and its end, the shape and LF. */
 void pattern_write_key(struct frame *frame, struct pattern_source source) {
     struct value value = expr_evaluate(source.message, frame);
     struct slice message = value_is_absent(value) ? empty_slice : frame_text(frame, value);
-    if (write_request(&frame->keys, message))
-        return;
     size_t begin = frame->keys.size;
-    buffer_push(&frame->keys, 0);
+    buffer_push(&frame->keys, IS_REQUEST);
+    if (route_write_request(&frame->keys, message)) {
+        buffer_push(&frame->keys, '\n');
+        return;
+    }
     struct value thrown = source.exception ? expr_evaluate(source.exception, frame) : MISSING;
     if (thrown.kind == VALUE_TEXT &&
         count_while(value_bytes(thrown), is_printable) == thrown.size) {

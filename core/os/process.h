@@ -14,6 +14,12 @@ void process_adopt_orphans(void);
  * starts. */
 int signals_catch(void);
 
+/* Likewise, and also those of a terminal that is resized, or told to stop its job. */
+int signals_catch_with_terminal(void);
+
+/* Lets one that was caught have its effect after all, on this thread. */
+void signals_deliver(int signal);
+
 /* The next one that was caught, or zero. */
 int signals_take(int caught);
 

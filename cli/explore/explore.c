@@ -80,10 +80,16 @@ static int take_signals(int signals) {
 
 static void take_keys(struct model *model) {
     for (int key; model->state == EXPLORING && (key = screen_take_key()) != 0;) {
-        if (key == CONTROL('z'))
+        if (key == CONTROL('z')) {
             kill(0, SIGTSTP);
-        else
+            signals_deliver(SIGTSTP); /* now, as ncurses ignores it while it draws */
+        } else {
             model_press(model, key);
+        }
+        /* Keys that come together must each see what the last did. Half-typed pipelines need not
+         * start. */
+        if (model->prompt == NO_PROMPT && model->result->counting)
+            model_update(model);
     }
 }
 

@@ -31,10 +31,27 @@ void page_close(struct page *page) {
     *page = (struct page){0};
 }
 
+/* In characters. A field has to stay one line. */
+enum { LONGEST_LINE = 800, LONGEST_NAME = 100, LONGEST_VALUE = 200 };
+
+/* The cursor moves by lines, so none may be taller than a screen. Colours do not get cut. */
+static struct slice take_line(struct slice *text) {
+    enum { LONGEST_COLOR = 12 };
+    struct slice rest = *text;
+    struct slice line = take_until(&rest, '\n');
+    struct slice part = slice_between(line.bytes, utf8_after(line, LONGEST_LINE).bytes);
+    const char *color = part.size < line.size
+                            ? memchr(slice_end(part) - LONGEST_COLOR, '\x1b', LONGEST_COLOR)
+                            : NULL;
+    part = color ? slice_between(line.bytes, color) : part;
+    *text = part.size < line.size ? slice_after(*text, part.size) : rest;
+    return part;
+}
+
 void page_open_text(struct page *page, struct slice text) {
     page_close(page);
     for (text = arena_copy(&page->arena, text); text.size > 0;)
-        ARENA_PUSH(&page->arena, page->lines, page->count, take_until(&text, '\n'));
+        ARENA_PUSH(&page->arena, page->lines, page->count, take_line(&text));
 }
 
 void page_open_help(struct page *page) {
@@ -42,16 +59,25 @@ void page_open_help(struct page *page) {
 }
 
 /* A value of several lines is in the entry above, whole. */
+static void write_start(struct buffer *out, struct slice text, size_t columns) {
+    struct buffer harmless = {0};
+    utf8_write_harmless(&harmless, text);
+    struct slice whole = buffer_slice(&harmless);
+    buffer_append(out, slice_between(whole.bytes, utf8_after(whole, columns).bytes));
+    buffer_release(&harmless);
+}
+
+/* A long value is whole in the entry above. */
 static void write_field(struct buffer *out, struct field field, size_t width) {
-    size_t begin = out->size + strlen(COLOR_BAR);
     buffer_append(out, SLICE(COLOR_BAR));
-    utf8_write_harmless(out, field.name);
+    size_t begin = out->size;
+    write_start(out, field.name, LONGEST_NAME);
     buffer_repeat(out, SLICE(" "),
                   2 + width - size_min(utf8_width(slice_after(buffer_slice(out), begin)), width));
     buffer_append(out, SLICE(COLOR_OFF));
     struct buffer literal = {0};
     row_write_literal(&literal, field);
-    utf8_write_harmless(out, utf8_within(buffer_slice(&literal), 200));
+    write_start(out, buffer_slice(&literal), LONGEST_VALUE);
     buffer_release(&literal);
     buffer_push(out, '\n');
 }

@@ -84,6 +84,7 @@ static void add_fields(struct row *row, struct frame *frame) {
     if (row->mark.level != LEVEL_NONE && !rows_sum_up(shape))
         ARENA_PUSH(frame->arena, row->fields, row->field_count,
                    ((struct field){SLICE("level"), level_name(row->mark.level), SPELLED_TEXT}));
+    frame->recogniser.only_structured = false;
     if (!shape->parsed)
         frame_recognise(frame, ALL_PARTS);
     size_t count = 0;

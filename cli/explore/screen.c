@@ -11,13 +11,13 @@
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 
-#define CURSES_FUNCTIONS(X)                                                                   \
-    X(newterm)                                                                                \
-    X(endwin)                                                                                 \
-    X(newwin) X(raw) X(noecho) X(keypad) X(nodelay) X(set_escdelay) X(wget_wch) X(keyname)    \
-        X(getmaxx) X(getmaxy) X(has_colors) X(start_color) X(use_default_colors) X(init_pair) \
-            X(wattr_set) X(wmove) X(waddnstr) X(werase) X(wrefresh) X(curs_set) X(tigetstr)   \
-                X(redrawwin)
+#define CURSES_FUNCTIONS(X)                                                                     \
+    X(newterm)                                                                                  \
+    X(endwin)                                                                                   \
+    X(newwin)                                                                                   \
+    X(raw) X(noecho) X(keypad) X(nodelay) X(set_escdelay) X(wget_wch) X(keyname) X(getmaxx)     \
+        X(getmaxy) X(has_colors) X(start_color) X(use_default_colors) X(init_pair) X(wattr_set) \
+            X(wmove) X(waddnstr) X(werase) X(wrefresh) X(curs_set) X(tigetstr) X(redrawwin)
 
 LIBRARY(curses, "libncursesw.so.6", CURSES_FUNCTIONS);
 
@@ -80,9 +80,9 @@ static int name_key(int code) {
                 {"KEY_PPAGE", PRESS_PAGE_UP}, {"KEY_NPAGE", PRESS_PAGE_DOWN},
                 {"KEY_HOME", PRESS_HOME},     {"KEY_END", PRESS_END},
                 {"KEY_DC", PRESS_DELETE},     {"KEY_BACKSPACE", PRESS_BACKSPACE},
-                {"KEY_ENTER", PRESS_ENTER},   {"kLFT5", PRESS_WORD_LEFT},
-                {"kRIT5", PRESS_WORD_RIGHT},  {"kLFT3", PRESS_WORD_LEFT},
-                {"kRIT3", PRESS_WORD_RIGHT}};
+                {"KEY_ENTER", PRESS_ENTER},   {"KEY_SUSPEND", CONTROL('z')},
+                {"kLFT5", PRESS_WORD_LEFT},   {"kRIT5", PRESS_WORD_RIGHT},
+                {"kLFT3", PRESS_WORD_LEFT},   {"kRIT3", PRESS_WORD_RIGHT}};
     const char *name = curses.keyname(code);
     for (size_t i = 0; name && i < COUNT_OF(keys); i++)
         if (strcmp(name, keys[i].name) == 0)

@@ -12,8 +12,8 @@ load helpers
 @test "a wrong command line is named" {
     try --folow count
     fails "did you mean '--follow'"
-    try -x count
-    fails "'-x'"
+    try -y count
+    fails "'-y'"
     try count -j
     fails '--threads needs a value'
     try --raw=1 count
@@ -64,7 +64,9 @@ load helpers
     printf 'ip,team\na,b\n' >hosts.csv
     local name
     for name in $(runnel --help | sed -n '/^To select:/,/^Aggregates/{/^Aggregates/d;s/^To [a-z ]*://;p}'); do
-        try --timeout 200ms "$(runnel --help "$name" | sed -n "s/^ *example: runnel '\(.*\)'$/\1/p")" /dev/null
+        local baseline=()
+        [[ $name != new ]] || baseline=(--baseline hosts.csv)
+        try --timeout 200ms "${baseline[@]}" "$(runnel --help "$name" | sed -n "s/^ *example: runnel '\(.*\)'$/\1/p")" /dev/null
         ((status <= 1 || status == 124))
     done
     is "$name" exec

@@ -7,7 +7,7 @@ load ../helpers
 wrong_includes() {
     grep -r --include='*.[ch]' '^#include "' "$1/cli" "$1/core" | awk -F'[:"]' -v root="$1/" '
         function layer(path) { sub(/\/[^\/]*$/, "", path); return rank[path] }
-        BEGIN { for (count = split("cli cli/run cli/query cli/stages cli/builds cli/causes cli/summary cli/plan cli/state cli/exec cli/report cli/output cli/follow cli/input cli/lang cli/logs cli/formats cli/regex cli/values core/ops core/source core/store core/stream core/sched core/os core/base", names, " "); count > 0; count--) rank[names[count]] = count }
+        BEGIN { for (count = split("cli cli/explore cli/run cli/query cli/stages cli/builds cli/causes cli/summary cli/plan cli/state cli/exec cli/report cli/output cli/follow cli/input cli/lang cli/logs cli/formats cli/regex cli/values core/ops core/source core/store core/stream core/sched core/os core/base", names, " "); count > 0; count--) rank[names[count]] = count }
         layer($3) < layer(substr($1, length(root) + 1)) || !layer(substr($1, length(root) + 1))'
 }
 
@@ -24,6 +24,7 @@ wrong_includes() {
     is "$(grep -rl '<jansson.h>' cli core | sort | xargs)" 'cli/input/json_values.c cli/query/explain.c'
     is "$(grep -rl '<utf8proc.h>' cli core)" cli/values/utf8.c
     is "$(grep -rl '<archive.h>' cli core)" cli/input/archive.c
+    is "$(grep -rl '<curses.h>' cli core)" cli/explore/screen.c
 }
 
 @test "the core never prints or exits" {

@@ -2,24 +2,7 @@
 # What a real terminal shows.
 
 load ../helpers
-
-# on_screen COLUMNS ROWS COMMAND
-on_screen() {
-    LC_ALL=C.UTF-8 tmux -u -S socket -f /dev/null new-session -d -x "$1" -y "$2" "$3; echo ended; exec sleep 60" 3>&-
-}
-
-screen() {
-    tmux -u -S socket capture-pane -p | sed '/^$/d'
-}
-
-screen_has() {
-    screen | grep -qE -- "$1"
-}
-
-teardown() {
-    tmux -S socket kill-server || true
-    rm -rf "$WORK"
-}
+load screen
 
 @test "with no pipeline, a terminal gets the view for reading" {
     echo '{"ts":"2026-03-14T10:00:00Z","level":"warn","msg":"slow","ms":5}' >in

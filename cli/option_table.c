@@ -8,6 +8,7 @@
 #include "core/base/ascii.h"
 #include "core/base/clock.h"
 #include "core/stream/splitter.h"
+#include <sys/stat.h>
 
 static struct slice padded(const struct options *options, const char *text) {
     return arena_copy(options->arena, slice_of(text));
@@ -68,6 +69,10 @@ static const char *take_baseline(struct options *options, const char *argument) 
 static const char *take_separator(struct options *options, const char *argument) {
     options->query.scope.separator =
         padded(options, strcmp(argument, "\\t") == 0 ? "\t" : argument);
+    struct stat status;
+    if (strlen(argument) > 2 && stat(argument, &status) == 0 &&
+        (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) && argument[strspn(argument, "./")])
+        return "what parts the columns (--follow follows a file, as tail -F does)";
     return argument[0] ? NULL : "at least one byte";
 }
 

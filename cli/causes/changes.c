@@ -252,7 +252,7 @@ static void lower_changes(const struct node *node, struct pipeline *pipeline) {
     }
     sequential_stage(pipeline, (struct mapper){node->closure, measure}, end_measuring)
         ->explanation = "measure the whole log";
-    patterns_stage(pipeline, &code->code);
+    patterns_stage(pipeline, &code->code, 0);
     group_stage(pipeline, grouping, GROUP_FROM_STATES);
 }
 

@@ -102,15 +102,16 @@ static void draw_table_head(struct model *model, struct canvas *canvas, struct s
                         .key_count = shape->key_count,
                         .calendar = calendar_is_utc(&calendar) ? NULL : &calendar};
     struct chart chart = {0};
-    for (size_t i = 0; i < window->count; i++) {
-        const struct value *cells = cells_of(window->rows[i], first, arena);
-        grid_add_row(&grid, cells, first->field_count);
-        if (shape->chart != CHART_NONE && first->field_count > 0)
-            chart_add_row(&chart, cells, first->field_count);
-    }
     struct slice *names = ARENA_ARRAY(arena, struct slice, first->field_count);
     for (size_t i = 0; i < first->field_count; i++)
         names[i] = first->fields[i].name;
+    for (size_t i = 0; i < window->count; i++) {
+        const struct value *cells = cells_of(window->rows[i], first, arena);
+        grid_add_row(&grid, names, cells, first->field_count);
+        if (shape->chart != CHART_NONE && first->field_count > 0)
+            chart_add_row(&chart, cells, first->field_count);
+    }
+
     struct buffer text = {0};
     if (canvas->height > 3 * (size_t)TABLE_UNDER_CHART && chart.periods < canvas->width)
         chart_write(&chart, names,
@@ -122,7 +123,7 @@ static void draw_table_head(struct model *model, struct canvas *canvas, struct s
     grid_write(&grid, names,
                (struct grid_style){true, canvas->utf8,
                                    shape->has_no_bars || is_whole ? 0 : canvas->width,
-                                   is_whole ? 0 : canvas->width},
+                                   is_whole ? 0 : canvas->width, .keeps_lines = true},
                &text);
     struct slice lines = arena_copy(arena, buffer_slice(&text));
     for (size_t i = window->count; i-- > 0;) {

@@ -80,12 +80,12 @@ static int take_signals(int signals) {
 
 static void take_keys(struct model *model) {
     for (int key; model->state == EXPLORING && (key = screen_take_key()) != 0;) {
+        /* The signal has to be taken before ncurses draws again, as that discards it. */
         if (key == CONTROL('z')) {
             kill(0, SIGTSTP);
-            signals_deliver(SIGTSTP); /* now, as ncurses ignores it while it draws */
-        } else {
-            model_press(model, key);
+            return;
         }
+        model_press(model, key);
         /* Keys that come together must each see what the last did. Half-typed pipelines need not
          * start. */
         if (model->prompt == NO_PROMPT && model->result->counting)
@@ -103,9 +103,12 @@ static int run(struct model *model, int signals) {
         if (poll(events, 2, FRAME_MS) == 0)
             poll(events, 3, -1);
         int signal = events[0].revents & (POLLHUP | POLLERR) ? SIGHUP : take_signals(signals);
+        if (!signal) {
+            take_keys(model);
+            signal = take_signals(signals);
+        }
         if (signal)
             return signal;
-        take_keys(model);
     }
     return 0;
 }

@@ -113,22 +113,29 @@ static struct field cell_named(const struct row *row, const char *name) {
     return (struct field){empty_slice, SLICE("null"), SPELLED_JSON};
 }
 
-static void write_keys(struct buffer *out, const struct node *node, const struct row *row) {
+/* Those after `by`. If the stage has `more` of a condition, this leads up to it. */
+static void write_keys(struct buffer *out, const struct node *node, const struct row *row,
+                       bool more) {
     const struct group_code *code = node->closure.code;
-    for (size_t i = 0; i < code->key_count; i++) {
+    size_t count = more ? code->outer_keys : code->key_count;
+    for (size_t i = 0; i < count; i++) {
         struct slice place = code->keys[i]->place;
         struct arena arena = {0};
-        buffer_append(out, i > 0 ? SLICE(" and ") : SLICE(""));
+
         write_comparison(out, place.bytes == node->place.bytes ? SLICE("line") : place,
                          "==", cell_named(row, arena_string(&arena, code->maker.row.names[i])));
+        buffer_append(out, more || i + 1 < count ? SLICE(" and ") : SLICE(""));
         arena_release(&arena);
     }
 }
 
 static void write_pattern(struct buffer *out, const struct node *node, const struct row *row) {
-    struct slice source = is_named(node, "patterns")
-                              ? ((const struct group_code *)node->closure.code)->keys[0]->place
-                              : node->place;
+    struct slice source = node->place;
+    if (is_named(node, "patterns")) {
+        const struct group_code *code = node->closure.code;
+        write_keys(out, node, row, true);
+        source = code->keys[code->outer_keys]->place;
+    }
     buffer_printf(out, "fits(%.*s, ",
                   SLICE_ARGS(source.bytes == node->place.bytes ? SLICE("message") : source));
     row_write_literal(out, cell_named(row, "pattern"));
@@ -140,6 +147,13 @@ static void write_period(struct buffer *out, const struct row *row, const struct
     buffer_append(out, next ? SLICE(" and ") : SLICE(""));
     if (next)
         write_comparison(out, SLICE("time"), "<", cell_named(next, "time"));
+}
+
+static void write_bin(struct buffer *out, const struct node *node, const struct row *row) {
+    struct slice subject = ascii_trim(slice_after(node->place, name_of(node).size));
+    write_comparison(out, subject, ">=", cell_named(row, "from"));
+    buffer_append(out, SLICE(" and "));
+    write_comparison(out, subject, "<", cell_named(row, "to"));
 }
 
 static void write_cause(struct buffer *out, const struct node *node, const struct row *row) {
@@ -170,11 +184,14 @@ bool pipeline_for_row(struct buffer *out, struct basis basis, const struct row *
         write_cause(out, node, row);
     } else if (is_named(node, "timechart")) {
         write_period(out, row, next);
+    } else if (is_named(node, "histogram")) {
+        write_bin(out, node, row);
     } else if (is_named(node, "describe")) {
+        write_keys(out, node, row, true);
         buffer_append(out, cell_named(row, "name").text);
         buffer_append(out, SLICE(" != null"));
     } else if (node->traits & MERGES_GROUPS) {
-        write_keys(out, node, row);
+        write_keys(out, node, row, false);
     }
     out->size = out->size > known ? out->size : unfiltered;
     return true;

@@ -83,7 +83,8 @@ static void keep_message(void *context, struct slice lines) {
 static bool wants_preview(void *context, bool has_changed) {
     struct result *result = ((struct pass *)context)->owner;
     pthread_mutex_lock(&result->lock);
-    bool is_wanted = has_changed || result->wants_preview;
+    bool is_wanted =
+        has_changed || result->wants_preview || result_shape(result)->chart != CHART_NONE;
     result->wants_preview = false;
     pthread_mutex_unlock(&result->lock);
     return is_wanted;

@@ -33,3 +33,13 @@ void markdown_write_cell(struct buffer *out, struct slice text, struct buffer *s
     }
     scratch->size = mark;
 }
+
+void markdown_write_code(struct buffer *out, struct slice text, struct buffer *scratch) {
+    if (slice_has(text, '|') || slice_has(text, '`') || ascii_trim(text).size == 0) {
+        markdown_write_cell(out, text, scratch);
+        return;
+    }
+    buffer_push(out, '`');
+    utf8_write_harmless(out, text);
+    buffer_push(out, '`');
+}

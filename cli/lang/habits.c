@@ -46,7 +46,11 @@ static const struct habit stages[] = {
     {"sum add", "write stats sum(x)"},
     {"avg mean min max median", "write it within stats, as in stats max(x)"},
     {"sed s replace gsub sub tr", "write map replace(line, /old/, \"new\")"},
-    {"tac reverse", "write sorted by lineno desc"},
+    {"tac reverse", "write sorted by lineno desc; for several inputs or a summary's rows, running count as n | sorted by .n desc"},
+    {"rev", "there is none for characters; sorted by lineno desc reverses the lines"},
+    {"join", "write stats collect(line) | map join($1, \",\") for one line", "("},
+    {"join paste", "write lookup FILE on KEY to join a table, or batch N | map join(., \",\") to join lines"},
+    {"shuf", MEANT("sample")},
     {"nl", "write map lineno, line"},
     {"cat", "with no pipeline, every record passes"},
     {"split explode unnest", "write flatmap split(line, \",\")"},
@@ -56,6 +60,7 @@ static const struct habit stages[] = {
 
 static const struct habit functions[] = {
     {"length", MEANT("len")},
+    {"reverse", "to reverse the records, write the stage sorted by lineno desc"},
     {"toupper ascii_upcase uppercase", MEANT("upper")},
     {"tolower ascii_downcase lowercase", MEANT("lower")},
     {"tonumber float number", MEANT("num")},
@@ -95,7 +100,7 @@ static const struct habit operators[] = {
     {";", MEANT("|")},
     {"?", "write if(condition, a, b); a field that is not there is just missing"},
     {"between BETWEEN", "write x >= a and x <= b"},
-    {"where WHERE", "write a stage before this one: filter COND |"},
+    {"where WHERE", "write a stage before this one, filter COND |; or after an aggregate, as in stats avg(x) where COND"},
     {"group GROUP", "write just by, as in stats count by .a"},
     {0},
 };

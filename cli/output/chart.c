@@ -30,6 +30,7 @@ void chart_add_row(struct chart *chart, const struct value *cells, size_t count)
         struct number number = {.real = NAN};
         chart->is_unfit |= !value_is_absent(cells[i]) &&
                            (!value_read_number(cells[i], &number) || number.real < 0);
+        chart->has_fractions |= number.real > floor(number.real);
         buffer_write(&chart->amounts, &number.real, sizeof number.real);
     }
 }
@@ -115,9 +116,13 @@ static size_t stack(const struct panel *panel, size_t period, size_t *cells) {
     return eighths;
 }
 
+static bool has_middle_label(const struct panel *panel) {
+    return panel->rows > 2 * (size_t)LOWEST && (panel->chart->has_fractions || panel->top > 1);
+}
+
 static void write_row(const struct panel *panel, size_t row) {
     bool has_label =
-        row + 1 == panel->rows || (panel->rows > 2 * (size_t)LOWEST && row + 1 == panel->rows / 2);
+        row + 1 == panel->rows || (has_middle_label(panel) && row + 1 == panel->rows / 2);
     if (has_label)
         write_amount(panel->out, panel->top * (double)(row + 1) / (double)panel->rows, AXIS - 2);
     buffer_printf(panel->out, "%*s%s", has_label ? 1 : AXIS - 1, "",
@@ -225,6 +230,10 @@ static void write_panels(struct panel panel, size_t fitting) {
     size_t periods = panel.chart->periods;
     for (size_t period = panel.first; period < periods; period++)
         panel.top = fmax(panel.top, total_at(&panel, period));
+    /* Half of the top is a label too, and half a record is none. */
+    panel.rows -= panel.rows > 2 * (size_t)LOWEST && panel.rows % 2;
+    if (has_middle_label(&panel) && !panel.chart->has_fractions)
+        panel.top = 2 * ceil(panel.top / 2);
     for (; panel.first < periods; panel.first = panel.end) {
         panel.end = size_min(panel.first + fitting, periods);
         for (size_t row = panel.rows; row-- > 0;)

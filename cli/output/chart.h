@@ -9,7 +9,8 @@ struct chart {
     size_t series, periods;
     struct buffer times;   /* of struct instant */
     struct buffer amounts; /* of double, by period and then series; NAN where there is none */
-    bool is_unfit;         /* some cell cannot be drawn as a column */
+    bool has_fractions;
+    bool is_unfit; /* some cell cannot be drawn as a column */
 };
 
 struct chart_style {

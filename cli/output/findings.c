@@ -1,6 +1,7 @@
 #include "cli/output/findings.h"
 
 #include "cli/output/colors.h"
+#include "cli/output/grid.h"
 #include "cli/output/rendering.h"
 #include "cli/values/utf8.h"
 
@@ -36,14 +37,12 @@ static void write_time(struct frame *frame, struct buffer *out, struct instant t
 static void write_share(struct frame *frame, struct buffer *out, const char *label,
                         const char *name, const char *color) {
     enum { BAR = 20 };
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    bool utf8 = style_of(frame)->utf8;
+
     double share = number_in(frame, name);
     size_t length = size_max((size_t)(share * BAR * 8 / 100), share > 0);
     buffer_printf(out, "\n  %-7s", label);
     paint(frame, out, color);
-    buffer_repeat(out, utf8 ? SLICE("█") : SLICE("#"), length / 8);
-    buffer_append(out, slice_of(utf8 || length % 8 == 0 ? eighths[length % 8] : ":"));
+    grid_write_bar(out, length, style_of(frame)->utf8);
     paint(frame, out, COLOR_OFF);
     buffer_printf(out, "%*s%5.*s%%", (int)(BAR - (length + 7) / 8 + 1), "",
                   SLICE_ARGS(frame_text(frame, cell(frame, name))));

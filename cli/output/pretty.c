@@ -195,19 +195,53 @@ static void write_field(struct printer *printer, struct field field, size_t dept
     printer->path.size = known;
 }
 
+/* The fields that say what went wrong come first. Objects, such as a request's headers, come last,
+ * and under any trace, which they would push out of sight. */
+enum field_rank { RANK_ERROR, RANK_PLAIN, RANK_OBJECT };
+
+static enum field_rank rank_of(struct field field) {
+    static const struct slice errors[] = {{"err", 3},   {"exc", 3},    {"Exc", 3},
+                                          {"stack", 5}, {"thrown", 6}, {"@x", 2}};
+    for (size_t i = 0; i < COUNT_OF(errors) && ascii_is_one_of(byte_at(field.name, 0), "eEst@");
+         i++)
+        if (slice_starts(field.name, errors[i]))
+            return RANK_ERROR;
+    return field.spelling == SPELLED_JSON && field.text.bytes[0] == '{' ? RANK_OBJECT : RANK_PLAIN;
+}
+
+static void write_ranked(struct printer *printer, const struct record *record, unsigned ranks) {
+    size_t cursor = 0;
+    for (struct field field; fields_next(record, &cursor, &field);)
+        if (ranks >> rank_of(field) & 1)
+            write_field(printer, field, 0);
+}
+
+static void flush_below(struct printer *printer) {
+    buffer_append(printer->out, buffer_slice(&printer->below));
+    printer->below.size = 0;
+}
+
 static void write_fields(struct printer *printer, const struct record *record, bool after_message) {
     struct buffer *out = printer->out;
-    size_t cursor = 0;
     if (after_message)
         buffer_push(out, ' ');
     else
         out->size--;
     size_t mark = out->size;
-    for (struct field field; record->extra_size > 0 && fields_next(record, &cursor, &field);)
-        write_field(printer, field, 0);
+    if (record->extra_size > 0)
+        write_ranked(printer, record, 1 << RANK_ERROR);
+    bool has_trace = printer->below.size > 0;
+    if (record->extra_size > 0)
+        write_ranked(printer, record, 1U << RANK_PLAIN | (has_trace ? 0 : 1U << RANK_OBJECT));
     out->size -= after_message && out->size == mark;
-    buffer_append(out, buffer_slice(&printer->below));
-    printer->below.size = 0;
+    flush_below(printer);
+    if (!has_trace)
+        return;
+    buffer_append(out, SLICE("\n "));
+    mark = out->size;
+    write_ranked(printer, record, 1 << RANK_OBJECT);
+    out->size -= out->size == mark ? strlen("\n ") : 0;
+    flush_below(printer);
 }
 
 /* A logger's name says most at its end. */

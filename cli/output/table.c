@@ -76,7 +76,7 @@ static enum flow add_to_grid(struct sink *sink, struct batch *batch) {
     for (size_t i = 0; frame_at(frame, i); i++) {
         const struct value *cells = columns_take_cells(frame, columns);
         if (cells)
-            grid_add_row(&table->grid, cells, columns->count);
+            grid_add_row(&table->grid, columns->names, cells, columns->count);
         if (cells && is_chart(output_of(sink)))
             chart_add_row(&table->chart, cells, columns->count);
     }

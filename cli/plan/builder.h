@@ -20,7 +20,8 @@ struct builder {
     const struct stage_row *row; /* of that stage */
     struct slice name;           /* as it is written */
     bool parenthesised;
-    bool at_source; /* nothing but `skip` has come before it */
+    bool shows_entries; /* the stages so far only select among them */
+    bool at_source;     /* nothing but `skip` has come before it */
 };
 
 /* What a user would want it for, by which --help groups the stages. */

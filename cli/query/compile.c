@@ -1,6 +1,7 @@
 /* From text to core stages: read each stage into a node, run the passes, and lower the nodes. */
 #include "cli/lang/log_names.h"
 
+#include "cli/lang/functions.h"
 #include "cli/plan/builder.h"
 #include "cli/plan/preamble.h"
 #include "cli/query/entries.h"
@@ -28,9 +29,39 @@ static bool parenthesis_holds_all(struct parser ahead) {
     return ahead.token.kind == TOKEN_END || token_is(ahead.token, "|");
 }
 
+/* If the stage goes on as a comparison would, it is a condition that lacks its `filter`. A word
+ * that ends it, and is no function, was meant as a text. */
+static void refuse_bare_condition(struct builder *builder) {
+    static const char *const signs[] = {"==", "!=", "<",  "<=",       ">",
+                                        ">=", "~",  "!~", "contains", "in"};
+    struct parser ahead = builder->parser;
+    const char *begin = ahead.token.text.bytes;
+    struct token last = {0};
+    bool compares = false;
+    bool is_value = false;
+    for (bool is_sign = false; ahead.token.kind != TOKEN_END &&
+                               ahead.token.kind != TOKEN_UNCLOSED && !token_is(ahead.token, "|");
+         compares |= is_sign) {
+        last = parser_take(&ahead);
+        is_value = is_sign && last.kind == TOKEN_NAME && !function_find(last.text) &&
+                   !token_is(last, "true") && !token_is(last, "false") && !token_is(last, "null");
+        is_sign = false;
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            is_sign |= token_is(last, signs[i]);
+    }
+    const char *quote = is_value ? "\"" : "";
+    if (compares)
+        script_fail(builder->script, parser_since(&ahead, begin),
+                    "a stage starts with its name; did you mean 'filter %.*s%s%.*s%s'?",
+                    SLICE_ARGS(slice_between(begin, last.text.bytes)), quote, SLICE_ARGS(last.text),
+                    quote);
+}
+
 static void take_stage_name(struct builder *builder) {
     struct parser *parser = &builder->parser;
     struct token token = parser->token;
+    if (token.kind != TOKEN_NAME || (function_find(token.text) && !stage_row_find(token.text)))
+        refuse_bare_condition(builder);
     bool is_condition = token.kind == TOKEN_REGEX || token.kind == TOKEN_STRING;
     if (is_condition || token.kind == TOKEN_FIELD || token.kind == TOKEN_DOLLAR)
         script_fail(builder->script, token.text,
@@ -97,6 +128,9 @@ static void read_stage(struct builder *builder) {
     if (builder->program->gate.label)
         builder->program->gate.label = node->label;
     builder->at_source &= strcmp(builder->row->name, "skip") == 0;
+    builder->shows_entries &= builder->row->purpose == TO_SELECT ||
+                              node->traits & (SORTS | DOES_NOTHING) ||
+                              strcmp(builder->row->name, "related") == 0;
     if (node->shape == builder->compiler.shape)
         node->shape->chart = CHART_NONE;
     if (node->shape == builder->compiler.shape &&
@@ -116,6 +150,8 @@ static struct output_style choose_style(struct builder *builder) {
         style.fits_terminal = shape->grouped;
     else if (style.fits_terminal || (style.format == &output_pretty && shape->grouped))
         style.format = &output_table;
+    if (builder->shows_entries && builder->settings->tables_groups && style.terminator == '\n')
+        style.format = &output_pretty;
     if (shape->view && builder->settings->tables_groups)
         style.format = shape->view;
     if (!style.format || style.format->writes_text ||
@@ -210,7 +246,8 @@ static void build(struct program *program, const struct program_settings *settin
                                 .arena = program->script.arena,
                                 .parser.script = &program->script,
                                 .compiler = {&program->script, &program->scope, NULL},
-                                .at_source = true};
+                                .at_source = true,
+                                .shows_entries = settings->reads_entries};
     builder_new_shape(builder)->is_source = true;
     program->scope.joins_lines = settings->reads_entries && !settings->splitter.cut;
     if (settings->reads_entries)

@@ -5,6 +5,7 @@
 #include "cli/formats/clf.h"
 #include "cli/formats/columns.h"
 #include "cli/formats/syslog.h"
+#include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
 #include "cli/values/utf8.h"
 #include "core/base/clock.h"
@@ -122,6 +123,12 @@ static void tell_trouble(struct report *report, enum trouble kind, const char *w
     if (wording->advice)
         buffer_printf(&report->text, "; %s", wording->advice);
     buffer_append(&report->text, slice_of(advice_on(kind, entry)));
+    if (kind == TROUBLE_NOT_NUMBER && level_word_is_plain(entry->example) &&
+        level_of_word(entry->example))
+        buffer_printf(
+            &report->text,
+            "; for a level that is written as a number, write level == \"%.*s\", with no dot",
+            SLICE_ARGS(entry->example));
     send_text(report);
     report->told[kind] = entry->count;
 }

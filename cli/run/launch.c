@@ -12,18 +12,19 @@
 #include "core/base/memory.h"
 #include "core/os/process.h"
 
-static bool wants_preview(void *context, bool has_changed) {
-    (void)context;
-    return terminal_wants_picture(has_changed);
+/* A chart moves on with the clock, so that silence shows. */
+static bool wants_preview(void *query, bool has_changed) {
+    return terminal_wants_picture(has_changed ||
+                                  ((struct query *)query)->program.shape->chart != CHART_NONE);
 }
 
 static void give_up_previews(void *context) {
-    console.show(context,
+    (void)context;
+    console.show(NULL,
                  SLICE("(the groups are past --memory, so they are shown only at the end)\n"));
 }
 
-static const struct previews *choose_previews(const struct query *query) {
-    static const struct previews previews = {500 * MILLISECONDS, wants_preview, give_up_previews};
+static const struct previews *choose_previews(struct query *query) {
     const struct catalog *catalog = query->catalog;
     if (!query->program.can_preview || catalog->size != UNKNOWN_SIZE)
         return NULL;
@@ -33,7 +34,9 @@ static const struct previews *choose_previews(const struct query *query) {
     if (is_typed || (terminal && strcmp(terminal, "dumb") == 0))
         return NULL;
     terminal_expect_pictures();
-    return &previews;
+    struct previews *previews = ARENA_NEW(&query->arena, struct previews);
+    *previews = (struct previews){500 * MILLISECONDS, wants_preview, give_up_previews, query};
+    return previews;
 }
 
 static bool await_stdin(int64_t deadline, int64_t longest) {

@@ -37,18 +37,23 @@ static void lower_filter(const struct node *node, struct pipeline *pipeline) {
     filter_stage(pipeline, predicate_of(node));
 }
 
-struct neighbourhood {
-    uint64_t before, after;
-};
-
 static void lower_context(const struct node *node, struct pipeline *pipeline) {
-    const struct neighbourhood *near = node->details;
-    context_stage(pipeline, predicate_of(node), near->before, near->after);
+    context_stage(pipeline, predicate_of(node), *(const struct neighbourhood *)node->details);
+}
+
+static const struct record *separator_of(struct builder *builder, const struct expr *text) {
+    if (text->constant.kind != VALUE_TEXT)
+        script_fail(builder->script, text->place,
+                    "expected a text in quotes, as in separator=\"--\"");
+    struct record *record = ARENA_NEW(builder->arena, struct record);
+    *record = record_of(value_bytes(text->constant), NO_ORIGIN);
+    return record;
 }
 
 static void build_filter(struct builder *builder) {
-    enum { BEFORE, AFTER, CONTEXT };
-    struct stage_option options[] = {{"before", NULL}, {"after", NULL}, {"context", NULL}, {0}};
+    enum { BEFORE, AFTER, CONTEXT, SEPARATOR };
+    struct stage_option options[] = {
+        {"before", NULL}, {"after", NULL}, {"context", NULL}, {"separator", NULL}, {0}};
     builder_leading_options(builder, options);
     struct expr *condition = builder_condition(builder);
     builder_options(builder, options);
@@ -58,7 +63,9 @@ static void build_filter(struct builder *builder) {
     near->after = builder_count(builder, options[AFTER].value, 0, context);
     struct shape *shape = builder->compiler.shape;
     ARENA_PUSH(builder->arena, shape->sought, shape->sought_count, condition);
-    if (near->before > 0 || near->after > 0)
+    if (options[SEPARATOR].value)
+        near->separator = separator_of(builder, options[SEPARATOR].value);
+    if (near->before > 0 || near->after > 0 || near->separator)
         describe(builder, lower_context, condition, ACROSS_RECORDS)->details = near;
     else
         describe(builder, lower_filter, condition, ONLY_SELECTS)->needed = condition;
@@ -67,7 +74,7 @@ static void build_filter(struct builder *builder) {
 const struct stage_row stage_filter = {
     .name = "filter",
     .build = build_filter,
-    .usage = "filter COND [before=N] [after=N] [context=N]",
+    .usage = "filter COND [before=N] [after=N] [context=N] [separator=TEXT]",
     .summary = "keeps the records for which COND holds, and their neighbours if asked",
     .example = "filter /ERROR|FATAL/ and not \"healthz\"",
     .purpose = TO_SELECT,

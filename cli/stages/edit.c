@@ -435,8 +435,7 @@ static bool leaves_text(const struct edit_code *code, const struct record *recor
     bool is_shown = code->count > 0 && code->code.shape->showings > code->edits->showings;
     if (code->form == FORM_OTHER)
         return !is_shown || code->only_adds;
-    return code->form == FORM_JSON && code->on_demand && !is_like_object(record) &&
-           (!is_shown || is_read_later(code, code->edits));
+    return code->form == FORM_JSON && code->on_demand && !is_like_object(record);
 }
 
 static bool is_passed_over(const struct edit_code *code, const struct record *record, size_t index,
@@ -457,6 +456,9 @@ void assigner_apply(struct frame *frame, const struct value *values) {
                 apply_edit(frame, code, &code->edits[i], values[i]);
         return;
     }
+    if (code->form == FORM_JSON && code->count > 0 &&
+        code->code.shape->showings > code->edits->showings && !is_read_later(code, code->edits))
+        frame_trouble(frame, TROUBLE_NOT_SHOWN, record_text(record));
     fields_resume(&frame->fields, record, &code->code.shape->wanted, frame->arena);
     for (size_t i = 0; i < code->count; i++)
         if (!is_passed_over(code, record, i, values[i]))

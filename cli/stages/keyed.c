@@ -48,6 +48,19 @@ void build_limit_by(struct builder *builder) {
         ->span = NEVER;
 }
 
+static void lower_last_by(const struct node *node, struct pipeline *pipeline) {
+    struct code *muted = ARENA_NEW(pipeline->arena, struct code);
+    *muted = *(const struct code *)node->closure.code;
+    muted->muted = true;
+    last_by_stage(pipeline, key_maker_of(node, key_by_values),
+                  (struct key_maker){closure_of(muted), key_by_values}, node->count);
+}
+
+void build_last_by(struct builder *builder) {
+    builder_describe(builder, lower_last_by, closure_of(take_keys(builder)),
+                     ACROSS_RECORDS | HOLDS_ALL);
+}
+
 static void build_distinct(struct builder *builder) {
     struct stage_option options[] = {{"within", NULL}, {0}};
     builder_options(builder, options);

@@ -42,13 +42,17 @@ static void build_lookup(struct builder *builder) {
     parser_expect(parser, "on");
     builder_need_more(builder);
     struct expr *key = parse_expression(parser);
-    struct slice column =
-        parser_accept(parser, "as") ? parse_name(parser) : builder_natural_name(builder, key);
+    struct slice column = parser_accept(parser, "as") ? parse_name(parser) : empty_slice;
+    struct stage_option options[] = {{"header", NULL}, {0}};
+    builder_options(builder, options);
+    bool has_header = !options[0].value || builder_flag(builder, options[0].value);
+    if (column.size == 0)
+        column = has_header ? builder_natural_name(builder, key) : SLICE("col1");
     if (column.size == 0)
         script_fail(builder->script, key->place,
                     "this has no name of its own; name the table's column with 'as COLUMN'");
     key = compile_value(&builder->compiler, key);
-    const struct lookup_table *table = lookup_table_read(builder, path, column);
+    const struct lookup_table *table = lookup_table_read(builder, path, column, has_header);
     for (size_t i = 0; i < table->columns.count; i++)
         wanted_add(&builder->compiler.shape->joined,
                    arena_copy(builder->arena, table->columns.names[i]), builder->arena);
@@ -62,7 +66,7 @@ static void build_lookup(struct builder *builder) {
 const struct stage_row stage_lookup = {
     .name = "lookup",
     .build = build_lookup,
-    .usage = "lookup FILE on EXPR [as COLUMN]",
+    .usage = "lookup FILE on EXPR [as COLUMN] [header=false]",
     .summary =
         "adds the other columns of the first row in a CSV, TSV or JSON-lines table that has that key",
     .example = "lookup \"hosts.csv\" on $1 as ip | count by .team",

@@ -3,6 +3,7 @@
  */
 #include "cli/stages/lookup_table.h"
 
+#include "cli/formats/columns.h"
 #include "cli/formats/csv.h"
 #include "cli/formats/csv_rows.h"
 #include "cli/values/utf8.h"
@@ -20,7 +21,8 @@ struct loader {
     size_t memory_left;
 
     /* For the step that takes the lines. */
-    enum { KIND_UNKNOWN, KIND_JSON, KIND_CSV } kind;
+    enum { KIND_UNKNOWN, KIND_JSON, KIND_CSV, KIND_COLUMNS } kind;
+    struct slice separator; /* of those */
     struct json_scanner json;
 
     /* For that step if they are JSON, or else for the one that takes the first row. */
@@ -136,6 +138,26 @@ static bool read_row(struct reading_rows *reading, const struct record *record, 
     return loader->has_key && count > loader->key_index;
 }
 
+/* A table with no header has the columns col1, col2 and so on. */
+static bool read_columns(struct reading_rows *reading, const struct record *record,
+                         struct slice *key) {
+    struct loader *loader = reading->loader;
+    bool found = false;
+    struct slice cell;
+    for (int number = 1; record->text_size > 0 && number <= MOST_COLUMNS + 2 &&
+                         column_find(record_text(record), loader->separator, number, &cell);
+         number++) {
+        struct slice name = slice_of(arena_printf(&reading->batch->arena, "col%d", number));
+        if (slice_equal(name, loader->key_column)) {
+            *key = cell;
+            found = loader->has_key = true;
+        } else {
+            add_cell(reading, column_of(reading, name), SPELLED_TEXT, cell);
+        }
+    }
+    return found;
+}
+
 static void add_rows(struct loader *loader, struct batch *batch, read_fn *read) {
     struct slice *keys = ARENA_ARRAY(&batch->arena, struct slice, batch->count);
     struct lookup_row *rows = ARENA_ARRAY(&batch->arena, struct lookup_row, batch->count);
@@ -164,8 +186,8 @@ static void take_lines(void *local, struct batch *batch) {
         if (text.size > 0)
             loader->kind = text.bytes[0] == '{' ? KIND_JSON : KIND_CSV;
     }
-    if (loader->kind == KIND_JSON)
-        add_rows(loader, batch, read_object);
+    if (loader->kind == KIND_JSON || loader->kind == KIND_COLUMNS)
+        add_rows(loader, batch, loader->kind == KIND_JSON ? read_object : read_columns);
 }
 
 static void take_rows(void *local, struct batch *batch) {
@@ -241,7 +263,7 @@ static size_t threads_for(const struct program_settings *settings, size_t memory
 }
 
 const struct lookup_table *lookup_table_read(struct builder *builder, const struct expr *path,
-                                             struct slice key_column) {
+                                             struct slice key_column, bool has_header) {
     struct lookup_table *table = ARENA_NEW(builder->arena, struct lookup_table);
     struct scope *scope = &builder->program->scope;
     if (!builder->program->side_files) {
@@ -252,7 +274,12 @@ const struct lookup_table *lookup_table_read(struct builder *builder, const stru
     size_t threads = threads_for(builder->settings, memory);
     table->rows = lookup_rows_create(threads);
     arena_defer(builder->arena, release_table, table);
-    struct loader loader = {table, builder->arena, key_column, memory - scope->budget->claimed};
+    struct loader loader = {table,
+                            builder->arena,
+                            key_column,
+                            memory - scope->budget->claimed,
+                            has_header ? KIND_UNKNOWN : KIND_COLUMNS,
+                            scope->separator};
     hash_map_init(&loader.places, sizeof(size_t));
     const char *name = arena_string(builder->arena, value_bytes(path->constant));
     load(&loader, builder->program->side_files, name, threads);

@@ -15,4 +15,4 @@ struct lookup_table {
 /* `path` is a constant. The table lasts as long as the script, and any failure is a mistake. Until
  * the query starts, it is empty. */
 const struct lookup_table *lookup_table_read(struct builder *builder, const struct expr *path,
-                                             struct slice key_column);
+                                             struct slice key_column, bool has_header);

@@ -1,21 +1,12 @@
 /* running: the workers evaluate, the ordered step adds each record to its key's state, and then the
  * workers write the results into the records. */
 #include "cli/lang/batchwise.h"
+#include "cli/lang/log_names.h"
 #include "cli/stages/assigner.h"
+#include "cli/summary/running_state.h"
 #include "cli/summary/summaries.h"
 #include "core/base/hash.h"
 #include "core/base/hash_map.h"
-
-struct running_code {
-    struct group_code group;
-    struct state_rules rules;
-    struct code *assigner;
-};
-
-/* A key's state starts so, and the aggregates' slots follow. */
-struct key_state {
-    uint64_t count;
-};
 
 /* From the workers to the ordered step, and from that to the workers. */
 struct work {
@@ -39,58 +30,13 @@ static void *take_samples(void *local, struct batch *batch) {
     return work;
 }
 
-static void pack_state(void *local, void *state, struct buffer *packed, struct batch *scratch) {
-    struct aggregation with = {.frame = group_frame(local, scratch)};
-    const struct group_code *code = (const struct group_code *)with.frame->code;
-    varint_append(packed, ((const struct key_state *)state)->count);
-    for (const struct aggregate *each = code->aggregates;
-         each < code->aggregates + code->aggregate_count; each++)
-        if (each->aggregator)
-            each->aggregator->pack(group_slot(state, each), packed, &with);
-}
-
-static void unpack_state(void *local, void *state, struct slice packed, struct arena *heap,
-                         struct batch *scratch) {
-    struct aggregation with = {.frame = group_frame(local, scratch), .heap = heap};
-    const struct group_code *code = (const struct group_code *)with.frame->code;
-    struct unpacker from = {packed};
-    ((struct key_state *)state)->count = unpack_varint(&from);
-    for (const struct aggregate *each = code->aggregates;
-         each < code->aggregates + code->aggregate_count; each++)
-        if (each->aggregator)
-            each->aggregator->merge(group_slot(state, each), &from, &with);
-}
-
-static void add_record(struct frame *frame, struct key_state *state, struct sample *const *samples,
-                       size_t index, struct value *results, struct arena *heap) {
-    const struct group_code *code = (const struct group_code *)frame->code;
-    struct aggregation with = {frame, heap, .sequence = state->count++};
-    for (size_t i = 0; i < code->aggregate_count; i++) {
-        const struct aggregate *each = &code->aggregates[i];
-        const struct aggregator *aggregator = each->aggregator;
-        void *slot = group_slot(state, each);
-        const struct sample *sample = &samples[each->argument][index];
-        if (aggregator && !each->is_previous && group_accepts(aggregator, sample))
-            aggregator->add(slot, sample, &with);
-        results[i] =
-            aggregator ? aggregator->result(slot, &with) : value_of_integer((int64_t)state->count);
-        /* The slot's bytes are about to be used again. */
-        if (aggregator && aggregator->input == TAKES_VALUE)
-            results[i] = value_of_spelled(value_spelling(results[i]),
-                                          arena_copy(frame->arena, frame_text(frame, results[i])),
-                                          frame->arena);
-        if (aggregator && each->is_previous)
-            aggregator->add(slot, sample, &with);
-    }
-}
-
 static void add_records(void *local, struct batch *batch, void *const *states, void *prepared,
                         struct arena *heap) {
     struct frame *frame = frame_start(local, batch);
     const struct work *work = prepared;
     size_t width = ((const struct group_code *)frame->code)->aggregate_count;
     for (size_t i = 0; frame_at(frame, i); i++)
-        add_record(frame, states[i], work->samples, i, work->results + i * width, heap);
+        running_add(frame, states[i], work->samples, work->results + i * width, heap);
 }
 
 static void assign_results(void *local, struct batch *batch) {
@@ -117,7 +63,8 @@ static struct slice take_running_aggregate(struct builder *builder, struct group
     struct expr *call = parse_expression(&builder->parser);
     bool is_previous = call->kind == EXPR_CALL && slice_equal(call->name, SLICE("prev"));
     struct slice name = summary_add_aggregate(
-        builder, code, call, is_previous ? aggregator_find(SLICE("last"), &(unsigned){0}) : NULL);
+        builder, code, call, is_previous ? NULL : summary_take_where(builder, code),
+        is_previous ? aggregator_find(SLICE("last"), &(unsigned){0}) : NULL);
     struct aggregate *added = &code->aggregates[code->aggregate_count - 1];
     added->is_previous = is_previous;
     if (added->is_share || (added->aggregator && (added->aggregator->write_tally ||
@@ -129,7 +76,8 @@ static struct slice take_running_aggregate(struct builder *builder, struct group
 }
 
 static void build_running(struct builder *builder) {
-    struct stage_option options[] = {{"within", NULL}, {0}};
+    enum { WITHIN, OVER };
+    struct stage_option options[] = {{"within", NULL}, {"over", NULL}, {0}};
     struct running_code *running = builder_code(builder, sizeof *running);
     struct group_code *code = &running->group;
     struct row_names names = {0};
@@ -143,16 +91,17 @@ static void build_running(struct builder *builder) {
         ARENA_PUSH(builder->arena, code->keys, code->key_count,
                    summary_add_expr(builder, code, builder_value(builder)));
     builder_options(builder, options);
-    running->rules = (struct state_rules){.size = sizeof(struct key_state),
-                                          .span = builder_span(builder, options[0].value, NEVER),
-                                          .renews = true,
-                                          .pack = pack_state,
-                                          .unpack = unpack_state};
-    for (struct aggregate *each = code->aggregates; each < code->aggregates + code->aggregate_count;
-         each++) {
-        each->offset = running->rules.size;
-        running->rules.size += each->aggregator ? each->aggregator->size : 0;
+    running->rules = (struct state_rules){
+        .span = builder_span(builder, options[WITHIN].value, NEVER), .renews = true};
+    running->span =
+        (int64_t)size_min((uint64_t)builder_span(builder, options[OVER].value, 0), INT64_MAX / 2);
+    running->time = code->argument_count;
+    if (running->span > 0) {
+        struct argument time = {summary_add_expr(
+            builder, code, compile_log_name(&builder->compiler, ROLE_TIME, builder->name, false))};
+        ARENA_PUSH(builder->arena, code->arguments, code->argument_count, time);
     }
+    running_lay_out(running);
     running->assigner = assigner_make(builder, names, false);
     assigner_attach(running->assigner, code);
     builder_describe(builder, lower_running, frame_closure(&code->code, EFFECTS_VISIBLE),
@@ -162,7 +111,7 @@ static void build_running(struct builder *builder) {
 const struct stage_row stage_running = {
     .name = "running",
     .build = build_running,
-    .usage = "running AGGREGATE [as NAME], ... [by KEY, ...] [within=D]",
+    .usage = "running AGGREGATE [as NAME], ... [by KEY, ...] [over=D] [within=D]",
     .summary =
         "gives each record the aggregates of its key so far; prev(x) is x in the key's previous record",
     .example = "running count as n, prev(lineno) as before by $1 | map $1, .n, .before",

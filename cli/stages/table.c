@@ -8,7 +8,8 @@
     X(unset) X(running) X(lookup) X(tee) X(multiline) X(count) X(top) \
     X(stats) X(describe) X(patterns) X(timechart) X(any) X(all) X(none) \
     X(delay) X(throttle) X(debounce) X(window) X(batch) X(replay) X(exec) \
-    X(why) X(changes) X(related) X(digest) X(new) X(steps) X(redact)
+    X(why) X(changes) X(related) X(digest) X(new) X(steps) X(redact) \
+    X(between) X(outside) X(sample) X(histogram)
 // clang-format on
 
 #define DECLARE(name) extern const struct stage_row stage_##name;

@@ -25,6 +25,31 @@ static struct value give_count(void *slot, const struct aggregation *with) {
     return value_of_integer((int64_t) * (uint64_t *)slot);
 }
 
+struct share {
+    uint64_t met, all;
+};
+
+static void add_to_share(void *slot, const struct sample *sample, const struct aggregation *with) {
+    add_one(slot, sample, with);
+    ((struct share *)slot)->all++;
+}
+
+static void pack_share(void *slot, struct buffer *out, const struct aggregation *with) {
+    pack_count(slot, out, with);
+    pack_count(&((struct share *)slot)->all, out, with);
+}
+
+static void merge_share(void *slot, struct unpacker *packed, const struct aggregation *with) {
+    merge_count(slot, packed, with);
+    merge_count(&((struct share *)slot)->all, packed, with);
+}
+
+static struct value give_share(void *slot, const struct aggregation *with) {
+    (void)with;
+    const struct share *share = slot;
+    return share->all > 0 ? value_of_real(100 * (double)share->met / (double)share->all) : MISSING;
+}
+
 /* sum, avg and stddev. Only the last has room for the squares. */
 struct moments {
     uint64_t count;
@@ -335,7 +360,9 @@ static void count_tally(void *slot, struct slice key, uint64_t count,
 const struct aggregator aggregators[] = {
     {"count", "count or count(COND)", "how many records there are, or how many meet COND",
      TAKES_CONDITION, COUNTING(add_one), NULL, NULL},
-    {"percent", "percent", "the group's share of all records, from 0 to 100", TAKES_CONDITION},
+    {"percent", "percent or percent(COND)",
+     "the group's share of all records, or the share of its own that meet COND; from 0 to 100",
+     TAKES_CONDITION, sizeof(struct share), add_to_share, pack_share, merge_share, give_share},
     {"sum", "sum(x)", "the exact sum, rounded once", SUMMING(give_sum)},
     {"avg", "avg(x)", "the mean", SUMMING(give_mean)},
     {"stddev", "stddev(x)", "the sample's standard deviation", TAKES_NUMBER,

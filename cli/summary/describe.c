@@ -15,6 +15,7 @@
 
 enum {
     MOST_FIELDS = 1000,
+    MOST_ROWS_BY_KEY = 100000,
     OWN_ROWS = 3,
     DEEPEST = 8,
     TOP = 3,
@@ -23,7 +24,8 @@ enum {
 };
 
 struct describe_code {
-    struct group_code group; /* its expressions are format, time and level */
+    struct group_code group; /* its expressions are format, time and level, and the keys */
+    size_t most_rows;
     bool has_fields;
 };
 
@@ -37,6 +39,10 @@ struct describer {
     size_t count, value_capacity, key_capacity;
 };
 
+static const struct describe_code *describe_of(const struct frame *frame) {
+    return (const struct describe_code *)frame->code;
+}
+
 static void release_describer(void *local) {
     struct describer *describer = local;
     hash_map_release(&describer->names);
@@ -48,7 +54,7 @@ static void release_describer(void *local) {
 
 static void fold_values(struct frame *frame, struct groups *groups);
 
-/* A key is a letter that orders the rows, the name and NUL. */
+/* A key is those after `by`, a letter that orders the rows, the name and NUL. */
 static void add_value(struct frame *frame, struct slice key, struct value value) {
     struct describer *describer = frame->local;
     size_t count = describer->count++;
@@ -106,9 +112,17 @@ static void add_record(struct frame *frame) {
     struct describer *describer = frame->local;
     if (!((const struct describe_code *)frame->code)->has_fields)
         frame_recognise(frame, ALL_PARTS);
-    for (size_t i = 0; i < OWN_ROWS; i++)
-        add_value(frame, slice_of(own_keys[i]), expr_evaluate(frame->code->exprs[i], frame));
-    describer->path.size = 0;
+    size_t mark = frame->keys.size;
+    for (size_t i = 0; i < describe_of(frame)->group.key_count; i++)
+        group_write_spelled(frame, expr_evaluate(describe_of(frame)->group.keys[i], frame));
+    buffer_replace(&describer->path, slice_after(buffer_slice(&frame->keys), mark));
+    frame->keys.size = mark;
+    for (size_t i = 0, size = describer->path.size; i < OWN_ROWS;
+         i++, describer->path.size = size) {
+        buffer_append(&describer->path, slice_of(own_keys[i]));
+        add_value(frame, buffer_slice(&describer->path),
+                  expr_evaluate(frame->code->exprs[i], frame));
+    }
     buffer_push(&describer->path, 'd');
     if (frame->record->extra_size > 0)
         add_fields(frame, frame->record);
@@ -119,7 +133,7 @@ static int compare_names(const void *a, const void *b) {
 }
 
 /* Keeps one more than the limit, so that the end can tell that there were more. */
-static void forget_late_names(struct describer *describer, struct arena *arena) {
+static void forget_late_names(struct describer *describer, size_t most, struct arena *arena) {
     struct slice *names = ARENA_ARRAY(arena, struct slice, describer->names.count);
     size_t count = 0;
     size_t cursor = 0;
@@ -127,9 +141,9 @@ static void forget_late_names(struct describer *describer, struct arena *arena) 
         names[count++] = arena_copy(arena, hash_map_key(&describer->names, entry));
     qsort(names, count, sizeof *names, compare_names);
     hash_map_release(&describer->names);
-    for (size_t i = 0; i <= OWN_ROWS + MOST_FIELDS; i++)
+    for (size_t i = 0; i <= most; i++)
         hash_map_intern(&describer->names, names[i], hash_bytes(names[i]));
-    buffer_replace(&describer->last_name, names[OWN_ROWS + MOST_FIELDS]);
+    buffer_replace(&describer->last_name, names[most]);
 }
 
 /* A long value is told from others by a checksum, which is the same on every machine. */
@@ -168,8 +182,8 @@ static void fold_values(struct frame *frame, struct groups *groups) {
     for (size_t i = 0; i < tallies; i++)
         ((struct profile *)profiles[i])->tallied += is_new[i];
     describer->count = 0;
-    if (describer->names.count > 2 * (size_t)MOST_FIELDS)
-        forget_late_names(describer, frame->arena);
+    if (describer->names.count > 2 * describe_of(frame)->most_rows)
+        forget_late_names(describer, describe_of(frame)->most_rows, frame->arena);
 }
 
 static void fold(void *local, struct batch *batch, struct groups *groups) {
@@ -201,7 +215,8 @@ struct common {
     struct slice text;
 };
 
-/* Sets the number of different values, and the list of the commonest. */
+/* Sets the number of different values; and at `top`, the lists of the commonest and of their
+ * counts. */
 static void take_tallies(struct frame *frame, struct group *group, bool are_numbers,
                          struct value *distinct, struct value *top) {
     struct common commonest[TOP + 1] = {0};
@@ -225,53 +240,72 @@ static void take_tallies(struct frame *frame, struct group *group, bool are_numb
             are_numbers && json_allows_number(commonest[i].text) ? VALUE_NUMERAL : VALUE_TEXT,
             commonest[i].text);
     *distinct = different > MOST_DISTINCT ? MISSING : value_of_integer((int64_t)different);
-    *top = different > MOST_DISTINCT || different == 0
-               ? MISSING
-               : value_of_list(items, size_min(different, TOP));
+    if (different > MOST_DISTINCT || different == 0)
+        return;
+    struct value *counts = ARENA_ARRAY(frame->arena, struct value, TOP);
+    for (size_t i = 0; i < TOP; i++)
+        counts[i] = value_of_integer((int64_t)commonest[i].count);
+    top[0] = value_of_list(items, size_min(different, TOP));
+    top[1] = value_of_list(counts, size_min(different, TOP));
 }
 
 static void finish(void *local, struct slice key, void *state, struct group *group,
                    struct batch *scratch) {
-    enum { NAME, TYPE, COUNT, DIFFERENT, MIN, MAX, TOP_VALUES, COLUMNS };
+    enum { NAME, TYPE, COUNT, DIFFERENT, MIN, MAX, TOP_VALUES };
     struct frame *frame = group_frame(local, scratch);
+    const struct group_code *code = &describe_of(frame)->group;
     const struct profile *profile = state;
-    if (profile->damaged || key.size < 2) {
+    struct value *values = arena_zeroed(frame->arena, code->maker.row.count * sizeof *values);
+    struct unpacker rest = {key};
+    for (size_t i = 0; i < code->key_count; i++)
+        values[i] = frame_take_key(frame, &rest, unpack_bytes(&rest, 1).bytes[0]);
+    if (profile->damaged || rest.broken || rest.rest.size < 2) {
         frame_fail(frame, "a group in a partial state is damaged");
         return;
     }
     enum profile_type type = profile_type(profile);
     uint64_t count = profile_count(profile);
-    struct value row[COLUMNS] = {
-        [NAME] = value_of_text((struct slice){key.bytes + 1, key.size - 2}),
-        [TYPE] = count > 0 ? value_of_text(profile_type_name(type, frame->arena)) : MISSING,
-        [COUNT] = value_of_integer((int64_t)count),
-        [MIN] = profile_extreme(profile, false, frame->arena),
-        [MAX] = profile_extreme(profile, true, frame->arena)};
+    struct value *row = values + code->key_count;
+    row[NAME] = value_of_text((struct slice){rest.rest.bytes + 1, rest.rest.size - 2});
+    row[TYPE] = count > 0 ? value_of_text(profile_type_name(type, frame->arena)) : MISSING;
+    row[COUNT] = value_of_integer((int64_t)count);
+    row[MIN] = profile_extreme(profile, false, frame->arena);
+    row[MAX] = profile_extreme(profile, true, frame->arena);
     if (profile->tallied <= MOST_DISTINCT)
         take_tallies(frame, group, type == PROFILE_NUMBER, &row[DIFFERENT], &row[TOP_VALUES]);
-    row_maker_apply(&((const struct group_code *)frame->code)->maker, frame, row);
-    group_emit(group, key, frame->record);
+    frame->keys.size = 0;
+    group_write_order(frame, values, code->key_count);
+    buffer_append(&frame->keys, rest.rest);
+    row_maker_apply(&code->maker, frame, values);
+    group_emit(group, buffer_slice(&frame->keys), frame->record);
 }
 
 /* The rows come in one batch or more, and the one past the limit stands for all that were left out.
  */
 static void cut_rows(void *local, struct batch *batch) {
-    struct describer *describer = frame_start(local, batch)->local;
+    struct frame *frame = frame_start(local, batch);
+    struct describer *describer = frame->local;
     describer->count += batch->count;
-    if (describer->count <= OWN_ROWS + MOST_FIELDS || batch->count == 0)
+    if (describer->count <= describe_of(frame)->most_rows || batch->count == 0)
         return;
-    batch_note(
-        batch,
-        (struct note){
-            --batch->count, NOTE_WARNING, false, NO_ORIGIN,
-            SLICE("'describe' shows only the first 1,000 fields by name, and there are more")});
+    if (describe_of(frame)->group.key_count > 0)
+        batch_fail(
+            batch, 0, NO_ORIGIN,
+            "'describe' is past its limit of 100,000 rows; describe by a key with fewer values");
+    else
+        batch_note(
+            batch,
+            (struct note){
+                --batch->count, NOTE_WARNING, false, NO_ORIGIN,
+                SLICE("'describe' shows only the first 1,000 fields by name, and there are more")});
 }
 
 static void lower_describe(const struct node *node, struct pipeline *pipeline) {
-    struct grouping grouping = {node->closure, sizeof(struct profile),
-                                false,         OWN_ROWS + MOST_FIELDS + 1,
-                                fold,          pack,
-                                combine,       finish};
+    struct grouping grouping = {
+        node->closure, sizeof(struct profile),
+        false,         ((const struct describe_code *)node->closure.code)->most_rows + 1,
+        fold,          pack,
+        combine,       finish};
     group_stage(pipeline, grouping, node->side);
     if (node->side != GROUP_TO_STATES)
         sequential_stage(pipeline, (struct mapper){node->closure, cut_rows}, NULL)->explanation =
@@ -279,7 +313,8 @@ static void lower_describe(const struct node *node, struct pipeline *pipeline) {
 }
 
 static void build_describe(struct builder *builder) {
-    static const char *const columns[] = {"name", "type", "count", "distinct", "min", "max", "top"};
+    static const char *const columns[] = {"name", "type", "count", "distinct",
+                                          "min",  "max",  "top",   "top_counts"};
     struct compiler *compiler = &builder->compiler;
     struct describe_code *describe = builder_code(builder, sizeof *describe);
     struct group_code *code = &describe->group;
@@ -290,18 +325,23 @@ static void build_describe(struct builder *builder) {
         compile_value(compiler, expr_make_call(builder->script, "format", NULL, builder->name)));
     summary_add_expr(builder, code, compile_log_name(compiler, ROLE_TIME, builder->name, true));
     summary_add_expr(builder, code, compile_log_name(compiler, ROLE_LEVEL, builder->name, true));
+    if (parser_accept(&builder->parser, "by"))
+        summary_take_keys(builder, code);
+    code->outer_keys = code->key_count;
+    describe->most_rows = code->key_count > 0 ? MOST_ROWS_BY_KEY : OWN_ROWS + MOST_FIELDS;
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         row_names_add(&code->maker.row, slice_of(columns[i]), builder->arena);
     code->code.local_size = sizeof(struct describer);
     code->code.release_local = release_describer;
     summary_describe(builder, lower_describe, code);
     compiler->shape->has_no_bars = true;
+    compiler->shape->key_count++; /* the name */
 }
 
 const struct stage_row stage_describe = {
     .name = "describe",
     .build = build_describe,
-    .usage = "describe",
+    .usage = "describe [by KEY, ...]",
     .summary =
         "tells the format, the span of time, the levels, and each field's type and usual values",
     .example = "describe",

@@ -5,8 +5,25 @@
 #include "cli/summary/group_state.h"
 #include "core/store/item.h"
 
+/* A condition is false where it is not true, so that only `where` makes it missing. */
+static const struct value *evaluate_argument(struct frame *frame, const struct argument *argument) {
+    struct value *values =
+        batchwise_evaluate(frame, argument->where ? argument->where : argument->expr);
+    if (!argument->where && !argument->is_condition)
+        return values;
+    for (size_t i = 0; frame_at(frame, i); i++) {
+        bool is_taken = !argument->where || value_is_true(values[i]);
+        if (argument->where)
+            values[i] = is_taken ? expr_evaluate(argument->expr, frame) : MISSING;
+        if (argument->is_condition && is_taken)
+            values[i] = value_of_boolean(value_is_true(values[i]));
+    }
+    frame_next_pass(frame);
+    return values;
+}
+
 static struct sample *take_samples(struct frame *frame, const struct argument *argument) {
-    const struct value *values = batchwise_evaluate(frame, argument->expr);
+    const struct value *values = evaluate_argument(frame, argument);
     struct sample *samples = ARENA_ARRAY(frame->arena, struct sample, frame->batch->count);
     bool reads_number = argument->must_be_number || argument->may_be_number;
     for (size_t i = 0, count = frame->batch->count; i < count; i++) {
@@ -96,6 +113,11 @@ static void write_own_keys(struct folding *folding) {
     size_t count = 0;
     for (; frame_at(frame, count); count++) {
         code->write_key(frame);
+        for (size_t key = 0; key < code->outer_keys; key++) {
+            struct value value = expr_evaluate(code->keys[key], frame);
+            folding->spellings[count * code->key_count + key] = (char)value_spelling(value);
+            frame_write_key(frame, &frame->keys, value);
+        }
         folding->keys[count].size = frame->keys.size;
     }
     frame_cut_keys(frame, folding->keys, count);

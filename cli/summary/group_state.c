@@ -58,14 +58,20 @@ static void take_tallies(struct frame *frame, void *state, struct group *group) 
     }
 }
 
-/* As `sorted by` has it, and then by bytes, with missing before null. */
-static void write_order(struct frame *frame, const struct value *keys, size_t count) {
+void group_write_order(struct frame *frame, const struct value *keys, size_t count) {
     for (size_t i = 0; i < count; i++)
         value_write_sort_key(&frame->keys, keys[i], false, false);
     for (size_t i = 0; i < count; i++)
         if (value_is_absent(keys[i]) || value_read_number(keys[i], &(struct number){0}))
             value_write_sort_key(&frame->keys, value_of_text(frame_text(frame, keys[i])), false,
                                  true);
+}
+
+void group_write_spelled(struct frame *frame, struct value key) {
+    bool keeps_kind =
+        key.kind == VALUE_LEVEL || key.kind == VALUE_VERSION || key.kind == VALUE_TIME;
+    buffer_push(&frame->keys, (char)(keeps_kind ? value_spelling(key) : SPELLED_TEXT));
+    frame_write_key(frame, &frame->keys, value_is_absent(key) ? MISSING : key);
 }
 
 struct frame *group_frame(void *local, struct batch *scratch) {
@@ -107,7 +113,8 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
     const struct group_header *header = state;
     frame->keys.size = 0;
     uint64_t rarity = htobe64(~header->count);
-    buffer_write(&frame->keys, &rarity, code->commonest_first ? sizeof rarity : 0);
+    buffer_write(&frame->keys, &rarity,
+                 code->commonest_first && code->outer_keys == 0 ? sizeof rarity : 0);
     if (!group_wants(group, buffer_slice(&frame->keys)))
         return;
 
@@ -119,7 +126,9 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
         frame_fail(frame, "a group in a partial state is damaged");
         return;
     }
-    write_order(frame, values, code->key_count);
+    group_write_order(frame, values, code->outer_keys);
+    buffer_write(&frame->keys, &rarity, code->outer_keys > 0 ? sizeof rarity : 0);
+    group_write_order(frame, values + code->outer_keys, code->key_count - code->outer_keys);
     if (!group_wants(group, buffer_slice(&frame->keys)))
         return;
     group_values(frame, state, group, values + code->key_count);

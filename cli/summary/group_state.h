@@ -7,6 +7,7 @@
 struct argument {
     const struct expr *expr;
     struct slice written;
+    const struct expr *where; /* records that fail it have no value; or NULL */
     bool is_condition;
     bool must_be_number, may_be_number;
     const struct field_use *order_use;
@@ -31,10 +32,11 @@ struct group_code {
     struct aggregate *aggregates;
     size_t aggregate_count;
     bool commonest_first;
-    uint64_t *total; /* of the records in all groups, if a share needs that */
+    size_t outer_keys; /* that come before that in the order */
+    uint64_t *total;   /* of the records in all groups, if a share needs that */
 
     /* For a stage that groups twice: appends the first key of the record in hand to frame->keys.
-     * Any `keys` are then texts. */
+     * The `outer_keys` follow that, and any other `keys` are texts. */
     void (*write_key)(struct frame *frame);
     struct row_maker maker; /* the keys, then the aggregates */
 };
@@ -61,6 +63,14 @@ struct grouping grouping_of(struct group_code *code, uint64_t limit);
  * values. */
 struct frame *group_frame(void *local, struct batch *scratch);
 void group_values(struct frame *frame, void *state, struct group *group, struct value *values);
+
+/* Appends to frame->keys what orders groups: as `sorted by` has it, and then by bytes, with missing
+ * before null. */
+void group_write_order(struct frame *frame, const struct value *keys, size_t count);
+
+/* Appends a key to frame->keys behind its spelling, which is text unless that would lose its order.
+ */
+void group_write_spelled(struct frame *frame, struct value key);
 
 /* Whether it is zero for no records, and the values of two groups can be stacked. */
 bool group_column_adds_up(const struct group_code *code, size_t column);

@@ -51,15 +51,21 @@ static void write_shape_key(struct frame *frame) {
     pattern_write_key(frame, ((const struct patterns_code *)frame->code)->source);
 }
 
+struct merging_code {
+    struct code code;
+    size_t outer_keys;
+};
+
 struct held_part {
     size_t shape;
-    struct slice tail, packed; /* what a tally's key has after its group's, and the state */
+    struct slice tail, packed; /* what the key has after the shape, and the state */
 };
 
 struct lot {
     struct arena arena;
     char words;
     struct slice exception; /* of all its shapes */
+    struct slice last_key;
     struct slice *shapes;
     size_t shape_count, bytes;
     struct held_part *parts;
@@ -80,8 +86,11 @@ static void emit_lot(struct frame *frame, struct lot *lot) {
             !memmem(pattern.bytes, pattern.size, lot->exception.bytes, lot->exception.size))
             pattern = slice_of(arena_printf(frame->arena, "%.*s (%.*s)", SLICE_ARGS(pattern),
                                             SLICE_ARGS(lot->exception)));
+        struct unpacker tail = {part->tail};
+        for (size_t key = 0; key < ((const struct merging_code *)frame->code)->outer_keys; key++)
+            frame_write_key(frame, &frame->scratch, frame_take_key(frame, &tail, SPELLED_TEXT));
         frame_write_key(frame, &frame->scratch, value_of_text(pattern));
-        buffer_append(&frame->scratch, part->tail);
+        buffer_append(&frame->scratch, tail.rest);
         struct record record = record_of(frame_take(frame, 0), NO_ORIGIN);
         record_set_extra(&record, arena_copy(frame->arena, part->packed));
         batch_append(frame->batch, record);
@@ -102,11 +111,13 @@ static void gather_shapes(void *local, struct batch *batch) {
         struct slice exception = slice_first(shape, count_while(shape, is_printable));
         exception.size = byte_at(shape, exception.size) == EXCEPTION_END ? exception.size : 0;
         shape = slice_after(shape, exception.size + (exception.size > 0));
-        if (tail.size == 0 && (key.bytes[0] != lot->words ||
-                               (lot->shape_count > 0 && !slice_equal(exception, lot->exception)) ||
-                               lot->shape_count == LOT_SHAPES || lot->bytes > LOT_BYTES))
+        bool is_new = lot->shape_count == 0 || !slice_equal(key, lot->last_key);
+        if (is_new && (key.bytes[0] != lot->words ||
+                       (lot->shape_count > 0 && !slice_equal(exception, lot->exception)) ||
+                       lot->shape_count == LOT_SHAPES || lot->bytes > LOT_BYTES))
             emit_lot(frame, lot);
-        if (tail.size == 0 || lot->shape_count == 0) {
+        if (is_new) {
+            lot->last_key = arena_copy(&lot->arena, key);
             ARENA_PUSH(&lot->arena, lot->shapes, lot->shape_count, arena_copy(&lot->arena, shape));
             lot->exception = arena_copy(&lot->arena, exception);
             lot->words = key.bytes[0];
@@ -123,11 +134,13 @@ static void end_shapes(void *local, struct batch *batch) {
     emit_lot(frame, frame->local);
 }
 
-void patterns_stage(struct pipeline *pipeline, const struct code *code) {
-    struct code *merging = ARENA_NEW(pipeline->arena, struct code);
-    *merging = (struct code){code->scope, code->shape, .local_size = sizeof(struct lot),
-                             .release_local = release_lot};
-    sequential_stage(pipeline, (struct mapper){frame_closure(merging, EFFECTS_NONE), gather_shapes},
+void patterns_stage(struct pipeline *pipeline, const struct code *code, size_t outer_keys) {
+    struct merging_code *merging = ARENA_NEW(pipeline->arena, struct merging_code);
+    *merging = (struct merging_code){
+        {code->scope, code->shape, .local_size = sizeof(struct lot), .release_local = release_lot},
+        outer_keys};
+    sequential_stage(pipeline,
+                     (struct mapper){frame_closure(&merging->code, EFFECTS_NONE), gather_shapes},
                      end_shapes)
         ->explanation = "make patterns of the shapes that are alike";
 }
@@ -136,7 +149,7 @@ static void lower_patterns(const struct node *node, struct pipeline *pipeline) {
     struct group_code *code = node->closure.code;
     if (!summary_lower_first(node, pipeline))
         return;
-    patterns_stage(pipeline, &code->code);
+    patterns_stage(pipeline, &code->code, code->outer_keys);
     group_stage(pipeline, grouping_of(code, ALL_RECORDS), GROUP_FROM_STATES);
 }
 
@@ -163,15 +176,25 @@ static void build_patterns(struct builder *builder) {
     struct parser *parser = &builder->parser;
     struct patterns_code *patterns = builder_code(builder, sizeof *patterns);
     struct group_code *code = &patterns->group;
-    row_names_add(&code->maker.row, SLICE("pattern"), builder->arena);
     summary_add_count(builder, code);
-    for (bool more = !builder_at_end(builder) && !token_is(parser->token, "from"); more;
-         more = parser_accept(parser, ","))
+    for (bool more = !builder_at_end(builder) && !token_is(parser->token, "from") &&
+                     !token_is(parser->token, "by");
+         more; more = parser_accept(parser, ","))
         row_names_add(&code->maker.row, summary_take_aggregate(builder, code), builder->arena);
+    struct row_names aggregates = code->maker.row;
+    code->maker.row = (struct row_names){0};
+    if (parser_accept(parser, "by"))
+        summary_take_keys(builder, code);
     if (parser_accept(parser, "from"))
         patterns->source.message = add_text(builder, &code->code, builder_value(builder));
     else
         patterns->source = pattern_source_of_entries(builder, &code->code);
+    if (code->key_count == 0 && parser_accept(parser, "by"))
+        summary_take_keys(builder, code);
+    code->outer_keys = code->key_count;
+    row_names_add(&code->maker.row, SLICE("pattern"), builder->arena);
+    for (size_t i = 0; i < aggregates.count; i++)
+        row_names_add(&code->maker.row, aggregates.names[i], builder->arena);
     ARENA_PUSH(builder->arena, code->keys, code->key_count,
                (struct expr *)patterns->source.message);
     code->write_key = write_shape_key;
@@ -183,7 +206,7 @@ static void build_patterns(struct builder *builder) {
 const struct stage_row stage_patterns = {
     .name = "patterns",
     .build = build_patterns,
-    .usage = "patterns [AGGREGATE [as NAME], ...] [from EXPR]",
+    .usage = "patterns [AGGREGATE [as NAME], ...] [from EXPR] [by KEY, ...]",
     .summary = "finds the kinds of message, with <*> for what varies, and counts them",
     .example = "filter level >= \"warn\" | patterns min(time), max(time)",
     .purpose = TO_SUM_UP,

@@ -15,5 +15,6 @@ struct pattern_source pattern_source_of_entries(struct builder *builder, struct 
 /* Appends the key of the record in hand to frame->keys. */
 void pattern_write_key(struct frame *frame, struct pattern_source source);
 
-/* Takes states in the order of those keys, and gives each its pattern as a key (frame.h). */
-void patterns_stage(struct pipeline *pipeline, const struct code *code);
+/* Takes states in the order of those keys, and gives each its pattern as a key (frame.h), behind
+ * any outer keys that followed it. */
+void patterns_stage(struct pipeline *pipeline, const struct code *code, size_t outer_keys);

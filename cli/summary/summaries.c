@@ -138,15 +138,17 @@ static const struct aggregator *resolve_aggregator(struct builder *builder, stru
 
 /* Aggregates of the same expression share it, so that its trouble is counted once. */
 static size_t add_argument(struct builder *builder, struct group_code *code, struct expr *expr,
-                           enum aggregate_input input) {
+                           const struct expr *where, enum aggregate_input input) {
     bool is_condition = input == TAKES_CONDITION;
     size_t index = 0;
     while (index < code->argument_count &&
            !(slice_equal(code->arguments[index].written, expr->place) &&
+             code->arguments[index].where == where &&
              code->arguments[index].is_condition == is_condition))
         index++;
     if (index == code->argument_count) {
-        struct argument argument = {.written = expr->place, .is_condition = is_condition};
+        struct argument argument = {
+            .written = expr->place, .where = where, .is_condition = is_condition};
         argument.expr = summary_add_expr(
             builder, code,
             (is_condition ? compile_condition : compile_value)(&builder->compiler, expr));
@@ -157,8 +159,23 @@ static size_t add_argument(struct builder *builder, struct group_code *code, str
     return index;
 }
 
+const struct expr *summary_take_where(struct builder *builder, struct group_code *code) {
+    return parser_accept(&builder->parser, "where")
+               ? summary_add_expr(builder, code, builder_condition(builder))
+               : NULL;
+}
+
+/* What a call with no argument is of. */
+static struct expr *usual_argument(struct builder *builder, const struct expr *call,
+                                   enum aggregate_input input) {
+    return input == TAKES_CONDITION
+               ? expr_make_constant(builder->script, value_of_boolean(true), call->place)
+               : expr_make_call(builder->script, "line", NULL, SLICE("line"));
+}
+
 struct slice summary_add_aggregate(struct builder *builder, struct group_code *code,
-                                   struct expr *call, const struct aggregator *instead) {
+                                   struct expr *call, const struct expr *where,
+                                   const struct aggregator *instead) {
     if (call->kind != EXPR_CALL || call->place.bytes[0] == '$' || call->count > 1)
         script_fail(
             builder->script, call->place,
@@ -166,21 +183,19 @@ struct slice summary_add_aggregate(struct builder *builder, struct group_code *c
     struct aggregate aggregate = {0};
     const struct aggregator *aggregator =
         instead ? instead : resolve_aggregator(builder, call->name, &aggregate.permille);
-    aggregate.is_share = !aggregator->result;
-    if (aggregate.is_share && call->count > 0)
-        script_fail(
-            builder->script, call->place,
-            "this takes no argument; for a share within the group, write 100 * count(COND) / count");
+    aggregate.is_share = call->count == 0 && slice_equal(call->name, SLICE("percent"));
+    if (aggregate.is_share && where)
+        script_fail(builder->script, call->place,
+                    "for the share of the group that meets a condition, write percent(COND)");
     struct slice of = empty_slice;
-    if (call->count > 0 || aggregator->input != TAKES_CONDITION) {
-        struct expr *argument = call->count > 0
-                                    ? call->operands[0]
-                                    : expr_make_call(builder->script, "line", NULL, SLICE("line"));
+    if (call->count > 0 || where || aggregator->input != TAKES_CONDITION) {
+        struct expr *argument =
+            call->count > 0 ? call->operands[0] : usual_argument(builder, call, aggregator->input);
         of = call->count > 0 && aggregator->input != TAKES_CONDITION
                  ? builder_natural_name(builder, argument)
                  : empty_slice;
         aggregate.aggregator = aggregator;
-        aggregate.argument = add_argument(builder, code, argument, aggregator->input);
+        aggregate.argument = add_argument(builder, code, argument, where, aggregator->input);
         struct argument *taken = &code->arguments[aggregate.argument];
         if (aggregator->input == TAKES_NUMBER || aggregator->orders)
             compiler_expect_number(&builder->compiler, taken->expr);
@@ -196,7 +211,8 @@ struct slice summary_add_aggregate(struct builder *builder, struct group_code *c
 struct slice summary_take_aggregate(struct builder *builder, struct group_code *code) {
     builder_need_more(builder);
     struct expr *call = parse_expression(&builder->parser);
-    struct slice name = summary_add_aggregate(builder, code, call, NULL);
+    struct slice name =
+        summary_add_aggregate(builder, code, call, summary_take_where(builder, code), NULL);
     if (code->aggregates[code->aggregate_count - 1].is_share)
         script_fail(builder->script, call->place, "only 'stats' has this aggregate");
     return parser_accept(&builder->parser, "as") ? parse_name(&builder->parser) : name;

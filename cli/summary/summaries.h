@@ -11,7 +11,11 @@ struct slice summary_take_aggregate(struct builder *builder, struct group_code *
 
 /* Adds the aggregate that a parsed call names, or else `instead`, and returns its usual name. */
 struct slice summary_add_aggregate(struct builder *builder, struct group_code *code,
-                                   struct expr *call, const struct aggregator *instead);
+                                   struct expr *call, const struct expr *where,
+                                   const struct aggregator *instead);
+
+/* Reads any `where COND`, for that call. NULL if there is none. */
+const struct expr *summary_take_where(struct builder *builder, struct group_code *code);
 
 /* Reads the keys after `by`, and makes them the row's next columns. */
 void summary_take_keys(struct builder *builder, struct group_code *code);

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #include "cli/lang/log_names.h"
+#include "cli/summary/outputs.h"
 #include "cli/summary/periods.h"
-#include "cli/summary/summaries.h"
 #include "core/base/memory.h"
 
 #define NO_PERIOD INT64_MIN
@@ -36,8 +36,11 @@ struct chart_code {
     const struct expr *time, *key;
     int64_t length; /* zero if it is to be chosen */
     size_t most_series;
-    bool is_zero_when_empty;
-    struct slice name; /* of the aggregate */
+    struct row_names names; /* of each series' columns */
+    const struct code
+        *computed; /* gives those from a row of the aggregates, unless they are just these */
+    struct bounds bounds;
+    bool follows;
     struct overview *overview;
 };
 
@@ -51,11 +54,16 @@ struct chart_local {
     struct buffer key;
     uint64_t count;
     struct value *cells;
+    struct frame *computing;
 };
 
-static void release_local(void *local) {
-    buffer_release(&((struct chart_local *)local)->key);
-    free(((struct chart_local *)local)->cells);
+static void release_local(void *opened) {
+    struct chart_local *local = opened;
+    buffer_release(&local->key);
+    free(local->cells);
+    if (local->computing)
+        frame_release(local->computing);
+    free(local->computing);
 }
 
 static const struct chart_code *chart_of(const struct frame *frame) {
@@ -91,10 +99,7 @@ static void write_first_key(struct frame *frame) {
     struct chart_local *local = frame->local;
     struct value time = expr_evaluate(chart->time, frame);
     struct value key = chart->key ? expr_evaluate(chart->key, frame) : MISSING;
-    bool keeps_kind =
-        key.kind == VALUE_LEVEL || key.kind == VALUE_VERSION || key.kind == VALUE_TIME;
-    buffer_push(&frame->keys, (char)(keeps_kind ? value_spelling(key) : SPELLED_TEXT));
-    frame_write_key(frame, &frame->keys, value_is_absent(key) ? MISSING : key);
+    group_write_spelled(frame, key);
     int64_t millis = time.kind == VALUE_TIME ? period_millis(value_instant(time)) : NO_PERIOD;
     if (millis != NO_PERIOD && (millis < local->start || millis >= local->end))
         find_period(frame, local, millis);
@@ -185,14 +190,42 @@ static int compare_series(const void *a, const void *b) {
     return slice_compare(((const struct series *)a)->order, ((const struct series *)b)->order);
 }
 
+/* The range that was asked for is shown whole, so that silence shows. An end that is open is the
+ * present, if the start was counted from that, or the input is followed. */
+static bool widen_to_range(struct frame *frame, bool has_time) {
+    const struct chart_code *chart = chart_of(frame);
+    struct overview *overview = chart->overview;
+    const struct bounds *bounds = &chart->bounds;
+    int64_t first = bounds->since.written ? period_millis(bounds->since.instant) : INT64_MAX;
+    int64_t last = bounds->until.written ? period_millis(bounds->until.instant) - 1 : INT64_MIN;
+    int64_t now = time(NULL) * 1000;
+    if (bounds->until.written ? chart->follows && now < last
+                              : chart->follows || bounds->since.is_from_now)
+        last = now;
+    first = has_time && overview->first < first ? overview->first : first;
+    last = has_time && overview->last > last ? overview->last : last;
+    if (first > last || (chart->length && period_count(&frame->calendar, chart->length, first, last,
+                                                       MOST_PERIODS) > MOST_PERIODS))
+        return has_time;
+    overview->first = first;
+    overview->last = last;
+    return true;
+}
+
 static void conclude_survey(void *opened, struct batch *batch) {
     struct frame *frame = frame_start(opened, batch);
     const struct chart_code *chart = chart_of(frame);
     struct overview *overview = chart->overview;
-    if (!((struct chart_local *)frame->local)->has_time)
+    bool has_time = ((struct chart_local *)frame->local)->has_time;
+    if (!has_time) {
+        arena_release(&overview->arena);
+        *overview = (struct overview){0};
+    }
+    if (!widen_to_range(frame, has_time))
         return;
     end_series(frame);
-    qsort(overview->series, overview->count, sizeof *overview->series, compare_series);
+    if (overview->count > 1)
+        qsort(overview->series, overview->count, sizeof *overview->series, compare_series);
     overview->length = chart->length ? chart->length
                                      : period_choose(&frame->calendar, overview->rank,
                                                      overview->first, overview->last);
@@ -203,6 +236,11 @@ static void conclude_survey(void *opened, struct batch *batch) {
             "'timechart' is past its limit of 100,000 periods, as the times go from %.*s to %.*s; give a longer every=, or --since and --until",
             SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(overview->first)))),
             SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(overview->last)))));
+}
+
+static size_t take_column(struct unpacker *key) {
+    struct slice bytes = unpack_bytes(key, sizeof(uint16_t));
+    return (size_t)(uint8_t)bytes.bytes[0] << 8 | (uint8_t)bytes.bytes[1];
 }
 
 /* The second key is the period and the column. */
@@ -217,54 +255,108 @@ static void rekey_groups(void *opened, struct batch *batch) {
         while (column < overview->count && !slice_equal(overview->series[column].key, key.series))
             column++;
         write_time(&frame->scratch, period_start(&frame->calendar, overview->length, key.time));
-        varint_append(&frame->scratch, column);
+        buffer_write(&frame->scratch, &(uint16_t){htobe16((uint16_t)column)}, sizeof(uint16_t));
         buffer_append(&frame->scratch, key.tail);
         record_set_text(frame->record, frame_take(frame, 0));
         batch_append(batch, *frame->record);
     }
 }
 
-/* A cell travels as its key, with its value's spelling and text as the extra bytes. */
+/* A cell travels as its key, with its aggregates' spellings and texts as the extra bytes. */
 static void finish_cell(void *local, struct slice key, void *state, struct group *group,
                         struct batch *scratch) {
     struct frame *frame = group_frame(local, scratch);
-    struct value value;
-    group_values(frame, state, group, &value);
-    buffer_push(&frame->scratch, (char)value_spelling(value));
-    value_write(&frame->scratch, value);
+    size_t count = chart_of(frame)->group.aggregate_count;
+    struct value *values = ARENA_ARRAY(frame->arena, struct value, count);
+    group_values(frame, state, group, values);
+    for (size_t i = 0; i < count; i++) {
+        struct slice text = frame_text(frame, values[i]);
+        buffer_push(&frame->scratch, (char)value_spelling(values[i]));
+        varint_append_sized(&frame->scratch, text);
+    }
     struct record cell = record_of(key, NO_ORIGIN);
     record_set_extra(&cell, frame_take(frame, 0));
     group_emit(group, key, &cell);
 }
 
-static size_t width_of(const struct overview *overview) {
-    return 1 + overview->count + overview->has_others;
+static size_t series_count(const struct chart_code *chart) {
+    return chart->key ? chart->overview->count + chart->overview->has_others : 1;
 }
 
+static size_t width_of(const struct chart_code *chart) {
+    return 1 + series_count(chart) * chart->names.count;
+}
+
+/* A column is named by its key, by its aggregate, or if there are several of each by both. */
 static const struct slice *column_names(struct frame *frame) {
     const struct chart_code *chart = chart_of(frame);
     struct row_names row = {0};
     row_names_add(&row, SLICE("time"), frame->arena);
-    for (size_t i = 0; i < chart->overview->count; i++)
-        row_names_add(&row, chart->key ? chart->overview->series[i].name : chart->name,
-                      frame->arena);
-    row_names_add(&row, SLICE("other"), frame->arena);
+    for (size_t i = 0; i + 1 < width_of(chart); i++) {
+        size_t series = i / chart->names.count;
+        struct slice key =
+            series < chart->overview->count ? chart->overview->series[series].name : SLICE("other");
+        struct slice name = chart->names.names[i % chart->names.count];
+        if (chart->key)
+            name = chart->names.count == 1
+                       ? key
+                       : slice_of(arena_printf(frame->arena, "%.*s_%.*s", SLICE_ARGS(key),
+                                               SLICE_ARGS(name)));
+        row_names_add(&row, name, frame->arena);
+    }
     return row.names;
+}
+
+/* A period with no records may well divide by zero, which is no trouble. */
+static void compute_cells(struct frame *frame, const struct value *aggregates, bool is_empty,
+                          struct value *cells) {
+    const struct chart_code *chart = chart_of(frame);
+    struct chart_local *local = frame->local;
+    if (!local->computing)
+        frame_init(local->computing = memory_zeroed(1, sizeof *frame), chart->computed);
+    size_t note_count = frame->batch->note_count;
+    struct frame *computing = frame_start(local->computing, frame->batch);
+    struct record row = record_of(empty_slice, NO_ORIGIN);
+    computing->record = &row;
+    computing->position = frame->batch->count;
+    row_maker_apply(&chart->group.maker, computing, aggregates);
+    for (size_t i = 0; i < chart->names.count; i++)
+        cells[i] = expr_evaluate(chart->computed->exprs[i], computing);
+    computing->record = NULL;
+    frame->batch->note_count = is_empty ? note_count : frame->batch->note_count;
+}
+
+/* `packed` is as finish_cell made it, or empty. */
+static void fill_cells(struct frame *frame, struct slice packed, struct value *cells) {
+    const struct chart_code *chart = chart_of(frame);
+    size_t count = chart->group.aggregate_count;
+    struct value *aggregates =
+        chart->computed ? ARENA_ARRAY(frame->arena, struct value, count) : cells;
+    struct unpacker from = {packed};
+    for (size_t i = 0; i < count; i++) {
+        struct slice spelling = unpack_bytes(&from, packed.size > 0);
+        aggregates[i] = packed.size > 0 ? value_of_spelled((enum spelling)spelling.bytes[0],
+                                                           unpack_sized(&from), frame->arena)
+                        : group_column_adds_up(&chart->group, i) ? value_of_integer(0)
+                                                                 : MISSING;
+    }
+    if (chart->computed)
+        compute_cells(frame, aggregates, packed.size == 0, cells);
 }
 
 /* `key` holds the cells of the open row, each as its column and its value. */
 static void emit_row(struct frame *frame, const struct slice *names) {
     const struct chart_code *chart = chart_of(frame);
     struct chart_local *local = frame->local;
-    size_t width = width_of(chart->overview);
+    size_t width = width_of(chart);
     local->cells[0] = value_of_instant(period_instant(local->start));
-    for (size_t i = 1; i < width; i++)
-        local->cells[i] = chart->is_zero_when_empty ? value_of_integer(0) : MISSING;
-    for (struct unpacker cells = {buffer_slice(&local->key)}; cells.rest.size > 0;) {
-        size_t column = unpack_varint(&cells);
-        struct slice value = unpack_sized(&cells);
-        local->cells[1 + column] =
-            value_of_spelled((enum spelling)value.bytes[0], slice_after(value, 1), frame->arena);
+    struct unpacker cells = {buffer_slice(&local->key)};
+    for (size_t series = 0; series < series_count(chart); series++) {
+        struct unpacker ahead = cells;
+        bool is_there = cells.rest.size > 0 && unpack_varint(&ahead) == series;
+        fill_cells(frame, is_there ? unpack_sized(&ahead) : empty_slice,
+                   local->cells + 1 + series * chart->names.count);
+        cells = is_there ? ahead : cells;
     }
     struct record row = record_of(empty_slice, NO_ORIGIN);
     if (row_make(&row, names, local->cells, width, true, &frame->fields, &frame->scratch,
@@ -277,28 +369,36 @@ static void emit_row(struct frame *frame, const struct slice *names) {
     local->start = period_next(&frame->calendar, chart->overview->length, local->start);
 }
 
+/* Emits the rows of the periods that start before `time`. */
+static void emit_rows_before(struct frame *frame, int64_t time, const struct slice *names) {
+    const struct chart_code *chart = chart_of(frame);
+    struct chart_local *local = frame->local;
+    if (!local->cells) {
+        local->cells = memory_zeroed(width_of(chart), sizeof *local->cells);
+        local->start =
+            period_start(&frame->calendar, chart->overview->length, chart->overview->first);
+    }
+    while (local->start < time)
+        emit_row(frame, names);
+}
+
 static void pivot_cells(void *opened, struct batch *batch) {
     struct frame *frame = frame_start(opened, batch);
     struct chart_local *local = frame->local;
     const struct slice *names = batch->count > 0 ? column_names(frame) : NULL;
     for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
         struct unpacker key = {record_text(frame->record)};
-        int64_t time = take_time(&key);
-        if (!local->cells) {
-            local->cells = memory_zeroed(width_of(chart_of(frame)->overview), sizeof *local->cells);
-            local->start = time;
-        }
-        while (local->start < time)
-            emit_row(frame, names);
-        buffer_append(&local->key, key.rest);
+        emit_rows_before(frame, take_time(&key), names);
+        varint_append(&local->key, take_column(&key));
         varint_append_sized(&local->key, record_extra(frame->record));
     }
 }
 
 static void end_pivot(void *opened, struct batch *batch) {
     struct frame *frame = frame_start(opened, batch);
-    if (((struct chart_local *)frame->local)->cells)
-        emit_row(frame, column_names(frame));
+    const struct overview *overview = chart_of(frame)->overview;
+    if (overview->length > 0)
+        emit_rows_before(frame, overview->last + 1, column_names(frame));
 }
 
 static void lower_timechart(const struct node *node, struct pipeline *pipeline) {
@@ -336,6 +436,33 @@ static void take_settings(struct builder *builder, struct chart_code *chart,
                     "this is past the limit of 1,000 series");
 }
 
+static void take_outputs(struct builder *builder, struct chart_code *chart,
+                         struct outputs *outputs) {
+    struct group_code *code = &chart->group;
+    if (builder_at_end(builder) || token_is(builder->parser.token, "by")) {
+        summary_add_count(builder, code);
+        chart->names = code->maker.row;
+        return;
+    }
+    outputs_take(builder, code, outputs);
+    outputs_place(builder, code, outputs);
+    for (size_t i = 0; i < outputs->names.count; i++)
+        row_names_add(&chart->names, outputs->names.names[i], builder->arena);
+    for (size_t i = 0; i < code->aggregate_count; i++)
+        if (code->aggregates[i].is_share)
+            script_fail(
+                builder->script, builder->name,
+                "only 'stats' has a share of all records; percent(COND) is one within the period");
+}
+
+/* For the row of aggregates, which the builder's shape has to be. */
+static const struct code *compile_outputs(struct builder *builder, const struct outputs *outputs) {
+    struct code *computed = builder_code(builder, sizeof *computed);
+    for (size_t i = 0; i < outputs->names.count; i++)
+        builder_add_expr(builder, computed, compile_value(&builder->compiler, outputs->exprs[i]));
+    return computed;
+}
+
 static void build_timechart(struct builder *builder) {
     struct parser *parser = &builder->parser;
     struct stage_option options[] = {{"every", NULL}, {"series", NULL}, {0}};
@@ -343,18 +470,16 @@ static void build_timechart(struct builder *builder) {
     struct group_code *code = &chart->group;
     builder_options(builder, options);
     builder->program->scope.needs_zone = true;
-    chart->name = SLICE("count");
-    if (builder_at_end(builder) || token_is(parser->token, "by"))
-        summary_add_count(builder, code);
-    else
-        chart->name = summary_take_aggregate(builder, code);
+    struct outputs outputs = {0};
+    take_outputs(builder, chart, &outputs);
     builder_options(builder, options);
     if (parser_accept(parser, "by"))
         chart->key = summary_add_expr(builder, code, builder_value(builder));
     take_settings(builder, chart, options);
     chart->time = summary_add_expr(
         builder, code, compile_log_name(&builder->compiler, ROLE_TIME, builder->name, false));
-    chart->is_zero_when_empty = group_column_adds_up(code, 0);
+    chart->bounds = builder->settings->times.bounds;
+    chart->follows = builder->settings->follows;
     chart->overview = ARENA_NEW(builder->arena, struct overview);
     arena_defer(builder->arena, release_survey, chart->overview);
     code->write_key = write_first_key;
@@ -362,21 +487,22 @@ static void build_timechart(struct builder *builder) {
     code->code.release_local = release_local;
     summary_refuse_order_in_states(builder, code);
     summary_describe(builder, lower_timechart, code);
+    chart->computed = outputs.computes ? compile_outputs(builder, &outputs) : NULL;
+    bool stacks = !outputs.computes && code->aggregate_count == 1 && group_column_adds_up(code, 0);
     /* Its columns have no names until the end. */
-    *builder->compiler.shape =
-        (struct shape){.form = FORM_OTHER,
-                       .parsed = true,
-                       .feeds_names = true,
-                       .made.all = true,
-                       .grouped = true,
-                       .foreign.all = true,
-                       .chart = chart->is_zero_when_empty ? CHART_STACKED : CHART_APART};
+    *builder_new_shape(builder) = (struct shape){.form = FORM_OTHER,
+                                                 .parsed = true,
+                                                 .feeds_names = true,
+                                                 .made.all = true,
+                                                 .grouped = true,
+                                                 .foreign.all = true,
+                                                 .chart = stacks ? CHART_STACKED : CHART_APART};
 }
 
 const struct stage_row stage_timechart = {
     .name = "timechart",
     .build = build_timechart,
-    .usage = "timechart [AGGREGATE] [by KEY] [every=D] [series=8]",
+    .usage = "timechart [AGGREGATE [where COND] [as NAME], ...] [by KEY] [every=D] [series=8]",
     .summary = "gives a row for every period, empty ones too; on a terminal, a chart",
     .example = "timechart by level",
     .purpose = TO_SUM_UP,

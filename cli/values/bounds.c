@@ -77,6 +77,14 @@ static const char *describe_fault(const char *name, const struct bound *bound, e
     return arena_printf(arena, "--%s needs %s, not '%s'", name, wanted, bound->written);
 }
 
+static bool counts_from_now(struct slice text, struct arena *arena) {
+    struct slice word = slice_first(text, count_while(text, ascii_is_letter));
+    return ascii_equal_caseless(word, SLICE("today")) ||
+           ascii_equal_caseless(word, SLICE("yesterday")) ||
+           (!slice_has(text, ':') && ascii_is_letter(slice_end(text)[-1]) &&
+            quantity_read_duration(arena_copy(arena, text), &(struct number){0}));
+}
+
 const char *bounds_resolve(struct bounds *bounds, struct calendar calendar, int64_t newest,
                            struct arena *arena) {
     struct timespec now;
@@ -91,6 +99,7 @@ const char *bounds_resolve(struct bounds *bounds, struct calendar calendar, int6
                               anchors, &each[i]->instant);
         if (kinds[i] < BOUND_DATED)
             return describe_fault(i == 0 ? "since" : "until", each[i], kinds[i], arena);
+        each[i]->is_from_now = counts_from_now(ascii_trim(slice_of(each[i]->written)), arena);
         bounds->is_absolute |= kinds[i] == BOUND_ABSOLUTE;
         anchors.since = &each[i]->instant;
         anchors.date = each[i]->instant.seconds;

@@ -7,6 +7,7 @@
 struct bound {
     const char *written; /* or NULL */
     struct instant instant;
+    bool is_from_now; /* as 15m and yesterday are */
 };
 
 struct bounds {

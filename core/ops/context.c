@@ -5,11 +5,12 @@
 #include "core/base/memory.h"
 #include "core/ops/strategies.h"
 #include "core/store/item.h"
+#include "core/store/queue.h"
 #include "core/stream/per_input.h"
 
 struct context_stage {
     struct predicate_stage base;
-    uint64_t before, after;
+    struct neighbourhood near;
     bool within_input, interleaved;
 };
 
@@ -17,53 +18,50 @@ struct neighbours {
     size_t input;
     uint64_t owed; /* records still due after the last one that passed */
 
-    /* The records of earlier batches that may yet be wanted, as items from `first` on. */
-    struct buffer waiting;
-    size_t first;
-    uint64_t count;
+    struct record_queue waiting; /* those of earlier batches that may yet be wanted */
+    uint64_t unshown;            /* how many have come since the last that was kept */
 };
 
 struct context_sink {
     struct sink sink;
     struct per_input
         inputs;  /* of neighbours; only the first is used, unless they are interleaved */
-    size_t held; /* the bytes of all the waiting records */
+    size_t held; /* by all the queues */
+    bool has_shown;
+    size_t shown_input; /* of the last record that was kept */
 };
 
-static void drop_all_but(struct context_sink *context, struct neighbours *near, uint64_t count) {
-    size_t first = near->first;
-    for (struct item item; near->count > count; near->count--)
-        near->first =
-            (size_t)(item_get(near->waiting.bytes + near->first, &item) - near->waiting.bytes);
-    context->held -= near->first - first;
-    if (near->first >= near->waiting.size / 4) {
-        buffer_drop_front(&near->waiting, near->first);
-        near->first = 0;
-    }
+static void take_waiting(struct context_sink *context, struct neighbours *near, uint64_t left,
+                         struct batch *batch) {
+    context->held -= record_queue_footprint(&near->waiting);
+    record_queue_take(&near->waiting, left, batch);
+    context->held += record_queue_footprint(&near->waiting);
 }
 
 /* Of `records`, which all failed, keeps those that a later one could still want. */
 static void add_waiting(struct context_sink *context, struct neighbours *near,
                         const struct record *records, size_t count) {
-    uint64_t before = ((const struct context_stage *)context->sink.stage)->before;
-    drop_all_but(context, near, before - size_min(count, before));
-    for (size_t i = count - size_min(count, before); i < count; i++, near->count++) {
-        struct item item = {record_text(&records[i]), 0, records[i]};
-        char *begin = buffer_reserve(&near->waiting, item_size_bound(&item));
-        size_t size = (size_t)(item_put(begin, &item) - begin);
-        near->waiting.size += size;
-        context->held += size;
-    }
+    uint64_t before = ((const struct context_stage *)context->sink.stage)->near.before;
+    size_t kept = size_min(count, before);
+    near->unshown += count;
+    take_waiting(context, near, before - kept, NULL);
+    context->held -= record_queue_footprint(&near->waiting);
+    record_queue_add(&near->waiting, records + count - kept, kept);
+    context->held += record_queue_footprint(&near->waiting);
 }
 
-static void emit_waiting(struct context_sink *context, struct neighbours *near,
-                         struct batch *batch) {
-    struct slice items =
-        arena_copy(&batch->arena, slice_after(buffer_slice(&near->waiting), near->first));
-    struct item item;
-    for (const char *at = items.bytes; at < slice_end(items); batch_append(batch, item.record))
-        at = item_get(at, &item);
-    drop_all_but(context, near, 0);
+/* Appends what goes before a record that is kept. */
+static void lead_in(struct context_sink *context, struct neighbours *near, struct batch *batch) {
+    const struct record *separator =
+        ((const struct context_stage *)context->sink.stage)->near.separator;
+    if (separator && context->has_shown &&
+        (near->unshown > near->waiting.count || near->input != context->shown_input))
+        batch_append(batch, *separator);
+    if (near->waiting.count > 0)
+        take_waiting(context, near, 0, batch);
+    near->unshown = 0;
+    context->has_shown = true;
+    context->shown_input = near->input;
 }
 
 static struct neighbours *neighbours_of(struct context_sink *context, size_t input) {
@@ -71,7 +69,7 @@ static struct neighbours *neighbours_of(struct context_sink *context, size_t inp
     struct neighbours *near =
         PER_INPUT(&context->inputs, struct neighbours, interleaved ? input : 0);
     if (near->input != input) {
-        drop_all_but(context, near, 0);
+        take_waiting(context, near, 0, NULL);
         near->input = input;
         near->owed = 0;
     }
@@ -93,10 +91,9 @@ static enum flow context_accept(struct sink *sink, struct batch *batch) {
             failed = 0;
             near = near && input == near->input ? near : neighbours_of(context, input);
         }
-        if (*holds && near->count > 0)
-            emit_waiting(context, near, batch);
         if (*holds || near->owed > 0) {
-            near->owed = *holds ? stage->after : near->owed - 1;
+            lead_in(context, near, batch);
+            near->owed = *holds ? stage->near.after : near->owed - 1;
             batch_append(batch, *record);
         } else {
             failed++;
@@ -104,30 +101,28 @@ static enum flow context_accept(struct sink *sink, struct batch *batch) {
     }
     if (failed > 0)
         add_waiting(context, near, rewrite.records + rewrite.next - failed, failed);
-    /* They are in memory twice when they leave, and each has a record then. */
-    sink_claim(sink, 2 * context->held + (near ? near->count * sizeof(struct record) : 0), batch);
+    sink_claim(sink, context->held, batch);
     return FLOW_CONTINUE;
 }
 
 static void context_release(struct sink *sink) {
     struct context_sink *context = (struct context_sink *)sink;
     for (size_t i = 0; i < context->inputs.count; i++)
-        buffer_release(&PER_INPUT(&context->inputs, struct neighbours, i)->waiting);
+        record_queue_release(&PER_INPUT(&context->inputs, struct neighbours, i)->waiting);
     per_input_release(&context->inputs);
 }
 
-struct stage *context_stage(struct pipeline *pipeline, struct predicate predicate, uint64_t before,
-                            uint64_t after) {
+struct stage *context_stage(struct pipeline *pipeline, struct predicate predicate,
+                            struct neighbourhood near) {
     static const struct sink_type ordered = {
         .size = sizeof(struct context_sink), .accept = context_accept, .release = context_release};
     static const struct stage_type type = {.kind = STAGE_SEQUENTIAL,
                                            .strategy = "test in parallel, add neighbours in order",
                                            .worker = &verdict_sink,
                                            .ordered = &ordered};
-    struct context_stage *stage =
-        predicate_stage_append(pipeline, &type, sizeof *stage, CLEARS(SIZED), predicate);
-    stage->before = before;
-    stage->after = after;
+    struct context_stage *stage = predicate_stage_append(
+        pipeline, &type, sizeof *stage, near.separator ? CLEARS_CONTENT : CLEARS(SIZED), predicate);
+    stage->near = near;
     stage->within_input = pipeline_keeps_input_order(pipeline);
     stage->interleaved = pipeline_is_interleaved(pipeline);
     return &stage->base.stage;

@@ -30,9 +30,15 @@ struct mapper {
 
 struct stage *filter_stage(struct pipeline *pipeline, struct predicate predicate);
 
+struct neighbourhood {
+    uint64_t before, after;
+    const struct record
+        *separator; /* stands wherever records are left out between others; or NULL */
+};
+
 /* A filter that also keeps the neighbours of each record that passes. */
-struct stage *context_stage(struct pipeline *pipeline, struct predicate predicate, uint64_t before,
-                            uint64_t after);
+struct stage *context_stage(struct pipeline *pipeline, struct predicate predicate,
+                            struct neighbourhood near);
 
 struct time_range {
     struct stamp_range range;
@@ -67,6 +73,7 @@ struct steps {
     mapper_fn *prepare;
     mapper_fn *step;
     mapper_fn *end;
+    bool drops; /* `step` may drop records */
 };
 
 struct stage *stepwise_stage(struct pipeline *pipeline, struct steps steps);
@@ -82,6 +89,11 @@ struct stage *unordered_stage(struct pipeline *pipeline);
 struct stage *limit_stage(struct pipeline *pipeline, uint64_t count);
 struct stage *skip_stage(struct pipeline *pipeline, uint64_t count);
 struct stage *last_stage(struct pipeline *pipeline, uint64_t count);
+struct stage *skip_last_stage(struct pipeline *pipeline, uint64_t count);
+
+/* Keeps that many records, in their order. Which they are depends only on their places and the
+ * seed. */
+struct stage *sample_stage(struct pipeline *pipeline, uint64_t count, uint64_t seed);
 
 struct stage *takewhile_stage(struct pipeline *pipeline, struct predicate predicate);
 struct stage *dropwhile_stage(struct pipeline *pipeline, struct predicate predicate);
@@ -96,6 +108,11 @@ struct stage *distinct_stage(struct pipeline *pipeline, struct key_maker key_mak
 /* Keeps the first `most` of each key, and counts afresh a span after the first, or NEVER. */
 struct stage *limit_by_stage(struct pipeline *pipeline, struct key_maker keys, uint64_t most,
                              int64_t span);
+
+/* Keeps the last `most` of each key, in their order. `again` makes the same keys, and raises no
+ * notes. */
+struct stage *last_by_stage(struct pipeline *pipeline, struct key_maker keys,
+                            struct key_maker again, uint64_t most);
 
 /* Changes each record by a state that its key's records have built up. The first three callbacks
  * and the rules get a `local` of the keys' closure. */

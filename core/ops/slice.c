@@ -1,8 +1,9 @@
-/* limit, skip and last: the stages that go by a record's position. */
+/* limit, skip, last and all but the last: the stages that go by a record's position. */
 #include <stdlib.h>
 
 #include "core/base/memory.h"
 #include "core/ops/strategies.h"
+#include "core/store/queue.h"
 #include "core/store/stored.h"
 
 struct countdown_sink {
@@ -125,4 +126,37 @@ struct stage *last_stage(struct pipeline *pipeline, uint64_t count) {
                                            .finish = last_finish,
                                            .close = last_close};
     return append(pipeline, &type, CLEARS_CONTENT, count);
+}
+
+struct holding_sink {
+    struct sink sink;
+    struct record_queue held;
+};
+
+static enum flow hold_back_last(struct sink *sink, struct batch *batch) {
+    struct record_queue *held = &((struct holding_sink *)sink)->held;
+    uint64_t wanted = count_of(sink->stage);
+    size_t kept = size_min(batch->count, wanted);
+    struct rewrite rewrite = rewrite_begin(batch);
+    record_queue_take(held, wanted - kept, batch);
+    for (const struct record *record; (record = rewrite_next(&rewrite));) {
+        if (rewrite.next + kept <= rewrite.count)
+            batch_append(batch, *record);
+        else
+            record_queue_add(held, record, 1);
+    }
+    sink_claim(sink, record_queue_footprint(held), batch);
+    return FLOW_CONTINUE;
+}
+
+static void release_held(struct sink *sink) {
+    record_queue_release(&((struct holding_sink *)sink)->held);
+}
+
+struct stage *skip_last_stage(struct pipeline *pipeline, uint64_t count) {
+    static const struct sink_type ordered = {
+        .size = sizeof(struct holding_sink), .accept = hold_back_last, .release = release_held};
+    static const struct stage_type type = {
+        .kind = STAGE_SEQUENTIAL, .strategy = "hold the latest back", .ordered = &ordered};
+    return append(pipeline, &type, CLEARS(SIZED), count);
 }

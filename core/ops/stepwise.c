@@ -33,8 +33,8 @@ struct stage *stepwise_stage(struct pipeline *pipeline, struct steps steps) {
     static const struct stage_type type = {STAGE_SEQUENTIAL,
                                            "prepare in parallel, then take the records in order",
                                            .worker = &worker, .ordered = &ordered};
-    struct stepwise_stage *stage =
-        pipeline_append(pipeline, &type, sizeof *stage, 0, steps.closure);
+    struct stepwise_stage *stage = pipeline_append(pipeline, &type, sizeof *stage,
+                                                   steps.drops ? CLEARS(SIZED) : 0, steps.closure);
     stage->steps = steps;
     return &stage->stage;
 }

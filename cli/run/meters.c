@@ -107,17 +107,17 @@ void meters_write_stats(const struct meters *meters) {
     const struct program *program = &meters->query->program;
     const atomic_uint_least64_t *received = meters->query->run.received;
     struct grid grid = {0};
+    const struct slice names[] = {SLICE("stage"), SLICE("in"), SLICE("out")};
     struct value in = value_of_integer((int64_t)meters->query->inputs.reading.lines);
     for (const struct stage *stage = program->pipeline.first; stage; stage = stage->downstream) {
         struct value out = count_reaching(stage->downstream, received);
         struct value row[] = {
             value_of_text(arena_copy(program->script.arena, slice_of(stage->label))), in, out};
-        grid_add_row(&grid, row, COUNT_OF(row));
+        grid_add_row(&grid, names, row, COUNT_OF(row));
         in = out;
     }
     struct buffer text = {0};
-    grid_write(&grid, (struct slice[]){SLICE("stage"), SLICE("in"), SLICE("out")},
-               (struct grid_style){0}, &text);
+    grid_write(&grid, names, (struct grid_style){0}, &text);
     double seconds = seconds_so_far(meters);
     buffer_printf(&text, "%" PRIu64 " lines, %" PRIu64 " bytes in %.3f s (",
                   (uint64_t)meters->query->inputs.reading.lines,

@@ -3,4 +3,4 @@
 
 #include "cli/plan/builder.h"
 
-build_fn build_limit_by;
+build_fn build_limit_by, build_last_by;

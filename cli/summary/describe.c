@@ -251,11 +251,11 @@ static void take_tallies(struct frame *frame, struct group *group, bool are_numb
 
 static void finish(void *local, struct slice key, void *state, struct group *group,
                    struct batch *scratch) {
-    enum { NAME, TYPE, COUNT, DIFFERENT, MIN, MAX, TOP_VALUES };
+    enum { NAME, TYPE, COUNT, DIFFERENT, MIN, MAX, TOP_VALUES, TOP_COUNTS, COLUMNS };
     struct frame *frame = group_frame(local, scratch);
     const struct group_code *code = &describe_of(frame)->group;
     const struct profile *profile = state;
-    struct value *values = arena_zeroed(frame->arena, code->maker.row.count * sizeof *values);
+    struct value *values = arena_zeroed(frame->arena, (code->key_count + COLUMNS) * sizeof *values);
     struct unpacker rest = {key};
     for (size_t i = 0; i < code->key_count; i++)
         values[i] = frame_take_key(frame, &rest, unpack_bytes(&rest, 1).bytes[0]);
@@ -312,6 +312,13 @@ static void lower_describe(const struct node *node, struct pipeline *pipeline) {
             "say if there are more fields than it shows";
 }
 
+/* A person always sees the last column, and a script only if it asks. */
+static bool wants_counts(const struct builder *builder) {
+    struct slice text = builder->script->text;
+    return builder->settings->tables_groups || builder->settings->explores ||
+           memmem(text.bytes, text.size, "top_counts", strlen("top_counts"));
+}
+
 static void build_describe(struct builder *builder) {
     static const char *const columns[] = {"name", "type", "count", "distinct",
                                           "min",  "max",  "top",   "top_counts"};
@@ -329,7 +336,7 @@ static void build_describe(struct builder *builder) {
         summary_take_keys(builder, code);
     code->outer_keys = code->key_count;
     describe->most_rows = code->key_count > 0 ? MOST_ROWS_BY_KEY : OWN_ROWS + MOST_FIELDS;
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
+    for (size_t i = 0; i < COUNT_OF(columns) - !wants_counts(builder); i++)
         row_names_add(&code->maker.row, slice_of(columns[i]), builder->arena);
     code->code.local_size = sizeof(struct describer);
     code->code.release_local = release_describer;

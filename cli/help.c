@@ -11,11 +11,10 @@ enum { PAGE_WIDTH = 80, LIST_INDENT = 13, SUMMARY_COLUMN = 26 };
 
 static const char introduction[] =
     "Usage: runnel [OPTION]... [PIPELINE] [FILE]...\n"
-    "Reads, filters and sums up the logs in each FILE or directory, or on stdin.\n"
+    "Asks the logs in each FILE or directory, or on stdin. With -x, browses them.\n"
 
     "  runnel 'why level >= \"error\"' incident/api.jsonl\n"
     "  runnel digest builds/red.log\n"
-    "  runnel 'filter level >= \"warn\" | patterns' app.log access.log.*.gz\n"
 
     "A pipeline is stages joined by |. In an expression, $1 is a column, .a.b a field\n"
     "of JSON or of 'parse', and a /regex/ or \"text\" alone tests the line.\n"

@@ -32,7 +32,7 @@ static const struct option_row *row_of(int code) {
 
 /* The explorer says for itself what these would. */
 static void note_for_command(struct options *options, const struct option_row *row) {
-    static const char *const own[] = {"explore", "file", "follow", "from-end", "by-time"};
+    static const char *const own[] = {"explore", "from-file", "follow", "from-end", "by-time"};
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (strcmp(row->name, own[i]) == 0)
             return;

@@ -146,7 +146,7 @@ void frame_fail(struct frame *frame, const char *format, ...) {
 }
 
 void frame_trouble(struct frame *frame, enum trouble trouble, struct slice text) {
-    if (ascii_trim(text).size > 0)
+    if (!frame->is_hushed && ascii_trim(text).size > 0)
         raise_note(frame, NOTE_TROUBLE + (int)trouble, frame->code->scope->strict, text, NULL);
 }
 

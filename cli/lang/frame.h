@@ -29,6 +29,7 @@ struct frame {
     struct record *record;
     size_t position; /* for notes */
     bool failed;     /* a fatal note has been raised */
+    bool is_hushed;  /* for now, what cannot be read is no trouble */
     bool sampled;    /* this batch has given a NOTE_FIELD_SAMPLE */
 
     /* Used as a stack: note its size, append, and take the result with frame_take. Do not hold

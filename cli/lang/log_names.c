@@ -169,6 +169,24 @@ enum type prepare_log_name(struct compiler *compiler, struct expr *call) {
     return call->function->type;
 }
 
+/* Where the pipeline allows for a record that lacks the part, such a record is no trouble. */
+static struct value evaluate_hushed(const struct expr *expr, struct frame *frame) {
+    frame->is_hushed = true;
+    struct value value = expr_evaluate(expr->prepared, frame);
+    frame->is_hushed = false;
+    return value;
+}
+
+static struct expr *hush(struct script *script, const struct expr *expr) {
+    struct expr *hushed = ARENA_NEW(script->arena, struct expr);
+    *hushed = (struct expr){evaluate_hushed,      .kind = EXPR_CALL,
+                            .place = expr->place, .name = empty_slice,
+                            .type = expr->type,   .effects = expr->effects,
+                            .varies = true,       .reads_text = expr->reads_text,
+                            .prepared = expr};
+    return hushed;
+}
+
 struct expr *compile_replacement(struct compiler *compiler, const struct expr *call) {
     enum role role = role_of(call);
     const char *given = role < ROLES ? compiler->scope->replacements[role] : NULL;
@@ -195,7 +213,7 @@ struct expr *compile_replacement(struct compiler *compiler, const struct expr *c
     script->text = pipeline;
     script->path = path;
     expr->place = call->place;
-    return expr;
+    return call->may_be_absent ? hush(script, expr) : expr;
 }
 
 struct expr *compile_log_name(struct compiler *compiler, enum role role, struct slice place,

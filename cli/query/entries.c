@@ -3,6 +3,7 @@
  * neighbours. */
 #include "cli/query/entries.h"
 
+#include "cli/lang/log_names.h"
 #include "cli/logs/batches.h"
 #include "cli/logs/joiner.h"
 #include "core/base/scan.h"
@@ -15,7 +16,8 @@ struct entries_code {
     struct code code;
     bool joins; /* lines; values are only taken out of their batches */
     bool follows, is_interleaved;
-    struct search *search; /* an entry that it does not find is not wanted; or NULL */
+    const struct expr *time, *level; /* as --with gives them, or NULL */
+    struct search *search;           /* an entry that it does not find is not wanted; or NULL */
 };
 
 /* A batch on its way to the ordered step: lines, then entries from `begin` to `end`, then lines. */
@@ -50,10 +52,31 @@ static void expand_batches(struct frame *frame) {
             batch_append(batch, *frame->record);
 }
 
+/* What --with finds in a line is the line's own. */
+static void heed_replacements(struct frame *frame, const struct record *line,
+                              struct line_class *class) {
+    const struct entries_code *code = code_of(frame);
+    if (class->kind != LINE_TIMED && class->kind != LINE_LEVELLED && class->kind != LINE_PLAIN)
+        return;
+    frame->record = &(struct record){line->text, line->text, line->text_size, 0, NO_ORIGIN};
+    frame->entry.of = NULL;
+    struct value level = code->level ? expr_evaluate(code->level, frame) : MISSING;
+    if (level.kind == VALUE_LEVEL) {
+        class->level = (uint8_t)level.integer;
+        class->kind = class->kind == LINE_PLAIN ? LINE_LEVELLED : class->kind;
+    }
+    if (code->time && expr_evaluate(code->time, frame).kind == VALUE_TIME)
+        class->kind = LINE_TIMED;
+    frame->record = NULL;
+}
+
 ALWAYS_INLINE struct line_class class_at(struct frame *frame, struct line_class *classes,
                                          const struct record *lines, size_t index) {
-    if (classes[index].kind == LINE_UNREAD)
-        classes[index] = line_classify(&frame->recogniser, record_text(&lines[index]));
+    if (classes[index].kind != LINE_UNREAD)
+        return classes[index];
+    classes[index] = line_classify(&frame->recogniser, record_text(&lines[index]));
+    if (code_of(frame)->code.count > 0)
+        heed_replacements(frame, &lines[index], &classes[index]);
     return classes[index];
 }
 
@@ -195,6 +218,17 @@ static void lower_entries(const struct node *node, struct pipeline *pipeline) {
     stage->explanation = "join lines into entries in parallel, and the ends of batches in order";
 }
 
+static const struct expr *take_replacement(struct builder *builder, struct code *code,
+                                           enum role role) {
+    if (!builder->program->scope.replacements[role])
+        return NULL;
+    struct expr *expr =
+        compile_log_name(&builder->compiler, role, slice_first(builder->script->text, 0), true);
+    builder_add_expr(builder, code, expr);
+    code->muted = true;
+    return expr;
+}
+
 void build_entries(struct builder *builder) {
     const struct program_settings *settings = builder->settings;
     struct entries_code *code = builder_code(builder, sizeof *code);
@@ -202,6 +236,8 @@ void build_entries(struct builder *builder) {
     code->code.release_local = release_joiner;
     code->joins = builder->program->scope.joins_lines;
     code->follows = settings->follows;
+    code->time = take_replacement(builder, &code->code, ROLE_TIME);
+    code->level = take_replacement(builder, &code->code, ROLE_LEVEL);
     builder->program->scope.late_lines = late_lines_create(builder->arena);
     struct node node = {.place = slice_first(builder->script->text, 0),
                         .label = "(entries)",

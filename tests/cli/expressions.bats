@@ -237,7 +237,7 @@ env("GREETING") => hello
     mistake 'filter $id' '--arg id='
     mistake 'filter /a(/' 'regex'
     mistake 'filter "a' 'never ends'
-    mistake 'limit -1' 'whole number'
+    mistake 'limit 1.5' 'whole number'
     mistake 'any | count' 'last stage'
     mistake 'stats mean(.a)' "'avg'"
     mistake 'stats ($3), count' 'expected an aggregate'

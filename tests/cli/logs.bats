@@ -149,7 +149,7 @@ load helpers
     printf '%s\n' '{"ts":"2026-03-14T10:00:00Z","level":"warn","msg":"slow\u001b","http":{"path":"/a b"},"stack":"x\ny"}' >d/api.log
     printf '2026-03-14 10:00:01,5 ERROR [main] a.B - boom\n\tat a.B\n\x1b[2Jraw\n' >d/db.log
     try -o pretty --tz +01:00 d
-    gives '2026-03-14 11:00:00.000 WARN  api slow\\x1b  http.path="/a b"' '  stack:' '    x' '    y' \
+    gives '2026-03-14 11:00:00.000 WARN  api slow\\x1b' '  stack:' '    x' '    y' '  http.path="/a b"' \
         '2026-03-14 10:00:01.500 ERROR db  [main] a.B boom' '\tat a.B' '\\x1b[2Jraw'
     try -o pretty --color always 'filter "boom"' d/db.log
     grep -qF $'\e[1;31mboom\e[0m' out

@@ -72,6 +72,14 @@ load helpers
     is "$name" exec
 }
 
+@test "every stage has an example in the manual" {
+    local name
+    for name in $(runnel --help | sed -n '/^To select:/,/^Aggregates/{/^Aggregates/d;s/^To [a-z ]*://;p}'); do
+        grep -qE "^[$>] .*(aq|\\| | )$name\\b" "$ROOT/man/runnel.7" || is "$name" 'in an example'
+    done
+    is "$name" exec
+}
+
 @test "every option is in the manual" {
     local option
     sed 's/\\-/-/g' "$ROOT/man/runnel.1" >manual

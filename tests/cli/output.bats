@@ -35,8 +35,10 @@ on_terminal() {
 
 @test "on a terminal, groups are a table with bars" {
     printf 'a\na\nb\n' >in
-    NO_COLOR=1 on_terminal "runnel 'count by line' in"
+    LC_ALL=C.UTF-8 NO_COLOR=1 on_terminal "runnel 'count by line' in"
     prints 'line  count' 'a         2  ██████████████████████████' 'b         1  █████████████'
+    NO_COLOR=1 on_terminal "runnel 'count by line' in"
+    prints 'line  count' 'a         2  ##########################' 'b         1  #############'
     on_terminal "runnel -o text 'count by line' in"
     prints 'a\t2' 'b\t1'
 }

@@ -26,12 +26,12 @@ function random_stage(    kind) {
     if (kind < 2)
         return one_of("filter;filter;filter;filter;takewhile not;dropwhile not") " " one_of("\"ERROR\";/error|warn/i;/R \\d\\d/;$2 > 20;.n >= 1;.k == \"a\";\"k\" and len > 17;lineno % 97 == 0;\"1\" or \"b\"")
     if (kind < 4)
-        return one_of("map $1;map $2;map lower;map $-1, $2;map .k;map .n as n, lineno;flatmap split(line);map template;peek lineno;parse logfmt;parse json;parse /(?<n>\\d+)/;filter \"WARN\" context=2;multiline /^[A-Z{]/;batch 3;set .z = lineno;unset .z;delay 0;throttle 1e9;distinct within=1h;debounce 1h by $1;limit 9 by $1;batch 400 within=1h | exec jobs=3 printf \"%s\\n\"")
+        return one_of("map $1;map $2;map lower;map $-1, $2;map .k;map .n as n, lineno;flatmap split(line);map template;peek lineno;parse logfmt;parse json;parse /(?<n>\\d+)/;filter \"WARN\" context=2;multiline /^[A-Z{]/;batch 3;set .z = lineno;unset .z;delay 0;throttle 1e9;distinct within=1h;debounce 1h by $1;limit 9 by $1;last 2 by $1;limit -3;sample 40 seed=1;between /WARN/, /k=a/;batch 400 within=1h | exec jobs=3 printf \"%s\\n\"")
     if (kind < 7)
         return one_of("distinct;distinct;sorted;sorted;sorted desc;distinct by $1;distinct by .k, .n;sorted by $2;sorted by .n desc, len")
     if (kind < 9)
         return one_of("limit;limit;skip;last") " " one_of("1;2;7;100;300")
-    return one_of("count;count by $2;top 4;top 9 $1, .k;stats sum(.n), p90(.n), max(.n), last(.n) by .k;stats avg($2), count_distinct($2), collect($1), min($2);count by bucket(time(.o.t), 1m)")
+    return one_of("count;count by $2;top 4;top 9 $1, .k;stats sum(.n), p90(.n), max(.n), last(.n) by .k;stats avg($2), count_distinct($2), collect($1), min($2);count by bucket(time(.o.t), 1m);histogram $2;stats percent(/ERROR/), sum($2) where $2 > 9 by $1;patterns by $1")
 }
 
 BEGIN {

@@ -7,6 +7,7 @@ function take_codes(list,    codes, count, i, code) {
         code = codes[i] + 0
         if (code == 0 || code == 22)
             bold = dim = 0
+        is_reversed = code == 7 || (is_reversed && code != 0 && code != 27)
         if (code == 0 || code == 39)
             color = 7
         bold = bold || code == 1
@@ -17,7 +18,7 @@ function take_codes(list,    codes, count, i, code) {
 }
 
 function paint() {
-    return "fill=\"" palette[color + 1] "\"" (dim ? " opacity=\".6\"" : "")
+    return "fill=\"" (is_reversed ? "#1b1d22" : palette[color + 1]) "\"" (dim ? " opacity=\".6\"" : "")
 }
 
 function escaped(text) {
@@ -33,6 +34,8 @@ function put_word(word,    width) {
 }
 
 function draw(run,    i, character, height, word) {
+    if (is_reversed && run != "")
+        shapes = shapes sprintf("<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#ddd\"/>", MARGIN + WIDTH * column, MARGIN + HEIGHT * (NR - 1), WIDTH * length(run), HEIGHT)
     for (i = 1; i <= length(run); i++) {
         character = substr(run, i, 1)
         height = HEIGHT * index("▁▂▃▄▅▆▇█", character) / 8

@@ -10,14 +10,19 @@ make_in_root() {
 does_main_job() {
     "$1" 'filter /ERROR|FATAL/ | map $4 | distinct | sorted | limit 10' <"$DATA/app.log" >out
     prints api billing db
+    zip -qj logs.zip "$DATA/builds/red.log"
+    "$1" digest logs.zip | grep -q "'total' undeclared"
+    printf q | TERM=xterm timeout "$PATIENCE" script -qec "'$1' -x logs.zip >printed" /dev/null >shown
+    is "$(cat printed)" 'runnel logs.zip'
 }
 
 @test "make demo" {
     make_in_root demo >out 2>err
     silent
-    is "$(grep -A3 'limit 10' out | tail -3 | xargs)" 'api billing db'
+    grep -q '^\.customer == "globex"' out
+    grep -q '^25  cart.c:3:12: error' out
     grep -q '^db timeout after <\*> s' out
-    tail -1 out | grep -q 'runnel describe FILE$'
+    tail -1 out | grep -q 'runnel -x tests/data/incident$'
 }
 
 @test "install and uninstall honour PREFIX and DESTDIR" {
@@ -33,7 +38,7 @@ does_main_job() {
 @test "the Debian package runs, and depends on each library" {
     make_in_root deb
     local package=("$BUILD"/runnel_*.deb) library
-    for library in libc6 libpcre2 libjansson libutf8proc libisal libzstd liblzma libbz2 liblz4 libarchive; do
+    for library in libc6 libpcre2 libjansson libutf8proc libisal libzstd liblzma libbz2 liblz4 libarchive libncursesw; do
         dpkg-deb -f "${package[0]}" Depends | grep -q "$library"
     done
     dpkg-deb -x "${package[0]}" root

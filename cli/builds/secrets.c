@@ -245,7 +245,7 @@ static bool is_code(struct slice value, bool is_glued) {
 
 static void find_after_name(struct slice text, struct slice name, struct secrets *found) {
     struct slice rest = slice_between(slice_end(name), slice_end(text));
-    char before = name.bytes > text.bytes ? name.bytes[-1] : ' ';
+    char before = (char)(name.bytes > text.bytes ? name.bytes[-1] : ' ');
     bool is_quoted_name = take_quote(&rest).size > 0;
     bool is_apart = take_blanks(&rest);
     bool is_colon = !starts_in_form(rest, "::") &&

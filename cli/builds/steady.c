@@ -101,7 +101,7 @@ static bool take_place(struct reading *at) {
     bool is_whole = !ascii_is_word(byte_at(rest, 0)) && !starts_in_form(rest, ".9");
     bool opens_line = before.size == 0 || slice_equal(before, SLICE("["));
     before.size -= slice_ends(before, SLICE(":["));
-    char mark = before.size > 0 ? slice_end(before)[-1] : '\0';
+    char mark = (char)(before.size > 0 ? slice_end(before)[-1] : '\0');
     before = slice_first(before, before.size - (before.size > 0));
     bool is_place = opens_line ? starts_in_form(rest, ":9") || starts_in_form(rest, "%]") ||
                                      starts_in_form(rest, "/9")

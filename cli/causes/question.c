@@ -64,6 +64,6 @@ bool question_has_sides(struct batch *batch, const char *stage, uint64_t chosen,
         batch_warn(
             batch,
             "the condition of '%s' holds for %s of the %llu records, so there is nothing to compare",
-            stage, chosen == 0 ? "none" : "all", (unsigned long long)(chosen + rest));
+            stage, chosen == 0 ? "none" : "all", (unsigned long long)chosen + rest);
     return chosen > 0 && rest > 0;
 }

@@ -64,21 +64,20 @@ static size_t place_after(struct slice text, size_t at, bool by_word) {
 /* Each key goes to some place, and may take out the text on its way. */
 static const struct motion {
     int key, alias;
-    bool is_forward;
     enum { BY_CHARACTER, BY_WORD, BY_LINE } reach;
-    bool erases;
+    bool is_forward, erases;
 } motions[] = {
-    {PRESS_LEFT, CONTROL('b'), false, BY_CHARACTER},
-    {PRESS_RIGHT, CONTROL('f'), true, BY_CHARACTER},
-    {PRESS_WORD_LEFT, PRESS_WORD_LEFT, false, BY_WORD},
-    {PRESS_WORD_RIGHT, PRESS_WORD_RIGHT, true, BY_WORD},
-    {PRESS_HOME, CONTROL('a'), false, BY_LINE},
-    {PRESS_END, CONTROL('e'), true, BY_LINE},
-    {PRESS_BACKSPACE, CONTROL('h'), false, BY_CHARACTER, true},
-    {PRESS_DELETE, CONTROL('d'), true, BY_CHARACTER, true},
-    {CONTROL('w'), CONTROL('w'), false, BY_WORD, true},
-    {CONTROL('u'), CONTROL('u'), false, BY_LINE, true},
-    {CONTROL('k'), CONTROL('k'), true, BY_LINE, true},
+    {PRESS_LEFT, CONTROL('b'), BY_CHARACTER, false},
+    {PRESS_RIGHT, CONTROL('f'), BY_CHARACTER, true},
+    {PRESS_WORD_LEFT, PRESS_WORD_LEFT, BY_WORD, false},
+    {PRESS_WORD_RIGHT, PRESS_WORD_RIGHT, BY_WORD, true},
+    {PRESS_HOME, CONTROL('a'), BY_LINE, false},
+    {PRESS_END, CONTROL('e'), BY_LINE, true},
+    {PRESS_BACKSPACE, CONTROL('h'), BY_CHARACTER, false, true},
+    {PRESS_DELETE, CONTROL('d'), BY_CHARACTER, true, true},
+    {CONTROL('w'), CONTROL('w'), BY_WORD, false, true},
+    {CONTROL('u'), CONTROL('u'), BY_LINE, false, true},
+    {CONTROL('k'), CONTROL('k'), BY_LINE, true, true},
 };
 
 static void make_motion(struct editor *editor, const struct motion *motion) {

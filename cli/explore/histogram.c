@@ -108,7 +108,7 @@ void histogram_draw(const struct histogram *histogram, struct canvas *canvas, in
         write_strip(&line, &series, width, canvas->utf8);
         canvas_add(canvas, buffer_slice(&line), (struct fitting){0});
     }
-    bool has_cursor = cursor >= histogram->first && cursor <= histogram->last;
+    bool has_cursor = series.size > 0 && cursor >= histogram->first && cursor <= histogram->last;
     size_t column =
         has_cursor
             ? (size_t)((double)(cursor - series.begin) / (double)series.width * (double)width) /

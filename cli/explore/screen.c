@@ -11,13 +11,13 @@
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 
-#define CURSES_FUNCTIONS(X)                                                                     \
-    X(newterm)                                                                                  \
-    X(endwin)                                                                                   \
-    X(newwin)                                                                                   \
-    X(raw) X(noecho) X(keypad) X(nodelay) X(set_escdelay) X(wget_wch) X(keyname) X(getmaxx)     \
-        X(getmaxy) X(has_colors) X(start_color) X(use_default_colors) X(init_pair) X(wattr_set) \
-            X(wmove) X(waddnstr) X(werase) X(wrefresh) X(curs_set) X(tigetstr) X(redrawwin)
+// clang-format off
+#define CURSES_FUNCTIONS(X) \
+    X(newterm) X(endwin) X(newwin) X(raw) X(noecho) X(keypad) X(nodelay) X(set_escdelay) \
+    X(wget_wch) X(keyname) X(getmaxx) X(getmaxy) X(has_colors) X(start_color) \
+    X(use_default_colors) X(init_pair) X(wattr_set) X(wmove) X(waddnstr) X(werase) X(wrefresh) \
+    X(curs_set) X(tigetstr) X(redrawwin)
+// clang-format on
 
 LIBRARY(curses, "libncursesw.so.6", CURSES_FUNCTIONS);
 

@@ -174,8 +174,9 @@ void running_add(struct frame *frame, void *state, struct sample *const *samples
 
 static void pack_state(void *local, void *state, struct buffer *packed, struct batch *scratch) {
     struct frame *frame = group_frame(local, scratch);
-    struct queue *queue = running_of(frame)->span > 0 ? state : NULL;
-    if (queue) {
+    bool has_queue = running_of(frame)->span > 0;
+    struct queue *queue = state;
+    if (has_queue) {
         varint_append(packed, queue->arrivals);
         varint_append(packed, queue->newer - queue->first);
         varint_append(packed, queue->end - queue->first);
@@ -184,15 +185,16 @@ static void pack_state(void *local, void *state, struct buffer *packed, struct b
             varint_append_sized(packed, queue->members[i].packed);
         }
     }
-    pack_totals(frame, queue ? queue + 1 : state, packed);
+    pack_totals(frame, has_queue ? queue + 1 : state, packed);
 }
 
 static void unpack_state(void *local, void *state, struct slice packed, struct arena *heap,
                          struct batch *scratch) {
     struct frame *frame = group_frame(local, scratch);
-    struct queue *queue = running_of(frame)->span > 0 ? state : NULL;
+    bool has_queue = running_of(frame)->span > 0;
+    struct queue *queue = state;
     struct unpacker from = {packed};
-    if (queue) {
+    if (has_queue) {
         queue->arrivals = unpack_varint(&from);
         queue->newer = unpack_varint(&from);
         queue->end = queue->capacity = unpack_varint(&from);
@@ -202,7 +204,7 @@ static void unpack_state(void *local, void *state, struct slice packed, struct a
             queue->members[i].packed = arena_copy(heap, unpack_sized(&from));
         }
     }
-    merge_totals(frame, queue ? queue + 1 : state, from.rest, heap);
+    merge_totals(frame, has_queue ? queue + 1 : state, from.rest, heap);
 }
 
 void running_lay_out(struct running_code *running) {

@@ -20,8 +20,9 @@ struct session {
     size_t width, height;
 };
 
-static void begin(struct session *session, const char *text, char *first, char *second) {
-    *session = (struct session){{first, second}, .width = 100, .height = 24};
+static void begin(struct session *session, const char *text, const char *first,
+                  const char *second) {
+    *session = (struct session){{(char *)first, (char *)second}, .width = 100, .height = 24};
     catalog_init(&session->catalog,
                  (struct catalog_settings){session->operands, second ? 2 : 1, .terminator = '\n'},
                  &(struct budget){64 << 20, .spill_directory = "."});
@@ -236,8 +237,7 @@ static void check_fit(struct session *session) {
 
 TEST(random_keys_and_sizes_do_no_harm) {
     static const char *const phrases[] = {"|\x15timechart by level\n",
-                                          "|\x15"
-                                          "changes\n",
+                                          "|\025changes\n",
                                           "| | last 3\n",
                                           "|\x15parse csv\n",
                                           "/1\n",

@@ -19,7 +19,9 @@ endif
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wundef -Wno-missing-field-initializers
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DRUNNEL_VERSION='"$(VERSION)"' -I.
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS)
+# On x86, gcc clears a struct with a string instruction, which is slow to start.
+TUNING := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(TUNING) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 LDLIBS ?= -lpcre2-8 -ljansson -lutf8proc -lisal -ldl -lm
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/formats/json.h"
+#include "cli/values/cursor.h"
 #include "core/base/memory.h"
 #include "core/base/scan.h"
 
@@ -170,16 +171,31 @@ static size_t take_in_string(struct framer *framer, struct slice text) {
     return plain + 1;
 }
 
+/* A short cut past the rest of a value whose first bracket has just been taken. Returns how much it
+ * took. */
+static size_t take_whole_value(struct framer *framer, struct slice text) {
+    size_t size = scan.json_extent(text).size;
+    if (size == 0)
+        return 0;
+    framer->out = mempcpy(framer->out, text.bytes + 1, size - 1);
+    end_value(framer, BETWEEN_VALUES);
+    framer->previous = text.bytes[size - 1];
+    return size - 1;
+}
+
 static bool frame_values(void *state, struct codec_step *step) {
     enum { MOST_OUT_FOR_EACH = 4 };
     struct framer *framer = state;
     struct slice text = slice_first(step->in, step->room / MOST_OUT_FOR_EACH - 1);
     framer->out = step->out;
     for (size_t at = 0; at < text.size;) {
-        if (framer->place == IN_STRING || framer->place == IN_ESCAPE)
+        enum place place = framer->place;
+        if (place == IN_STRING || place == IN_ESCAPE)
             at += take_in_string(framer, slice_after(text, at));
         else
             take_outside_string(framer, text.bytes[at++]);
+        if (place == BETWEEN_VALUES && framer->place == IN_CONTAINER)
+            at += take_whole_value(framer, slice_after(text, at - 1));
     }
     if (step->at_end && step->in.size == 0 && framer->in_array && framer->place <= IN_SCALAR) {
         add_fault(framer, '[');
@@ -216,7 +232,14 @@ static uint64_t cut_values(struct slice text, uint64_t first, struct batch *batc
         size_t blank_lines = slice_span_of(piece, '\n');
         struct slice value = slice_after(piece, blank_lines);
         size_t begin = compact.size;
-        if (json_scan(&scanner, value)) {
+        bool is_object = byte_at(value, 0) == '{';
+        if ((is_object ? json_scan_object : json_scan)(&scanner, value)) {
+            struct json_extent extent =
+                is_object ? scan.json_extent(value) : (struct json_extent){0};
+            if (extent.size == value.size && !extent.has_blanks) {
+                batch_append(batch, record_of(value, line += blank_lines));
+                continue;
+            }
             json_write_compact(&compact, value);
             batch_append(batch,
                          record_of(slice_after(buffer_slice(&compact), begin), line + blank_lines));

@@ -29,7 +29,7 @@ bool starts_as_w3c(struct slice text) {
 static struct sighting sight(struct survey *survey, struct slice line) {
     struct entry entry;
     struct arena mark = survey->arena;
-    survey->recogniser.minute.written[0] = '\0';
+    recogniser_forget_times(&survey->recogniser);
     entry_read(&survey->recogniser, ascii_trim(line), PART_TIME, &entry);
     arena_rewind(&survey->arena, &mark);
     const struct calendar *calendar = &survey->calendar;

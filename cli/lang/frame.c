@@ -33,7 +33,7 @@ void frame_change_input(struct frame *frame) {
                                       ? &utc
                                       : scope->keeper->zone(scope->clocks, input);
     if (calendar_copy_zone(&frame->reading, zone))
-        frame->recogniser.minute.written[0] = '\0';
+        recogniser_forget_times(&frame->recogniser);
     frame->last_read.size = 0;
     frame->reading_input = input + 1;
 }

@@ -47,6 +47,7 @@ struct frame {
         const struct record *of;
         const char *text;
         unsigned parts;
+        bool has_own; /* it heeds the fields that stages have made */
         struct entry entry;
     } entry; /* that was last read; see frame_entry */
 

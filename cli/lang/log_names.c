@@ -18,32 +18,59 @@ static bool has_own_fields(const struct shape *shape) {
 }
 
 static void read_own_fields(struct frame *frame, const struct wanted_names *own, unsigned parts,
-                            struct entry *entry) {
-    struct entry said = {0};
-    struct picker picker = {&frame->recogniser, parts, &said};
+                            struct entry *said) {
+    struct picker picker = {&frame->recogniser, parts, said};
     size_t cursor = 0;
     for (struct field field;
          frame->record->extra_size > 0 && fields_next(frame->record, &cursor, &field);)
         if (wanted_has(own, field.name))
             picker_offer(&picker, field, false);
     picker_finish(&picker);
+}
+
+static bool starts_with_time(const struct frame *frame) {
+    struct slice text = record_text(frame->record);
+    size_t digits = count_while(text, ascii_is_digit);
+    if (digits < strlen("20261010") && frame->code->shape->has_header &&
+        ascii_is_one_of(byte_at(text, digits), ",;"))
+        return false; /* a row's number */
+    take_char(&text, '[');
+    return time_take(&text, frame->reading.order, &(struct written_time){0}) == TIME_FITS;
+}
+
+/* The text can add only what the fields lack, or a time at its start. */
+static bool say_it_all(const struct frame *frame, unsigned parts, const struct entry *said) {
+    return !(parts & PART_REST) && !frame->recogniser.fields &&
+           (!(parts & PART_LEVEL) || said->level) &&
+           (!(parts & PART_MESSAGE) || said->message.bytes) &&
+           (!(parts & PART_TIME) ||
+            (said->time_fit != TIME_ABSENT &&
+             (frame->code->shape->names_time ||
+              (frame->code->shape->has_header && said->written_time.bytes == frame->record->text) ||
+              !starts_with_time(frame))));
+}
+
+static void prefer_own_fields(const struct frame *frame, const struct entry *said,
+                              struct entry *entry) {
     bool text_leads = entry->time_fit == TIME_FITS && !frame->code->shape->names_time &&
                       entry->written_time.bytes <= frame->record->text + 1;
-    if (said.time_fit != TIME_ABSENT && !text_leads) {
-        entry->time_fit = said.time_fit;
-        entry->time = said.time;
-        entry->written_time = said.written_time;
+    if (said->time_fit != TIME_ABSENT && !text_leads) {
+        entry->time_fit = said->time_fit;
+        entry->time = said->time;
+        entry->written_time = said->written_time;
     }
-    entry->level = said.level ? said.level : entry->level;
-    entry->message = said.message.bytes ? said.message : entry->message;
-    entry->message_is_fields = !said.message.bytes;
-    memcpy(entry->sources, said.sources, sizeof entry->sources);
+    entry->level = said->level ? said->level : entry->level;
+    entry->message = said->message.bytes ? said->message : entry->message;
+    entry->message_is_fields = !said->message.bytes;
+    memcpy(entry->sources, said->sources, sizeof entry->sources);
 }
 
 const struct entry *frame_entry(struct frame *frame, unsigned parts,
                                 const struct wanted_names *own) {
     struct frame_entry *known = &frame->entry;
-    bool is_same = known->of == frame->record && known->text == frame->record->text;
+    bool is_same = known->of == frame->record && known->text == frame->record->text &&
+                   known->has_own == (own != NULL);
+    known->has_own = own != NULL;
     if (is_same && (known->parts & parts) == parts)
         return &known->entry;
     known->parts = is_same ? parts | known->parts | PART_MESSAGE | PART_LEVEL | PART_TIME : parts;
@@ -51,11 +78,19 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
     known->text = frame->record->text;
     frame->recogniser.arena = frame->arena;
     frame_reading(frame);
+    struct entry said;
+    if (own) {
+        known->entry = (struct entry){0};
+        read_own_fields(frame, own, known->parts, &known->entry);
+        if (say_it_all(frame, known->parts, &known->entry))
+            return &known->entry;
+        said = known->entry;
+    }
     entry_read(&frame->recogniser, record_text(frame->record), known->parts, &known->entry);
     if (frame->code->scope->late_lines && frame->code->shape->is_source)
         late_lines_apply(frame->code->scope->late_lines, frame->record->origin, &known->entry);
     if (own)
-        read_own_fields(frame, own, known->parts, &known->entry);
+        prefer_own_fields(frame, &said, &known->entry);
     return &known->entry;
 }
 
@@ -162,7 +197,10 @@ enum type prepare_log_name(struct compiler *compiler, struct expr *call) {
         *own = shape->made;
         own->all |= shape->form == FORM_ROW;
         call->prepared = own;
-        shape->wanted.all = true;
+        if (role == ROLE_TIME && shape->titles)
+            picker_want_times(&shape->wanted, compiler->script->arena);
+        else
+            shape->wanted.all = true;
     }
     if (role == ROLE_LEVEL)
         call->use = compiler_use(compiler, USE_LOG_NAME, SLICE("level"), NO_SLOT);

@@ -73,7 +73,8 @@ struct shape {
     struct wanted_names wanted;
     size_t showings; /* how many stages show the text or make something of it */
 
-    bool is_source; /* the records are the lines as they are read */
+    size_t text_uses; /* likewise, how many may look at it at all */
+    bool is_source;   /* the records are the lines as they are read */
 
     /* The rest says how things stand at the stage being compiled. */
     enum text_form form;

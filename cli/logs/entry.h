@@ -48,11 +48,22 @@ struct recogniser {
         char written[sizeof "2026-10-10T13:55"]; /* with a Z for its NUL, if it was in UTC */
         int64_t seconds;
     } minute; /* that was last worked out */
+    struct {
+        size_t size;
+        char written[40];
+        struct instant instant;
+    } last_time; /* likewise, in any spelling */
 };
 
 void recogniser_release(struct recogniser *recogniser);
+
+/* For when its calendar has changed. */
+void recogniser_forget_times(struct recogniser *recogniser);
 
 /* For the rest of this room. An envelope is read first, so its time stays, and its level gives way.
  */
 void entry_set_time(struct entry *entry, struct calendar *calendar, enum time_fit fit,
                     const struct written_time *time, struct slice written);
+
+/* Likewise with the time that `text` starts with. */
+void entry_read_time(struct recogniser *recogniser, struct slice text, struct entry *entry);

@@ -13,6 +13,8 @@
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
 #include "core/base/scan.h"
+#include <assert.h>
+#include <pthread.h>
 
 /* For TCP it has three timers, and the number after them is no status. */
 static const char haproxy_http[] = "%m%w:%n [%t] %w %w/%w %w/%w/%w/%w/%w %s ";
@@ -336,33 +338,81 @@ static bool fits(struct slice text, const char *layout, struct match *match, uns
     return true;
 }
 
-/* Most layouts can be ruled out by one byte: the first, or the one that must end a word. */
-static bool could_start(const char *layout, struct slice text, struct slice word) {
-    bool after_blanks = *layout == ' ';
-    if (after_blanks && !take_blanks(&text))
-        return false;
-    layout += after_blanks;
+/* Most layouts can be ruled out by one byte: the first, or one that must end the first word. So
+ * each table has an index from a byte to the set of its layouts that allow it. Those that start
+ * with blanks are indexed by what follows the blanks. */
+typedef unsigned __int128 layout_set;
+
+static const char *const *const tables[] = {at_start,   after_time, in_syslog, as_tag,
+                                            as_failure, in_trace,   as_exit};
+
+static struct layout_index {
+    layout_set by_first[128], by_word_end[128]; /* bytes past ASCII share the place of DEL */
+    layout_set after_blanks, by_level;          /* those that start so */
+} indexes[COUNT_OF(tables)];
+
+static struct needles phrase_needles;
+
+static size_t index_of(char byte) {
+    return size_min((unsigned char)byte, 127);
+}
+
+static bool code_allows(char code, char first) {
+    return code == 'n' ? ascii_is_digit(first)
+                       : !ascii_is_one_of(code, "CU") || ascii_is_upper(first);
+}
+
+static void index_layout(struct layout_index *index, const char *layout, layout_set member) {
+    index->after_blanks |= *layout == ' ' ? member : 0;
+    layout += *layout == ' ';
     layout += layout[0] == '%' && layout[1] == 'm' ? 2 : 0;
-    char first = byte_at(text, 0);
-    if (*layout != '%')
-        return *layout == first;
-    if (layout[1] == 'w' && !after_blanks)
-        return scan.nth_byte(word, layout[2], 0) < word.size;
-    return layout[1] == 'n' ? ascii_is_digit(first)
-                            : !ascii_is_one_of(layout[1], "CU") || ascii_is_upper(first);
+    index->by_level |= layout[0] == '%' && ascii_is_one_of(layout[1], "lLU") ? member : 0;
+    if (layout[0] != '%')
+        index->by_first[index_of(layout[0])] |= member;
+    else if (layout[1] == 'w')
+        index->by_word_end[index_of(layout[2])] |= member;
+    for (size_t byte = 0; layout[0] == '%' && layout[1] != 'w' && byte < 128; byte++)
+        index->by_first[byte] |= code_allows(layout[1], (char)byte) ? member : 0;
+}
+
+static void make_indexes(void) {
+    static_assert(COUNT_OF(as_failure) <= 128, "a set has a bit for each layout");
+    for (size_t table = 0; table < COUNT_OF(tables); table++)
+        for (size_t i = 0; tables[table][i]; i++)
+            index_layout(&indexes[table], tables[table][i], (layout_set)1 << i);
+    for (size_t i = 0; i < COUNT_OF(failure_phrases); i++)
+        phrase_needles.each[phrase_needles.count++] = needle_of(slice_of(failure_phrases[i]));
+    needles_prepare(&phrase_needles);
+}
+
+static layout_set allowed_by(const struct layout_index *index, struct slice text) {
+    layout_set allowed = index->by_first[index_of(byte_at(text, 0))];
+    for (size_t at = 1; at < text.size && text.bytes[at - 1] != ' '; at++)
+        allowed |= index->by_word_end[index_of(text.bytes[at])];
+    if (allowed & index->by_level &&
+        !level_of_word(slice_first(text, count_while(text, ascii_is_word))))
+        allowed &= ~index->by_level;
+    return allowed;
+}
+
+static layout_set candidates(enum layout_place place, struct slice text) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_indexes);
+    const struct layout_index *index = &indexes[place];
+    layout_set allowed = allowed_by(index, text) & ~index->after_blanks;
+    return index->after_blanks && take_blanks(&text)
+               ? allowed | (allowed_by(index, text) & index->after_blanks)
+               : allowed;
 }
 
 bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
                       struct header *header) {
     enum { MOST_TRIES = 64 };
-    static const char *const *const tables[] = {at_start,   after_time, in_syslog, as_tag,
-                                                as_failure, in_trace,   as_exit};
-    struct slice word = slice_first(text, scan.nth_byte(text, ' ', 0) + 1);
-    for (const char *const *layout = tables[place]; *layout; layout++) {
-        if (!could_start(*layout, text, word))
-            continue;
+    for (layout_set left = candidates(place, text); left; left &= left - 1) {
+        int row = (uint64_t)left ? __builtin_ctzll((uint64_t)left)
+                                 : 64 + __builtin_ctzll((uint64_t)(left >> 64));
         struct match match = {order};
-        if (fits(text, *layout, &match, &(unsigned){MOST_TRIES})) {
+        if (fits(text, tables[place][row], &match, &(unsigned){MOST_TRIES})) {
             *header = match.header;
             return true;
         }
@@ -383,8 +433,5 @@ bool failure_is_named_in(struct slice text) {
         (slice_ends(text, SLICE("%]")) && memmem(text.bytes, text.size, " FAILED ", 8)))
         return true;
 
-    for (size_t i = 0; i < COUNT_OF(failure_phrases); i++)
-        if (memmem(text.bytes, text.size, failure_phrases[i], strlen(failure_phrases[i])))
-            return true;
-    return false;
+    return scan.find(text, &phrase_needles) < text.size;
 }

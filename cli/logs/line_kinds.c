@@ -32,6 +32,14 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
         return LINE_FOLLOWING;
 
     struct entry entry;
+    /* Finding the level takes far longer, and seldom matters for a line with a time. */
+    if (ascii_is_one_of(text.bytes[0], "12[") && !memmem(text.bytes, text.size, "note: ", 6) &&
+        !is_postgres_detail(text)) {
+        entry_read(recogniser, text, PART_TIME, &entry);
+        *level = LEVEL_UNREAD;
+        if (entry.written_time.size > 0)
+            return LINE_TIMED;
+    }
     entry_read(recogniser, text, PART_LEVEL | (is_indented ? 0 : PART_TIME), &entry);
     *level = entry.level;
     if (is_indented)

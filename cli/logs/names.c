@@ -157,13 +157,17 @@ bool picker_knows(struct slice name) {
            next_key(name, &(size_t){place_of(name)});
 }
 
+void picker_want_times(struct wanted_names *wanted, struct arena *arena) {
+    for (const struct known_name *row = names; row->role == ROLE_TIME; row++)
+        if (!strchr(row->name, '.') || !row->nanos)
+            wanted_add(wanted, arena_copy(arena, slice_of(row->name)), arena);
+}
+
 static bool take_time(struct picker *picker, struct slice text) {
     struct entry read = {0};
-    struct written_time time;
     struct slice rest = ascii_trim(text);
     slice_take(&rest, SLICE("["));
-    enum time_fit fit = time_take(&rest, picker->recogniser->calendar->order, &time);
-    entry_set_time(&read, picker->recogniser->calendar, fit, &time, text);
+    entry_read_time(picker->recogniser, rest, &read);
     if (read.time_fit == TIME_ABSENT)
         return false;
     picker->entry->time_fit = read.time_fit;
@@ -222,7 +226,7 @@ static bool take_value(struct picker *picker, const struct known_name *row, stru
         picker->entry->message = text;
         return true;
     }
-    if (strcmp(row->name, "date") == 0)
+    if (row->name[0] == 'd' && strcmp(row->name, "date") == 0)
         picker->date = text;
     else if (text.size > 2 && (text.bytes[1] == ':' || text.bytes[2] == ':'))
         picker->clock = text;
@@ -238,7 +242,8 @@ static void take_nanos(struct picker *picker, const char *name, struct slice obj
 }
 
 static bool is_best(const struct picker *picker, enum role role, const char *name) {
-    return picker->best[role] && strcmp(picker->best[role]->name, name) == 0;
+    return picker->best[role] && picker->best[role]->name[0] == name[0] &&
+           strcmp(picker->best[role]->name, name) == 0;
 }
 
 /* A producer that opens a record with its time and its level puts the program's data after them.

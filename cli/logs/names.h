@@ -26,6 +26,9 @@ struct picker {
 bool picker_knows(struct slice name);
 uint64_t picker_filter(void);
 
+/* Adds the names of the fields that could be the time. */
+void picker_want_times(struct wanted_names *wanted, struct arena *arena);
+
 /* `in_opening` says that it is the first or second field that a producer wrote. */
 void picker_offer(struct picker *picker, struct field field, bool in_opening);
 

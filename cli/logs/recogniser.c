@@ -55,11 +55,7 @@ static void read_timed_inside(struct layer layer, struct slice text) {
 }
 
 static void read_written_time(struct layer layer, struct slice written) {
-    struct calendar *calendar = layer.recogniser->calendar;
-    struct written_time time;
-    enum time_fit fit =
-        time_take(&(struct slice){written.bytes, written.size}, calendar->order, &time);
-    entry_set_time(layer.entry, calendar, fit, &time, written);
+    entry_read_time(layer.recogniser, written, layer.entry);
 }
 
 /* Takes over what the fields of one layer have said. */
@@ -340,6 +336,32 @@ static bool read_envelope(struct layer layer, struct slice text) {
     return true;
 }
 
+/* What follows the header that iso_header_read has read, up to the line's end. */
+static struct slice after_iso_header(struct slice text, const struct entry *entry) {
+    struct slice rest = slice_between(slice_end(entry->written_time) + 1, slice_end(text));
+    take_while(&rest, ascii_is_upper);
+    return rest;
+}
+
+/* The short cut, for a line in an envelope or in colours. */
+static bool read_iso_inside(struct layer layer, struct slice text) {
+    struct entry *entry = layer.entry;
+    struct entry inner = {0};
+    bool wants_time = entry->time_fit == TIME_ABSENT && layer.parts & PART_TIME;
+    if (layer.parts & PART_REST || layer.recogniser->fields ||
+        !iso_header_read(layer.recogniser, text, wants_time ? PART_TIME : 0, &inner))
+        return false;
+    entry->level = inner.level;
+    if (wants_time) {
+        entry->time_fit = inner.time_fit;
+        entry->time = inner.time;
+        entry->written_time = inner.written_time;
+    }
+    if (layer.parts & PART_MESSAGE)
+        entry->message = header_pass_end(after_iso_header(text, &inner));
+    return true;
+}
+
 static void read_layer(struct layer layer, struct slice text) {
     struct entry *entry = layer.entry;
     enum date_order order = layer.recogniser->calendar->order;
@@ -350,6 +372,8 @@ static void read_layer(struct layer layer, struct slice text) {
         text = line_as_shown(text);
     }
     entry->message = text;
+    if (read_iso_inside(layer, text))
+        return;
     bool is_indented = take_blanks(&text);
     /* Such as the frames of a stack trace, which are most of the lines that say nothing. */
     if (is_indented && starts_in_form(text, "at ") && !layer.recogniser->fields)
@@ -443,20 +467,40 @@ static void read_lines(struct recogniser *recogniser, struct slice text, unsigne
         add_lines_to_message(recogniser, text, entry);
 }
 
+static bool is_digit_or_dot(char c) {
+    return ascii_is_digit(c) || c == '.';
+}
+
+/* A short cut: the time of an access line that starts with an IPv4 address and names no user. */
+static bool read_access_time(struct recogniser *recogniser, struct slice text,
+                             struct entry *entry) {
+    struct slice address = take_while(&text, is_digit_or_dot);
+    if (!starts_in_form(text, " - - [99/??\?/9999:99:99:99 ?9999] \"") ||
+        scan.count_byte(address, '.') != 3)
+        return false;
+    *entry = (struct entry){0};
+    entry_read_time(
+        recogniser,
+        slice_first(slice_after(text, strlen(" - - [")), strlen("14/Mar/2026:09:00:03 +0000")),
+        entry);
+    return entry->time_fit == TIME_FITS;
+}
+
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
                 struct entry *entry) {
     if (!(parts & PART_REST) && !recogniser->fields &&
         iso_header_read(recogniser, text, parts, entry)) {
         if (!(parts & PART_MESSAGE))
             return;
-        struct slice rest = slice_between(slice_end(entry->written_time) + 1, slice_end(text));
-        take_while(&rest, ascii_is_upper);
+        struct slice rest = after_iso_header(text, entry);
         struct slice first = take_until(&rest, '\n');
         entry->message = header_pass_end(ansi_strip(first, recogniser->arena));
         if (slice_end(first) < slice_end(text))
             add_lines_to_message(recogniser, rest, entry);
         return;
     }
+    if (parts == PART_TIME && !recogniser->fields && read_access_time(recogniser, text, entry))
+        return;
     /* One JSON value may be laid out on many lines. */
     const char *end = memchr(text.bytes, '\n', text.size);
     bool is_one = !end || (text.bytes[0] == '{' && end[-1] != '}' && slice_ends(text, SLICE("}")));

@@ -34,8 +34,9 @@ struct stage_row {
     const char *summary;
     const char *example;
     enum purpose purpose;
-    bool reads_words; /* its arguments are not made of tokens */
-    bool has_effects; /* it runs commands or writes files */
+    bool reads_words;      /* its arguments are not made of tokens */
+    bool needs_only_exprs; /* it sees no more of a record than its expressions do */
+    bool has_effects;      /* it runs commands or writes files */
 };
 
 typedef void build_fn(struct builder *builder);

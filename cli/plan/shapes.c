@@ -1,5 +1,6 @@
 /* What stages share in making their code, and in saying what their records are like. */
 #include "cli/formats/row.h"
+#include "cli/lang/functions.h"
 #include "cli/plan/builder.h"
 
 void *builder_code(struct builder *builder, size_t size) {
@@ -9,7 +10,19 @@ void *builder_code(struct builder *builder, size_t size) {
     return code;
 }
 
+static bool needs_only_fields(const struct expr *expr) {
+    bool needs_only = expr->kind != EXPR_CALL ||
+                      (expr->count > 0 && expr->function && !(expr->function->traits & VARIES));
+
+    for (size_t i = 0; i < expr->count; i++)
+        needs_only &= needs_only_fields(expr->operands[i]);
+    for (size_t i = 0; i < expr->path.count; i++)
+        needs_only &= !expr->path.steps[i].computed;
+    return needs_only && !expr->reads_text;
+}
+
 void builder_add_expr(struct builder *builder, struct code *code, struct expr *expr) {
+    builder->compiler.shape->text_uses += !needs_only_fields(expr);
     ARENA_PUSH(builder->arena, code->exprs, code->count, expr);
 }
 

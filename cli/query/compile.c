@@ -113,6 +113,7 @@ static void read_stage(struct builder *builder) {
     struct node fresh = {.shape = builder->compiler.shape,
                          .parsed = builder->compiler.shape->parsed};
     ARENA_PUSH(builder->arena, builder->nodes.each, builder->nodes.count, fresh);
+    builder->compiler.shape->text_uses += !builder->row->needs_only_exprs;
     builder->row->build(builder);
     if (builder->parenthesised)
         parser_expect(parser, ")");
@@ -271,6 +272,9 @@ static void build(struct program *program, const struct program_settings *settin
     if (settings->mode == MODE_PARTIAL && cut->after_lineno)
         program->warning =
             "lineno starts again in each shard, so the merged answer is that of the whole only if every shard is whole files";
+    builder->compiler.shape->text_uses++;
+    for (size_t i = 0; settings->mode != MODE_WHOLE && i < builder->nodes.count; i++)
+        builder->nodes.each[i].shape->text_uses++;
     bool writes_records = !program->gate.label && settings->mode != MODE_PARTIAL;
     struct output_style style = writes_records ? choose_style(builder) : settings->style;
     program->can_preview = writes_records && style.fits_terminal;

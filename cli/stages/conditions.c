@@ -78,6 +78,7 @@ const struct stage_row stage_filter = {
     .summary = "keeps the records for which COND holds, and their neighbours if asked",
     .example = "filter /ERROR|FATAL/ and not \"healthz\"",
     .purpose = TO_SELECT,
+    .needs_only_exprs = true,
 };
 
 static void lower_takewhile(const struct node *node, struct pipeline *pipeline) {

@@ -24,6 +24,7 @@ struct edit_code {
     enum text_form form;
     bool on_demand; /* no `parse` has given the fields */
     bool only_adds;
+    size_t text_uses;  /* of the shape, before any later stage's */
     size_t known_uses; /* how many the script had before this stage */
 
     const void *details;
@@ -410,6 +411,7 @@ struct code *assigner_make(struct builder *builder, struct row_names names, bool
     code->form = shape->form;
     code->on_demand = !shape->parsed;
     code->only_adds = only_adds;
+    code->text_uses = shape->text_uses;
     code->known_uses = builder->compiler.scope->field_use_count;
     for (size_t i = 0; i < names.count; i++) {
         struct step *step = ARENA_NEW(builder->arena, struct step);
@@ -435,7 +437,8 @@ static bool leaves_text(const struct edit_code *code, const struct record *recor
     bool is_shown = code->count > 0 && code->code.shape->showings > code->edits->showings;
     if (code->form == FORM_OTHER)
         return !is_shown || code->only_adds;
-    return code->form == FORM_JSON && code->on_demand && !is_like_object(record);
+    return code->form == FORM_JSON && ((code->on_demand && !is_like_object(record)) ||
+                                       code->code.shape->text_uses == code->text_uses);
 }
 
 static bool is_passed_over(const struct edit_code *code, const struct record *record, size_t index,
@@ -456,14 +459,22 @@ void assigner_apply(struct frame *frame, const struct value *values) {
                 apply_edit(frame, code, &code->edits[i], values[i]);
         return;
     }
-    if (code->form == FORM_JSON && code->count > 0 &&
-        code->code.shape->showings > code->edits->showings && !is_read_later(code, code->edits))
+    bool is_object = code->form == FORM_JSON && (!code->on_demand || is_like_object(record));
+    if (is_object)
+        frame_need_fields(frame, false);
+    else if (code->form == FORM_JSON && code->count > 0 &&
+             code->code.shape->showings > code->edits->showings &&
+             !is_read_later(code, code->edits))
         frame_trouble(frame, TROUBLE_NOT_SHOWN, record_text(record));
     fields_resume(&frame->fields, record, &code->code.shape->wanted, frame->arena);
-    for (size_t i = 0; i < code->count; i++)
+    for (size_t i = 0; i < code->count; i++) {
+        struct field field = {code->edits[i].path.steps->name, SLICE("null"), SPELLED_JSON};
+        if (!is_object || values[i].kind != VALUE_MISSING)
+            field =
+                (struct field){field.name, frame_text(frame, values[i]), value_spelling(values[i])};
         if (!is_passed_over(code, record, i, values[i]))
-            fields_add(&frame->fields, code->edits[i].path.steps->name, value_spelling(values[i]),
-                       frame_text(frame, values[i]));
+            fields_add(&frame->fields, field.name, field.spelling, field.text);
+    }
     fields_end(&frame->fields, record,
                record->extra_size > 0 && fields_fit(record) == FIT ? FIT : UNFIT);
 }

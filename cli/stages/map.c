@@ -71,6 +71,7 @@ const struct stage_row stage_map = {
     .summary = "makes the value the record's text; several values, or a named one, make a row",
     .example = "map $1, $7 as path",
     .purpose = TO_RESHAPE,
+    .needs_only_exprs = true,
 };
 
 static void expand_lists(void *local, struct batch *batch) {

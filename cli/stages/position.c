@@ -36,6 +36,7 @@ const struct stage_row stage_limit = {
         "keeps the first N records, and reads no further; the first N of each key; or all but the last N",
     .example = "limit 10",
     .purpose = TO_SELECT,
+    .needs_only_exprs = true,
 };
 
 static void lower_skip(const struct node *node, struct pipeline *pipeline) {
@@ -53,6 +54,7 @@ const struct stage_row stage_skip = {
     .summary = "drops the first N records",
     .example = "skip 1",
     .purpose = TO_SELECT,
+    .needs_only_exprs = true,
 };
 
 static void lower_last(const struct node *node, struct pipeline *pipeline) {
@@ -72,6 +74,7 @@ const struct stage_row stage_last = {
     .summary = "keeps the last N records, or the last N of each key",
     .example = "last 10",
     .purpose = TO_SELECT,
+    .needs_only_exprs = true,
 };
 
 static void lower_sample(const struct node *node, struct pipeline *pipeline) {

@@ -116,4 +116,5 @@ const struct stage_row stage_running = {
         "gives each record the aggregates of its key so far; prev(x) is x in the key's previous record",
     .example = "running count as n, prev(lineno) as before by $1 | map $1, .n, .before",
     .purpose = TO_SUM_UP,
+    .needs_only_exprs = true,
 };

@@ -80,4 +80,5 @@ const struct stage_row stage_stats = {
     .summary = "gives a row of aggregates for each group",
     .example = "stats count, p99(.ms) by .service",
     .purpose = TO_SUM_UP,
+    .needs_only_exprs = true,
 };

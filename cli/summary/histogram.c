@@ -160,4 +160,5 @@ const struct stage_row stage_histogram = {
     .summary = "counts the numbers in bins of a round width; on a terminal, with bars",
     .example = "histogram .ms",
     .purpose = TO_SUM_UP,
+    .needs_only_exprs = true,
 };

@@ -97,6 +97,7 @@ const struct stage_row stage_count = {
     .summary = "counts the records, or those of each group",
     .example = "count by $9",
     .purpose = TO_SUM_UP,
+    .needs_only_exprs = true,
 };
 
 static void build_top(struct builder *builder) {
@@ -119,6 +120,7 @@ const struct stage_row stage_top = {
     .summary = "gives the N commonest values, with their counts",
     .example = "top 10 $1",
     .purpose = TO_SUM_UP,
+    .needs_only_exprs = true,
 };
 
 static const struct aggregator *resolve_aggregator(struct builder *builder, struct slice name,

@@ -1,5 +1,6 @@
 #include "cli/values/exact_sum.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -174,6 +175,8 @@ struct value exact_sum_mean(const struct exact_sum *sum, uint64_t count, struct 
     if (sum->rest.count == 0 && sum->billionths < exact_limit && sum->billionths > -exact_limit &&
         count < (uint64_t)exact_limit / LIMB)
         return value_of_real((double)(int64_t)sum->billionths / (double)(count * LIMB));
+    if (sum->rest.count == 0 && (unsigned __int128)count * LIMB < NUMBER_DIVISOR_LIMIT)
+        return value_of_real(number_divide(sum->billionths, (unsigned __int128)count * LIMB));
     bool negative = false;
     double mean =
         decimal_to_real(decimal_divide(magnitude_of(sum, &negative, arena), count, arena));
@@ -198,10 +201,29 @@ struct value exact_sum_total(const struct exact_sum *sum, struct arena *arena) {
     return value;
 }
 
+/* The deviation of sums that 128 bits hold, if long doubles leave no doubt of its nearest double.
+ */
+static bool deviation_is_plain(const struct exact_sum *sum, const struct exact_sum *squares,
+                               uint64_t count, double *deviation) {
+    __int128 terms = sum->billionths / 100000; /* ten times their square is in billionths */
+    __int128 spread = 0;
+    if (sum->rest.count > 0 || squares->rest.count > 0 || terms * 100000 != sum->billionths ||
+        terms != (int64_t)terms || __builtin_mul_overflow(squares->billionths, count, &spread) ||
+        __builtin_mul_overflow(terms * terms, 10, &terms) || spread <= terms)
+        return false;
+    long double root =
+        sqrtl((long double)(spread - terms) / LIMB / (long double)count / (long double)(count - 1));
+    *deviation = (double)root;
+    return (double)(root * (1 + 4 * LDBL_EPSILON)) == (double)(root * (1 - 4 * LDBL_EPSILON));
+}
+
 struct value exact_sum_deviation(const struct exact_sum *sum, const struct exact_sum *squares,
                                  uint64_t count, struct arena *arena) {
     if (count < 2 || sum->overflowed)
         return MISSING;
+    double deviation = 0;
+    if (deviation_is_plain(sum, squares, count, &deviation))
+        return value_of_real(deviation);
     /* n Σx² − (Σx)² is where doubles would cancel, so it is worked out exactly. */
     bool negative = false;
     struct decimal terms = magnitude_of(sum, &negative, arena);

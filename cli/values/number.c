@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { SURELY_FIT_DIGITS = 19 }; /* in 64 bits */
+
 /* Up to here every integer is a double. */
 static const double exact_limit = 9007199254740992.0;
 
@@ -33,6 +35,26 @@ static uint64_t add_digits(uint64_t value, struct slice digits) {
     return value;
 }
 
+static unsigned __int128 wide_power_of_ten(size_t power) {
+    enum { HALF = 11 };
+    return (unsigned __int128)(uint64_t)powers_of_ten[size_min(power, HALF)] *
+           (uint64_t)powers_of_ten[power - size_min(power, HALF)];
+}
+
+/* The quotient has two bits more than a double, and the last also says whether anything was left.
+ */
+double number_divide(__int128 dividend, unsigned __int128 divisor) {
+    unsigned __int128 magnitude =
+        dividend < 0 ? 0 - (unsigned __int128)dividend : (unsigned __int128)dividend;
+    if (magnitude == 0)
+        return 0;
+    int shift = magnitude >> 64 ? __builtin_clzll((uint64_t)(magnitude >> 64))
+                                : 64 + __builtin_clzll((uint64_t)magnitude);
+    unsigned __int128 quotient = (magnitude << shift) / divisor;
+    double real = ldexp((double)(quotient | (quotient * divisor != magnitude << shift)), -shift);
+    return dividend < 0 ? -real : real;
+}
+
 static double read_with_libc(struct slice decimal) {
     struct buffer copy = {0};
     buffer_append(&copy, decimal);
@@ -42,11 +64,11 @@ static double read_with_libc(struct slice decimal) {
 }
 
 static struct number read_integer(struct slice decimal, struct slice digits, bool negative) {
-    enum { MOST_DIGITS = 19 };
+
     while (digits.size > 1 && digits.bytes[0] == '0')
         digits = slice_after(digits, 1);
-    uint64_t magnitude = add_digits(0, slice_first(digits, MOST_DIGITS));
-    if (digits.size <= MOST_DIGITS && magnitude <= (uint64_t)INT64_MAX + negative)
+    uint64_t magnitude = add_digits(0, slice_first(digits, SURELY_FIT_DIGITS));
+    if (digits.size <= SURELY_FIT_DIGITS && magnitude <= (uint64_t)INT64_MAX + negative)
         return number_of_integer((int64_t)(negative ? 0 - magnitude : magnitude));
     return (struct number){.kind = NUMBER_HUGE, .real = read_with_libc(decimal), .digits = digits};
 }
@@ -72,7 +94,11 @@ bool number_read_any(struct slice text, struct number *number) {
     if (text.size > 0 || whole.size + fraction.size == 0)
         return false;
     if (has_exponent || whole.size + fraction.size > DBL_DIG) {
-        *number = number_of_real(read_with_libc(decimal));
+        bool fits = !has_exponent && whole.size + fraction.size <= SURELY_FIT_DIGITS;
+        double real = fits ? number_divide(add_digits(add_digits(0, whole), fraction),
+                                           wide_power_of_ten(fraction.size))
+                           : 0;
+        *number = number_of_real(!fits ? read_with_libc(decimal) : negative ? -real : real);
         number->digits = without_sign;
         return true;
     }
@@ -94,12 +120,7 @@ struct number number_of_scaled(__int128 scaled, int decimals) {
         return number_of_integer((int64_t)scaled);
     if (fabs((double)scaled) < exact_limit)
         return number_of_real((double)scaled / powers_of_ten[decimals]);
-    char text[64];
-    char *at = text + sizeof text - sizeof "e-22";
-    snprintf(at, sizeof "e-22", "e-%u", (unsigned)decimals % 100);
-    for (__int128 rest = scaled < 0 ? -scaled : scaled; rest > 0; rest /= 10)
-        *--at = (char)('0' + (int)(rest % 10));
-    return number_of_real(strtod(at, NULL) * (scaled < 0 ? -1 : 1));
+    return number_of_real(number_divide(scaled, wide_power_of_ten((size_t)decimals)));
 }
 
 int number_compare_mixed(const struct number *a, const struct number *b) {
@@ -168,11 +189,43 @@ void number_write_integer(struct buffer *out, int64_t integer) {
     write_fixed(out, integer, 0);
 }
 
+/* For a real from 1e-4 to 1e14, what "%.*g" gives for the fewest of 15 to 17 digits that read back
+ * equal. Such a real is an integer over a power of two, so 128 bits can work that out exactly. */
+static void write_long_real(struct buffer *out, double real) {
+    int exponent = 0;
+    uint64_t mantissa = (uint64_t)ldexp(frexp(fabs(real), &exponent), DBL_MANT_DIG);
+    int shift = DBL_MANT_DIG - exponent;
+    size_t decimals =
+        (size_t)(DBL_DIG - 2 - exponent * 31 / 100) * (exponent < 40); /* too few, or just enough */
+    while ((mantissa * wide_power_of_ten(decimals)) >> shift < (uint64_t)powers_of_ten[DBL_DIG - 1])
+        decimals++;
+    for (;; decimals++) {
+        unsigned __int128 unit = wide_power_of_ten(decimals);
+        unsigned __int128 exact = mantissa * unit;
+        uint64_t digits =
+            (uint64_t)((exact + ((unsigned __int128)1 << (shift - 1)) - 1 + (exact >> shift & 1)) >>
+                       shift);
+        unsigned __int128 back = (unsigned __int128)digits << shift;
+        /* Below a power of two, the doubles are twice as close. */
+        unsigned __int128 twice_off = back > exact
+                                          ? 2 * (back - exact)
+                                          : (mantissa & (mantissa - 1) ? 2 : 4) * (exact - back);
+        if (twice_off < unit || (twice_off == unit && mantissa % 2 == 0)) {
+            for (; decimals > 0 && digits % 10 == 0; decimals--)
+                digits /= 10;
+            write_fixed(out, real < 0 ? -(int64_t)digits : (int64_t)digits, decimals);
+            return;
+        }
+    }
+}
+
 void number_write_real(struct buffer *out, double real) {
     /* Most reals in logs are short decimals, and a decimal of DBL_DIG digits is the only one that
      * short to read as its double. */
-    enum { MOST_DECIMALS = 12 };
-    for (size_t decimals = 0; decimals <= MOST_DECIMALS; decimals++) {
+    enum { USUAL_DECIMALS = 3, MOST_DECIMALS = 12 };
+    bool is_middling = fabs(real) >= 1e-4 && fabs(real) < powers_of_ten[DBL_DIG - 1];
+    for (size_t decimals = 0; decimals <= (is_middling ? USUAL_DECIMALS : MOST_DECIMALS);
+         decimals++) {
         double scaled = real * powers_of_ten[decimals];
         if (fabs(scaled) >= powers_of_ten[DBL_DIG])
             break;
@@ -185,6 +238,10 @@ void number_write_real(struct buffer *out, double real) {
     if (fabs(real) >= powers_of_ten[DBL_DIG] && fabs(real) <= exact_limit &&
         real == (double)(int64_t)real) {
         number_write_integer(out, (int64_t)real);
+        return;
+    }
+    if (is_middling) {
+        write_long_real(out, real);
         return;
     }
     char text[64];

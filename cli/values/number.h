@@ -32,6 +32,10 @@ static inline struct number number_of_real(double real) {
 /* The nearest to `scaled` over ten to the `decimals`, which are at most 22. */
 struct number number_of_scaled(__int128 scaled, int decimals);
 
+/* The nearest double to the quotient. The divisor is not zero, and below NUMBER_DIVISOR_LIMIT. */
+#define NUMBER_DIVISOR_LIMIT ((unsigned __int128)1 << 72)
+double number_divide(__int128 dividend, unsigned __int128 divisor);
+
 bool number_read_any(struct slice text, struct number *number);
 
 /* Reads all of `text` as a decimal, with optional sign, fraction, exponent, percent sign and

@@ -6,12 +6,19 @@
 
 /* Takes one of the names, whole or by its first three letters; `*number` counts from 1. */
 static bool take_name(struct slice *text, const char *const *names, int count, int *number) {
-    struct slice word = slice_first(*text, count_while(slice_first(*text, 10), ascii_is_letter));
-    bool is_short = word.size == 3 || (word.size == 4 && ascii_lower(word.bytes[3]) == 't');
-    for (int i = 0; i < count && word.size >= 3; i++) {
-        if (ascii_lower(word.bytes[0]) == names[i][0] &&
-            ascii_lower(word.bytes[2]) == names[i][2] &&
-            ascii_equal_caseless(
+    if (text->size < 3)
+        return false;
+    const char start[] = {(char)(text->bytes[0] | 0x20), (char)(text->bytes[1] | 0x20),
+                          (char)(text->bytes[2] | 0x20)};
+    if (!ascii_is_one_of(start[1], "aceohpru") || !ascii_is_one_of(start[0], "adfjmnostw"))
+        return false; /* as for most words */
+    for (int i = 0; i < count; i++) {
+        if (memcmp(start, names[i], sizeof start) != 0)
+            continue;
+        struct slice word =
+            slice_first(*text, count_while(slice_first(*text, 10), ascii_is_letter));
+        bool is_short = word.size == 3 || (word.size == 4 && ascii_lower(word.bytes[3]) == 't');
+        if (ascii_equal_caseless(
                 word, slice_first(slice_of(names[i]), is_short ? word.size : SIZE_MAX))) {
             *number = i + 1;
             *text = slice_after(*text, word.size);

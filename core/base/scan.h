@@ -24,6 +24,12 @@ struct line_scan {
     bool is_dense;  /* many of the latest lines were wanted */
 };
 
+struct json_extent {
+    size_t size; /* zero unless it ends within the text, is at most 64 deep, and nothing is out of
+                    place */
+    bool has_blanks; /* outside its strings */
+};
+
 enum { SCAN_SPANS = 512, MARK_SLACK = 64 + 1 };
 
 struct scan_kernels {
@@ -63,6 +69,10 @@ struct scan_kernels {
      * returns their number. It needs the room that marks does. It stops at the first quote that is
      * neither doubled within a cell nor around a whole one, which may be followed by CRLF. */
     size_t (*cell_ends)(struct slice text, char separator, uint32_t *offsets);
+
+    /* Measures the object or array of JSON that the text starts with, by its brackets and strings.
+     */
+    struct json_extent (*json_extent)(struct slice text);
 };
 
 extern struct scan_kernels scan;

@@ -191,7 +191,10 @@ TARGET static size_t find_cell_ends(struct slice text, char separator, uint32_t 
     return count;
 }
 
+#include "core/base/scan_json.h"
+
 const struct scan_kernels KERNELS = {
+    .json_extent = find_json_extent,
     .name = KERNELS_NAME,
     .lines = find_lines,
     .find = find_needle,

@@ -237,10 +237,10 @@ group_builds() {
 
 # A step to the side of the jobs above.
 group_sideways() {
-    local json="read_ndjson('app.jsonl', columns={service:'VARCHAR', ms:'BIGINT'})"
-    local so_far='OVER (PARTITION BY service ROWS UNBOUNDED PRECEDING)'
+    local json="(SELECT *, row_number() OVER () AS n FROM read_ndjson('app.jsonl', columns={service:'VARCHAR', ms:'BIGINT'}))"
+    local so_far='OVER (PARTITION BY service ORDER BY n ROWS UNBOUNDED PRECEDING)'
     OPTIONS='--tz UTC' SAME=total_count job 'parse csv, timechart' rows.csv 'parse csv | timechart every=1h' \
-        "polars \"pl.scan_csv('rows.csv', schema_overrides={'time': pl.Datetime('us', 'UTC')}).group_by(pl.col('time').dt.truncate('1h')).len().sort('time')\""
+        "polars \"pl.scan_csv('rows.csv').group_by(pl.col('time').str.to_datetime('%Y-%m-%dT%H:%M:%SZ').dt.truncate('1h')).len().sort('time')\""
     job 'running avg by a key, filter' app.jsonl 'running avg(.ms) as a by .service | filter .ms > 2 * .a | count' \
         "$(duck "SELECT count(*) FROM (SELECT ms, avg(ms) $so_far AS a FROM $json) WHERE ms > 2 * a")"
     job 'running stddev by a key, filter' app.jsonl 'running stddev(.ms) as a by .service | filter .ms > 2 * .a | count' \

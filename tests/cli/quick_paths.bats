@@ -109,3 +109,24 @@ END
     given '1\n2\n1\n' 'distinct by $1 + 1'
     gives 1 2
 }
+
+@test "fields that nothing prints are those that the text would have had" {
+    printf '%s\n' '{"k":"a","n":1,"t":{"x":1}}' '{"k":"a"}' plain '{"k":"b","n":0.1}' '{"k":"a","n":4}' '{broken' >in
+    local stages='running avg(.n) as a, prev(.n) as t by .k' fields='map .a, .t, .t.x, exists(.t), .n'
+    try -q "$stages | $fields" in
+    like runnel -q "$stages | filter len > 0 | $fields" in
+}
+
+@test "a time, a level and a message are the same alone as with all the rest" {
+    local name line='2026-03-14 09:00:01.5 WARN [main] a.B - slow'
+    printf '%s\n' "2026-03-14T09:00:00.1Z stdout F $line" "web-1  | $line" "${line/WARN/$'\e[33mWARN\e[0m'}" \
+        '192.0.2.1 - - [14/Mar/2026:09:00:03 +0100] "GET / HTTP/1.1" 500 1' '192.0.2.1 - - [14/Mar/2026:09:00:03 +0200] "GET /' \
+        '{"ts":"2026-03-14T09:00:02.25Z"}' '{"ts":"2026-03-14 09:00:02"}' '{"ts":"2026-03-14 09:00:02+01:00"}' >in
+    for name in time level message; do
+        try -q "map $name" in
+        like runnel -q "map format, $name | map \$2" in
+    done
+    printf '%s\n' id,Time,status '1,2026-03-14 09:00:00,500' '1773478801,2026-03-14 10:00:00,200' '3,,200' >in
+    try -q 'parse csv | map time' in
+    like runnel -q 'parse csv | map format, level, time | map $3' in
+}

@@ -1,6 +1,19 @@
 #include "cli/formats/json_skeletons.h"
+#include "cli/input/json_values.h"
+#include "core/base/scan.h"
 #include "tests/unit/check.h"
 #include "tests/unit/json_oracle.h"
+
+static void frame_in_steps(struct slice text, size_t most, struct buffer *out) {
+    void *framer = json_values_codec.start(NULL);
+    for (out->size = 0; text.size > 0; text = slice_after(text, most)) {
+        size_t room = 8 * text.size + 8;
+        struct codec_step step = {slice_first(text, most), buffer_reserve(out, room), room};
+        assert_true(json_values_codec.step(framer, &step));
+        out->size += room - step.room;
+    }
+    free(framer);
+}
 
 static void write_space(struct buffer *out, uint64_t *seed) {
     static const char *const spaces[] = {"", "", "", "", "", " ", "\t", "\r\n "};
@@ -103,6 +116,29 @@ TEST(a_known_skeleton_changes_no_verdict_and_no_member) {
     buffer_release(&text);
 }
 
+/* A value that comes a byte at a time is never passed over whole. */
+TEST(values_are_cut_alike_whole_and_bytewise) {
+    struct buffer text = {0};
+    struct buffer cuts[2] = {{0}};
+    for (uint64_t seed = 1, round = 0; round < 3000; round++, text.size = 0) {
+        for (int i = 0; i < 4; i++, buffer_push(&text, '\n'))
+            write_value(&text, &seed, 0);
+        for (uint64_t i = 0; i < round % 4; i++)
+            mutate(&text, &seed);
+        frame_in_steps(buffer_slice(&text), 1, &cuts[0]);
+        frame_in_steps(buffer_slice(&text), SIZE_MAX, &cuts[1]);
+        assert_same_slices(buffer_slice(&cuts[0]), buffer_slice(&cuts[1]));
+        struct slice object =
+            slice_after(buffer_slice(&text), scan.nth_byte(buffer_slice(&text), '{', 0));
+        for (size_t variant = 0; scan_variant(variant); variant++)
+            assert_int_equal(scan_variant(variant)->json_extent(object).size,
+                             scan.json_extent(object).size);
+    }
+    buffer_release(&text);
+    buffer_release(&cuts[0]);
+    buffer_release(&cuts[1]);
+}
+
 TEST(what_jansson_refuses_but_logs_have_is_accepted) {
     static const char *const texts[] = {"{\"a\":123456789012345678901234567890}", "[1e999]",
                                         "\"\\ud800\"", "\"\xff\""};
@@ -126,7 +162,8 @@ TEST(nesting_ends_at_its_limit) {
     json_scanner_release(&scanner);
 }
 
-RUN_TESTS(cmocka_unit_test(a_known_skeleton_changes_no_verdict_and_no_member),
+RUN_TESTS(cmocka_unit_test(values_are_cut_alike_whole_and_bytewise),
+          cmocka_unit_test(a_known_skeleton_changes_no_verdict_and_no_member),
           cmocka_unit_test(random_and_mutated_documents_agree_with_jansson),
           cmocka_unit_test(what_jansson_refuses_but_logs_have_is_accepted),
           cmocka_unit_test(nesting_ends_at_its_limit))

@@ -1,5 +1,6 @@
 /* Numbers, sums and dates, against the C library. */
 #include <math.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "cli/values/exact_sum.h"
@@ -36,6 +37,53 @@ TEST(reals_read_back_equal_and_their_keys_order_them) {
         assert_int_equal(order < 0, is_less);
     }
     buffer_release(&text);
+}
+
+TEST(long_reals_are_written_and_read_as_the_library_does) {
+    struct buffer text = {0};
+    for (uint64_t seed = 1, round = 0; round < 50000; round++, text.size = 0) {
+        double mantissa =
+            round % 50 ? (double)(random_bits(&seed) >> 11 | UINT64_C(1) << 52) : 0x1p52;
+        double real = ldexp(round % 2 ? mantissa : -mantissa, (int)random_below(&seed, 62) - 68);
+        char expected[64];
+        for (int digits = 15; digits == 15 || strtod(expected, NULL) != real; digits++)
+            snprintf(expected, sizeof expected, "%.*g", digits, real);
+        number_write_real(&text, real);
+        if (!strchr(expected, 'e'))
+            assert_slice(buffer_slice(&text), expected);
+        struct number read;
+        snprintf(expected, sizeof expected, "%.19g", real * 1.1);
+        assert_true(number_read(slice_of(expected), &read) && read.real == strtod(expected, NULL));
+    }
+    buffer_release(&text);
+}
+
+/* Long terms that cancel make a sum take the long way. */
+TEST(means_and_deviations_are_alike_both_ways) {
+    struct arena arena = {0};
+    for (uint64_t seed = 1, round = 0; round < 3000; round++, arena_reset(&arena)) {
+        struct exact_sum sums[2] = {{0}};
+        struct exact_sum squares = {0};
+        uint64_t count = 2 + random_below(&seed, 9);
+        for (uint64_t i = 0; i < count; i++) {
+            struct number term;
+            number_read(slice_of(arena_printf(&arena, "%zu.%zu",
+                                              random_below(&seed, (size_t)1 << round % 30),
+                                              random_below(&seed, 100))),
+                        &term);
+            exact_sum_add(&sums[0], &term, &arena);
+            exact_sum_add(&sums[1], &term, &arena);
+            exact_sum_add_square(&squares, &term, &arena);
+        }
+        exact_sum_add(&sums[1], &(struct number){NUMBER_REAL, .real = 1e-30}, &arena);
+        exact_sum_add(&sums[1], &(struct number){NUMBER_REAL, .real = -1e-30}, &arena);
+        assert_true(sums[0].rest.count == 0 && sums[1].rest.count > 0);
+        assert_true(exact_sum_mean(&sums[0], count, &arena).real ==
+                    exact_sum_mean(&sums[1], count, &arena).real);
+        double quick = exact_sum_deviation(&sums[0], &squares, count, &arena).real;
+        assert_true(quick == exact_sum_deviation(&sums[1], &squares, count, &arena).real);
+    }
+    arena_release(&arena);
 }
 
 TEST(terms_that_cancel_leave_an_exact_sum) {
@@ -114,7 +162,9 @@ TEST(digits_read_as_a_word_are_those_read_one_by_one) {
     arena_release(&arena);
 }
 
-RUN_TESTS(cmocka_unit_test(digits_read_as_a_word_are_those_read_one_by_one),
+RUN_TESTS(cmocka_unit_test(long_reals_are_written_and_read_as_the_library_does),
+          cmocka_unit_test(means_and_deviations_are_alike_both_ways),
+          cmocka_unit_test(digits_read_as_a_word_are_those_read_one_by_one),
           cmocka_unit_test(reals_read_back_equal_and_their_keys_order_them),
           cmocka_unit_test(terms_that_cancel_leave_an_exact_sum),
           cmocka_unit_test(a_packed_sum_that_no_integers_could_make_is_a_real),

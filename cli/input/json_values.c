@@ -180,6 +180,9 @@ static size_t take_whole_value(struct framer *framer, struct slice text) {
     framer->out = mempcpy(framer->out, text.bytes + 1, size - 1);
     end_value(framer, BETWEEN_VALUES);
     framer->previous = text.bytes[size - 1];
+    const char *last_line = memrchr(text.bytes, '\n', size);
+    if (last_line)
+        framer->indent = strspn(last_line + 1, " \t\r");
     return size - 1;
 }
 

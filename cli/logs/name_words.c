@@ -23,13 +23,14 @@ bool name_ends_in(struct slice name, const char *endings) {
     if (size == 0)
         return false;
     char last = ascii_lower(name.bytes[size - 1]);
-    for (const char *begin = endings, *at = endings;; at++) {
+    for (const char *at = endings; (at = strchr(at, last));) {
+        const char *begin = at++;
         if (*at > ' ')
             continue;
-        if (at[-1] == last && ends_in(name, slice_between(begin, at)))
+        while (begin > endings && begin[-1] != ' ')
+            begin--;
+        if (ends_in(name, slice_between(begin, at)))
             return true;
-        if (!*at)
-            return false;
-        begin = at + 1;
     }
+    return false;
 }

@@ -202,9 +202,8 @@ enum field_rank { RANK_ERROR, RANK_PLAIN, RANK_OBJECT };
 static enum field_rank rank_of(struct field field) {
     static const struct slice errors[] = {{"err", 3},   {"exc", 3},    {"Exc", 3},
                                           {"stack", 5}, {"thrown", 6}, {"@x", 2}};
-    for (size_t i = 0; i < COUNT_OF(errors) && ascii_is_one_of(byte_at(field.name, 0), "eEst@");
-         i++)
-        if (slice_starts(field.name, errors[i]))
+    for (size_t i = 0; i < COUNT_OF(errors) && ascii_is_one_of(byte_at(field.name, 1), "rxth"); i++)
+        if (field.name.bytes[0] == errors[i].bytes[0] && slice_starts(field.name, errors[i]))
             return RANK_ERROR;
     return field.spelling == SPELLED_JSON && field.text.bytes[0] == '{' ? RANK_OBJECT : RANK_PLAIN;
 }
@@ -214,6 +213,22 @@ static void write_ranked(struct printer *printer, const struct record *record, u
     for (struct field field; fields_next(record, &cursor, &field);)
         if (ranks >> rank_of(field) & 1)
             write_field(printer, field, 0);
+}
+
+/* Most records have no error, and need only this one pass. False, with nothing written, for one
+ * that has. */
+static bool write_in_order(struct printer *printer, const struct record *record) {
+    size_t mark = printer->out->size;
+    size_t cursor = 0;
+    for (struct field field; record->extra_size > 0 && fields_next(record, &cursor, &field);
+         write_field(printer, field, 0)) {
+        if (rank_of(field) == RANK_ERROR) {
+            printer->out->size = mark;
+            printer->below.size = 0;
+            return false;
+        }
+    }
+    return true;
 }
 
 static void flush_below(struct printer *printer) {
@@ -228,11 +243,12 @@ static void write_fields(struct printer *printer, const struct record *record, b
     else
         out->size--;
     size_t mark = out->size;
-    if (record->extra_size > 0)
+    bool has_trace = false;
+    if (!write_in_order(printer, record)) {
         write_ranked(printer, record, 1 << RANK_ERROR);
-    bool has_trace = printer->below.size > 0;
-    if (record->extra_size > 0)
+        has_trace = printer->below.size > 0;
         write_ranked(printer, record, 1U << RANK_PLAIN | (has_trace ? 0 : 1U << RANK_OBJECT));
+    }
     out->size -= after_message && out->size == mark;
     flush_below(printer);
     if (!has_trace)

@@ -34,7 +34,8 @@ static void merge_totals(struct frame *frame, void *totals, struct slice packed,
                                     &(struct aggregation){frame, heap});
 }
 
-static void add_to_totals(struct aggregation with, void *totals, struct sample *const *samples) {
+ALWAYS_INLINE void add_to_totals(struct aggregation with, void *totals,
+                                 struct sample *const *samples) {
     const struct group_code *code = &running_of(with.frame)->group;
     ++*(uint64_t *)totals;
     for (const struct aggregate *each = code->aggregates;
@@ -47,8 +48,8 @@ static void add_to_totals(struct aggregation with, void *totals, struct sample *
 }
 
 /* Those of `prev`, which come before the record is added, or else the others. */
-static void give_results(struct frame *frame, void *totals, bool are_previous,
-                         struct value *results) {
+ALWAYS_INLINE void give_results(struct frame *frame, void *totals, bool are_previous,
+                                struct value *results) {
     const struct group_code *code = &running_of(frame)->group;
     for (size_t i = 0; i < code->aggregate_count; i++) {
         const struct aggregate *each = &code->aggregates[i];
@@ -130,8 +131,9 @@ static int64_t place_in_time(struct frame *frame, const struct queue *queue, int
     return *starts_over || time > latest ? time : latest;
 }
 
-static void add_to_queue(struct frame *frame, struct queue *queue, struct sample *const *samples,
-                         struct value *results, struct arena *heap) {
+__attribute__((noinline)) static void add_to_queue(struct frame *frame, struct queue *queue,
+                                                   struct sample *const *samples,
+                                                   struct value *results, struct arena *heap) {
     const struct running_code *running = running_of(frame);
     struct value stamp = samples[running->time][frame->position].value;
     if (stamp.kind != VALUE_TIME || llabs(stamp.integer) >= INT64_MAX / NANOS_PER_SECOND / 2) {

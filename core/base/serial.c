@@ -9,7 +9,8 @@
 static bool is_started;
 static int64_t started_at;
 static int64_t reading_cost; /* which would otherwise count as part of each stretch */
-static atomic_int_least64_t total;
+static atomic_int_least64_t total, longest;
+static _Thread_local atomic_int_least64_t *account;
 
 static _Thread_local unsigned own_depth;
 static _Thread_local int64_t entered_at;
@@ -33,14 +34,30 @@ void serial_meter_start(void) {
 
 double serial_share(void) {
     int64_t all = cpu_time(CLOCK_PROCESS_CPUTIME_ID) - started_at;
-    return total <= 0 ? 0 : total >= all ? 1 : (double)total / (double)all;
+    int64_t serial = total + longest;
+    return serial <= 0 ? 0 : serial >= all ? 1 : (double)serial / (double)all;
+}
+
+static void charge(int64_t time) {
+    if (!account) {
+        total += time;
+        return;
+    }
+    int64_t own = *account += time;
+    for (int64_t known = longest;
+         own > known && !atomic_compare_exchange_weak(&longest, &known, own);)
+        continue;
+}
+
+void serial_attribute(atomic_int_least64_t *own) {
+    account = own;
 }
 
 static void set_depth(unsigned depth) {
     if (own_depth == 0 && depth > 0)
         entered_at = cpu_time(CLOCK_THREAD_CPUTIME_ID);
     if (own_depth > 0 && depth == 0)
-        total += cpu_time(CLOCK_THREAD_CPUTIME_ID) - entered_at - reading_cost;
+        charge(cpu_time(CLOCK_THREAD_CPUTIME_ID) - entered_at - reading_cost);
     own_depth = depth;
 }
 

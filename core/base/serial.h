@@ -3,6 +3,8 @@
  * Safe from any thread. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include <stdint.h>
 
 /* Before any other thread runs. */
@@ -18,3 +20,7 @@ void serial_leave(void);
 /* Around work within that which other threads share. Give serial_resume what serial_pause gave. */
 unsigned serial_pause(void);
 void serial_resume(unsigned depth);
+
+/* From now on this thread's serial work is that of one of several things that go side by side, of
+ * which only the longest counts. `own` is that thing's time so far; NULL ends it. */
+void serial_attribute(atomic_int_least64_t *own);

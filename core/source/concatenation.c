@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/base/serial.h"
 #include "core/os/file.h"
 #include "core/source/sources.h"
 
@@ -21,6 +22,7 @@ struct part {
     size_t users;               /* lanes that are opening it or drawing from it */
     bool reached;               /* it is the head, or has been */
     bool spent, passed;
+    atomic_int_least64_t serial_time;
     uint64_t first_number; /* once it is reached */
     struct batch *oldest_held, *newest_held;
 };
@@ -176,10 +178,12 @@ static void take_held(struct concatenation *all, struct part *part, struct lane 
 static enum pull draw(struct concatenation *all, struct part *part, struct lane *lane) {
     part->users++;
     unlock(all);
+    serial_attribute(is_serial(part) ? &part->serial_time : NULL);
     struct spliterator *prefix = spliterator_split(part->source);
     enum pull pull = spliterator_advance(prefix ? prefix : part->source, lane);
     if (prefix)
         spliterator_destroy(prefix);
+    serial_attribute(NULL);
     spliterator_lock(&all->base);
     part->spent |= pull == PULL_END;
     if (pull == PULL_READY && (!part->reached || part->oldest_held)) {

@@ -130,3 +130,8 @@ END
     try -q 'parse csv | map time' in
     like runnel -q 'parse csv | map format, level, time | map $3' in
 }
+
+@test "asking for one part of a row does not hide another" {
+    given 'time,level\n2026-03-14T09:00:00Z,warn\n' 'parse csv | map exception ?? "-", format, level, time | map $3, $4'
+    gives 'warn\t2026-03-14T09:00:00Z'
+}

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/logs/known_times.h"
 #include "cli/logs/recogniser.h"
 #include "core/base/scan.h"
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cli/logs/known_times.h"
 #include "cli/logs/levels.h"
 #include "cli/values/version.h"
 #include "core/base/memory.h"

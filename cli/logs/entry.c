@@ -1,5 +1,4 @@
 #include "cli/logs/entry.h"
-#include "cli/logs/iso_header.h"
 
 struct slice log_format_name(enum log_format format) {
     static const char names[][PADDING + sizeof "syslog"] = {"text",   "log", "json",
@@ -18,32 +17,4 @@ void entry_set_time(struct entry *entry, struct calendar *calendar, enum time_fi
     entry->written_time = written;
     entry->time_fit =
         fit == TIME_FITS && !calendar_resolve(calendar, time, &entry->time) ? TIME_UNCLEAR : fit;
-}
-
-void recogniser_forget_times(struct recogniser *recogniser) {
-    recogniser->minute.written[0] = '\0';
-    recogniser->last_time.size = 0;
-}
-
-/* Neighbouring records mostly have the same second, or at least the same minute. */
-void entry_read_time(struct recogniser *recogniser, struct slice text, struct entry *entry) {
-    if (entry->time_fit != TIME_ABSENT || text.size == 0)
-        return;
-    bool is_known = slice_equal(
-        text, (struct slice){recogniser->last_time.written, recogniser->last_time.size});
-    if (is_known || iso_time_read(recogniser, text, &entry->time)) {
-        entry->time = is_known ? recogniser->last_time.instant : entry->time;
-        entry->time_fit = TIME_FITS;
-        entry->written_time = text;
-        return;
-    }
-    struct written_time time;
-    enum time_fit fit =
-        time_take(&(struct slice){text.bytes, text.size}, recogniser->calendar->order, &time);
-    entry_set_time(entry, recogniser->calendar, fit, &time, text);
-    if (entry->time_fit == TIME_FITS && !recogniser->calendar->comes_twice &&
-        text.size <= sizeof recogniser->last_time.written) {
-        memcpy(recogniser->last_time.written, text.bytes, recogniser->last_time.size = text.size);
-        recogniser->last_time.instant = entry->time;
-    }
 }

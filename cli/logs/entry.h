@@ -57,13 +57,7 @@ struct recogniser {
 
 void recogniser_release(struct recogniser *recogniser);
 
-/* For when its calendar has changed. */
-void recogniser_forget_times(struct recogniser *recogniser);
-
 /* For the rest of this room. An envelope is read first, so its time stays, and its level gives way.
  */
 void entry_set_time(struct entry *entry, struct calendar *calendar, enum time_fit fit,
                     const struct written_time *time, struct slice written);
-
-/* Likewise with the time that `text` starts with. */
-void entry_read_time(struct recogniser *recogniser, struct slice text, struct entry *entry);

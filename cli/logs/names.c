@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "cli/logs/known_times.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
 

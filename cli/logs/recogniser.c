@@ -10,6 +10,7 @@
 #include "cli/logs/envelopes.h"
 #include "cli/logs/header.h"
 #include "cli/logs/iso_header.h"
+#include "cli/logs/known_times.h"
 #include "cli/logs/levels.h"
 #include "cli/logs/names.h"
 #include "cli/logs/pairs.h"

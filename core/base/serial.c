@@ -43,8 +43,8 @@ static void charge(int64_t time) {
         total += time;
         return;
     }
-    int64_t own = *account += time;
-    for (int64_t known = longest;
+    int64_t own = atomic_fetch_add(account, time) + time;
+    for (int64_t known = atomic_load(&longest);
          own > known && !atomic_compare_exchange_weak(&longest, &known, own);)
         continue;
 }

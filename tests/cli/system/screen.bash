@@ -2,8 +2,7 @@
 # A real terminal, for the tests that need one.
 
 # on_screen COLUMNS ROWS COMMAND
-on_# shellcheck disable=SC2120 # the tests give it options
-screen() {
+on_screen() {
     LC_ALL=C.UTF-8 tmux -u -S socket -f /dev/null new-session -d -x "$1" -y "$2" "$3; echo ended; exec sleep 60" 3>&-
 }
 

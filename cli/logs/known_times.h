@@ -1,0 +1,11 @@
+/* Reading times by what the recogniser remembers. Neighbouring records mostly have the same second,
+ * or at least the same minute. */
+#pragma once
+
+#include "cli/logs/entry.h"
+
+/* entry_set_time with the time that `text` starts with. */
+void entry_read_time(struct recogniser *recogniser, struct slice text, struct entry *entry);
+
+/* For when its calendar has changed. */
+void recogniser_forget_times(struct recogniser *recogniser);

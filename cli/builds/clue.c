@@ -112,7 +112,8 @@ static struct wording read_words(struct slice line) {
         wording.kind ^= wording.kind >> 29;
         unsigned weight = weight_of_word(line, word);
         wording.is_calm |= weight == CALM;
-        wording.weight = weight > wording.weight ? weight : wording.weight;
+        if (weight > wording.weight)
+            wording.weight = weight;
     }
     return wording;
 }

@@ -64,7 +64,8 @@ static struct slice hide_in_plain(const struct hider *hider, struct slice text, 
             buffer_append(out, slice_between(at, secret->bytes));
             buffer_append(out, SLICE(REDACTED));
         }
-        at = slice_end(*secret) > at ? slice_end(*secret) : at;
+        if (slice_end(*secret) > at)
+            at = slice_end(*secret);
     }
     buffer_append(out, slice_between(at, slice_end(text)));
     return frame_take(hider->frame, mark);

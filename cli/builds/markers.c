@@ -6,7 +6,8 @@
 
 static bool pass_to(struct slice *text, const char *sought) {
     const char *found = memmem(text->bytes, text->size, sought, strlen(sought));
-    *text = found ? slice_between(found + strlen(sought), slice_end(*text)) : *text;
+    if (found)
+        *text = slice_between(found + strlen(sought), slice_end(*text));
     return found;
 }
 

@@ -228,7 +228,8 @@ static void spread_backwards(struct ranking *ranking) {
         failure -= failure > 0 && at->line < ranking->failures[failure - 1].first;
         const struct span *step = &ranking->failures[failure > 0 ? failure - 1 : 0];
         double own = failure > 1 ? LATER_FAILURE * EXIT_SCORE : EXIT_SCORE;
-        from_exit = at->line == step->last ? own : from_exit;
+        if (at->line == step->last)
+            from_exit = own;
         at->score =
             fmax(at->score, carried) +
             (at->line == step->first && at->clue.flags & CLUE_STARTS_STEP ? own : from_exit);

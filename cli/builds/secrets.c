@@ -213,7 +213,8 @@ static void find_in_header(struct slice value, struct secrets *found) {
     bool has_scheme =
         take_blanks(&rest) &&
         name_ends_in(scheme, "bearer basic token digest negotiate ntlm apikey sha256");
-    value = has_scheme ? rest : value;
+    if (has_scheme)
+        value = rest;
     if (!value_is_placeholder(value))
         secrets_add(found, value);
 }

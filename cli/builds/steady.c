@@ -183,8 +183,8 @@ static bool take_temporary(struct reading *at) {
     struct slice name = take_while(&rest, is_in_name);
     bool is_file = !starts_in_form(rest, "/") && !starts_in_form(rest, "\\");
     const char *dot = memrchr(name.bytes, '.', name.size);
-    name.size =
-        is_file && dot && slice_end(name) - dot <= 5 ? (size_t)(dot - name.bytes) : name.size;
+    if (is_file && dot && slice_end(name) - dot <= 5)
+        name.size = (size_t)(dot - name.bytes);
     bool is_first = name_ends_in(at->before, "tmp temp t");
     bool is_made_up = is_first && (starts_in_form(name, "tmp") || starts_in_form(name, "pip-"));
     for (size_t i = 1; i < name.size && (is_first || !is_file); i++)

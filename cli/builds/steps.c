@@ -57,7 +57,8 @@ static void close_step(struct job_step *step, int64_t end) {
 
 static void end_job(struct frame *frame, struct job_steps *steps) {
     struct record *given = frame->record;
-    for (struct job_step *step = steps->each; step < steps->each + steps->count; step++) {
+    for (size_t i = 0; i < steps->count; i++) {
+        struct job_step *step = &steps->each[i];
         if (step->is_open)
             close_step(step, step->runner == TRAVIS ? -1 : latest_time(frame, steps));
         struct value values[] = {

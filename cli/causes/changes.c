@@ -55,7 +55,8 @@ static void add_arrivals(void *context, struct dealt_states dealt) {
     for (size_t i = 0; i < dealt.count; i++) {
         const struct arrival *seen = &arrivals[dealt.indexes[i]];
         struct kind_state *state = dealt.states[i];
-        state->level = seen->level > state->level ? seen->level : state->level;
+        if (seen->level > state->level)
+            state->level = seen->level;
         state->sides[seen->side].count++;
         if (seen->is_timed)
             trend_add(&state->sides[seen->side], seen->time, 1, groups_heap(dealt.groups));

@@ -2,6 +2,7 @@
 
 #include "cli/values/utf8.h"
 #include "core/base/ascii.h"
+#include <assert.h>
 
 enum { TAB = 4 };
 
@@ -57,6 +58,7 @@ static void end_line(struct canvas *canvas, struct slice ending) {
     buffer_push(&canvas->text, '\n');
     buffer_repeat(&canvas->styles, (struct slice){&(char){STYLE_DIM}, 1}, ending.size + 1);
     canvas->line_count++;
+    assert(canvas->styles.size == canvas->text.size);
 }
 
 void canvas_add(struct canvas *canvas, struct slice line, struct fitting fitting) {

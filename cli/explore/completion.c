@@ -61,7 +61,8 @@ static void drop_typed(struct slice *before) {
     const char *quote = NULL;
     for (const char *at = before->bytes; at < slice_end(*before); at += 1 + (*at == '\\'))
         quote = *at != '"' ? quote : quote ? NULL : at;
-    *before = quote ? slice_between(before->bytes, quote) : *before;
+    if (quote)
+        *before = slice_between(before->bytes, quote);
     take_last_word(before);
 }
 

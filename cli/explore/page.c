@@ -43,7 +43,8 @@ static struct slice take_line(struct slice *text) {
     const char *color = part.size < line.size
                             ? memchr(slice_end(part) - LONGEST_COLOR, '\x1b', LONGEST_COLOR)
                             : NULL;
-    part = color ? slice_between(line.bytes, color) : part;
+    if (color)
+        part = slice_between(line.bytes, color);
     *text = part.size < line.size ? slice_after(*text, part.size) : rest;
     return part;
 }

@@ -88,8 +88,8 @@ struct pass *pass_open(struct sources *sources, struct slice text, enum pass_rea
     settings.program.is_endless = catalog->settings.follows;
     settings.program.hides_lines = reach == PASS_LAST_LINES;
     settings.input.from_end &= catalog->settings.follows;
-    settings.input.tail =
-        reach == PASS_LAST_LINES ? size_min(settings.input.tail, LAST_LINES) : settings.input.tail;
+    if (reach == PASS_LAST_LINES)
+        settings.input.tail = size_min(settings.input.tail, LAST_LINES);
     buffer_append(&pass->text, text);
     pass->is_valid = query_compile(&pass->query, buffer_slice(&pass->text), &settings, catalog);
     return pass;

@@ -3,6 +3,7 @@
 #include "cli/plan/node.h"
 #include "core/os/poller.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@ static uint64_t window_end(const struct window *window) {
 }
 
 static void window_drop(struct window *window, size_t count) {
+    assert(count <= window->count);
     for (size_t i = 0; i < count; i++)
         free(window->rows[i]);
     window->first += count;
@@ -37,6 +39,7 @@ static void window_take(struct window *window, const struct batch *batch, uint64
     end = size_min(end, first + batch->count);
     if (begin >= end)
         return;
+    assert(end - begin <= WINDOW);
     window_drop(window, begin == window_end(window) ? less(window->count + (end - begin), WINDOW)
                                                     : window->count);
     window->first = begin - window->count;
@@ -185,7 +188,8 @@ static bool take_errand(struct result *result) {
         window_drop(&result->window, result->window.count);
         result->window = result->fetched;
         result->fetched.count = 0;
-        result->window.first = is_of_end ? FAR_END - result->window.count : result->window.first;
+        if (is_of_end)
+            result->window.first = FAR_END - result->window.count;
         result->lacks_lines = is_of_end;
     }
     return result->errand != FETCHING || result->passed >= result->to;

@@ -77,7 +77,8 @@ static ssize_t read_sound_bytes(struct growing_file *file, char *bytes, size_t m
     if (size >= 0)
         growing_file_look(file);
     if (!file->truncated) {
-        file->offset = size > 0 ? offset : file->offset;
+        if (size > 0)
+            file->offset = offset;
         return size;
     }
     if (!file->searched)

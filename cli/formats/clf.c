@@ -96,7 +96,8 @@ static bool split_client(struct slice words, struct clf_line *line) {
     const char *space = memrchr(words.bytes, ' ', words.size);
     while (space && space > words.bytes && space[-1] == ',')
         space = memrchr(words.bytes, ' ', (size_t)(space - words.bytes));
-    words = space ? slice_between(space + 1, slice_end(words)) : words;
+    if (space)
+        words = slice_between(space + 1, slice_end(words));
     line->ip = client_in(take_until(&words, ','));
     bool is_sure = identity && address_read(line->ip, &(struct address){0});
     return line->ip.size > 0 && line->user.size > 0 && (is_sure || !slice_has(line->user, ' '));

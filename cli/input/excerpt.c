@@ -44,7 +44,8 @@ uint64_t hole_end(int descriptor, uint64_t offset) {
         if (nuls < count)
             return end - offset < SHORTEST_HOLE ? offset : end;
         off_t data = lseek(descriptor, (off_t)end, SEEK_DATA);
-        data = data < 0 && errno == ENXIO ? lseek(descriptor, 0, SEEK_END) - 1 : data;
+        if (data < 0 && errno == ENXIO)
+            data = lseek(descriptor, 0, SEEK_END) - 1;
         end = data > (off_t)end ? (uint64_t)data : end;
     }
 }

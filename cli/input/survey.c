@@ -97,7 +97,8 @@ static void add_lines(struct survey *survey, struct slice lines) {
     struct sighting last = sight_last(survey, lines);
     if (may_hold_change(survey, survey->last, last))
         find_step(survey, lines);
-    survey->last = last.is_there ? last : survey->last;
+    if (last.is_there)
+        survey->last = last;
     survey->lines += scan.count_byte(lines, '\n');
 }
 

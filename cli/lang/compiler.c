@@ -9,7 +9,8 @@
 #include "cli/lang/paths.h"
 
 static void add_effects(struct expr *expr, enum effects effects) {
-    expr->effects = effects > expr->effects ? effects : expr->effects;
+    if (effects > expr->effects)
+        expr->effects = effects;
 }
 
 static bool is_numeric(const struct expr *expr) {

@@ -59,7 +59,8 @@ static void prefer_own_fields(const struct frame *frame, const struct entry *sai
         entry->time = said->time;
         entry->written_time = said->written_time;
     }
-    entry->level = said->level ? said->level : entry->level;
+    if (said->level)
+        entry->level = said->level;
     entry->message = said->message.bytes ? said->message : entry->message;
     entry->message_is_fields = !said->message.bytes;
     memcpy(entry->sources, said->sources, sizeof entry->sources);

@@ -80,7 +80,8 @@ static struct value select_path(struct frame *frame, struct value value, struct 
 
 /* Lists within lists come out as one, as in jq. */
 static struct value select_each(struct frame *frame, struct value list, struct path rest) {
-    list = list.kind == VALUE_OBJECT ? frame_values_of(frame, list) : list;
+    if (list.kind == VALUE_OBJECT)
+        list = frame_values_of(frame, list);
     bool flattens = false;
     for (size_t i = 0; i < rest.count; i++)
         flattens |= rest.steps[i].is_each;

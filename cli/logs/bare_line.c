@@ -94,7 +94,8 @@ static bool take_short_stamp(struct slice *line) {
     struct slice rest = slice_after(*line, strlen("2026-10-10T13:55:36."));
     bool is_one = starts_in_form(*line, "9999-99-99T99:99:99.") &&
                   take_while(&rest, ascii_is_digit).size % 3 != 0 && slice_take(&rest, SLICE("Z "));
-    *line = is_one ? rest : *line;
+    if (is_one)
+        *line = rest;
     return is_one;
 }
 

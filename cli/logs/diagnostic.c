@@ -45,7 +45,8 @@ bool diagnostic_read(struct slice line, struct diagnostic *diagnostic) {
     const char *panic =
         starts_in_form(line, "thread '") ? memmem(line.bytes, line.size, "panicked at ", 12) : NULL;
     struct slice whole = line;
-    line = panic ? slice_between(panic + 12, slice_end(line)) : line;
+    if (panic)
+        line = slice_between(panic + 12, slice_end(line));
     bool is_pointed_at = panic || slice_take(&line, SLICE("--> "));
     if (!take_place(&line, diagnostic))
         return false;

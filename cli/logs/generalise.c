@@ -232,7 +232,8 @@ static struct slice write_pattern(struct slice outline, const struct line *line,
     struct slice marks;
     struct slice text;
     for (size_t i = 0; outline_take_word(&outline, &marks, &text); i++) {
-        text = i < width && line->words[i].kind == WORD_WILD ? SLICE(WILDCARD) : text;
+        if (i < width && line->words[i].kind == WORD_WILD)
+            text = SLICE(WILDCARD);
         to = mempcpy(mempcpy(to, marks.bytes, marks.size), text.bytes, text.size);
     }
     return slice_between(begin, mempcpy(to, marks.bytes, marks.size));

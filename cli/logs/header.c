@@ -246,7 +246,8 @@ static bool is_only_named_like_level(struct token token, struct slice rest) {
     if (token.has_colon || !ascii_is_lower(byte_at(token.text, 0)))
         return false;
     struct token next = take_token(&rest);
-    next = next.kind == TOKEN_SEPARATOR ? take_token(&rest) : next;
+    if (next.kind == TOKEN_SEPARATOR)
+        next = take_token(&rest);
     return next.kind == TOKEN_CAPITALS && !next.has_colon && level_word_is_plain(next.text) &&
            header_goes_on(rest);
 }
@@ -315,7 +316,8 @@ static bool take_place_and_time(struct slice *text, enum date_order order, struc
     if (byte_at(rest, count_while(rest, ascii_is_digit)) == ':')
         take_until(&rest, ':');
     bool taken = take_inner_time(&rest, order, header) && header->fit != TIME_ABSENT;
-    *text = taken ? rest : *text;
+    if (taken)
+        *text = rest;
     return taken;
 }
 
@@ -337,7 +339,8 @@ bool header_with_prefix(struct slice text, enum date_order order, struct header 
         struct slice word = header->level ? empty_slice : level_word_in(token, &walk);
         if (word.size > 0) {
             set_level(header, word);
-            after_level = only_brackets && i > 0 ? rest_after_level(token, walk.rest) : after_level;
+            if (only_brackets && i > 0)
+                after_level = rest_after_level(token, walk.rest);
             continue;
         }
         /* A word in capitals that opens a line is a code, and no sentence. */

@@ -240,7 +240,8 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
             append_line(pending_at(joiner, writer->entry), record_text(line));
         }
         pending_at(joiner, writer->entry)->last_line = writer->last_line = joiner->lines;
-        class.kind = is_part ? writer->last.kind : class.kind;
+        if (is_part)
+            class.kind = writer->last.kind;
         class.level = is_part ? writer->last.level : class.level;
         writer->is_one_line &= is_part;
         note_line(writer, class);

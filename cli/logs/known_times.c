@@ -13,7 +13,8 @@ void entry_read_time(struct recogniser *recogniser, struct slice text, struct en
     bool is_known = slice_equal(
         text, (struct slice){recogniser->last_time.written, recogniser->last_time.size});
     if (is_known || iso_time_read(recogniser, text, &entry->time)) {
-        entry->time = is_known ? recogniser->last_time.instant : entry->time;
+        if (is_known)
+            entry->time = recogniser->last_time.instant;
         entry->time_fit = TIME_FITS;
         entry->written_time = text;
         return;

@@ -32,9 +32,11 @@ void late_lines_apply(struct late_lines *late, uint64_t origin, struct entry *en
          line < late->ring + size_min(late->count, REMEMBERED); line++) {
         if (line->origin != origin)
             continue;
-        entry->level = line->level ? line->level : entry->level;
+        if (line->level)
+            entry->level = line->level;
         entry->time = line->has_time ? line->time : entry->time;
-        entry->time_fit = line->has_time ? TIME_FITS : entry->time_fit;
+        if (line->has_time)
+            entry->time_fit = TIME_FITS;
     }
     pthread_mutex_unlock(&late->lock);
 }

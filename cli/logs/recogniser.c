@@ -69,8 +69,8 @@ static void adopt_fields(struct layer layer, struct picker *picker, enum log_for
         entry->time = said->time;
         entry->written_time = said->written_time;
     }
-    entry->level = said->level && !(entry->level && picker_has_only_status(picker)) ? said->level
-                                                                                    : entry->level;
+    if (said->level && !(entry->level && picker_has_only_status(picker)))
+        entry->level = said->level;
     entry->message = said->message.bytes ? said->message : entry->message;
     entry->message_is_fields = !said->message.bytes;
     entry->format = format;
@@ -156,7 +156,8 @@ static void adopt_header(struct layer layer, struct slice text, const struct hea
     if (layer.parts & PART_TIME)
         entry_set_time(entry, layer.recogniser->calendar, header->fit, &header->time,
                        header->written_time);
-    entry->level = header->level ? header->level : entry->level;
+    if (header->level)
+        entry->level = header->level;
     entry->message = header->rest;
     if (!(layer.parts & PART_REST))
         return;
@@ -198,7 +199,8 @@ static void read_message(struct layer layer, bool has_level, bool is_bare) {
         enum level level = is_tagged                                 ? tag.level
                            : is_bare && failure_is_named_in(message) ? LEVEL_ERROR
                                                                      : pairs_find_level(message);
-        layer.entry->level = level ? level : layer.entry->level;
+        if (level)
+            layer.entry->level = level;
     }
     if (layer.recogniser->fields && !layer.recogniser->only_structured)
         layer.entry->field_sources += (size_t)pairs_add_loose(message, layer.recogniser) +
@@ -330,7 +332,8 @@ static bool read_envelope(struct layer layer, struct slice text) {
     if (envelope.time.size > 0) {
         if (layer.parts & PART_TIME)
             read_written_time(layer, envelope.time);
-        layer.entry->format = layer.entry->format == LOG_TEXT ? LOG_PLAIN : layer.entry->format;
+        if (layer.entry->format == LOG_TEXT)
+            layer.entry->format = LOG_PLAIN;
     }
     add_context(layer.entry, envelope.name);
     read_inside(layer, text);

@@ -7,7 +7,8 @@
 static bool take_scheme(struct slice *url) {
     struct slice rest = *url;
     bool has_one = take_while(&rest, ascii_is_letter).size > 0 && slice_take(&rest, SLICE("://"));
-    *url = has_one ? rest : *url;
+    if (has_one)
+        *url = rest;
     return has_one;
 }
 

@@ -55,9 +55,8 @@ static void write_annotation(struct frame *frame, struct buffer *out) {
     struct diagnostic place;
     if (diagnostic_find(text, &place)) {
         write_place(out, &place);
-        text = place.file.bytes == text.bytes && place.rest.size > 0
-                   ? slice_between(place.rest.bytes, slice_end(text))
-                   : text;
+        if (place.file.bytes == text.bytes && place.rest.size > 0)
+            text = slice_between(place.rest.bytes, slice_end(text));
     }
     buffer_append(out, SLICE("::"));
     write_escaped(out, text, "");

@@ -155,10 +155,9 @@ void grid_write(struct grid *grid, const struct slice *names, struct grid_style 
     for (size_t i = 0; i < grid->width; i++) {
         if (!grid->has_header)
             widen(&grid->columns[i], harmless(grid, names[i]));
-        counts = slice_equal(names[i], SLICE("count")) && !grid->columns[i].has_text &&
-                         style.bars_within > 0
-                     ? i
-                     : counts;
+        if (slice_equal(names[i], SLICE("count")) && !grid->columns[i].has_text &&
+            style.bars_within > 0)
+            counts = i;
     }
     if (style.cut_to > 0)
         grid_fit(grid, names, style.cut_to + GRID_GAP, style.utf8);

@@ -36,7 +36,8 @@ static void give_up_date(struct grid *grid, const struct slice *names) {
         struct slice cell = varint_get_sized(&at);
         if (grid_cell_is_time(cell) && !slice_starts(cell, date))
             return;
-        date = grid_cell_is_time(cell) ? slice_first(cell, DATE) : date;
+        if (grid_cell_is_time(cell))
+            date = slice_first(cell, DATE);
     }
     memcpy(grid->date, date.bytes, date.size);
     for (size_t i = 0; i < grid->width && date.size > 0; i++)
@@ -108,7 +109,8 @@ static void choose_cut(struct grid *grid, size_t index, bool utf8) {
     for (size_t i = 0; i < COUNT_OF(heads) && fewest > 0; i++) {
         column->head = heads[i];
         size_t alike = note_looks(grid, index, utf8);
-        best = alike < fewest ? heads[i] : best;
+        if (alike < fewest)
+            best = heads[i];
         fewest = size_min(alike, fewest);
     }
     column->head = best;

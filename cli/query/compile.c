@@ -233,7 +233,7 @@ static void read_stages(struct builder *builder) {
             return;
         }
     }
-    if (settings->has_baseline && !program->compares)
+    if (settings->has_baseline && !program->compares && !settings->explores)
         script_fail(
             builder->script, program->script.text,
             "no stage compares with --baseline; those that do are new, digest, and changes with no condition");

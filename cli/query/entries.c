@@ -63,7 +63,8 @@ static void heed_replacements(struct frame *frame, const struct record *line,
     struct value level = code->level ? expr_evaluate(code->level, frame) : MISSING;
     if (level.kind == VALUE_LEVEL) {
         class->level = (uint8_t)level.integer;
-        class->kind = class->kind == LINE_PLAIN ? LINE_LEVELLED : class->kind;
+        if (class->kind == LINE_PLAIN)
+            class->kind = LINE_LEVELLED;
     }
     if (code->time && expr_evaluate(code->time, frame).kind == VALUE_TIME)
         class->kind = LINE_TIMED;

@@ -73,7 +73,8 @@ static bool edit_fields(struct frame *frame, struct field_list *list, struct spl
             found = true;
         } else if (names > 0) {
             found |= splice_field(frame, field, splice, names, false);
-            parent = names == 1 && (nests || field->spelling == SPELLED_JSON) ? field : parent;
+            if (names == 1 && (nests || field->spelling == SPELLED_JSON))
+                parent = field;
         }
     }
     list->count = kept;

@@ -186,7 +186,8 @@ static void write_command(struct frame *frame) {
             !(count == 1 && parts[0]->is_constant && parts[0]->constant.kind == VALUE_TEXT &&
               slice_equal(value_bytes(parts[0]->constant), SLICE("--")));
     }
-    fault = !fault && frame->keys.size == mark + 1 ? "is empty" : fault;
+    if (!fault && frame->keys.size == mark + 1)
+        fault = "is empty";
     if (fault) {
         frame->keys.size = mark;
         buffer_printf(&frame->keys, "%cwas not run, as %.*s %s", JOB_UNRUNNABLE,

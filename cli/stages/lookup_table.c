@@ -246,7 +246,8 @@ static void load(struct loader *loader, const struct side_files *files, const ch
     if (file.catalog.count > (file.catalog.listed == 1 ? 2 : 1))
         loader->failure = "it stands for several files";
     const char *failure = side_file_close(&file, loader->arena);
-    loader->failure = failure ? failure : loader->failure;
+    if (failure)
+        loader->failure = failure;
 }
 
 static void release_table(void *object) {

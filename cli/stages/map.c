@@ -210,7 +210,8 @@ static void fill_lists(void *local, struct batch *batch) {
     struct open_list *list = local;
     struct rewrite rewrite = rewrite_begin(batch);
     for (const struct record *record; (record = rewrite_next(&rewrite));) {
-        list->origin = list->count == 0 ? record->origin : list->origin;
+        if (list->count == 0)
+            list->origin = record->origin;
         buffer_push(&list->json, list->count++ == 0 ? '[' : ',');
         json_write_string(&list->json, record_text(record));
         if (list->json.size >= RECORD_LIMIT)

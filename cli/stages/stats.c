@@ -11,7 +11,8 @@ static void add_up_groups(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     struct buffer *key = &frame->keys; /* of the last state, behind one byte */
     uint64_t *total = ((const struct group_code *)frame->code)->total;
-    *total = key->size == 0 ? 0 : *total;
+    if (key->size == 0)
+        *total = 0;
     for (size_t i = 0; frame_at(frame, i); i++) {
         bool is_tally = key->size > 0 &&
                         slice_starts(record_text(frame->record), slice_after(buffer_slice(key), 1));

@@ -146,7 +146,8 @@ static void add_extreme(struct best *best, const struct sample *sample,
         return;
     struct frame *frame = with->frame;
     struct slice text = frame_text(frame, sample->value);
-    text = sample->is_number ? ascii_trim(text) : text;
+    if (sample->is_number)
+        text = ascii_trim(text);
     char spelling = (char)(sample->is_number ? SPELLED_NUMBER : value_spelling(sample->value));
     value_write_sort_key(&frame->scratch, sample->value, highest, false);
     value_write_sort_key(&frame->scratch, value_of_text(text), highest, true);

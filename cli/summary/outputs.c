@@ -50,7 +50,8 @@ void outputs_take(struct builder *builder, struct group_code *code, struct outpu
             script_fail(builder->script, expr->place,
                         "expected an aggregate such as count or sum(x)");
         name = code->aggregate_count == known + 1 ? name : empty_slice;
-        name = parser_accept(&builder->parser, "as") ? parse_name(&builder->parser) : name;
+        if (parser_accept(&builder->parser, "as"))
+            name = parse_name(&builder->parser);
         ARENA_PUSH(builder->arena, outputs->names.names, outputs->names.count, name);
     } while (parser_accept(&builder->parser, ","));
 }

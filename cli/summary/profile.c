@@ -111,7 +111,8 @@ static struct sighting unpack_extreme(struct unpacker *from, int type) {
 
 void profile_merge(struct profile *profile, struct slice packed) {
     struct unpacker from = {packed};
-    profile->tallied = unpack_varint(&from) ? MOST_DISTINCT + 1 : profile->tallied;
+    if (unpack_varint(&from))
+        profile->tallied = MOST_DISTINCT + 1;
     for (int type = 0; type < PROFILE_TYPES; type++) {
         uint64_t count = unpack_varint(&from);
         if (count > 0 && type < PROFILE_ORDERED_TYPES) {

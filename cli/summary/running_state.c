@@ -7,6 +7,7 @@
 #include "cli/summary/running_state.h"
 #include "cli/values/instant.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static const struct running_code *running_of(const struct frame *frame) {
@@ -93,6 +94,7 @@ static struct slice packed_copy(struct frame *frame, void *totals, struct arena 
 }
 
 static void enqueue(struct queue *queue, struct member member, struct arena *heap) {
+    assert(queue->first <= queue->newer && queue->newer <= queue->end);
     if (queue->end == queue->capacity) {
         size_t count = queue->end - queue->first;
         bool has_room = 2 * count < queue->capacity;

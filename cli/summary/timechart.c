@@ -9,53 +9,8 @@
 #include <stdlib.h>
 
 #include "cli/lang/log_names.h"
-#include "cli/summary/outputs.h"
-#include "cli/summary/periods.h"
+#include "cli/summary/timechart.h"
 #include "core/base/memory.h"
-
-#define NO_PERIOD INT64_MIN
-
-struct series {
-    struct slice key; /* its spelling, and then as frame_write_key has it */
-    uint64_t count;
-    struct slice name, order;
-};
-
-/* Filled in by one stage, and read by those after the next barrier. */
-struct overview {
-    struct arena arena;
-    int64_t first, last, length;
-    size_t rank;
-    struct series *series; /* the commonest so far */
-    size_t count;
-    bool has_others;
-};
-
-struct chart_code {
-    struct group_code group;
-    const struct expr *time, *key;
-    int64_t length; /* zero if it is to be chosen */
-    size_t most_series;
-    struct row_names names; /* of each series' columns */
-    const struct code
-        *computed; /* gives those from a row of the aggregates, unless they are just these */
-    struct bounds bounds;
-    bool follows;
-    struct overview *overview;
-};
-
-struct chart_local {
-    /* Of a worker. */
-    bool has_time;
-    int64_t first, last, start, end;
-    size_t rank;
-
-    /* Of the overview and the pivot. */
-    struct buffer key;
-    uint64_t count;
-    struct value *cells;
-    struct frame *computing;
-};
 
 static void release_local(void *opened) {
     struct chart_local *local = opened;
@@ -66,25 +21,14 @@ static void release_local(void *opened) {
     free(local->computing);
 }
 
-static const struct chart_code *chart_of(const struct frame *frame) {
-    return (const struct chart_code *)frame->code;
-}
-
 static void write_time(struct buffer *out, int64_t time) {
     uint64_t ordered = htobe64((uint64_t)time ^ UINT64_C(1) << 63);
     buffer_write(out, &ordered, sizeof ordered);
 }
 
-static int64_t take_time(struct unpacker *key) {
-    uint64_t ordered = 0;
-    struct slice bytes = unpack_bytes(key, sizeof ordered);
-    memcpy(&ordered, bytes.bytes, bytes.size);
-    int64_t time = (int64_t)(be64toh(ordered) ^ UINT64_C(1) << 63);
-    return time >= YEAR_0 * 1000 && time < YEAR_10000 * 1000 ? time : NO_PERIOD;
-}
-
 static void find_period(struct frame *frame, struct chart_local *local, int64_t time) {
-    local->first = !local->has_time || time < local->first ? time : local->first;
+    if (!local->has_time || time < local->first)
+        local->first = time;
     local->last = !local->has_time || time > local->last ? time : local->last;
     local->has_time = true;
     local->rank = period_least_rank(local->rank, local->last - local->first);
@@ -120,10 +64,11 @@ static struct first_key read_first_key(const struct record *part) {
     uint64_t lead = unpack_varint(&from);
     unpack_bytes(&from, lead < KEY_EMPTY_TEXT ? 0 : lead - KEY_EMPTY_TEXT);
     struct first_key key = {slice_between(part->text, from.rest.bytes)};
-    key.time = take_time(&from);
+    key.time = chart_take_time(&from);
     key.rank = unpack_varint(&from);
     key.tail = from.rest;
-    key.time = from.broken ? NO_PERIOD : key.time;
+    if (from.broken)
+        key.time = NO_PERIOD;
     return key;
 }
 
@@ -180,7 +125,8 @@ static void survey_groups(void *opened, struct batch *batch) {
             buffer_append(&local->key, key.series);
         }
         local->count += unpack_varint(&(struct unpacker){record_extra(frame->record)});
-        overview->first = key.time < overview->first ? key.time : overview->first;
+        if (key.time < overview->first)
+            overview->first = key.time;
         overview->last = key.time > overview->last ? key.time : overview->last;
         overview->rank = size_max(overview->rank, key.rank);
     }
@@ -202,7 +148,8 @@ static bool widen_to_range(struct frame *frame, bool has_time) {
     if (bounds->until.written ? chart->follows && now < last
                               : chart->follows || bounds->since.is_from_now)
         last = now;
-    first = has_time && overview->first < first ? overview->first : first;
+    if (has_time && overview->first < first)
+        first = overview->first;
     last = has_time && overview->last > last ? overview->last : last;
     if (first > last || (chart->length && period_count(&frame->calendar, chart->length, first, last,
                                                        MOST_PERIODS) > MOST_PERIODS))
@@ -236,11 +183,6 @@ static void conclude_survey(void *opened, struct batch *batch) {
             "'timechart' is past its limit of 100,000 periods, as the times go from %.*s to %.*s; give a longer every=, or --since and --until",
             SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(overview->first)))),
             SLICE_ARGS(frame_render(frame, value_of_instant(period_instant(overview->last)))));
-}
-
-static size_t take_column(struct unpacker *key) {
-    struct slice bytes = unpack_bytes(key, sizeof(uint16_t));
-    return (size_t)(uint8_t)bytes.bytes[0] << 8 | (uint8_t)bytes.bytes[1];
 }
 
 /* The second key is the period and the column. */
@@ -279,128 +221,6 @@ static void finish_cell(void *local, struct slice key, void *state, struct group
     group_emit(group, key, &cell);
 }
 
-static size_t series_count(const struct chart_code *chart) {
-    return chart->key ? chart->overview->count + chart->overview->has_others : 1;
-}
-
-static size_t width_of(const struct chart_code *chart) {
-    return 1 + series_count(chart) * chart->names.count;
-}
-
-/* A column is named by its key, by its aggregate, or if there are several of each by both. */
-static const struct slice *column_names(struct frame *frame) {
-    const struct chart_code *chart = chart_of(frame);
-    struct row_names row = {0};
-    row_names_add(&row, SLICE("time"), frame->arena);
-    for (size_t i = 0; i + 1 < width_of(chart); i++) {
-        size_t series = i / chart->names.count;
-        struct slice key =
-            series < chart->overview->count ? chart->overview->series[series].name : SLICE("other");
-        struct slice name = chart->names.names[i % chart->names.count];
-        if (chart->key)
-            name = chart->names.count == 1
-                       ? key
-                       : slice_of(arena_printf(frame->arena, "%.*s_%.*s", SLICE_ARGS(key),
-                                               SLICE_ARGS(name)));
-        row_names_add(&row, name, frame->arena);
-    }
-    return row.names;
-}
-
-/* A period with no records may well divide by zero, which is no trouble. */
-static void compute_cells(struct frame *frame, const struct value *aggregates, bool is_empty,
-                          struct value *cells) {
-    const struct chart_code *chart = chart_of(frame);
-    struct chart_local *local = frame->local;
-    if (!local->computing)
-        frame_init(local->computing = memory_zeroed(1, sizeof *frame), chart->computed);
-    size_t note_count = frame->batch->note_count;
-    struct frame *computing = frame_start(local->computing, frame->batch);
-    struct record row = record_of(empty_slice, NO_ORIGIN);
-    computing->record = &row;
-    computing->position = frame->batch->count;
-    row_maker_apply(&chart->group.maker, computing, aggregates);
-    for (size_t i = 0; i < chart->names.count; i++)
-        cells[i] = expr_evaluate(chart->computed->exprs[i], computing);
-    computing->record = NULL;
-    frame->batch->note_count = is_empty ? note_count : frame->batch->note_count;
-}
-
-/* `packed` is as finish_cell made it, or empty. */
-static void fill_cells(struct frame *frame, struct slice packed, struct value *cells) {
-    const struct chart_code *chart = chart_of(frame);
-    size_t count = chart->group.aggregate_count;
-    struct value *aggregates =
-        chart->computed ? ARENA_ARRAY(frame->arena, struct value, count) : cells;
-    struct unpacker from = {packed};
-    for (size_t i = 0; i < count; i++) {
-        struct slice spelling = unpack_bytes(&from, packed.size > 0);
-        aggregates[i] = packed.size > 0 ? value_of_spelled((enum spelling)spelling.bytes[0],
-                                                           unpack_sized(&from), frame->arena)
-                        : group_column_adds_up(&chart->group, i) ? value_of_integer(0)
-                                                                 : MISSING;
-    }
-    if (chart->computed)
-        compute_cells(frame, aggregates, packed.size == 0, cells);
-}
-
-/* `key` holds the cells of the open row, each as its column and its value. */
-static void emit_row(struct frame *frame, const struct slice *names) {
-    const struct chart_code *chart = chart_of(frame);
-    struct chart_local *local = frame->local;
-    size_t width = width_of(chart);
-    local->cells[0] = value_of_instant(period_instant(local->start));
-    struct unpacker cells = {buffer_slice(&local->key)};
-    for (size_t series = 0; series < series_count(chart); series++) {
-        struct unpacker ahead = cells;
-        bool is_there = cells.rest.size > 0 && unpack_varint(&ahead) == series;
-        fill_cells(frame, is_there ? unpack_sized(&ahead) : empty_slice,
-                   local->cells + 1 + series * chart->names.count);
-        cells = is_there ? ahead : cells;
-    }
-    struct record row = record_of(empty_slice, NO_ORIGIN);
-    if (row_make(&row, names, local->cells, width, true, &frame->fields, &frame->scratch,
-                 frame->arena))
-        batch_append(frame->batch, row);
-    else
-        batch_fail(frame->batch, frame->batch->count, NO_ORIGIN,
-                   "a row grew past " RECORD_LIMIT_TEXT);
-    local->key.size = 0;
-    local->start = period_next(&frame->calendar, chart->overview->length, local->start);
-}
-
-/* Emits the rows of the periods that start before `time`. */
-static void emit_rows_before(struct frame *frame, int64_t time, const struct slice *names) {
-    const struct chart_code *chart = chart_of(frame);
-    struct chart_local *local = frame->local;
-    if (!local->cells) {
-        local->cells = memory_zeroed(width_of(chart), sizeof *local->cells);
-        local->start =
-            period_start(&frame->calendar, chart->overview->length, chart->overview->first);
-    }
-    while (local->start < time)
-        emit_row(frame, names);
-}
-
-static void pivot_cells(void *opened, struct batch *batch) {
-    struct frame *frame = frame_start(opened, batch);
-    struct chart_local *local = frame->local;
-    const struct slice *names = batch->count > 0 ? column_names(frame) : NULL;
-    for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
-        struct unpacker key = {record_text(frame->record)};
-        emit_rows_before(frame, take_time(&key), names);
-        varint_append(&local->key, take_column(&key));
-        varint_append_sized(&local->key, record_extra(frame->record));
-    }
-}
-
-static void end_pivot(void *opened, struct batch *batch) {
-    struct frame *frame = frame_start(opened, batch);
-    const struct overview *overview = chart_of(frame)->overview;
-    if (overview->length > 0)
-        emit_rows_before(frame, overview->last + 1, column_names(frame));
-}
-
 static void lower_timechart(const struct node *node, struct pipeline *pipeline) {
     if (!summary_lower_first(node, pipeline))
         return;
@@ -413,7 +233,7 @@ static void lower_timechart(const struct node *node, struct pipeline *pipeline) 
         "place each group";
     group_stage(pipeline, cells, GROUP_FROM_STATES)->explanation =
         "combine the groups of each cell";
-    sequential_stage(pipeline, (struct mapper){node->closure, pivot_cells}, end_pivot)
+    sequential_stage(pipeline, (struct mapper){node->closure, chart_pivot}, chart_end_pivot)
         ->explanation = "make a row for each period";
 }
 

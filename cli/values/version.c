@@ -43,7 +43,8 @@ void version_write_key(struct buffer *out, struct slice text) {
     text = ascii_trim(text);
     take_one_of(&text, "vV");
     const char *build = memchr(text.bytes, '+', text.size);
-    text = build ? slice_between(text.bytes, build) : text;
+    if (build)
+        text = slice_between(text.bytes, build);
     size_t significant = out->size;
     do {
         if (write_number(out, MORE_NUMBERS, take_while(&text, ascii_is_digit)))

@@ -126,7 +126,8 @@ static const struct zone *load(struct slice name) {
     take_lists(&file, sizeof(int32_t), zone);
     take_lists(&file, sizeof(int64_t), zone);
     read_rule(ascii_trim(file.rest), zone);
-    zone->count = file.broken ? SIZE_MAX : zone->count;
+    if (file.broken)
+        zone->count = SIZE_MAX;
     return zones = zone;
 }
 

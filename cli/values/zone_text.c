@@ -189,7 +189,8 @@ enum time_fit zone_take(struct slice *text, struct written_time *time) {
         struct slice rest = *text;
         bool names_it = take_bracketed_or_not(&rest, &read) == TIME_FITS &&
                         (read.zone_name.size > 0 || read.offset == time->offset);
-        *text = names_it ? rest : *text;
+        if (names_it)
+            *text = rest;
     }
     return starts_in_form(*text, "+9") ? TIME_UNCLEAR : TIME_FITS;
 }

@@ -89,7 +89,8 @@ static size_t check_promise(const struct time_range *settings, struct batch *bat
         int64_t stamp = stamp_of_key(all->keys[i]);
         if (stamp != NO_STAMP && stamp_after(stamp, settings->range.slack) < progress->latest)
             complain(batch, i, settings->stepped_back);
-        progress->latest = stamp > progress->latest ? stamp : progress->latest;
+        if (stamp > progress->latest)
+            progress->latest = stamp;
         if (progress->latest > stamp_after(settings->range.until, settings->range.slack) &&
             stretch->input == *settings->last_input)
             return i;

@@ -61,7 +61,8 @@ static void bisect(struct bisection *search, int64_t stamp, struct sounding *bel
             *below = probe;
             continue;
         }
-        *above = found ? probe : *above;
+        if (found)
+            *above = probe;
         end = middle;
     }
 }

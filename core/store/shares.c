@@ -38,7 +38,8 @@ static void add_fence(struct fenced_writer *writer, const char *packed, struct e
     struct slice start = slice_first(key, SHORTENED_KEY);
     bool shortens = start.size < key.size && writer->fence.size > 0 &&
                     !slice_starts(item_key(writer->fence.bytes), start);
-    key = shortens ? start : key;
+    if (shortens)
+        key = start;
     struct fenced_item padded[1 + PADDING / sizeof(struct fenced_item) + 1] = {{extent, shortens}};
     struct item fence = {key, shortens ? 0 : item_sequence(packed), record_of(key, NO_ORIGIN)};
     record_set_extra(&fence.record, (struct slice){(const char *)padded, sizeof padded[0]});

@@ -57,14 +57,19 @@ does_main_job() {
     does_main_job prefix/bin/runnel
 }
 
-@test "the stage that core/README.md adds works" {
+@test "the stage, the output and the producer that core/README.md adds work" {
     cp -r "$ROOT"/{Makefile,cli,core,tests} .
     awk '/^```$/ { to = "" } to { print >to } /^```c$/ { to = "part" ++count }' core/README.md
     cp part1 cli/stages/every.c
     sed -i 's/X(filter)/& X(every)/' cli/stages/table.c
+    cp part2 cli/output/quoted.c
+    sed -i 's/X(text)/& X(quoted)/' cli/output/output.h
+    sed -i '/at_start\[\] = {/r part3' cli/logs/layouts.c
     env -u MAKEFLAGS -u BUILD make -s -j2 CFLAGS=-O0
     seq 7 | build/runnel 'every 3' >out
     prints 3 6
+    echo 'shop says WARN at 2026-03-14 09:00:00: disk full' | build/runnel -o quoted 'filter level == "warn" | map message' >out
+    prints '"disk full"'
 }
 
 bash_completes() {

@@ -135,6 +135,34 @@ static struct value evaluate_time(const struct expr *expr, struct frame *frame) 
     return MISSING;
 }
 
+/* A short cut for a row of CSV with one column that could be the time, in its commonest spelling.
+ */
+struct time_columns {
+    struct wanted_names own;
+    size_t *slots, count;
+};
+
+static struct value evaluate_row_time(const struct expr *expr, struct frame *frame) {
+    const struct time_columns *columns = expr->prepared;
+    const struct field_slot *only = NULL;
+    size_t filled = 0;
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct field_slot *slot =
+            fields_slot(frame->record, &frame->code->shape->wanted, columns->slots[i]);
+        filled += slot != NULL;
+        if (slot)
+            only = slot;
+    }
+    frame_reading(frame);
+    struct instant time;
+    struct slice text = filled == 1 && only->spelling == SPELLED_TEXT
+                            ? fields_text_in(frame->record, only)
+                            : empty_slice;
+    bool is_plain = iso_time_read(&frame->recogniser, text, &time) &&
+                    (text.bytes == frame->record->text || !starts_with_time(frame));
+    return is_plain ? value_of_instant(time) : evaluate_time(expr, frame);
+}
+
 static bool has_own_time(struct frame *frame) {
     struct slice text = record_text(frame->record);
     return line_classify(&frame->recogniser, take_until(&text, '\n')).kind == LINE_TIMED;
@@ -182,6 +210,19 @@ static enum role role_of(const struct expr *call) {
     return role;
 }
 
+static void prepare_row_time(struct compiler *compiler, struct expr *call) {
+    struct arena *arena = compiler->script->arena;
+    struct time_columns *columns = ARENA_NEW(arena, struct time_columns);
+    struct wanted_names times = {0};
+    columns->own = compiler->shape->made;
+    picker_want_times(&times, arena);
+    for (size_t i = 0; i < times.count; i++)
+        ARENA_PUSH(arena, columns->slots, columns->count,
+                   wanted_add(&compiler->shape->wanted, times.names[i], arena));
+    call->prepared = columns;
+    call->evaluate = evaluate_row_time;
+}
+
 enum type prepare_log_name(struct compiler *compiler, struct expr *call) {
     static evaluate_fn *const evaluators[] = {evaluate_time, evaluate_level, evaluate_message};
     enum role role = role_of(call);
@@ -193,15 +234,14 @@ enum type prepare_log_name(struct compiler *compiler, struct expr *call) {
     call->evaluate = evaluators[role];
     call->varies = true;
     call->reads_text = role == ROLE_MESSAGE;
-    if (has_own_fields(shape)) {
+    if (role == ROLE_TIME && shape->titles) {
+        prepare_row_time(compiler, call);
+    } else if (has_own_fields(shape)) {
         struct wanted_names *own = ARENA_NEW(compiler->script->arena, struct wanted_names);
         *own = shape->made;
         own->all |= shape->form == FORM_ROW;
         call->prepared = own;
-        if (role == ROLE_TIME && shape->titles)
-            picker_want_times(&shape->wanted, compiler->script->arena);
-        else
-            shape->wanted.all = true;
+        shape->wanted.all = true;
     }
     if (role == ROLE_LEVEL)
         call->use = compiler_use(compiler, USE_LOG_NAME, SLICE("level"), NO_SLOT);
@@ -264,7 +304,7 @@ struct expr *compile_log_name(struct compiler *compiler, enum role role, struct 
 
 struct expr *compile_entry_start(struct compiler *compiler, struct slice place) {
     struct expr *time = compile_log_name(compiler, ROLE_TIME, place, true);
-    if (time->evaluate != evaluate_time)
+    if (time->evaluate != evaluate_time && time->evaluate != evaluate_row_time)
         return time;
     time->evaluate = evaluate_entry_start;
     time->type = TYPE_BOOLEAN;

@@ -479,7 +479,8 @@ static bool is_digit_or_dot(char c) {
 static bool read_access_time(struct recogniser *recogniser, struct slice text,
                              struct entry *entry) {
     struct slice address = take_while(&text, is_digit_or_dot);
-    if (!starts_in_form(text, " - - [99/??\?/9999:99:99:99 ?9999] \"") ||
+    if (!starts_in_form(text, " - - [99/") ||
+        !starts_in_form(slice_after(text, strlen(" - - [14/Mar/2026:09:00:03")), " ?9999] \"") ||
         scan.count_byte(address, '.') != 3)
         return false;
     *entry = (struct entry){0};

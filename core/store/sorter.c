@@ -1,3 +1,15 @@
+/* The sorter has three phases.
+ *
+ * Adding. Each lane packs items into a buffer of its own, so lanes share no lock. A lane that is
+ * past its part of the memory sorts what it holds, and writes that to the spill file as a run. If
+ * only the first few items are wanted, it prunes itself instead, and then refuses what is above its
+ * last.
+ *
+ * Finishing. If no run was written, all the lanes' items are sorted where they lie, by the pool.
+ * Otherwise what is left becomes runs too, and runs are merged until few enough remain.
+ *
+ * Giving back. The order is cut into stretches at keys, so that threads can walk or merge one each.
+ */
 #include "core/store/sorter.h"
 
 #include <stdlib.h>

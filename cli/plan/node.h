@@ -50,6 +50,7 @@ struct node {
     /* From the passes. */
     enum group_mode side; /* of the cut for --partial, if that is at this node */
     bool done_by_source;
+    bool done_but_for_colours; /* likewise, but that also passes every line with an escape */
     bool drops_blank_lines;
     enum { READ_COUNT_NONE, READ_COUNT_TOGETHER, READ_COUNT_SINGLY } read_count;
 };

@@ -77,8 +77,10 @@ static struct search *find_search(struct node *first, struct arena *arena,
         wider->or_escape = true;
         choices.each[i] = wider;
     }
-    first->done_by_source = choices.exact && splitter->raw && first->traits & ONLY_SELECTS &&
-                            splitter_searches_exactly(splitter, choices.each[0]);
+    bool is_exact = choices.exact && first->traits & ONLY_SELECTS &&
+                    splitter_searches_exactly(splitter, choices.each[0]);
+    first->done_by_source = is_exact && splitter->raw;
+    first->done_but_for_colours = is_exact && !splitter->raw;
     struct search *search = ARENA_NEW(arena, struct search);
     search->choices = choices;
     return search;

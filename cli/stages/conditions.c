@@ -33,8 +33,23 @@ static struct node *describe(struct builder *builder, lower_fn *lower, struct ex
                             traits);
 }
 
+/* For lines that the source has found by the condition, or by an escape. Most blocks have none. */
+static size_t test_if_coloured(void *local, struct batch *batch, bool *holds, enum until until) {
+    struct slice block = buffer_slice(&batch->block);
+    enum { WORTH_A_SCAN = 512 }; /* bytes of the block for each line */
+    bool is_plain = batch->count * WORTH_A_SCAN > block.size && !slice_has(block, '\033');
+    for (size_t i = 0; i < batch->count; i++)
+        is_plain &= (uintptr_t)batch->records[i].text - (uintptr_t)block.bytes < block.size;
+    if (!is_plain)
+        return test_records(local, batch, holds, until);
+    memset(holds, true, batch->count);
+    return batch->count;
+}
+
 static void lower_filter(const struct node *node, struct pipeline *pipeline) {
-    filter_stage(pipeline, predicate_of(node));
+    filter_stage(pipeline, node->done_but_for_colours
+                               ? (struct predicate){node->closure, test_if_coloured}
+                               : predicate_of(node));
 }
 
 static void lower_context(const struct node *node, struct pipeline *pipeline) {

@@ -135,3 +135,9 @@ END
     given 'time,level\n2026-03-14T09:00:00Z,warn\n' 'parse csv | map exception ?? "-", format, level, time | map $3, $4'
     gives 'warn\t2026-03-14T09:00:00Z'
 }
+
+@test "among dense matches, a line with colours is still tested" {
+    { yes 'GET a' | head -3000 && printf '\e[1mPUT\e[0m\nG\e[1mET b\nPUT\n' && yes 'GET c' | head -3000; } >in
+    try --block-size 4K 'filter "GET "' in
+    like grep -v PUT in
+}

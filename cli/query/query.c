@@ -131,6 +131,29 @@ static void show_unless_abandoned(void *context, struct slice picture) {
     pthread_rwlock_unlock(&query->receiving);
 }
 
+static bool want_unless_abandoned(void *context, bool has_changed) {
+    struct query *query = context;
+    const struct previews *previews = query->settings.previews;
+    bool is_wanted = begin_call(query) && previews->is_wanted(previews->context, has_changed);
+    pthread_rwlock_unlock(&query->receiving);
+    return is_wanted;
+}
+
+static void give_up_unless_abandoned(void *context) {
+    struct query *query = context;
+    if (begin_call(query))
+        query->settings.previews->give_up(query->settings.previews->context);
+    pthread_rwlock_unlock(&query->receiving);
+}
+
+static const struct previews *guard_previews(struct query *query) {
+    if (!query->settings.previews || !query->program.can_preview)
+        return NULL;
+    query->guarded_previews = (struct previews){
+        query->settings.previews->interval, want_unless_abandoned, give_up_unless_abandoned, query};
+    return &query->guarded_previews;
+}
+
 void query_abandon(struct query *query) {
     query->budget.is_withdrawn = true;
     pthread_rwlock_wrlock(&query->receiving);
@@ -264,7 +287,7 @@ static bool prepare(struct query *query) {
     bool is_alone = catalog->listed == 1 && !catalog_at(catalog, 0)->found;
     program->last_input = is_mixed && !is_alone ? SIZE_MAX : catalog->listed - 1;
     query->run.pool = pool_create(usable_threads(query));
-    query->run.previews = program->can_preview ? query->settings.previews : NULL;
+    query->run.previews = guard_previews(query);
     query->run.received =
         arena_zeroed(&query->arena, program->pipeline.count * sizeof *query->run.received);
     struct input_settings input = query->settings.input;

@@ -24,7 +24,8 @@ struct query_settings {
     char **baselines; /* operands */
     size_t baseline_count;
     const char *script_path;         /* for messages, or NULL */
-    const struct previews *previews; /* for a pipeline that can have them, or NULL */
+    const struct previews *previews; /* for a pipeline that can have them, or NULL; their calls stop
+                                        at query_abandon */
     bool quiet;
 };
 
@@ -46,6 +47,7 @@ struct query {
 
     /* Of the present run, or the last. */
     struct receiver receiver, guarded; /* the caller's, and one that stops at query_abandon */
+    struct previews guarded_previews;  /* likewise */
     pthread_rwlock_t receiving;
     struct side_files side_files;
     struct baseline baseline;

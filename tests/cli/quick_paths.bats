@@ -141,3 +141,12 @@ END
     try --block-size 4K 'filter "GET "' in
     like grep -v PUT in
 }
+
+@test "a time that was just read is read again in another zone, or in the hour that repeats" {
+    echo '{"ts":"2026/03/14 09:00:00"}' | tee a >b
+    try -j1 --tz a=UTC --tz b=Asia/Tokyo 'map time' a b
+    gives 2026-03-14T09:00:00Z 2026-03-14T00:00:00Z
+    printf '{"ts":"2026/10/25 02:%s:00"}\n' 50 10 50 >in
+    try --tz Europe/Berlin 'map time' in
+    gives 2026-10-25T00:50:00Z 2026-10-25T01:10:00Z 2026-10-25T01:50:00Z
+}

@@ -227,6 +227,17 @@ TEST(the_editor_completes_recalls_and_keeps_the_last_good_result) {
     end(&session);
 }
 
+TEST(the_canvas_spells_out_control_characters) {
+    struct canvas canvas = {40, 2, true};
+    struct arena arena = {0};
+    canvas_add(&canvas, padded(&arena, "a\ab\rc"), (struct fitting){0});
+    assert_false(slice_has(buffer_slice(&canvas.text), '\a') ||
+                 slice_has(buffer_slice(&canvas.text), '\r'));
+    assert_true(slice_ends(buffer_slice(&canvas.text), SLICE("c\n")));
+    canvas_release(&canvas);
+    arena_release(&arena);
+}
+
 static void check_fit(struct session *session) {
     struct slice text = slice_of(draw(session));
     assert_true(session->canvas.line_count <= session->height);
@@ -269,6 +280,7 @@ TEST(random_keys_and_sizes_do_no_harm) {
 }
 
 RUN_TESTS_BETWEEN(make_logs, remove_logs, cmocka_unit_test(any_row_can_be_reached),
+                  cmocka_unit_test(the_canvas_spells_out_control_characters),
                   cmocka_unit_test(the_end_may_be_asked_for_before_the_count_is_known),
                   cmocka_unit_test(paging_shows_each_row_in_its_turn),
                   cmocka_unit_test(a_summary_leads_to_its_entries_and_back),

@@ -41,17 +41,16 @@ static void *prepare(void *local, struct batch *batch) {
     return is_news;
 }
 
-static void update(void *local, struct batch *batch, void *const *states, void *work,
-                   struct arena *heap) {
-    (void)local, (void)heap;
+static void update(void *local, struct batch *batch, struct keyed_states some, void *work) {
+    (void)local;
     bool *is_news = work;
-    for (size_t i = 0; i < batch->count; i++) {
-        uint64_t *copies = states[i];
-        if (batch->records[i].origin == PRELUDE_ORIGIN) {
+    for (size_t i = 0; i < some.count; i++) {
+        uint64_t *copies = some.states[i];
+        if (batch->records[some.indexes[i]].origin == PRELUDE_ORIGIN) {
             ++*copies;
         } else if (*copies > 0) {
             --*copies;
-            is_news[i] = false;
+            is_news[some.indexes[i]] = false;
         }
     }
 }

@@ -38,9 +38,12 @@ struct reader *inputs_decode(const struct inputs *inputs, struct reader *bytes) 
     return find_values(inputs, decoding_reader(bytes, &inputs->catalog->decoding, 0));
 }
 
+static bool is_plain_file(const struct inputs *inputs, struct reader *bytes) {
+    return !inputs->catalog->settings.encoding && decoding_is_needless(bytes, NULL);
+}
+
 bool inputs_can_seek(const struct inputs *inputs, struct reader *bytes) {
-    return !inputs->catalog->settings.encoding && !inputs->settings.json &&
-           decoding_is_needless(bytes, NULL);
+    return !inputs->settings.json && is_plain_file(inputs, bytes);
 }
 
 /* Passes text on, and puts an archive into a spool. */
@@ -117,6 +120,9 @@ struct reader *inputs_open(struct inputs *inputs, size_t index) {
                        index);
         return reader;
     }
+    if (settings->json && settings->tail == ALL_RECORDS && !inputs->catalog->settings.follows &&
+        is_plain_file(inputs, reader))
+        return reader;
     reader = open_text(inputs, index, reader);
     return settings->tail == ALL_RECORDS
                ? reader
@@ -166,6 +172,7 @@ struct spliterator *inputs_source(struct inputs *inputs, int output) {
                               .cost = cost_of,
                               .members = members_of,
                               .context = inputs,
+                              .ranges = inputs->settings.json ? json_range_source : range_source,
                               .output = output};
     if (!inputs->pushdown.times.merge.stamps.keys || count == 0)
         return concatenation(&list, limit_lookahead, inputs);

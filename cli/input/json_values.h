@@ -1,12 +1,14 @@
 /* --json: a record for each value of a sequence, or for each element of a top-level array.
  *
- * Finding where a value ends takes all that came before it, so a codec does that, and no more: it
- * puts a terminator after each. The splitter's workers then check the values and make them compact.
- */
+ * The framer finds where the values end, and the splitter's workers then check them and make them
+ * compact. A stream is framed in order, by a codec. A file is framed by the workers too. */
 #pragma once
 
 #include "cli/input/codecs.h"
-#include "core/stream/splitter.h"
+#include "core/source/blocks.h"
 
 extern const struct codec json_values_codec;
 extern const struct splitter json_values_splitter;
+
+/* As range_source, for a reading with that splitter. */
+struct spliterator *json_range_source(struct reading *reading, struct reader *reader, size_t input);

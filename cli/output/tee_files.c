@@ -15,16 +15,19 @@ struct out_file {
     int descriptor;   /* or -1 */
     struct identity identity;
     bool is_empty;
+    bool is_stale;   /* it is to be emptied when it is next opened */
+    bool is_counted; /* by its shard */
     struct buffer bytes;
     struct out_file *next;
 };
 
-void out_files_init(struct out_files *files) {
+void out_files_init(struct out_files *files, size_t threads) {
     hash_map_init(&files->files, sizeof(struct out_file));
+    turns_init(&files->turns, files->is_split ? threads : 1);
 }
 
 static void fail(struct out_files *files, const char *path, const char *why) {
-    if (!files->failure[0])
+    if (!atomic_exchange(&files->has_failed, true))
         snprintf(files->failure, sizeof files->failure, "cannot write to %.300s: %s", path, why);
 }
 
@@ -33,8 +36,9 @@ static int flags_for(const struct out_files *files) {
 }
 
 static bool open_file(struct out_files *files, struct out_file *file) {
-    if (file->descriptor < 0 &&
-        (file->descriptor = open(file->path, flags_for(files) | O_CREAT, 0666)) < 0)
+    int flags = flags_for(files) | O_CREAT | (file->is_stale ? O_TRUNC : 0);
+    file->is_stale = false;
+    if (file->descriptor < 0 && (file->descriptor = open(file->path, flags, 0666)) < 0)
         fail(files, file->path,
              errno == ELOOP && files->is_split ? "it is a link, and the data named it"
                                                : strerror(errno));
@@ -77,7 +81,9 @@ static const char *take_over(struct out_files *files, struct out_file *file) {
         return NULL;
     if (!files->overwrites)
         return "it exists, and the data named it; give overwrite=true or append=true";
-    return ftruncate(file->descriptor, 0) == 0 ? NULL : strerror(errno);
+    /* Emptying a large file is slow, so where there are many it is left to their shards. */
+    file->is_stale = files->is_split;
+    return file->is_stale || ftruncate(file->descriptor, 0) == 0 ? NULL : strerror(errno);
 }
 
 static void open_first(struct out_files *files, struct out_file *file) {
@@ -100,47 +106,54 @@ static void open_first(struct out_files *files, struct out_file *file) {
 
 struct out_file *out_files_get(struct out_files *files, struct slice path, uint64_t hash) {
     struct out_file *file = hash_map_intern(&files->files, path, hash);
-    if (!file->path && !files->failure[0]) {
+    if (!file->path && !files->has_failed) {
         *file = (struct out_file){arena_string(&files->paths, path), .is_empty = true};
         open_first(files, file);
         if (files->is_split)
             close_file(files, file);
     }
-    return files->failure[0] ? NULL : file;
+    return files->has_failed ? NULL : file;
 }
 
 bool out_file_is_empty(const struct out_file *file) {
     return file->is_empty;
 }
 
-void out_files_add(struct out_files *files, struct out_file *file, struct slice text,
-                   char terminator) {
+void out_file_add(struct out_file *file, struct out_shard *shard, struct slice text,
+                  char terminator) {
     if (file->bytes.size == 0) {
-        file->next = files->waiting;
-        files->waiting = file;
+        file->next = shard->waiting;
+        shard->waiting = file;
+        shard->count += !file->is_counted;
+        file->is_counted = true;
+        file->is_empty = false;
     }
-    file->is_empty = false;
     buffer_append_padded(&file->bytes, text);
     buffer_push(&file->bytes, terminator);
-    files->held += text.size + 1;
+    shard->held += text.size + 1;
 }
 
-bool out_files_flush(struct out_files *files) {
+void out_shard_flush(struct out_files *files, struct out_shard *shard) {
     enum { FEW_FILES = 256 };
-    for (struct out_file *file = files->waiting; file; file = file->next) {
+    for (struct out_file *file = shard->waiting; file; file = file->next) {
         if (open_file(files, file) && !file_write_all(file->descriptor, buffer_slice(&file->bytes)))
             fail(files, file->path, strerror(errno));
         if (files->is_split)
             close_file(files, file);
-        bool is_worth_keeping = files->files.count <= FEW_FILES &&
-                                file->bytes.size * files->files.count <= 4 * files->held;
+        bool is_worth_keeping = shard->count * files->turns.count <= FEW_FILES &&
+                                file->bytes.size * shard->count <= 4 * shard->held;
         file->bytes.size = 0;
         if (!is_worth_keeping)
             buffer_release(&file->bytes);
     }
-    files->waiting = NULL;
-    files->held = 0;
-    return !files->failure[0];
+    shard->waiting = NULL;
+    shard->held = 0;
+}
+
+bool out_files_flush(struct out_files *files) {
+    for (size_t i = 0; i < files->turns.count; i++)
+        out_shard_flush(files, &files->shards[i]);
+    return !files->has_failed;
 }
 
 void out_files_release(struct out_files *files) {
@@ -152,6 +165,6 @@ void out_files_release(struct out_files *files) {
         buffer_release(&file->bytes);
     }
     hash_map_release(&files->files);
-
+    turns_release(&files->turns);
     arena_release(&files->paths);
 }

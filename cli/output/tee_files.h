@@ -1,9 +1,11 @@
-/* The files that `tee` writes: any number, with few descriptors. One thread at a time. */
+/* The files that `tee` writes: any number, with few descriptors. One thread at a time finds and
+ * makes them. Each is in a shard, and whoever has that shard's turn adds to it and writes it. */
 #pragma once
 
 #include "cli/input/catalog.h"
 #include "core/base/buffer.h"
 #include "core/base/hash_map.h"
+#include "core/ops/turns.h"
 
 /* Set the members up to `known`, zero the rest, and call out_files_init. */
 struct out_files {
@@ -15,12 +17,19 @@ struct out_files {
     struct hash_map files;
     struct arena paths;
 
-    struct out_file *waiting; /* a list of those that have bytes to write */
-    size_t held;
-    char failure[512]; /* the first, or empty */
+    struct turns turns;
+    struct out_shard {
+        struct out_file *waiting; /* a list of those that have bytes to write */
+        size_t held;
+        size_t count;           /* of the files that have had any */
+        char apart[CACHE_LINE]; /* from the next one's cache line */
+    } shards[MAX_SHARDS];
+
+    atomic_bool has_failed;
+    char failure[512]; /* the first; to be read after the run */
 };
 
-void out_files_init(struct out_files *files);
+void out_files_init(struct out_files *files, size_t threads);
 
 /* The file of that name, which is made or emptied the first time. NULL after a failure. */
 struct out_file *out_files_get(struct out_files *files, struct slice path, uint64_t hash);
@@ -28,10 +37,12 @@ struct out_file *out_files_get(struct out_files *files, struct slice path, uint6
 /* Whether it has nothing in it or held for it. */
 bool out_file_is_empty(const struct out_file *file);
 
-void out_files_add(struct out_files *files, struct out_file *file, struct slice text,
-                   char terminator);
+/* A file must always be given the same shard. */
+void out_file_add(struct out_file *file, struct out_shard *shard, struct slice text,
+                  char terminator);
 
-/* Writes what is held. False after a failure. */
+/* These write what is held. out_files_flush is false after a failure, and needs every turn over. */
+void out_shard_flush(struct out_files *files, struct out_shard *shard);
 bool out_files_flush(struct out_files *files);
 
 void out_files_release(struct out_files *files);

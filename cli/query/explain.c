@@ -53,7 +53,7 @@ static json_t *describe_source(const struct program *program, const struct input
         describe_search(&strategy, &program->pushdown.search->choices);
     else
         buffer_printf(&strategy, "%s",
-                      input->json ? "find JSON values in order, check them in parallel"
+                      input->json ? "find and check JSON values"
                                   : "cut blocks into lines");
     return json_pack("{ss so so}", "stage", "(read)", "flags",
                      describe_flags(program->pipeline.source_flags), "strategy",

@@ -1,5 +1,5 @@
-/* running: the workers evaluate, the ordered step adds each record to its key's state, and then the
- * workers write the results into the records. */
+/* running: the workers evaluate, add each record to its key's state in their turn, and then write
+ * the results into the records. */
 #include "cli/lang/batchwise.h"
 #include "cli/lang/log_names.h"
 #include "cli/stages/assigner.h"
@@ -8,7 +8,7 @@
 #include "core/base/hash.h"
 #include "core/base/hash_map.h"
 
-/* From the workers to the ordered step, and from that to the workers. */
+/* From each of those to the next. */
 struct work {
     struct sample **samples;
     struct value *results; /* by record, then by aggregate */
@@ -30,13 +30,14 @@ static void *take_samples(void *local, struct batch *batch) {
     return work;
 }
 
-static void add_records(void *local, struct batch *batch, void *const *states, void *prepared,
-                        struct arena *heap) {
+static void add_records(void *local, struct batch *batch, struct keyed_states some,
+                        void *prepared) {
     struct frame *frame = frame_start(local, batch);
     const struct work *work = prepared;
     size_t width = ((const struct group_code *)frame->code)->aggregate_count;
-    for (size_t i = 0; frame_at(frame, i); i++)
-        running_add(frame, states[i], work->samples, work->results + i * width, heap);
+    for (size_t i = 0; i < some.count && frame_at(frame, some.indexes[i]); i++)
+        running_add(frame, some.states[i], work->samples, work->results + frame->position * width,
+                    some.heap);
 }
 
 static void assign_results(void *local, struct batch *batch) {

@@ -1,4 +1,5 @@
-/* tee: the workers make each record's path, and the ordered step writes. */
+/* tee: the workers make each record's path, and the ordered step finds or makes its file. The
+ * workers then write, and take turns at the files. */
 #include "cli/formats/csv_rows.h"
 #include "cli/output/tee_files.h"
 #include "cli/plan/builder.h"
@@ -11,9 +12,13 @@ struct tee_code {
     struct csv_titles *titles; /* if each file is to start with its rows' header */
 };
 
-struct paths {
-    struct slice *each;
-    uint64_t *hashes;
+/* A batch on its way to its files. */
+struct delivery {
+    struct key_list paths;
+    const struct dealt_keys *dealt;
+    struct out_file **files; /* of each record */
+    struct booking booking;
+    const struct tee_code *tee;
 };
 
 /* A value stays within one component of the path, and makes no hidden name, nor "." or "..". */
@@ -37,9 +42,7 @@ static void make_paths(void *local, struct batch *batch) {
     struct expr *const *parts =
         path->kind == EXPR_FORMAT && !path->is_constant ? path->operands : &path;
     size_t part_count = parts == &path ? 1 : path->count;
-    struct paths *paths = batch->handover = ARENA_NEW(frame->arena, struct paths);
-    *paths = (struct paths){ARENA_ARRAY(frame->arena, struct slice, batch->count),
-                            ARENA_ARRAY(frame->arena, uint64_t, batch->count)};
+    struct slice *paths = ARENA_ARRAY(frame->arena, struct slice, batch->count);
     size_t count = 0;
     for (; frame_at(frame, count); count++) {
         size_t start = frame->keys.size;
@@ -50,44 +53,69 @@ static void make_paths(void *local, struct batch *batch) {
             else
                 write_component(&frame->keys, start, text);
         }
-        paths->each[count].size = frame->keys.size;
+        paths[count].size = frame->keys.size;
     }
-    frame_cut_keys(frame, paths->each, count);
-    hash_each(paths->each, count, paths->hashes);
+    frame_cut_keys(frame, paths, count);
+    const struct tee_code *tee = (const struct tee_code *)frame->code;
+    struct key_list all = key_list_of(paths, count, frame->arena);
+    struct delivery *delivery = batch->handover = ARENA_NEW(frame->arena, struct delivery);
+    *delivery = (struct delivery){all, shards_deal(tee->files->turns.count, all, frame->arena),
+                                  ARENA_ARRAY(frame->arena, struct out_file *, count), .tee = tee};
 }
 
 /* The failure is told after the run, since a later stage may stop short of any note. */
 static void report_failure(const struct out_files *files, struct batch *batch, size_t position) {
-    if (files->failure[0])
+    if (files->has_failed)
         batch_note(batch, (struct note){position, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice});
 }
 
-static void write_records(void *local, struct batch *batch) {
+static void write_shard(const struct batch *batch, size_t index) {
     enum { WORTH_WRITING = 4 << 20 };
-    const struct tee_code *tee = (const struct tee_code *)((struct frame *)local)->code;
-    size_t memory = budget_limit(tee->code.scope->budget);
-    const struct paths *paths = batch->handover;
-    size_t i = 0;
-    for (struct out_file *file;
-         i < batch->count && (file = out_files_get(tee->files, paths->each[i], paths->hashes[i]));
-         i++) {
-        struct slice title =
-            tee->titles && out_file_is_empty(file)
-                ? csv_titles_get(tee->titles, origin_input(batch->records[i].origin)).line
-                : empty_slice;
+    const struct delivery *delivery = batch->handover;
+    const struct tee_code *tee = delivery->tee;
+    struct key_list paths = dealt_to(delivery->dealt, index);
+    struct out_shard *shard = &tee->files->shards[index];
+    for (size_t i = 0; i < paths.count && paths.indexes[i] < batch->count; i++) {
+        const struct record *record = &batch->records[paths.indexes[i]];
+        struct out_file *file = delivery->files[paths.indexes[i]];
+        struct slice title = tee->titles && out_file_is_empty(file)
+                                 ? csv_titles_get(tee->titles, origin_input(record->origin)).line
+                                 : empty_slice;
         if (title.size > 0)
-            out_files_add(tee->files, file, title, tee->terminator);
-        out_files_add(tee->files, file, record_text(&batch->records[i]), tee->terminator);
+            out_file_add(file, shard, title, tee->terminator);
+        out_file_add(file, shard, record_text(record), tee->terminator);
     }
-    if (!tee->files->is_split || batch->flush ||
-        tee->files->held > size_min(WORTH_WRITING, memory / 4))
-        out_files_flush(tee->files);
-    report_failure(tee->files, batch, i);
+    size_t most_held = size_min(WORTH_WRITING, budget_limit(tee->code.scope->budget) / 4);
+    if (!tee->files->is_split || batch->flush || shard->held > most_held / tee->files->turns.count)
+        out_shard_flush(tee->files, shard);
+}
+
+static void write_records(struct sink *worker, struct batch *batch) {
+    (void)worker;
+    struct delivery *delivery = batch->handover;
+    for (size_t shard; turns_next(&delivery->booking, &shard);)
+        write_shard(batch, shard);
+    report_failure(delivery->tee->files, batch, batch->count);
+}
+
+static void find_files(void *local, struct batch *batch) {
+    (void)local;
+    struct delivery *delivery = batch->handover;
+    struct out_files *files = delivery->tee->files;
+    size_t i = 0;
+    while (i < batch->count && (delivery->files[i] = out_files_get(files, delivery->paths.keys[i],
+                                                                   delivery->paths.hashes[i])))
+        i++;
+    report_failure(files, batch, i);
+    turns_book(&files->turns, batch->flush ? turns_of_all(&files->turns) : delivery->dealt->shards,
+               &delivery->booking);
+    batch->chore = write_records;
 }
 
 static void end_records(void *local, struct batch *batch) {
     const struct tee_code *tee = (const struct tee_code *)((struct frame *)local)->code;
     struct slice path = value_bytes(tee->code.exprs[0]->constant);
+    turns_await_all(&tee->files->turns);
     /* With no record at all, what an earlier run left must not pass for this one's. */
     if (!tee->files->is_split)
         out_files_get(tee->files, path, hash_bytes(path));
@@ -101,12 +129,10 @@ static void release_files(void *files) {
 
 static void lower_tee(const struct node *node, struct pipeline *pipeline) {
     const struct tee_code *tee = node->closure.code;
-
     if (!tee->files)
         return;
-
-    stepwise_stage(pipeline, (struct steps){node->closure, make_paths, write_records, end_records})
-        ->explanation = "make the paths in parallel, write in order";
+    stepwise_stage(pipeline, (struct steps){node->closure, make_paths, find_files, end_records})
+        ->explanation = "make the paths in parallel, write each file in order";
 }
 
 static void build_tee(struct builder *builder) {
@@ -125,13 +151,15 @@ static void build_tee(struct builder *builder) {
     builder_add_expr(builder, &tee->code, path);
     tee->terminator = builder->settings->style.terminator;
     tee->titles = path->is_constant ? NULL : builder->compiler.shape->titles;
-    struct out_files files = {builder_flag(builder, options[0].value),
-                              options[1].value ? builder_flag(builder, options[1].value)
-                                               : path->is_constant,
-                              !path->is_constant, program->catalog->known};
+    bool appends = builder_flag(builder, options[0].value);
+    bool overwrites =
+        options[1].value ? builder_flag(builder, options[1].value) : path->is_constant;
     if (!builder->settings->dry_run && !builder->settings->is_baseline) {
-        *(tee->files = ARENA_NEW(builder->arena, struct out_files)) = files;
-        out_files_init(tee->files);
+        tee->files = ARENA_NEW(builder->arena, struct out_files);
+        *tee->files =
+            (struct out_files){appends, overwrites, !path->is_constant, program->catalog->known};
+        out_files_init(tee->files, builder->settings->threads > 0 ? builder->settings->threads
+                                                                  : pool_usable_processors());
         arena_defer(builder->arena, release_files, tee->files);
         ARENA_PUSH(builder->arena, program->out_files, program->out_files_count, tee->files);
     }

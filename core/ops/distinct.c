@@ -3,7 +3,7 @@
  * The workers share one table, in shards. Each entry holds the earliest sequence that has been seen
  * with its key, so a worker can drop at once every record that is not the earliest. What is left
  * may yet lose to an earlier batch that is still in the works. By the time a batch's turn comes
- * none is, and the ordered step has only to look at the entries again. */
+ * none is, and its chore has only to look at the entries again. */
 #include <stdlib.h>
 
 #include "core/base/hash_map.h"
@@ -25,8 +25,7 @@ struct seen {
     const struct budget *budget;
     size_t shard_memory;
     struct shard shards[MAX_SHARDS];
-    struct keyed_store spilled; /* the keys that found their shard full, */
-    struct backlog *backlog;    /* once there are any */
+    struct backlog *backlog; /* once a key has found its shard full */
 };
 
 /* A record that the workers could not drop. */
@@ -39,6 +38,8 @@ struct candidates {
     struct candidate *each;
     struct slice *keys;
     uint64_t *hashes;
+    bool overflow; /* one of them has no entry */
+    struct admission admission;
 };
 
 static void *distinct_open(const struct stage *stage, struct run *run) {
@@ -50,7 +51,7 @@ static void *distinct_open(const struct stage *stage, struct run *run) {
     for (size_t i = 0; i < seen->locks.count; i++)
         hash_map_init(&seen->shards[i].table, sizeof(atomic_uint_least64_t));
     seen->budget = run->budget;
-    keyed_store_init(&seen->spilled, (struct state_rules){sizeof(uint64_t), NEVER}, NULL);
+
     return seen;
 }
 
@@ -108,6 +109,7 @@ static enum flow drop_known_repeats(struct sink *sink, struct batch *batch) {
         each[kept] = (struct candidate){claiming.entries[i], ~sequence_of(batch, i)};
         keys[kept] = keys[i];
         hashes[kept] = all.hashes[i];
+        left->overflow |= !claiming.entries[i];
     }
     batch_keep(batch, claiming.keep);
     return FLOW_CONTINUE;
@@ -121,36 +123,40 @@ static enum flow distinct_drain(struct sink *sink, struct batch *batch) {
     return backlog_drain(((struct seen *)sink->shared)->backlog, batch);
 }
 
-static enum flow settle(struct sink *sink, struct batch *batch) {
+static enum flow distinct_end(struct sink *sink, struct batch *batch) {
     struct backlog *backlog = ((struct seen *)sink->shared)->backlog;
-    return backlog ? backlog_settle(backlog, batch) : FLOW_CONTINUE;
+    return backlog ? backlog_end(backlog, batch) : FLOW_CONTINUE;
 }
 
-static enum flow add_to_backlog(struct backlog *backlog, struct batch *batch) {
+static void add_to_backlog(struct sink *worker, struct batch *batch) {
     const struct candidates *left = batch->handover;
-    enum backlog_verdict *verdicts = ARENA_ARRAY(&batch->arena, enum backlog_verdict, batch->count);
-    for (size_t i = 0; i < batch->count; i++)
+    size_t count = left->admission.count;
+    enum backlog_verdict *verdicts = ARENA_ARRAY(&batch->arena, enum backlog_verdict, count);
+    for (size_t i = 0; i < count; i++)
         verdicts[i] = !left->each[i].entry          ? BACKLOG_UNKNOWN
                       : is_earliest(&left->each[i]) ? BACKLOG_KEEP
                                                     : BACKLOG_DROP;
-    return backlog_accept(backlog, batch, left->keys, left->hashes, verdicts);
+    backlog_add(left->admission, worker->lane, batch, left->keys, left->hashes, verdicts);
 }
 
-static enum flow drop_late_repeats(struct sink *sink, struct batch *batch) {
-    struct seen *seen = sink->shared;
-    static const uint64_t one = 1;
-    const struct candidate *candidates = ((const struct candidates *)batch->handover)->each;
+static void drop_late_repeats(struct sink *worker, struct batch *batch) {
+    (void)worker;
+    const struct candidates *left = batch->handover;
     bool *keep = ARENA_ARRAY(&batch->arena, bool, batch->count);
-    for (size_t i = 0; i < batch->count && !seen->backlog; i++) {
-        if (candidates[i].entry)
-            keep[i] = is_earliest(&candidates[i]);
-        else
-            seen->backlog = backlog_create(&seen->spilled, sink, backlog_keep_first, (void *)&one);
-    }
-    if (seen->backlog)
-        return add_to_backlog(seen->backlog, batch);
+    for (size_t i = 0; i < batch->count; i++)
+        keep[i] = is_earliest(&left->each[i]);
     batch_keep(batch, keep);
-    return FLOW_CONTINUE;
+}
+
+static enum flow choose_chore(struct sink *sink, struct batch *batch) {
+    static const uint64_t one = 1;
+    struct seen *seen = sink->shared;
+    struct candidates *left = batch->handover;
+    if (left->overflow && !seen->backlog)
+        seen->backlog = backlog_create(sink, (struct state_rules){sizeof(uint64_t), NEVER},
+                                       backlog_keep_first(&one));
+    batch->chore = seen->backlog ? add_to_backlog : drop_late_repeats;
+    return seen->backlog ? backlog_accept(seen->backlog, batch, &left->admission) : FLOW_CONTINUE;
 }
 
 struct adjacent_sink {
@@ -182,7 +188,7 @@ static void adjacent_release(struct sink *sink) {
 
 static const struct sink_type claiming_sink = {.accept = drop_known_repeats};
 static const struct sink_type confirming_sink = {
-    .accept = drop_late_repeats, .end = settle, .drain = distinct_drain};
+    .accept = choose_chore, .end = distinct_end, .drain = distinct_drain};
 static const struct sink_type adjacent_sink = {
     .size = sizeof(struct adjacent_sink), .accept = adjacent_accept, .release = adjacent_release};
 

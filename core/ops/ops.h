@@ -66,7 +66,7 @@ struct stage *peek_stage(struct pipeline *pipeline, struct mapper mapper);
 struct stage *sequential_stage(struct pipeline *pipeline, struct mapper mapper, mapper_fn *end);
 
 /* `prepare` runs on the workers, and leaves what it has worked out in the batch's `handover`.
- * `step` then sees every batch in order, with one `local`. Neither changes a
+ * `step` then sees every batch in order, with one `local`, and may leave a chore. Neither changes a
  * record, and the next stage finds the handover as they left it. `end` may be NULL. */
 struct steps {
     struct closure closure;
@@ -114,6 +114,14 @@ struct stage *limit_by_stage(struct pipeline *pipeline, struct key_maker keys, u
 struct stage *last_by_stage(struct pipeline *pipeline, struct key_maker keys,
                             struct key_maker again, uint64_t most);
 
+/* Some of a batch's records, in their order: record indexes[i] has states[i]. */
+struct keyed_states {
+    size_t count;
+    const uint32_t *indexes;
+    void *const *states;
+    struct arena *heap; /* for what the states point to */
+};
+
 /* Changes each record by a state that its key's records have built up. The first three callbacks
  * and the rules get a `local` of the keys' closure. */
 struct per_key {
@@ -123,9 +131,8 @@ struct per_key {
     /* On the workers: returns what `update` will need, in the batch's arena. */
     void *(*prepare)(void *local, struct batch *batch);
 
-    /* In order: record i has states[i]. */
-    void (*update)(void *local, struct batch *batch, void *const *states, void *work,
-                   struct arena *heap);
+    /* Each key's records come in order, and other keys' are updated meanwhile. */
+    void (*update)(void *local, struct batch *batch, struct keyed_states some, void *work);
 
     /* On the workers again, with that work as the batch's handover. If that is NULL, the records
      * have been finished. */

@@ -2,10 +2,16 @@
 
 #include "core/base/hash.h"
 
+size_t shards_needed(size_t threads) {
+    size_t count = 1;
+    while (count < size_min(4 * (threads - 1), MAX_SHARDS))
+        count *= 2;
+    return count;
+}
+
 void shards_init(struct shards *shards, size_t threads) {
     shards->read_only = false;
-    for (shards->count = 1; shards->count < size_min(4 * (threads - 1), MAX_SHARDS);)
-        shards->count *= 2;
+    shards->count = shards_needed(threads);
     for (size_t i = 0; i < shards->count; i++)
         pthread_mutex_init(&shards->locks[i].mutex, NULL);
 }
@@ -49,13 +55,24 @@ static struct key_list deal(size_t shard_count, struct key_list all, size_t *sta
     return (struct key_list){all.count, indexes, keys, hashes};
 }
 
+struct dealt_keys *shards_deal(size_t shard_count, struct key_list all, struct arena *arena) {
+    struct dealt_keys *dealt = ARENA_NEW(arena, struct dealt_keys);
+    dealt->all = deal(shard_count, all, dealt->starts, arena);
+    for (size_t shard = 0; shard < shard_count; shard++)
+        dealt->shards |= (uint64_t)(dealt->starts[shard] < dealt->starts[shard + 1]) << shard;
+    return dealt;
+}
+
+struct key_list dealt_to(const struct dealt_keys *dealt, size_t shard) {
+    size_t begin = dealt->starts[shard];
+    return (struct key_list){dealt->starts[shard + 1] - begin, dealt->all.indexes + begin,
+                             dealt->all.keys + begin, dealt->all.hashes + begin};
+}
+
 void shards_visit(struct shards *shards, struct key_list all, struct arena *arena,
-                  void (*visit)(void *context, size_t shard, struct key_list list), void *context) {
-    size_t starts[MAX_SHARDS + 1] = {0};
-    all = deal(shards->count, all, starts, arena);
-    uint64_t to_do = 0;
-    for (size_t shard = 0; shard < shards->count; shard++)
-        to_do |= (uint64_t)(starts[shard] < starts[shard + 1]) << shard;
+                  shard_visitor *visit, void *context) {
+    const struct dealt_keys *dealt = shards_deal(shards->count, all, arena);
+    uint64_t to_do = dealt->shards;
     /* Busy shards are left for later, and waited for only when they are all that is left. */
     for (size_t shard = 0, refusals = 0; to_do; shard = (shard + 1) & (shards->count - 1)) {
         pthread_mutex_t *lock = &shards->locks[shard].mutex;
@@ -64,10 +81,7 @@ void shards_visit(struct shards *shards, struct key_list all, struct arena *aren
         if (!shards->read_only &&
             (refusals++ < shards->count ? pthread_mutex_trylock(lock) : pthread_mutex_lock(lock)))
             continue;
-        size_t begin = starts[shard];
-        visit(context, shard,
-              (struct key_list){starts[shard + 1] - begin, all.indexes + begin, all.keys + begin,
-                                all.hashes + begin});
+        visit(context, shard, dealt_to(dealt, shard));
         if (!shards->read_only)
             pthread_mutex_unlock(lock);
         to_do &= ~((uint64_t)1 << shard);

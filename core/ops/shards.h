@@ -18,7 +18,8 @@ struct shards {
     } locks[MAX_SHARDS];
 };
 
-/* With enough shards that this many threads seldom meet. */
+/* Enough that this many threads seldom meet. */
+size_t shards_needed(size_t threads);
 void shards_init(struct shards *shards, size_t threads);
 void shards_release(struct shards *shards);
 
@@ -33,6 +34,18 @@ struct key_list {
 /* All the keys as one list, in `arena`. */
 struct key_list key_list_of(const struct slice *keys, size_t count, struct arena *arena);
 
+struct dealt_keys {
+    struct key_list all;           /* ordered by shard */
+    size_t starts[MAX_SHARDS + 1]; /* of each shard's */
+    uint64_t shards;               /* a bit for each that has any */
+};
+
+/* In `arena`. */
+struct dealt_keys *shards_deal(size_t shard_count, struct key_list all, struct arena *arena);
+struct key_list dealt_to(const struct dealt_keys *dealt, size_t shard);
+
+typedef void shard_visitor(void *context, size_t shard, struct key_list list);
+
 /* Calls `visit` once for each shard that has any of the keys, with any lock held. */
 void shards_visit(struct shards *shards, struct key_list all, struct arena *arena,
-                  void (*visit)(void *context, size_t shard, struct key_list list), void *context);
+                  shard_visitor *visit, void *context);

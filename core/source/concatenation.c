@@ -45,7 +45,7 @@ struct concatenation {
 
 struct spliterator *input_source(const struct input_list *list, size_t index) {
     struct reader *reader = list->open(list->context, index);
-    return reader->read_at ? range_source(list->reading, reader, index)
+    return reader->read_at ? list->ranges(list->reading, reader, index)
                            : stream_source(list->reading, reader, index, list->output);
 }
 

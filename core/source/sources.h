@@ -34,6 +34,9 @@ struct input_list {
     /* Of one that has ended with no record: the inputs that it turned out to hold. */
     struct input_span (*members)(void *context, size_t index);
     void *context;
+
+    /* range_source, or one like it. */
+    struct spliterator *(*ranges)(struct reading *reading, struct reader *reader, size_t input);
     int output; /* a descriptor whose hang-up raises NOTE_ABANDONED, or -1 */
 };
 

@@ -1,36 +1,25 @@
-/* The states on disk are in a few runs, each at least twice the size of the next, ordered by hash.
- * Settling sorts the waiting records the same way, walks the runs once, and writes the states that
- * have changed as a new run. So of several states for one key, that in the newest run counts. Each
- * run has a sparse index, so that settling a few records, as a live input asks for, reads only a
- * few blocks. */
+/* A backlog goes round three phases, and the ordered step only starts each.
+ *
+ * Adding. The lanes put records into a sorter by hash, key and arrival, as chores.
+ *
+ * Settling. Threads walk a stretch of that order each, beside the states on disk. They put what is
+ * kept into a second sorter by arrival, and the states that have changed into a new run. The lanes
+ * are all waiting for the ordered step meanwhile, so these threads are the backlog's own.
+ *
+ * Draining. The lanes load batches from the second sorter, again as chores. */
 #include "core/store/backlog.h"
 
 #include <endian.h>
+#include <semaphore.h>
 #include <stdlib.h>
 
 #include "core/base/hash.h"
 #include "core/base/memory.h"
-#include "core/store/runs.h"
 #include "core/store/sorter.h"
+#include "core/store/state_runs.h"
 #include "core/store/stored.h"
 
-enum { INDEX_STEP = 32 << 10, MAX_RUNS = 64, FEWEST_WORTH_SETTLING = 64 << 10 };
-
-struct landmark {
-    uint64_t hash;
-    uint64_t offset; /* within the run */
-};
-
-struct key_run {
-    struct extent extent;
-    struct landmark *index;
-    size_t index_count, index_capacity;
-
-    /* While settling. */
-    struct run_reader reader;
-    size_t next_landmark;
-    struct slice packed;
-};
+enum { FEWEST_WORTH_SETTLING = 64 << 10, WORTH_A_THREAD = 4 << 10 };
 
 /* The time at which a batch came, and the arrival of its first record. */
 struct moment {
@@ -39,48 +28,75 @@ struct moment {
 };
 
 struct backlog {
-    struct keyed_store *store;
     const struct sink *sink;
-    backlog_step_fn *step;
-    void *context;
+    struct keyed_store rules; /* holds no state */
+    struct backlog_step step;
 
     struct spill record_file;
     struct sorter_options options;
-    struct sorter
-        *waiting; /* by hash, key and arrival; at arrival zero is a state of the store's */
-    struct sorter *leaving; /* by arrival */
+    struct sorter *waiting; /* at arrival zero is a state that was adopted */
+    struct sorter *leaving;
+    struct spliterator *left; /* the output of `leaving`, while draining */
     uint64_t arrivals, settled_arrivals;
     struct moment *moments; /* of those that wait, if states can expire */
     size_t moment_count, moment_capacity;
     int64_t latest;
-    uint64_t in_hand, notes_before; /* the arrival of the record in a step, and its notes so far */
-    struct buffer key, packed;
+    bool has_ended; /* so no state is needed again */
 
-    struct spill state_file; /* has one writer at a time, so a run need not know its size */
-    struct key_run runs[MAX_RUNS];
-    size_t run_count;
-    uint64_t states_on_disk;
+    struct state_runs states;
+    struct state_writer *changed; /* by walk, while settling */
+
+    size_t chores; /* that have not been waited for */
+    sem_t chore_done;
 };
 
-bool backlog_keep_first(void *context, void *state, struct record *record, struct arena *heap) {
-    (void)record, (void)heap;
-    bool is_kept = *(uint64_t *)state < *(const uint64_t *)context;
-    *(uint64_t *)state += is_kept;
-    return is_kept;
+static void keep_first(void *most, void *state, struct batch *alone, struct arena *heap) {
+    (void)heap;
+    alone->count = *(uint64_t *)state < *(const uint64_t *)most;
+    *(uint64_t *)state += alone->count;
+}
+
+struct backlog_step backlog_keep_first(const uint64_t *most) {
+    return (struct backlog_step){{.code = (void *)most}, keep_first};
+}
+
+struct backlog *backlog_create(const struct sink *sink, struct state_rules rules,
+                               struct backlog_step step) {
+    const struct run *run = sink->run;
+    size_t lanes = pool_parallelism(run->pool);
+    struct backlog *backlog = memory_allocate(sizeof *backlog);
+    *backlog = (struct backlog){.sink = sink,
+                                .step = step,
+                                .options = {.pool = pool_create(lanes),
+                                            .lanes = lanes,
+                                            .memory = run->memory_share / 4,
+                                            .spill = &backlog->record_file,
+                                            .limit = ALL_RECORDS},
+                                .arrivals = 1,
+                                .latest = clock_now(run->clock),
+                                .changed = memory_zeroed(lanes, sizeof *backlog->changed)};
+    keyed_store_init(&backlog->rules, rules, NULL);
+    spill_init(&backlog->record_file, run->budget);
+    state_runs_init(&backlog->states, run->budget);
+    sem_init(&backlog->chore_done, 0, 0);
+    backlog->waiting = sorter_create(backlog->options);
+    backlog->leaving = sorter_create(backlog->options);
+    return backlog;
 }
 
 void backlog_destroy(struct backlog *backlog) {
     if (!backlog)
         return;
+    if (backlog->left)
+        spliterator_destroy(backlog->left);
     sorter_destroy(backlog->waiting);
     sorter_destroy(backlog->leaving);
-    for (size_t i = 0; i < backlog->run_count; i++)
-        free(backlog->runs[i].index);
-    free(backlog->moments);
-    buffer_release(&backlog->key);
-    buffer_release(&backlog->packed);
+    pool_destroy(backlog->options.pool);
+    state_runs_release(&backlog->states);
     spill_release(&backlog->record_file);
-    spill_release(&backlog->state_file);
+    sem_destroy(&backlog->chore_done);
+    free(backlog->moments);
+    free(backlog->changed);
     free(backlog);
 }
 
@@ -89,130 +105,127 @@ static void restart(const struct backlog *backlog, struct sorter **sorter) {
     *sorter = sorter_create(backlog->options);
 }
 
+static void await_chores(struct backlog *backlog) {
+    while (backlog->chores > 0)
+        backlog->chores -= sem_wait(&backlog->chore_done) == 0;
+}
+
+static bool is_sound(struct backlog *backlog, struct batch *batch) {
+    return spill_is_sound(&backlog->record_file, backlog->sink->stage, batch) &&
+           spill_is_sound(&backlog->states.spill, backlog->sink->stage, batch);
+}
+
+/* Adding. */
+
+/* One thread's way into the sorters. */
+struct adder {
+    struct backlog *backlog;
+    size_t lane;
+    struct buffer key, note;
+};
+
+static void adder_release(struct adder *adder) {
+    buffer_release(&adder->key);
+    buffer_release(&adder->note);
+}
+
 /* A key that starts with `number`, so as to sort by it. Lasts until the next one. */
-static struct slice numbered_key(struct backlog *backlog, uint64_t number, struct slice rest) {
+static struct slice numbered_key(struct adder *adder, uint64_t number, struct slice rest) {
     number = htobe64(number);
-    backlog->key.size = 0;
-    buffer_write(&backlog->key, &number, sizeof number);
-    buffer_append(&backlog->key, rest);
-    return buffer_slice(&backlog->key);
+    adder->key.size = 0;
+    buffer_write(&adder->key, &number, sizeof number);
+    buffer_append_padded(&adder->key, rest);
+    return buffer_slice(&adder->key);
 }
 
-static void add_leaving(struct backlog *backlog, uint64_t arrival, const struct record *record) {
-    sorter_add(backlog->leaving, 0,
-               &(struct item){numbered_key(backlog, arrival, empty_slice), backlog->notes_before,
-                              *record});
+/* `rank` orders a record and the notes that its step raised. */
+static void add_leaving(struct adder *adder, uint64_t arrival, size_t rank, struct record record) {
+    sorter_add(adder->backlog->leaving, adder->lane,
+               &(struct item){numbered_key(adder, arrival, empty_slice), rank, record});
 }
 
-void backlog_note(struct backlog *backlog, const struct note *note) {
-    struct record stand_in = record_of_note(note, &backlog->packed);
-    add_leaving(backlog, backlog->in_hand, &stand_in);
-    backlog->notes_before++;
+/* A text that is its own key is stored once, with the hash before it. */
+static void add_waiting(struct adder *adder, struct item item, uint64_t hash) {
+    bool is_key = item_text_is_key(&item);
+    item.key = numbered_key(adder, hash, item.key);
+    if (is_key)
+        record_set_text(&item.record, item.key);
+    sorter_add(adder->backlog->waiting, adder->lane, &item);
 }
 
-static uint64_t number_in(struct slice key) {
-    return be64toh(word_at(key.bytes));
+static struct record record_in(const struct item *waiting) {
+    struct record record = waiting->record;
+    if (item_text_is_key(waiting))
+        record_set_text(&record, slice_after(waiting->key, sizeof(uint64_t)));
+    return record;
 }
 
-struct backlog *backlog_create(struct keyed_store *store, const struct sink *sink,
-                               backlog_step_fn *step, void *context) {
-    const struct run *run = sink->run;
-    struct backlog *backlog = memory_allocate(sizeof *backlog);
-    *backlog = (struct backlog){store,   sink,          step,
-                                context, .arrivals = 1, .latest = clock_now(run->clock)};
-    spill_init(&backlog->record_file, run->budget);
-    spill_init(&backlog->state_file, run->budget);
-    backlog->options = (struct sorter_options){.pool = run->pool,
-                                               .lanes = 1,
-                                               .memory = run->memory_share / 4,
-                                               .spill = &backlog->record_file,
-                                               .limit = ALL_RECORDS};
-    backlog->waiting = sorter_create(backlog->options);
-    backlog->leaving = sorter_create(backlog->options);
+void backlog_adopt(struct backlog *backlog, struct keyed_store *store) {
+    struct adder adder = {backlog};
+    struct buffer packed = {0};
     size_t cursor = 0;
     for (void *state;
-         !budget_is_withdrawn(run->budget) && (state = hash_map_next(&store->map, &cursor));) {
+         !spill_error(&backlog->record_file) && (state = hash_map_next(&store->map, &cursor));) {
         struct slice key = hash_map_key(&store->map, state);
-        keyed_store_pack(store, state, backlog->latest, &backlog->packed);
-        if (backlog->packed.size > 0)
-            sorter_add(backlog->waiting, 0,
-                       &(struct item){numbered_key(backlog, hash_bytes(key), key), 0,
-                                      record_of(buffer_slice(&backlog->packed), NO_ORIGIN)});
+        keyed_store_pack(store, state, backlog->latest, &packed);
+        if (packed.size > 0)
+            add_waiting(&adder, (struct item){key, 0, record_of(buffer_slice(&packed), NO_ORIGIN)},
+                        hash_bytes(key));
     }
+    buffer_release(&packed);
+    adder_release(&adder);
     keyed_store_release(store);
-    return backlog;
 }
 
-static void add_key(struct key_run *run, struct run_writer *writer, struct slice packed) {
-    if (writer->extent.size >= run->index_count * INDEX_STEP) {
-        run->index = memory_reserve(run->index, &run->index_capacity, run->index_count + 1,
-                                    sizeof *run->index);
-        run->index[run->index_count++] =
-            (struct landmark){number_in(item_key(packed.bytes)), writer->extent.size};
+static void note_time(struct backlog *backlog) {
+    backlog->latest = clock_now(backlog->sink->run->clock);
+    backlog->moments = memory_reserve(backlog->moments, &backlog->moment_capacity,
+                                      backlog->moment_count + 1, sizeof *backlog->moments);
+    backlog->moments[backlog->moment_count++] = (struct moment){backlog->arrivals, backlog->latest};
+}
+
+/* Settling reads all the states, so it waits for as many records. That keeps the cost linear. */
+static bool is_worth_settling(const struct backlog *backlog) {
+    uint64_t waiting = backlog->arrivals - backlog->settled_arrivals;
+    return waiting >= FEWEST_WORTH_SETTLING && waiting >= 2 * state_runs_total(&backlog->states);
+}
+
+enum flow backlog_accept(struct backlog *backlog, struct batch *batch,
+                         struct admission *admission) {
+    if (backlog->rules.rules.span != NEVER && batch->count > 0)
+        note_time(backlog);
+    *admission = (struct admission){backlog, backlog->arrivals, batch->count, batch->note_count};
+    backlog->arrivals += batch->count + batch->note_count;
+    backlog->chores++;
+    bool is_due = batch_failed(batch) || batch->flush || is_worth_settling(backlog);
+    batch_truncate(batch, 0, 0);
+    if (is_sound(backlog, batch))
+        return is_due ? FLOW_MORE : FLOW_CONTINUE;
+    admission->count = admission->note_count = 0;
+    return FLOW_STOP;
+}
+
+void backlog_add(struct admission admission, size_t lane, struct batch *batch,
+                 const struct slice *keys, const uint64_t *hashes,
+                 const enum backlog_verdict *verdicts) {
+    struct adder adder = {admission.backlog, lane};
+    uint64_t arrival = admission.arrival;
+    for (size_t i = 0, note = 0; i <= admission.count; i++, arrival++) {
+        for (; note < admission.note_count && batch->notes[note].position == i; note++)
+            add_leaving(&adder, arrival++, 0, record_of_note(&batch->notes[note], &adder.note));
+        enum backlog_verdict verdict = i == admission.count ? BACKLOG_DROP
+                                       : verdicts           ? verdicts[i]
+                                                            : BACKLOG_UNKNOWN;
+        if (verdict == BACKLOG_KEEP)
+            add_leaving(&adder, arrival, 0, batch->records[i]);
+        else if (verdict == BACKLOG_UNKNOWN)
+            add_waiting(&adder, (struct item){keys[i], arrival, batch->records[i]}, hashes[i]);
     }
-    run_writer_add(writer, packed);
+    adder_release(&adder);
+    sem_post(&admission.backlog->chore_done);
 }
 
-static void seek(struct key_run *run, struct spill *spill, uint64_t offset) {
-    run_reader_release(&run->reader);
-    struct extent rest = {run->extent.offset + offset, run->extent.size - offset};
-    run->reader = run_reader_start(spill, rest, INDEX_STEP);
-    run->packed = run_reader_next(&run->reader);
-}
-
-/* The key's packed state, or nothing. Keys must be asked for in ascending order. */
-static struct slice find_in_run(struct key_run *run, struct spill *spill, struct slice key) {
-    size_t passed = run->next_landmark;
-    while (run->next_landmark < run->index_count &&
-           run->index[run->next_landmark].hash < number_in(key))
-        run->next_landmark++;
-    if (!run->reader.spill || run->next_landmark > passed + 1)
-        seek(run, spill, run->next_landmark > 0 ? run->index[run->next_landmark - 1].offset : 0);
-    int order = 1;
-    while (run->packed.size > 0 && (order = slice_compare(item_key(run->packed.bytes), key)) < 0)
-        run->packed = run_reader_next(&run->reader);
-    if (order != 0)
-        return empty_slice;
-    struct item item;
-    item_get(run->packed.bytes, &item);
-    return record_text(&item.record);
-}
-
-static struct slice find_on_disk(struct backlog *backlog, struct slice key) {
-    struct slice packed = empty_slice;
-    for (size_t i = backlog->run_count; i-- > 0 && packed.size == 0;)
-        packed = find_in_run(&backlog->runs[i], &backlog->state_file, key);
-    return packed;
-}
-
-static void merge_last_two_runs(struct backlog *backlog) {
-    struct spill *spill = &backlog->state_file;
-    struct key_run *pair = &backlog->runs[--backlog->run_count - 1];
-    struct extent newer_first[] = {pair[1].extent, pair[0].extent};
-    struct merge *merge =
-        merge_open((struct merge_plan){spill, newer_first, 2, 0, backlog->options.memory});
-    struct run_writer writer = run_writer_start(spill, RUN_AT_END);
-    struct key_run merged = {0};
-    int64_t settled_at = backlog->moment_count > 0 ? backlog->moments[0].time : 0;
-    backlog->key.size = 0;
-    for (struct slice packed; (packed = merge_next(merge)).size > 0;) {
-        struct item item;
-        item_get(packed.bytes, &item);
-        if (slice_equal(item.key, buffer_slice(&backlog->key)) ||
-            keyed_store_has_expired(backlog->store, record_text(&item.record), settled_at))
-            backlog->states_on_disk--;
-        else
-            add_key(&merged, &writer, packed);
-        buffer_replace(&backlog->key, item.key);
-    }
-    merged.extent = run_writer_finish(&writer);
-    merge_destroy(merge);
-    for (size_t i = 0; i < 2; i++) {
-        spill_discard(spill, pair[i].extent);
-        free(pair[i].index);
-    }
-    pair[0] = merged;
-}
+/* Settling. */
 
 static int64_t time_of(const struct backlog *backlog, uint64_t arrival) {
     size_t low = 0;
@@ -223,144 +236,163 @@ static int64_t time_of(const struct backlog *backlog, uint64_t arrival) {
     return backlog->moments[low].time;
 }
 
-/* The key whose records are meeting their state. */
-struct meeting {
-    struct buffer key;
+/* One thread's walk, and the key whose records are meeting their state. */
+struct walk {
+    struct adder adder;
+    struct keyed_store rules;
+    void *stepper; /* the step's local */
+    struct batch alone;
+    struct state_finder finder;
+    struct state_writer changed;
+
+    struct buffer key, packed;
     struct slice on_disk; /* its packed state there */
     void *state;
     struct arena heap;
-    struct key_run changed;
-    struct run_writer writer;
-    struct buffer item;
 };
 
-static void begin_key(struct backlog *backlog, struct meeting *meeting, const struct item *first) {
-    buffer_replace(&meeting->key, first->key);
-    memset(meeting->state, 0, backlog->store->map.value_size);
-    if (meeting->heap.footprint > 0)
-        arena_reset(&meeting->heap);
-    meeting->on_disk = find_on_disk(backlog, first->key);
-    struct slice packed = first->sequence == 0 ? record_text(&first->record) : meeting->on_disk;
+static void begin_key(struct walk *walk, const struct item *first) {
+    buffer_replace(&walk->key, first->key);
+    memset(walk->state, 0, walk->rules.map.value_size);
+    if (walk->heap.footprint > 0)
+        arena_reset(&walk->heap);
+    walk->on_disk = state_find(&walk->finder, &walk->adder.backlog->states, first->key);
+    struct slice packed = first->sequence == 0 ? record_text(&first->record) : walk->on_disk;
     if (packed.size > 0)
-        keyed_store_unpack(backlog->store, meeting->state, packed, &meeting->heap);
+        keyed_store_unpack(&walk->rules, walk->state, packed, &walk->heap);
 }
 
-static void end_key(struct backlog *backlog, struct meeting *meeting) {
-    keyed_store_pack(backlog->store, meeting->state, backlog->latest, &backlog->packed);
-    if (backlog->packed.size == 0 || slice_equal(buffer_slice(&backlog->packed), meeting->on_disk))
+static void meet_state(struct walk *walk, const struct item *item) {
+    const struct backlog *backlog = walk->adder.backlog;
+    struct batch *alone = &walk->alone;
+    if (backlog->moment_count > 0)
+        keyed_store_touch(&walk->rules, walk->state, time_of(backlog, item->sequence));
+    if (alone->arena.footprint > 0)
+        batch_reset(alone);
+    alone->count = alone->note_count = alone->settled = 0;
+    batch_append(alone, record_in(item));
+    backlog->step.apply(walk->stepper, walk->state, alone, &walk->heap);
+    for (size_t i = 0; i < alone->note_count; i++)
+        add_leaving(&walk->adder, item->sequence, i,
+                    record_of_note(&alone->notes[i], &walk->adder.note));
+    if (alone->count > 0)
+        add_leaving(&walk->adder, item->sequence, alone->note_count, alone->records[0]);
+}
+
+static void end_key(struct walk *walk) {
+    struct backlog *backlog = walk->adder.backlog;
+    if (backlog->has_ended)
         return;
-    struct item item = {buffer_slice(&meeting->key), 0,
-                        record_of(buffer_slice(&backlog->packed), NO_ORIGIN)};
-    char *begin = buffer_reserve(&meeting->item, item_size_bound(&item));
-    add_key(&meeting->changed, &meeting->writer, slice_between(begin, item_put(begin, &item)));
-    backlog->states_on_disk++;
+    keyed_store_pack(&walk->rules, walk->state, backlog->latest, &walk->packed);
+    if (walk->packed.size > 0 && !slice_equal(buffer_slice(&walk->packed), walk->on_disk))
+        state_writer_add(&walk->changed, &backlog->states.spill, buffer_slice(&walk->key),
+                         buffer_slice(&walk->packed));
 }
 
-/* Returns the run of the states that have changed. */
-static struct key_run meet_states(struct backlog *backlog) {
-    struct meeting meeting = {.state = memory_allocate(backlog->store->map.value_size),
-                              .writer = run_writer_start(&backlog->state_file, RUN_AT_END)};
+static void meet_states(struct walk *walk, struct sorter *waiting, size_t index) {
     struct item item;
-    for (bool more = sorter_next(backlog->waiting, &item); more; end_key(backlog, &meeting)) {
-        begin_key(backlog, &meeting, &item);
+    for (bool more = sorter_walk(waiting, index, &item);
+         more && sorter_walk_owns(waiting, index, item.key); end_key(walk)) {
+        begin_key(walk, &item);
         do {
-            if (item.sequence == 0)
-                continue;
-            if (backlog->moment_count > 0)
-                keyed_store_touch(backlog->store, meeting.state, time_of(backlog, item.sequence));
-            backlog->in_hand = item.sequence;
-            if (backlog->step(backlog->context, meeting.state, &item.record, &meeting.heap))
-                add_leaving(backlog, item.sequence, &item.record);
-            backlog->notes_before = 0;
-        } while ((more = sorter_next(backlog->waiting, &item)) &&
-                 slice_equal(item.key, buffer_slice(&meeting.key)));
+            if (item.sequence > 0)
+                meet_state(walk, &item);
+        } while ((more = sorter_walk(waiting, index, &item)) &&
+                 slice_equal(item.key, buffer_slice(&walk->key)));
     }
-    meeting.changed.extent = run_writer_finish(&meeting.writer);
-    buffer_release(&meeting.key);
-    buffer_release(&meeting.item);
-    arena_release(&meeting.heap);
-    free(meeting.state);
-    return meeting.changed;
 }
 
-static bool is_sound(struct backlog *backlog, struct batch *batch) {
-    return spill_is_sound(&backlog->record_file, backlog->sink->stage, batch) &&
-           spill_is_sound(&backlog->state_file, backlog->sink->stage, batch);
+static void take_walk(void *context, size_t index) {
+    struct backlog *backlog = context;
+    const struct closure *closure = &backlog->sink->stage->closure;
+    struct walk walk = {.adder = {backlog, index},
+                        .stepper = closure_open(&backlog->step.closure),
+                        .state = memory_allocate(backlog->rules.map.value_size)};
+    keyed_store_init(&walk.rules, backlog->rules.rules, closure_open(closure));
+    meet_states(&walk, backlog->waiting, index);
+    backlog->changed[index] = walk.changed;
+    closure_close(closure, walk.rules.local);
+    closure_close(&backlog->step.closure, walk.stepper);
+    keyed_store_release(&walk.rules);
+    state_finder_release(&walk.finder);
+    adder_release(&walk.adder);
+    batch_release(&walk.alone);
+    buffer_release(&walk.key);
+    buffer_release(&walk.packed);
+    arena_release(&walk.heap);
+    free(walk.state);
 }
 
-enum flow backlog_drain(struct backlog *backlog, struct batch *batch) {
-    enum { BATCH_BYTES = 256 << 10 };
-    size_t size = 0;
-    for (struct item item; size < BATCH_BYTES && sorter_next(backlog->leaving, &item);
-         size += item_size_bound(&item))
-        batch_restore(batch, &item.record);
-    if (size < BATCH_BYTES)
-        restart(backlog, &backlog->leaving);
-    is_sound(backlog, batch);
-    return size < BATCH_BYTES ? FLOW_CONTINUE : FLOW_MORE;
+static bool has_expired(const void *context, struct slice state) {
+    const struct backlog *backlog = context;
+    return keyed_store_has_expired(&backlog->rules, state,
+                                   backlog->moment_count > 0 ? backlog->moments[0].time : 0);
 }
 
-enum flow backlog_settle(struct backlog *backlog, struct batch *batch) {
-    while (backlog->run_count >= 2 && 2 * backlog->runs[backlog->run_count - 1].extent.size >
-                                          backlog->runs[backlog->run_count - 2].extent.size)
-        merge_last_two_runs(backlog);
+static void settle(struct backlog *backlog) {
+    await_chores(backlog);
+    if (!backlog->has_ended)
+        state_runs_merge(&backlog->states, backlog->options.pool, has_expired, backlog);
     sorter_finish(backlog->waiting);
-    struct key_run fresh = meet_states(backlog);
+    size_t walks =
+        size_min(backlog->options.lanes, 1 + sorter_count(backlog->waiting) / WORTH_A_THREAD);
+    sorter_divide(backlog->waiting, walks);
+    pool_for_each(backlog->options.pool, walks, take_walk, backlog);
+    state_runs_add(&backlog->states, backlog->changed, walks);
     restart(backlog, &backlog->waiting);
-    for (struct key_run *run = backlog->runs; run < backlog->runs + backlog->run_count; run++) {
-        run_reader_release(&run->reader);
-        run->reader = (struct run_reader){0};
-        run->next_landmark = 0;
-    }
-    if (fresh.extent.size > 0)
-        backlog->runs[backlog->run_count++] = fresh;
     backlog->moment_count = 0;
     backlog->settled_arrivals = backlog->arrivals;
     sorter_finish(backlog->leaving);
+    backlog->left = sorter_source(backlog->leaving, backlog->sink->stage);
+}
+
+/* Draining. */
+
+struct departure {
+    struct backlog *backlog;
+    struct lane lane; /* with its claim on `left` */
+};
+
+/* What is loaded may borrow from the sorter, and has stand-ins for notes. */
+static void load_departure(struct sink *worker, struct batch *batch) {
+    (void)worker;
+    struct departure *departure = batch->handover;
+    struct spliterator *left = departure->backlog->left;
+    left->type->load(left, &departure->lane);
+    batch_settle(batch);
+    struct rewrite rewrite = rewrite_begin(batch);
+    for (const struct record *stored; (stored = rewrite_next(&rewrite));)
+        batch_restore(batch, stored);
+    batch->handover = NULL;
+    sem_post(&departure->backlog->chore_done);
+}
+
+enum flow backlog_drain(struct backlog *backlog, struct batch *batch) {
+    if (!backlog->left)
+        settle(backlog);
+    if (!is_sound(backlog, batch))
+        return FLOW_STOP;
+    struct departure *departure = ARENA_NEW(&batch->arena, struct departure);
+    *departure = (struct departure){backlog, {.batch = batch}};
+    if (backlog->left->type->claim(backlog->left, &departure->lane) == PULL_READY) {
+        batch->handover = departure;
+        batch->chore = load_departure;
+        backlog->chores++;
+        return FLOW_MORE;
+    }
+    await_chores(backlog);
+    spliterator_destroy(backlog->left);
+    backlog->left = NULL;
+    restart(backlog, &backlog->leaving);
+    return FLOW_CONTINUE;
+}
+
+enum flow backlog_end(struct backlog *backlog, struct batch *batch) {
+    backlog->has_ended = true;
     return backlog_drain(backlog, batch);
 }
 
-static void note_time(struct backlog *backlog) {
-    backlog->latest = clock_now(backlog->sink->run->clock);
-    backlog->moments = memory_reserve(backlog->moments, &backlog->moment_capacity,
-                                      backlog->moment_count + 1, sizeof *backlog->moments);
-    backlog->moments[backlog->moment_count++] = (struct moment){backlog->arrivals, backlog->latest};
-}
-
-/* A pass reads all the states on disk, so it waits for as many records. That keeps the cost linear.
- */
-static bool is_worth_settling(const struct backlog *backlog) {
-    uint64_t waiting = backlog->arrivals - backlog->settled_arrivals;
-    return waiting >= FEWEST_WORTH_SETTLING && waiting >= 2 * backlog->states_on_disk;
-}
-
-enum flow backlog_accept(struct backlog *backlog, struct batch *batch, const struct slice *keys,
-                         const uint64_t *hashes, const enum backlog_verdict *verdicts) {
-    if (backlog->store->rules.span != NEVER && batch->count > 0)
-        note_time(backlog);
-    for (size_t i = 0, note = 0; i <= batch->count; i++) {
-        for (; note < batch->note_count && batch->notes[note].position == i; note++) {
-            struct record stand_in = record_of_note(&batch->notes[note], &backlog->packed);
-            add_leaving(backlog, backlog->arrivals++, &stand_in);
-        }
-        enum backlog_verdict verdict = i == batch->count ? BACKLOG_DROP
-                                       : verdicts        ? verdicts[i]
-                                                         : BACKLOG_UNKNOWN;
-        if (verdict == BACKLOG_KEEP)
-            add_leaving(backlog, backlog->arrivals++, &batch->records[i]);
-        else if (verdict == BACKLOG_UNKNOWN)
-            sorter_add(backlog->waiting, 0,
-                       &(struct item){numbered_key(backlog, hashes[i], keys[i]),
-                                      backlog->arrivals++, batch->records[i]});
-    }
-    bool is_due = batch_failed(batch) || batch->flush || is_worth_settling(backlog);
-    batch_truncate(batch, 0, 0);
-    if (!is_sound(backlog, batch))
-        return FLOW_STOP;
-    return is_due ? backlog_settle(backlog, batch) : FLOW_CONTINUE;
-}
-
 bool backlog_is_spent(const struct backlog *backlog, int64_t now) {
-    return backlog->arrivals == backlog->settled_arrivals &&
-           now >= time_after(backlog->latest, backlog->store->rules.span);
+    return backlog->arrivals == backlog->settled_arrivals && backlog->chores == 0 &&
+           now >= time_after(backlog->latest, backlog->rules.rules.span);
 }

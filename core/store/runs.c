@@ -10,8 +10,7 @@ enum { SMALLEST_READ = 4 << 10, LARGEST_TRANSFER = 128 << 10 };
 
 struct run_writer run_writer_start(struct spill *spill, uint64_t size_bound) {
     return (struct run_writer){.spill = spill,
-                               .extent = {spill_reserve(spill, size_bound).offset, 0},
-                               .is_at_end = size_bound == RUN_AT_END};
+                               .extent = {spill_reserve(spill, size_bound).offset, 0}};
 }
 
 static void write_out(struct run_writer *writer) {
@@ -32,8 +31,7 @@ void run_writer_add(struct run_writer *writer, struct slice packed) {
 struct extent run_writer_finish(struct run_writer *writer) {
     write_out(writer);
     buffer_release(&writer->unwritten);
-    if (writer->is_at_end)
-        spill_reserve(writer->spill, writer->extent.size);
+
     return writer->extent;
 }
 

@@ -9,16 +9,12 @@ struct run_writer {
     struct spill *spill;
     struct extent extent; /* what has been added so far */
     struct buffer unwritten;
-    bool is_at_end;
 };
 
 /* The size in a run of items that are packed in `size` bytes. */
 static inline uint64_t run_size_bound(uint64_t size, uint64_t items) {
     return size + items * sizeof(uint32_t);
 }
-
-/* In place of a bound, if nobody else reserves room in the file until the run is finished. */
-enum { RUN_AT_END = 0 };
 
 struct run_writer run_writer_start(struct spill *spill, uint64_t size_bound);
 void run_writer_add(struct run_writer *writer, struct slice packed);

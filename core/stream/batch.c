@@ -16,6 +16,7 @@ void batch_reset(struct batch *batch) {
     batch->count = batch->note_count = batch->settled = 0;
     batch->flush = batch->marked = false;
     batch->handover = NULL;
+    batch->chore = NULL;
     empty_buffer(&batch->block);
     empty_buffer(&batch->bytes);
     arena_reset(&batch->arena);

@@ -33,6 +33,8 @@ struct note {
     uint64_t repeats;    /* it stands for this many more like it */
 };
 
+struct sink;
+
 struct batch {
     struct record *records;
     size_t count;
@@ -48,6 +50,10 @@ struct batch {
     bool marked;     /* time is up for what the next stage has held back, these records included */
     struct batch *next; /* for whoever keeps a list of them */
     void *handover;     /* from a stage's worker sink to its ordered sink */
+
+    /* An ordered sink may leave work here that needs no order. The lane does it at once, beside the
+     * other lanes, with its own worker sink of that stage. */
+    void (*chore)(struct sink *worker, struct batch *batch);
 
     /* If not NULL, the origins count lines from the start of the batch; see batch_await_numbers. */
     void (*take_numbers)(struct batch *batch);

@@ -224,10 +224,21 @@ static enum pull pull_locked(struct segment *segment, struct lane *lane) {
     }
 }
 
+static void do_chore(struct segment *segment, struct lane *lane) {
+    struct sink *worker = chain_of(segment, lane->index);
+    while (worker->downstream)
+        worker = worker->downstream;
+    lane->batch->chore(worker, lane->batch);
+    lane->batch->chore = NULL;
+    batch_settle(lane->batch);
+}
+
 static enum pull pull_batch(struct spliterator *source, struct lane *lane) {
     spliterator_lock(source);
     enum pull pull = pull_locked((struct segment *)source, lane);
     spliterator_unlock(source);
+    if (pull == PULL_READY && lane->batch->chore)
+        do_chore((struct segment *)source, lane);
     return pull;
 }
 

@@ -11,8 +11,6 @@ enum flow {
     FLOW_MORE, /* this batch goes on, and `drain` has another */
 };
 
-struct sink;
-
 /* Any call may be NULL. A worker sink only ever answers FLOW_CONTINUE, and is not flushed. */
 struct sink_type {
     size_t size; /* of the struct that starts with `struct sink`; zero for just that */

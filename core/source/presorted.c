@@ -1,15 +1,10 @@
-/* A merge of more inputs than can be open at once.
- *
- * A merge takes a record that steps back in time at once, since the one before it was the earliest
- * of all. So its order is that of a stable sort by the latest stamp that each input has had, and
- * then by input, and the sorter can make it within the budget. */
+/* A merge of more inputs than can be open at once. The sorter makes it, within the budget. */
 #include <endian.h>
 
 #include "core/base/memory.h"
 #include "core/sched/pool.h"
 #include "core/source/stamped.h"
 #include "core/store/sorter.h"
-#include "core/store/stored.h"
 
 struct presorted {
     struct spliterator base;
@@ -27,47 +22,38 @@ struct intake {
     struct presorted *all;
     size_t lane, input;
     void *local;
-    struct stamping stamping;
-    int64_t latest;
+    struct progress progress;
     uint64_t sequence;
-    struct buffer scratch;
 };
 
-static void add(struct intake *intake, struct record record) {
-    uint64_t key[3 + PADDING / sizeof(uint64_t)];
-    key[0] = htobe64((uint64_t)intake->latest - (uint64_t)NO_STAMP);
-    key[1] = htobe64(intake->input);
-    key[2] = (uint64_t)intake->latest;
-    record_set_extra(&record, (struct slice){(const char *)&key[2], sizeof *key});
+static void add(struct intake *intake, struct record record, struct rank rank) {
+    uint64_t key[4 + PADDING / sizeof(uint64_t)];
+    key[0] = htobe64((uint64_t)rank.stamp - (uint64_t)NO_STAMP);
+    key[1] = htobe64(rank.tie);
+    record_set_extra(&record, (struct slice){memcpy(&key[2], &rank, sizeof rank), sizeof rank});
     sorter_add(intake->all->sorter, intake->lane,
                &(struct item){{(const char *)key, 2 * sizeof *key}, intake->sequence++, record});
 }
 
 static bool add_batch(void *context, struct batch *batch) {
     struct intake *intake = context;
-    const int64_t *stamps =
-        stamp_batch(&intake->stamping, intake->all->settings, intake->local, batch);
-    for (size_t i = 0, note = 0; i <= batch->count; i++) {
-        if (i < batch->count && stamps[i] > intake->latest)
-            intake->latest = stamps[i];
-        for (; note < batch->note_count && batch->notes[note].position == i; note++)
-            add(intake, record_of_note(&batch->notes[note], &intake->scratch));
-        if (i < batch->count)
-            add(intake, batch->records[i]);
-    }
+    struct rank *ranks = rank_batch(intake->all->settings, intake->local, intake->input, batch);
+    progress_through(&intake->progress, batch, ranks);
+    for (size_t i = 0; i < batch->count; i++)
+        add(intake, batch->records[i], ranks[i]);
     return !spill_error(&intake->all->spill);
 }
 
 static void add_input(struct presorted *all, size_t lane, void *local, size_t index) {
-    struct intake intake = {all, lane, index, local, {NO_STAMP, NO_ORIGIN}, NO_STAMP};
+    struct intake intake = {all, lane, index, local, progress_at_start(index)};
     struct spliterator *source = input_source(all->list, index);
     spliterator_for_each(source, add_batch, &intake);
     spliterator_destroy(source);
     struct batch last = {0};
-    stamp_end(&intake.stamping, all->settings, &last);
+    progress_end(&intake.progress, all->settings, &last);
     add_batch(&intake, &last);
     batch_release(&last);
-    buffer_release(&intake.scratch);
+
     for (struct input_span members = all->list->members(all->list->context, index);
          members.first < members.end;)
         add_input(all, lane, local, members.first++);

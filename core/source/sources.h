@@ -58,6 +58,6 @@ struct merge_settings {
 };
 
 /* All the inputs at once, by their stamps. Each keeps its own order, and ties go by input. It draws
- * on the run's budget and pool. */
+ * on the run's budget and pool, and reads up to `ahead` bytes of inputs whose time has not come. */
 struct spliterator *merge_source(const struct input_list *list, struct merge_settings settings,
-                                 const struct run *run);
+                                 const struct run *run, size_t ahead);

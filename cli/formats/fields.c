@@ -151,14 +151,21 @@ struct field *fields_list(const struct record *record, struct arena *arena, size
         ARENA_ARRAY(arena, struct field, record->extra_size / sizeof(struct field_slot));
     struct hash_map places;
     hash_map_init(&places, sizeof(size_t));
-    *count = 0;
-    size_t cursor = 0;
-    for (struct field field; next_field(record, &cursor, &field);) {
-        size_t place = place_in_list(fields, *count, field.name, &places);
-        fields[place] = field;
-        *count += place == *count;
+    uint64_t filter = 0;
+    size_t listed = 0;
+    for (size_t cursor = 0; next_field(record, &cursor, &fields[listed]);) {
+        uint64_t bit = wanted_bit(fields[listed].name);
+        size_t place =
+            filter & bit ? place_in_list(fields, listed, fields[listed].name, &places) : listed;
+        filter |= bit;
+        if (place < listed)
+            fields[place] = fields[listed];
+        else
+            listed++;
     }
-    hash_map_release(&places);
+    if (places.count > 0)
+        hash_map_release(&places);
+    *count = listed;
     return fields;
 }
 

@@ -127,11 +127,19 @@ static struct slice type_in_fields(struct slice object, struct arena *arena) {
     return type;
 }
 
-/* How the names in type_in_fields start. */
+/* How the names in type_in_fields start, with their quote. */
+static const char *const starts[] = {"\"err", "\"exc", "\"Exc", "\"stack", "\"thrown", "\"@x"};
 static struct needles name_starts;
 
+bool exception_may_be_in(struct slice name) {
+    bool may_be = false;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        may_be |= slice_starts(name, slice_of(starts[i] + 1));
+    return may_be;
+}
+
 static void prepare_name_starts(void) {
-    static const char *const starts[] = {"\"err", "\"exc", "\"Exc", "\"stack", "\"thrown", "\"@x"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         name_starts.each[name_starts.count++] = needle_of(slice_of(starts[i]));
     needles_prepare(&name_starts);

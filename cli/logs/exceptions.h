@@ -10,3 +10,6 @@ struct slice exception_leading(struct slice line);
 /* The one that was thrown last, of an entry's text and its message. */
 struct slice exception_of_entry(struct recogniser *recogniser, struct slice text,
                                 struct slice message);
+
+/* Whether a field's name starts as those do that hold an exception's type or trace. */
+bool exception_may_be_in(struct slice name);

@@ -1,6 +1,7 @@
 #include "cli/logs/names.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "cli/logs/known_times.h"
 #include "cli/logs/levels.h"
@@ -110,7 +111,7 @@ static struct key {
     const struct known_name *row;
     bool is_step;
 } keys[PLACES];
-static uint64_t filter;
+static atomic_uint_least64_t filter; /* zero until they are there */
 
 static size_t place_of(struct slice name) {
     size_t first = (unsigned char)name.bytes[0] | 0x20U;
@@ -119,32 +120,36 @@ static size_t place_of(struct slice name) {
            PLACES;
 }
 
-static void add_key(struct key key) {
+/* Returns its bits of the filter. */
+static uint64_t add_key(struct key key) {
     size_t place = place_of(key.name);
     while (keys[place].row)
         place = (place + 1) % PLACES;
     keys[place] = key;
     char firsts[] = {ascii_lower(key.name.bytes[0]), ascii_upper(key.name.bytes[0])};
-    for (size_t i = 0; i < sizeof firsts; i++)
-        filter |= wanted_bit((struct slice){firsts + i, key.name.size});
+    return wanted_bit((struct slice){firsts, key.name.size}) |
+           wanted_bit((struct slice){firsts + 1, key.name.size});
 }
 
 static void fill_keys(void) {
+    uint64_t bits = 0;
     for (const struct known_name *row = names; row < names + COUNT_OF(names); row++) {
-        add_key((struct key){slice_of(row->name), row, false});
+        bits |= add_key((struct key){slice_of(row->name), row, false});
         if (strchr(row->name, '.'))
-            add_key((struct key){{row->name, strcspn(row->name, ".")}, row, true});
+            bits |= add_key((struct key){{row->name, strcspn(row->name, ".")}, row, true});
     }
+    filter = bits;
 }
 
 uint64_t picker_filter(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_keys);
+    if (!filter)
+        pthread_once(&once, fill_keys);
     return filter;
 }
 
 /* The next key of that name from `*place` on, or NULL. */
-static const struct key *next_key(struct slice name, size_t *place) {
+ALWAYS_INLINE const struct key *next_key(struct slice name, size_t *place) {
     for (const struct key *key; (key = &keys[(*place)++ % PLACES])->row;)
         if (key->name.size == name.size &&
             (slice_equal(key->name, name) ||
@@ -209,18 +214,19 @@ static struct value text_of_bytes(struct value list, struct arena *arena) {
     return value_of_text((struct slice){bytes, list.size});
 }
 
-static struct value value_of_field(const struct picker *picker, struct field field) {
-    struct value value = value_of_spelled(field.spelling, field.text, picker->recogniser->arena);
-    return value.kind == VALUE_LIST && slice_equal(field.name, SLICE("MESSAGE"))
+static struct value value_of_field(const struct picker *picker, const struct field *field) {
+    struct value value = value_of_spelled(field->spelling, field->text, picker->recogniser->arena);
+    return value.kind == VALUE_LIST && slice_equal(field->name, SLICE("MESSAGE"))
                ? text_of_bytes(value, picker->recogniser->arena)
                : value;
 }
 
-static bool take_value(struct picker *picker, const struct known_name *row, struct field field) {
+static bool take_value(struct picker *picker, const struct known_name *row,
+                       const struct field *field) {
     struct value value = value_of_field(picker, field);
     if (value_is_absent(value) || value.kind >= VALUE_LIST || value.kind == VALUE_BOOLEAN)
         return false;
-    struct slice text = value.kind == VALUE_TEXT ? value_bytes(value) : field.text;
+    struct slice text = value.kind == VALUE_TEXT ? value_bytes(value) : field->text;
     if (row->role == ROLE_LEVEL)
         return take_level(picker, row, text);
     if (row->role == ROLE_MESSAGE) {
@@ -256,41 +262,48 @@ static bool is_data(const struct picker *picker, const struct known_name *row) {
                          is_best(picker, ROLE_TIME, "time")));
 }
 
-void picker_offer(struct picker *picker, struct field field, bool in_opening) {
-    if (field.name.size == 0 || !(picker_filter() & wanted_bit(field.name)))
+static void take_field(struct picker *picker, const struct key *key, const struct field *field) {
+    const struct known_name *row = key->row;
+    struct field leaf = {field->name, empty_slice, SPELLED_JSON};
+    if (key->is_step && (field->spelling != SPELLED_JSON || field->text.bytes[0] != '{' ||
+                         !json_find_member(field->text, slice_of(row->name + field->name.size + 1),
+                                           picker->recogniser->arena, &leaf.text)))
         return;
-    size_t place = place_of(field.name);
-    for (const struct key *key; (key = next_key(field.name, &place));) {
-        const struct known_name *row = key->row;
-        struct field leaf = field;
-        picker->signs |= row->sign;
-        if (row->role == ROLES)
-            continue;
-        if (row->role == ROLE_MESSAGE && row->is_common && !picker->raw_message.name.bytes)
-            picker->raw_message = field;
-        picker->names_seen += !key->is_step;
-        picker->has_template |=
-            row->role == ROLE_MESSAGE && row->name[0] == '@' && field.name.size <= strlen("@mt");
-        picker->is_mongodb |=
-            key->is_step && field.name.size == 1 && slice_starts(field.text, SLICE("{"));
-        picker->opened_with[row->role] |= in_opening && row->is_common;
-        bool beaten = picker->best[row->role] &&
-                      picker->best[row->role] < row + picker->opened_with[row->role];
-        if (!(picker->parts & 1U << row->role) || (!in_opening && is_data(picker, row)) ||
-            (beaten && row->role != ROLE_TIME))
-            continue;
-        if (key->is_step &&
-            (field.spelling != SPELLED_JSON || field.text.bytes[0] != '{' ||
-             !json_find_member(field.text, slice_of(row->name + field.name.size + 1),
-                               picker->recogniser->arena, &leaf.text)))
-            continue;
-        if (take_value(picker, row, leaf)) {
-            picker->best[row->role] = row;
-            picker->entry->sources[row->role] = key->is_step ? slice_of(row->name) : field.name;
-            if (row->nanos && key->is_step)
-                take_nanos(picker, row->nanos, field.text);
-        }
-    }
+    if (!take_value(picker, row, key->is_step ? &leaf : field))
+        return;
+    picker->best[row->role] = row;
+    picker->entry->sources[row->role] = key->is_step ? slice_of(row->name) : field->name;
+    if (row->nanos && key->is_step)
+        take_nanos(picker, row->nanos, field->text);
+}
+
+__attribute__((noinline)) static void offer_as(struct picker *picker, const struct key *key,
+                                               const struct field *field, bool in_opening) {
+    const struct known_name *row = key->row;
+    picker->signs |= row->sign;
+    if (row->role == ROLES)
+        return;
+    if (row->role == ROLE_MESSAGE && row->is_common && !picker->raw_message.name.bytes)
+        picker->raw_message = (struct field){field->name, field->text, field->spelling};
+    picker->names_seen += !key->is_step;
+    picker->has_template |=
+        row->role == ROLE_MESSAGE && row->name[0] == '@' && field->name.size <= strlen("@mt");
+    picker->is_mongodb |=
+        key->is_step && field->name.size == 1 && slice_starts(field->text, SLICE("{"));
+    picker->opened_with[row->role] |= in_opening && row->is_common;
+    bool beaten =
+        picker->best[row->role] && picker->best[row->role] < row + picker->opened_with[row->role];
+    if (picker->parts & 1U << row->role && (in_opening || !is_data(picker, row)) &&
+        (!beaten || row->role == ROLE_TIME))
+        take_field(picker, key, field);
+}
+
+void picker_offer(struct picker *picker, const struct field *field, bool in_opening) {
+    if (field->name.size == 0 || !(picker_filter() & wanted_bit(field->name)))
+        return;
+    size_t place = place_of(field->name);
+    for (const struct key *key; (key = next_key(field->name, &place));)
+        offer_as(picker, key, field, in_opening);
 }
 
 /* What a producer means by a number, or by giving no level at all. */
@@ -319,7 +332,7 @@ bool picker_found_envelope(const struct picker *picker) {
 }
 
 struct slice picker_message(const struct picker *picker) {
-    struct value value = value_of_field(picker, picker->raw_message);
+    struct value value = value_of_field(picker, &picker->raw_message);
     return value.kind == VALUE_TEXT ? value_bytes(value) : (struct slice){0};
 }
 

@@ -30,7 +30,7 @@ uint64_t picker_filter(void);
 void picker_want_times(struct wanted_names *wanted, struct arena *arena);
 
 /* `in_opening` says that it is the first or second field that a producer wrote. */
-void picker_offer(struct picker *picker, struct field field, bool in_opening);
+void picker_offer(struct picker *picker, const struct field *field, bool in_opening);
 
 /* After the last field. */
 void picker_finish(struct picker *picker);

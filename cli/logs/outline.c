@@ -3,8 +3,10 @@
 #include <endian.h>
 
 #include "cli/values/cursor.h"
+#include "core/base/scan.h"
 
 enum { MARK = 1, BLANK = 2, DIGIT = 4, SLASH = 8, DOT = 16, NOT_HEX = 32, AT = 64 };
+enum { SHORTEST_HEX = 8 };
 
 #define HEX_OR_NOT(c) ((c) >= 'a' && (c) <= 'f' ? 0 : (c) >= 'A' && (c) <= 'F' ? 0 : NOT_HEX)
 #define IS_MARK(c)                                                                        \
@@ -53,7 +55,7 @@ static bool is_host(struct slice word) {
 
 /* For a word with no digit. */
 static bool is_value(struct slice word, unsigned has) {
-    enum { SHORTEST_HEX = 8 };
+
     if (has & SLASH)
         return word.size > 1 && (word.bytes[0] == '/' || word.bytes[0] == '\\' || has & DOT ||
                                  count_of_byte(word, '/') > 1);
@@ -105,7 +107,24 @@ struct shaper {
     char *begin, *to;
     char *after_value; /* if the last word was one */
     size_t words;
+    const char *window; /* where the masks start */
+    struct word_masks masks;
 };
+
+/* Moves the window on if little of it is left. Returns the place of `at` in it. */
+ALWAYS_INLINE size_t place_in_window(struct shaper *shaper) {
+    enum { LAST_PLACE = 47 };
+    if (shaper->at - shaper->window > LAST_PLACE) {
+        shaper->window = shaper->at;
+        scan.word_masks(slice_between(shaper->at, shaper->end), &shaper->masks);
+    }
+    return (size_t)(shaper->at - shaper->window);
+}
+
+/* The bits below the lowest that is set. */
+ALWAYS_INLINE uint64_t bits_before(uint64_t mask) {
+    return ~mask & (mask - 1);
+}
 
 ALWAYS_INLINE void pass_mark(struct shaper *shaper) {
     char mark = *shaper->at++;
@@ -134,6 +153,13 @@ ALWAYS_INLINE void pass_word(struct shaper *shaper) {
     const char *at = shaper->at;
     const char *end = shaper->end;
     unsigned has = 0;
+    /* Of a word with a digit, only a slash matters besides. */
+    size_t place = place_in_window(shaper);
+    uint64_t others = ~(shaper->masks.names >> place);
+    if (others && shaper->masks.digits >> place & bits_before(others)) {
+        has = DIGIT | (shaper->masks.slashes >> place & bits_before(others) ? SLASH : 0);
+        at += __builtin_ctzll(others);
+    }
     for (unsigned class; at < end && !((class = class_of(*at)) & MARK); at++)
         has |= class;
     if (has & SLASH && at < end && *at == '=' && slice_has(slice_between(shaper->at, at), '?'))
@@ -157,35 +183,39 @@ ALWAYS_INLINE void pass_word(struct shaper *shaper) {
     shaper->words++;
 }
 
-/* Most of a message is short words in small letters, each with one space after it. */
+/* Most of a message is words in small letters, each with one space after it. */
 ALWAYS_INLINE void pass_prose(struct shaper *shaper) {
-    const uint64_t ones = 0x0101010101010101;
-    for (uint64_t bytes; shaper->words + 1 < MOST_WORDS; shaper->words++) {
-        memcpy(&bytes, shaper->at, sizeof bytes);
-        uint64_t low = htole64(bytes) & 0x7f * ones;
-        uint64_t others =
-            (htole64(bytes) | ~(low + (0x80 - 'a') * ones) | (low + (0x7f - 'z') * ones)) &
-            0x80 * ones;
-        size_t size = others ? (size_t)__builtin_ctzll(others) / 8 : 0;
-        if (size == 0 || shaper->at + size + 1 >= shaper->end || shaper->at[size] != ' ')
-            return;
-        memcpy(shaper->to, &bytes, sizeof bytes);
-        shaper->at += size + 1;
-        shaper->to += size + 1;
-        shaper->after_value = NULL;
-    }
+    enum { WINDOW = 64 };
+    size_t place = place_in_window(shaper);
+    uint64_t spaces = shaper->masks.spaces >> place;
+    uint64_t letters = shaper->masks.lower >> place;
+    uint64_t long_hex = shaper->masks.hex_lower >> place;
+    for (size_t run = 1; run < SHORTEST_HEX; run *= 2)
+        long_hex &= long_hex >> run;
+    spaces &= bits_before(~(letters | (spaces & letters << 1)) | long_hex);
+    if (!spaces)
+        return;
+    size_t size = WINDOW - (size_t)__builtin_clzll(spaces);
+    size_t words = (size_t)__builtin_popcountll(spaces);
+    if (shaper->words + words >= MOST_WORDS || shaper->at + size == shaper->end)
+        return;
+    memcpy(shaper->to, shaper->at, WINDOW);
+    shaper->at += size;
+    shaper->to += size;
+    shaper->words += words;
+    shaper->after_value = NULL;
 }
 
 size_t outline_write(struct buffer *out, struct slice message) {
     message = ascii_trim(message);
     struct slice shown = slice_first(message, LONGEST_OUTLINE);
     char *begin = buffer_reserve(out, sizeof WILDCARD * (shown.size + 2));
-    struct shaper shaper = {shown.bytes, slice_end(shown), begin, begin};
+    struct shaper shaper = {shown.bytes, slice_end(shown), begin, begin, .window = shown.bytes};
+    scan.word_masks(shown, &shaper.masks);
     while (shaper.at < shaper.end && shaper.words < MOST_WORDS) {
         pass_prose(&shaper);
         if (*shaper.at == '\n')
             break;
-
         if (class_of(*shaper.at) & MARK)
             pass_mark(&shaper);
         else

@@ -44,7 +44,7 @@ bool pairs_read_logfmt(struct slice text, struct picker *picker) {
         if (pair.has_value && picker_knows(pair.key))
             picker_offer(
                 picker,
-                (struct field){pair.key, value_of_pair(&pair, recogniser->arena), SPELLED_TEXT},
+                &(struct field){pair.key, value_of_pair(&pair, recogniser->arena), SPELLED_TEXT},
                 pairs + words <= 2);
     }
     bool is_logfmt = pairs > 0 && (words < pairs || picker->names_seen >= 2);

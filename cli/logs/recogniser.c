@@ -78,11 +78,12 @@ static void adopt_fields(struct layer layer, struct picker *picker, enum log_for
     memcpy(entry->sources, said->sources, sizeof entry->sources);
 }
 
-/* Whether it is the object's first or second member. The scanner leaves out those not wanted. */
+/* Whether the first or second that is listed is also that in the object. The scanner leaves out
+ * those not wanted. */
 static bool is_in_opening(const struct json_scanner *json, size_t index, struct slice text) {
     enum { GAP_WITH_A_MEMBER = sizeof ",'':0,'" - 1 };
     const char *after = index == 0 ? text.bytes : slice_end(json->members[0].value);
-    return index < 2 && json->members[index].name.bytes - after < GAP_WITH_A_MEMBER;
+    return json->members[index].name.bytes - after < GAP_WITH_A_MEMBER;
 }
 
 static bool read_json(struct layer layer, struct slice text) {
@@ -99,7 +100,7 @@ static bool read_json(struct layer layer, struct slice text) {
         struct field field = {json->members[i].name, json->members[i].value, SPELLED_JSON};
         if (json->has_escaped_names)
             field.name = json_unescape(field.name, recogniser->arena);
-        picker_offer(&picker, field, is_in_opening(json, i, text));
+        picker_offer(&picker, &field, i < 2 && is_in_opening(json, i, text));
         if (recogniser->fields && !(wrapped.bytes && recogniser->only_structured))
             fields_add(recogniser->fields, field.name, field.spelling, field.text);
     }
@@ -471,23 +472,31 @@ static void read_lines(struct recogniser *recogniser, struct slice text, unsigne
         add_lines_to_message(recogniser, text, entry);
 }
 
-static bool is_digit_or_dot(char c) {
-    return ascii_is_digit(c) || c == '.';
+/* The size of the text's first word, if that is digits and three dots; or else zero. */
+static size_t size_of_address(struct slice text) {
+    size_t size = 0;
+    uint64_t dots = 0;
+    for (size_t word = 0; word < 2 && size == 8 * word; word++) {
+        uint64_t bytes = le64toh(word_at(text.bytes + size));
+        uint64_t own_dots = ascii_equal_bytes(bytes, '.');
+        uint64_t others = ascii_at_least(bytes ^ '0' * EACH_BYTE, 10) & ~own_dots;
+        dots += (own_dots & (others - 1) & ~others) >> 7;
+        size += others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+    }
+    return dots * EACH_BYTE >> 56 == 3 ? size : 0;
 }
 
 /* A short cut: the time of an access line that starts with an IPv4 address and names no user. */
 static bool read_access_time(struct recogniser *recogniser, struct slice text,
                              struct entry *entry) {
-    struct slice address = take_while(&text, is_digit_or_dot);
-    if (!starts_in_form(text, " - - [99/") ||
-        !starts_in_form(slice_after(text, strlen(" - - [14/Mar/2026:09:00:03")), " ?9999] \"") ||
-        scan.count_byte(address, '.') != 3)
+    size_t address = size_of_address(text);
+    text = slice_after(text, address);
+    if (address == 0 || !slice_take(&text, SLICE(" - - [")) || !starts_in_form(text, "99/") ||
+        !starts_in_form(slice_after(text, strlen("14/Mar/2026:09:00:03")), " ?9999] \""))
         return false;
-    *entry = (struct entry){0};
-    entry_read_time(
-        recogniser,
-        slice_first(slice_after(text, strlen(" - - [")), strlen("14/Mar/2026:09:00:03 +0000")),
-        entry);
+    entry->time_fit = TIME_ABSENT;
+    entry->level = LEVEL_NONE;
+    entry_read_time(recogniser, slice_first(text, strlen("14/Mar/2026:09:00:03 +0000")), entry);
     return entry->time_fit == TIME_FITS;
 }
 

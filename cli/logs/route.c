@@ -80,17 +80,13 @@ struct slice url_query(struct slice url) {
     return slice_after(fragment ? slice_between(url.bytes, fragment) : url, 1);
 }
 
-static bool is_printable(char c) {
-    return c > ' ' && c <= '~';
-}
-
 /* It starts with "METHOD TARGET HTTP/1.1" STATUS. */
 bool route_write_request(struct buffer *out, struct slice message) {
     if (!take_char(&message, '"'))
         return false;
     struct slice method = take_while(&message, ascii_is_upper);
     struct slice target =
-        take_char(&message, ' ') ? take_while(&message, is_printable) : empty_slice;
+        take_char(&message, ' ') ? take_while(&message, ascii_is_visible) : empty_slice;
     if (method.size == 0 || target.size == 0 || !slice_take(&message, SLICE(" HTTP/")))
         return false;
     take_until(&message, '"');

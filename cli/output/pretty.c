@@ -6,6 +6,7 @@
 
 #include "cli/formats/quoted.h"
 #include "cli/lang/log_names.h"
+#include "cli/logs/exceptions.h"
 #include "cli/output/colors.h"
 #include "cli/output/highlight.h"
 #include "cli/output/labels.h"
@@ -13,6 +14,7 @@
 #include "cli/values/cursor.h"
 #include "cli/values/utf8.h"
 #include "core/base/memory.h"
+#include "core/base/scan.h"
 
 enum { NARROW = 100, DEEPEST = 4, INDENT = 4 };
 
@@ -21,7 +23,8 @@ struct printer {
     const struct output_style *style;
     struct buffer *out;
     const struct entry *entry;
-    const bool *marks; /* of the record's text, or NULL if nothing is highlighted */
+    const bool *marks;  /* of the record's text, or NULL if nothing is highlighted */
+    struct slice plain; /* that text, if none of it needs escaping, unescaping or highlighting */
     struct labels labels;
     struct buffer path;  /* of the field in hand */
     struct buffer below; /* values of several lines, which come last */
@@ -59,7 +62,7 @@ static bool is_narrow(const struct printer *printer) {
  * have, a line is indented, so that it cannot pass for an entry. */
 static void write_harmless(struct buffer *out, struct slice text, bool is_verbatim) {
     while (text.size > 0) {
-        size_t size = utf8_count_printable_ascii(text);
+        size_t size = scan.first_unprintable(text);
         buffer_append_padded(out, slice_first(text, size));
         if (size == text.size)
             return;
@@ -74,8 +77,7 @@ static void write_harmless(struct buffer *out, struct slice text, bool is_verbat
     }
 }
 
-/* `color` is that around it, which a match must put back. */
-static void write_text(struct printer *printer, struct slice text, const char *color) {
+static void write_with_care(struct printer *printer, struct slice text, const char *color) {
     struct slice whole = record_text(printer->frame.record);
     bool is_inside = text.bytes >= whole.bytes && slice_end(text) <= slice_end(whole);
     bool is_verbatim = is_inside && !printer->frame.code->shape->has_header;
@@ -93,6 +95,18 @@ static void write_text(struct printer *printer, struct slice text, const char *c
         paint(printer, marks[begin] ? COLOR_OFF : "");
         paint(printer, marks[begin] ? color : "");
     }
+}
+
+ALWAYS_INLINE bool is_plain(const struct printer *printer, struct slice text) {
+    return (uintptr_t)text.bytes - (uintptr_t)printer->plain.bytes < printer->plain.size;
+}
+
+/* `color` is that around it, which a match must put back. */
+ALWAYS_INLINE void write_text(struct printer *printer, struct slice text, const char *color) {
+    if (is_plain(printer, text))
+        buffer_append_padded(printer->out, text);
+    else
+        write_with_care(printer, text, color);
 }
 
 static void write_time(struct printer *printer, struct instant time) {
@@ -153,7 +167,7 @@ static void write_below(struct printer *printer, struct slice text) {
     printer->out = out;
 }
 
-static bool is_shown_already(const struct printer *printer) {
+ALWAYS_INLINE bool is_shown_already(const struct printer *printer) {
     for (enum role role = ROLE_TIME; role < ROLES; role++)
         if (slice_equal(printer->entry->sources[role], buffer_slice(&printer->path)) &&
             printer->path.size > 0 && !printer->frame.code->scope->replacements[role])
@@ -161,58 +175,77 @@ static bool is_shown_already(const struct printer *printer) {
     return false;
 }
 
-static void write_pair(struct printer *printer, struct slice text) {
+ALWAYS_INLINE void write_pair(struct printer *printer, struct slice text, bool has_plain_path) {
+    struct buffer *out = printer->out;
     bool is_quoted = slice_has(text, ' ') && !ascii_is_one_of(text.bytes[0], "[{");
-    buffer_push(printer->out, ' ');
+    buffer_push(out, ' ');
     paint(printer, COLOR_KEY);
-    write_harmless(printer->out, buffer_slice(&printer->path), false);
-    buffer_push(printer->out, '=');
+    if (has_plain_path)
+        buffer_append_padded(out, buffer_slice(&printer->path));
+    else
+        write_harmless(out, buffer_slice(&printer->path), false);
+    buffer_push(out, '=');
     paint(printer, COLOR_OFF COLOR_DIM);
-    buffer_append(printer->out, is_quoted ? SLICE("\"") : SLICE(""));
+    if (is_quoted)
+        buffer_push(out, '"');
     write_text(printer, text, COLOR_DIM);
-    buffer_append(printer->out, is_quoted ? SLICE("\"") : SLICE(""));
+    if (is_quoted)
+        buffer_push(out, '"');
     paint(printer, COLOR_OFF);
 }
 
-static void write_field(struct printer *printer, struct field field, size_t depth) {
-    struct arena *arena = printer->frame.arena;
+ALWAYS_INLINE struct slice unescaped(struct printer *printer, struct slice text) {
+    return is_plain(printer, text) ? text : json_unescape(text, printer->frame.arena);
+}
+
+static void write_members(struct printer *printer, struct slice object, size_t depth,
+                          bool has_plain_path);
+
+ALWAYS_INLINE void write_field(struct printer *printer, const struct field *field, size_t depth,
+                               bool has_plain_path) {
     size_t known = printer->path.size;
-    buffer_append(&printer->path, depth > 0 ? SLICE(".") : SLICE(""));
-    buffer_append(&printer->path, field.name);
-    struct slice text = field.text;
-    bool is_json = field.spelling == SPELLED_JSON;
-    if (is_json && text.bytes[0] == '"')
-        text = json_unescape((struct slice){text.bytes + 1, text.size - 2}, arena);
-    if (is_json && field.text.bytes[0] == '{' && text.size > strlen("{}") && depth < DEEPEST) {
-        for (struct json_member member; json_next_member(&text, &member);)
-            write_field(
-                printer,
-                (struct field){json_unescape(member.name, arena), member.value, SPELLED_JSON},
-                depth + 1);
+    buffer_append_padded(&printer->path, field->name);
+    has_plain_path &= is_plain(printer, field->name);
+    struct slice text = field->text;
+    bool is_json = field->spelling == SPELLED_JSON;
+    if (is_json && text.bytes[0] == '{' && text.size > strlen("{}") && depth < DEEPEST) {
+        write_members(printer, text, depth + 1, has_plain_path);
     } else if (!is_shown_already(printer)) {
-        (slice_has(text, '\n') ? write_below : write_pair)(printer, text);
+        if (is_json && text.bytes[0] == '"')
+            text = unescaped(printer, (struct slice){text.bytes + 1, text.size - 2});
+        if (is_plain(printer, text) || !slice_has(text, '\n'))
+            write_pair(printer, text, has_plain_path);
+        else
+            write_below(printer, text);
     }
     printer->path.size = known;
+}
+
+static void write_members(struct printer *printer, struct slice object, size_t depth,
+                          bool has_plain_path) {
+    buffer_push(&printer->path, '.');
+    for (struct json_member member; json_next_member(&object, &member);)
+        write_field(printer,
+                    &(struct field){unescaped(printer, member.name), member.value, SPELLED_JSON},
+                    depth, has_plain_path);
 }
 
 /* The fields that say what went wrong come first. Objects, such as a request's headers, come last,
  * and under any trace, which they would push out of sight. */
 enum field_rank { RANK_ERROR, RANK_PLAIN, RANK_OBJECT };
 
-static enum field_rank rank_of(struct field field) {
-    static const struct slice errors[] = {{"err", 3},   {"exc", 3},    {"Exc", 3},
-                                          {"stack", 5}, {"thrown", 6}, {"@x", 2}};
-    for (size_t i = 0; i < COUNT_OF(errors) && ascii_is_one_of(byte_at(field.name, 1), "rxth"); i++)
-        if (field.name.bytes[0] == errors[i].bytes[0] && slice_starts(field.name, errors[i]))
-            return RANK_ERROR;
-    return field.spelling == SPELLED_JSON && field.text.bytes[0] == '{' ? RANK_OBJECT : RANK_PLAIN;
+ALWAYS_INLINE enum field_rank rank_of(const struct field *field) {
+    if (exception_may_be_in(field->name))
+        return RANK_ERROR;
+    return field->spelling == SPELLED_JSON && field->text.bytes[0] == '{' ? RANK_OBJECT
+                                                                          : RANK_PLAIN;
 }
 
 static void write_ranked(struct printer *printer, const struct record *record, unsigned ranks) {
     size_t cursor = 0;
     for (struct field field; fields_next(record, &cursor, &field);)
-        if (ranks >> rank_of(field) & 1)
-            write_field(printer, field, 0);
+        if (ranks >> rank_of(&field) & 1)
+            write_field(printer, &field, 0, true);
 }
 
 /* Most records have no error, and need only this one pass. False, with nothing written, for one
@@ -221,8 +254,8 @@ static bool write_in_order(struct printer *printer, const struct record *record)
     size_t mark = printer->out->size;
     size_t cursor = 0;
     for (struct field field; record->extra_size > 0 && fields_next(record, &cursor, &field);
-         write_field(printer, field, 0)) {
-        if (rank_of(field) == RANK_ERROR) {
+         write_field(printer, &field, 0, true)) {
+        if (rank_of(&field) == RANK_ERROR) {
             printer->out->size = mark;
             printer->below.size = 0;
             return false;
@@ -308,6 +341,10 @@ void pretty_write(struct printer *printer, struct buffer *out, bool is_brief) {
     struct value level = expr_evaluate(names[ROLE_LEVEL], frame);
     bool highlights = printer->style->color && frame->code->shape->sought_count > 0;
     printer->marks = highlights ? highlight_marks(frame, record_text(&shown)) : NULL;
+    struct slice text = record_text(&shown);
+    bool needs_care =
+        printer->marks || scan.first_unprintable(text) < text.size || slice_has(text, '\\');
+    printer->plain = needs_care ? empty_slice : text;
     bool is_structured =
         entry->sources[ROLE_MESSAGE].size > 0 || entry->sources[ROLE_LEVEL].size > 0;
     if (time.kind != VALUE_TIME && entry->written_time.size == 0 && !is_structured) {

@@ -1,203 +1,12 @@
-/* describe: a group for each field, with a tally for each of its values.
- *
- * Both limits hold whatever the order of the records. A worker stops tallying a field only when it
- * has itself seen too many values, and passes a name over only when it has seen too many that come
- * before it. */
-#include <stdlib.h>
+/* describe: a group for each field, with a tally for each of its values. describe_fold.c fills
+ * them, and this makes the rows. */
+#include "cli/summary/describe.h"
 
 #include "cli/lang/log_names.h"
-#include "cli/lang/paths.h"
 #include "cli/summary/profile.h"
 #include "cli/summary/summaries.h"
-#include "core/base/hash.h"
-#include "core/base/hash_map.h"
-#include "core/base/memory.h"
 
-enum {
-    MOST_FIELDS = 1000,
-    MOST_ROWS_BY_KEY = 100000,
-    OWN_ROWS = 3,
-    DEEPEST = 8,
-    TOP = 3,
-    LONGEST_NAME = 200,
-    VALUES_AT_ONCE = 1024
-};
-
-struct describe_code {
-    struct group_code group; /* its expressions are format, time and level, and the keys */
-    size_t most_rows;
-    bool has_fields;
-};
-
-struct describer {
-    struct hash_map names;   /* of fields that it has passed on */
-    struct buffer last_name; /* if it has a size, later ones are passed over */
-    struct buffer path;
-    struct groups *groups; /* of the batch in hand */
-    struct value *values;
-    struct slice *keys;
-    size_t count, value_capacity, key_capacity;
-};
-
-static const struct describe_code *describe_of(const struct frame *frame) {
-    return (const struct describe_code *)frame->code;
-}
-
-static void release_describer(void *local) {
-    struct describer *describer = local;
-    hash_map_release(&describer->names);
-    buffer_release(&describer->last_name);
-    buffer_release(&describer->path);
-    free(describer->values);
-    free(describer->keys);
-}
-
-static void fold_values(struct frame *frame, struct groups *groups);
-
-/* A key is those after `by`, a letter that orders the rows, the name and NUL. */
-static void add_value(struct frame *frame, struct slice key, struct value value) {
-    struct describer *describer = frame->local;
-    size_t count = describer->count++;
-    describer->values =
-        memory_reserve(describer->values, &describer->value_capacity, count + 1, sizeof value);
-    describer->keys =
-        memory_reserve(describer->keys, &describer->key_capacity, count + 1, sizeof key);
-    describer->values[count] = value;
-    buffer_append(&frame->keys, key);
-    buffer_push(&frame->keys, '\0');
-    describer->keys[count].size = frame->keys.size;
-    if (describer->count >= VALUES_AT_ONCE)
-        fold_values(frame, describer->groups);
-}
-
-static void add_leaves(struct frame *frame, struct slice name, struct value value, size_t depth) {
-    struct describer *describer = frame->local;
-    size_t known = describer->path.size;
-    path_write_step(&describer->path, slice_first(name, LONGEST_NAME));
-    struct slice path = buffer_slice(&describer->path);
-    struct slice object =
-        value.kind == VALUE_OBJECT && depth < DEEPEST ? value_bytes(value) : empty_slice;
-    bool is_leaf = true;
-    for (struct json_member member; object.size > 0 && json_next_member(&object, &member);
-         is_leaf = false)
-        add_leaves(frame, json_unescape(member.name, frame->arena),
-                   value_of_json(member.value, frame->arena), depth + 1);
-    if (is_leaf && value.kind != VALUE_MISSING &&
-        (describer->last_name.size == 0 ||
-         slice_compare(path, buffer_slice(&describer->last_name)) <= 0))
-        add_value(frame, path, value);
-    describer->path.size = known;
-}
-
-static void add_field(struct frame *frame, struct field field) {
-    add_leaves(frame, field.name, value_of_spelled(field.spelling, field.text, frame->arena), 0);
-}
-
-/* A list has each name once, but that of a huge record would take several times its memory. */
-static void add_fields(struct frame *frame, const struct record *record) {
-    enum { LARGEST_LISTED = 1 << 20 };
-    size_t count = 0;
-    if (record->text_size > LARGEST_LISTED) {
-        for (struct field field; fields_next(record, &count, &field);)
-            add_field(frame, field);
-        return;
-    }
-    const struct field *fields = fields_list(record, frame->arena, &count);
-    for (size_t i = 0; i < count; i++)
-        add_field(frame, fields[i]);
-}
-
-static void add_record(struct frame *frame) {
-    static const char *const own_keys[OWN_ROWS] = {"aformat", "btime", "clevel"};
-    struct describer *describer = frame->local;
-    if (!((const struct describe_code *)frame->code)->has_fields)
-        frame_recognise(frame, ALL_PARTS);
-    size_t mark = frame->keys.size;
-    for (size_t i = 0; i < describe_of(frame)->group.key_count; i++)
-        group_write_spelled(frame, expr_evaluate(describe_of(frame)->group.keys[i], frame));
-    buffer_replace(&describer->path, slice_after(buffer_slice(&frame->keys), mark));
-    frame->keys.size = mark;
-    for (size_t i = 0, size = describer->path.size; i < OWN_ROWS;
-         i++, describer->path.size = size) {
-        buffer_append(&describer->path, slice_of(own_keys[i]));
-        add_value(frame, buffer_slice(&describer->path),
-                  expr_evaluate(frame->code->exprs[i], frame));
-    }
-    buffer_push(&describer->path, 'd');
-    if (frame->record->extra_size > 0)
-        add_fields(frame, frame->record);
-}
-
-static int compare_names(const void *a, const void *b) {
-    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
-}
-
-/* Keeps one more than the limit, so that the end can tell that there were more. */
-static void forget_late_names(struct describer *describer, size_t most, struct arena *arena) {
-    struct slice *names = ARENA_ARRAY(arena, struct slice, describer->names.count);
-    size_t count = 0;
-    size_t cursor = 0;
-    for (void *entry; (entry = hash_map_next(&describer->names, &cursor));)
-        names[count++] = arena_copy(arena, hash_map_key(&describer->names, entry));
-    qsort(names, count, sizeof *names, compare_names);
-    hash_map_release(&describer->names);
-    for (size_t i = 0; i <= most; i++)
-        hash_map_intern(&describer->names, names[i], hash_bytes(names[i]));
-    buffer_replace(&describer->last_name, names[most]);
-}
-
-/* A long value is told from others by a checksum, which is the same on every machine. */
-static void write_tally(struct frame *frame, struct slice key, struct slice text) {
-    buffer_append_padded(&frame->keys, key);
-    varint_append_sized(&frame->keys, profile_shown(text));
-    if (text.size > LONGEST_SHOWN)
-        varint_append(&frame->keys, hash_stable(text));
-}
-
-static void fold_values(struct frame *frame, struct groups *groups) {
-    struct describer *describer = frame->local;
-    frame_cut_keys(frame, describer->keys, describer->count);
-    void **profiles = groups_states(groups, frame->batch, describer->keys, describer->count);
-    size_t tallies = 0;
-    for (size_t i = 0; i < describer->count; i++) {
-        struct profile *profile = profiles[i];
-        struct slice key = describer->keys[i];
-        struct value value = describer->values[i];
-        if (value.kind == VALUE_MISSING)
-            continue;
-        if (profile->tallied == 0)
-            hash_map_intern(&describer->names, key, hash_bytes(key));
-        bool is_tallied = profile->tallied <= MOST_DISTINCT;
-        struct slice text =
-            is_tallied || value.kind != VALUE_TIME ? frame_text(frame, value) : empty_slice;
-        profile_add(profile, frame, value, text);
-        if (is_tallied) {
-            write_tally(frame, key, text);
-            profiles[tallies] = profile;
-            describer->keys[tallies++].size = frame->keys.size;
-        }
-    }
-    frame_cut_keys(frame, describer->keys, tallies);
-    const bool *is_new = groups_tally_new(groups, frame->batch, describer->keys, tallies);
-    for (size_t i = 0; i < tallies; i++)
-        ((struct profile *)profiles[i])->tallied += is_new[i];
-    describer->count = 0;
-    if (describer->names.count > 2 * describe_of(frame)->most_rows)
-        forget_late_names(describer, describe_of(frame)->most_rows, frame->arena);
-}
-
-static void fold(void *local, struct batch *batch, struct groups *groups) {
-
-    struct frame *frame = frame_start(local, batch);
-    struct describer *describer = frame->local;
-    if (describer->names.value_size == 0)
-        hash_map_init(&describer->names, sizeof(uint64_t));
-    describer->groups = groups;
-    for (size_t i = 0; frame_at(frame, i); i++)
-        if (ascii_trim(record_text(frame->record)).size > 0)
-            add_record(frame);
-    fold_values(frame, groups);
-}
+enum { MOST_FIELDS = 1000, MOST_ROWS_BY_KEY = 100000, TOP = 3 };
 
 static void pack(void *local, void *state, bool whole, struct buffer *packed,
                  struct arena *scratch) {
@@ -285,8 +94,8 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
 static void cut_rows(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     struct describer *describer = frame->local;
-    describer->count += batch->count;
-    if (describer->count <= describe_of(frame)->most_rows || batch->count == 0)
+    describer->rows += batch->count;
+    if (describer->rows <= describe_of(frame)->most_rows || batch->count == 0)
         return;
     if (describe_of(frame)->group.key_count > 0)
         batch_fail(
@@ -304,7 +113,7 @@ static void lower_describe(const struct node *node, struct pipeline *pipeline) {
     struct grouping grouping = {
         node->closure, sizeof(struct profile),
         false,         ((const struct describe_code *)node->closure.code)->most_rows + 1,
-        fold,          pack,
+        describe_fold, pack,
         combine,       finish};
     group_stage(pipeline, grouping, node->side);
     if (node->side != GROUP_TO_STATES)
@@ -339,7 +148,7 @@ static void build_describe(struct builder *builder) {
     for (size_t i = 0; i < COUNT_OF(columns) - !wants_counts(builder); i++)
         row_names_add(&code->maker.row, slice_of(columns[i]), builder->arena);
     code->code.local_size = sizeof(struct describer);
-    code->code.release_local = release_describer;
+    code->code.release_local = describer_release;
     summary_describe(builder, lower_describe, code);
     compiler->shape->has_no_bars = true;
     compiler->shape->key_count++; /* the name */

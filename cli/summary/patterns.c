@@ -17,10 +17,6 @@ enum { LOT_SHAPES = 8192, LOT_BYTES = 1 << 20, EXCEPTION_END = 0x1f };
 /* In place of a number of words, for a shape that is a pattern as it stands. */
 enum { IS_REQUEST = 1 };
 
-static bool is_printable(char c) {
-    return c > ' ' && c <= '~';
-}
-
 struct patterns_code {
     struct group_code group;
     struct pattern_source source;
@@ -38,7 +34,7 @@ void pattern_write_key(struct frame *frame, struct pattern_source source) {
     }
     struct value thrown = source.exception ? expr_evaluate(source.exception, frame) : MISSING;
     if (thrown.kind == VALUE_TEXT &&
-        count_while(value_bytes(thrown), is_printable) == thrown.size) {
+        count_while(value_bytes(thrown), ascii_is_visible) == thrown.size) {
         buffer_append(&frame->keys, value_bytes(thrown));
         buffer_push(&frame->keys, EXCEPTION_END);
     }
@@ -108,7 +104,7 @@ static void gather_shapes(void *local, struct batch *batch) {
         if (key.size == 0)
             continue;
         struct slice shape = slice_after(key, 1);
-        struct slice exception = slice_first(shape, count_while(shape, is_printable));
+        struct slice exception = slice_first(shape, count_while(shape, ascii_is_visible));
         exception.size = byte_at(shape, exception.size) == EXCEPTION_END ? exception.size : 0;
         shape = slice_after(shape, exception.size + (exception.size > 0));
         bool is_new = lot->shape_count == 0 || !slice_equal(key, lot->last_key);

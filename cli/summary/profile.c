@@ -2,6 +2,7 @@
 
 #include <endian.h>
 
+#include "cli/logs/iso_header.h"
 #include "cli/values/quantity.h"
 
 struct sighting {
@@ -28,7 +29,9 @@ static struct sighting sight_text(struct frame *frame, struct slice text) {
     struct number number;
     struct instant time;
     struct slice rest = text;
-    if (calendar_take(frame_reading(frame), &rest, &time) == TIME_FITS && rest.size == 0)
+    struct calendar *calendar = frame_reading(frame);
+    if (iso_time_read(&frame->recogniser, text, &time) ||
+        (calendar_take(calendar, &rest, &time) == TIME_FITS && rest.size == 0))
         return sight_time(time, frame->arena);
     if (text.size > 0 && (ascii_is_digit(text.bytes[0]) || text.bytes[0] == 'P') &&
         quantity_read_duration(text, &number))
@@ -56,9 +59,12 @@ static struct sighting sight(struct frame *frame, struct value value, struct sli
     }
 }
 
-static int compare(struct sighting sighting, const struct extreme *extreme) {
+ALWAYS_INLINE int compare(struct sighting sighting, const struct extreme *extreme) {
     if (sighting.rank != extreme->rank)
         return sighting.rank < extreme->rank ? -1 : 1;
+    if (sighting.bytes.size > 0 && extreme->size > 0 &&
+        sighting.bytes.bytes[0] != extreme->bytes[0])
+        return (unsigned char)sighting.bytes.bytes[0] - (unsigned char)extreme->bytes[0];
     return slice_compare(sighting.bytes, (struct slice){extreme->bytes, extreme->size});
 }
 
@@ -68,19 +74,20 @@ static void keep(struct extreme *extreme, struct sighting sighting) {
     memcpy(extreme->bytes, sighting.bytes.bytes, sighting.bytes.size);
 }
 
-static void widen(struct profile *profile, struct sighting sighting, bool is_first) {
+ALWAYS_INLINE void widen(struct profile *profile, struct sighting sighting, bool is_first) {
     if (is_first || compare(sighting, &profile->lowest[sighting.type]) < 0)
         keep(&profile->lowest[sighting.type], sighting);
     if (is_first || compare(sighting, &profile->highest[sighting.type]) > 0)
         keep(&profile->highest[sighting.type], sighting);
 }
 
-void profile_add(struct profile *profile, struct frame *frame, struct value value,
-                 struct slice text) {
+enum profile_type profile_add(struct profile *profile, struct frame *frame, struct value value,
+                              struct slice text) {
     struct sighting sighting = sight(frame, value, text);
     bool is_first = profile->counts[sighting.type]++ == 0;
     if ((int)sighting.type < PROFILE_ORDERED_TYPES)
         widen(profile, sighting, is_first);
+    return sighting.type;
 }
 
 static void pack_extreme(const struct extreme *extreme, struct buffer *out) {

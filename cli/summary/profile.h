@@ -32,9 +32,9 @@ struct profile {
     struct extreme lowest[PROFILE_ORDERED_TYPES], highest[PROFILE_ORDERED_TYPES];
 };
 
-/* `text` is the value's. */
-void profile_add(struct profile *profile, struct frame *frame, struct value value,
-                 struct slice text);
+/* `text` is the value's. Returns the type that it has counted. */
+enum profile_type profile_add(struct profile *profile, struct frame *frame, struct value value,
+                              struct slice text);
 
 void profile_pack(const struct profile *profile, struct buffer *out);
 void profile_merge(struct profile *profile, struct slice packed);

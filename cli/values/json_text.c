@@ -15,12 +15,20 @@ static const char *skip_space(const char *at) {
     return at;
 }
 
-static const char *skip_string(const char *at, const char *end) {
-    enum { SHORT = 16 };
-    /* A call for each name and short value would take longer than they do. */
-    for (const char *near = ++at + SHORT; at < near && *at != '\\'; at++)
+/* A call for each name and short value would take longer than they do. */
+ALWAYS_INLINE const char *skip_string(const char *at, const char *end) {
+    enum { NEAR_WORDS = 3 };
+    at++;
+    for (int i = 0; i < NEAR_WORDS; i++, at += sizeof(uint64_t)) {
+        uint64_t word = le64toh(word_at(at));
+        uint64_t marks = ascii_equal_bytes(word, '"') | ascii_equal_bytes(word, '\\');
+        if (!marks)
+            continue;
+        at += __builtin_ctzll(marks) / 8;
         if (*at == '"')
             return at + 1;
+        break;
+    }
     for (;; at += 2) {
         at += scan.first_mark(slice_between(at, end));
         if (*at == '"')
@@ -28,27 +36,31 @@ static const char *skip_string(const char *at, const char *end) {
     }
 }
 
-/* Only for a value inside a container, which always has a byte after it. */
-static const char *skip_value(const char *at, const char *end) {
+ALWAYS_INLINE const char *skip_value(const char *at, const char *end) {
+    if (*at == '"')
+        return skip_string(at, end);
+    if (*at != '{' && *at != '[')
+        return json_pass_word(at, end);
     for (size_t depth = 0;;) {
         char c = *at;
-        if (depth == 0 && (c == ',' || c == '}' || c == ']' || is_space(c)))
-            return at;
+
         at = c == '"' ? skip_string(at, end) : at + 1;
         depth += c == '{' || c == '[';
         depth -= c == '}' || c == ']';
+        if (depth == 0)
+            return at;
     }
 }
 
 /* Passes the bracket or comma before an item. NULL at the closing bracket. */
-static const char *enter_item(struct slice rest) {
+ALWAYS_INLINE const char *enter_item(struct slice rest) {
     const char *at = skip_space(rest.bytes);
     if (*at != '}' && *at != ']')
         at = skip_space(at + 1);
     return *at == '}' || *at == ']' ? NULL : at;
 }
 
-static struct slice take_value(struct slice *rest, const char *at) {
+ALWAYS_INLINE struct slice take_value(struct slice *rest, const char *at) {
     struct slice value = slice_between(at, skip_value(at, slice_end(*rest)));
     *rest = slice_between(slice_end(value), slice_end(*rest));
     return value;

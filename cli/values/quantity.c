@@ -39,7 +39,8 @@ static bool take_parts(struct slice *text, const struct unit *units, char stop, 
             return false;
         take_blanks(text);
         const struct unit *unit = units;
-        while (unit->name && !slice_take(text, slice_of(unit->name)))
+        while (unit->name &&
+               !(unit->name[0] == byte_at(*text, 0) && slice_take(text, slice_of(unit->name))))
             unit++;
         /* A month has no length, unless there is none. */
         if (!unit->name || (unit->nanos == 0 && amount > 0) ||

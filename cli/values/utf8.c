@@ -173,16 +173,3 @@ struct slice utf8_within(struct slice text, size_t columns) {
     }
     return text;
 }
-
-size_t utf8_count_printable_ascii(struct slice text) {
-    const uint64_t ones = 0x0101010101010101;
-    for (size_t at = 0; at < text.size; at += sizeof ones) {
-        uint64_t word = 0;
-        memcpy(&word, text.bytes + at, sizeof word);
-        word = htole64(word);
-        uint64_t others = (word | (word - ' ' * ones) | (word + ones)) & 0x80 * ones;
-        if (others)
-            return size_min(at + (size_t)__builtin_ctzll(others) / 8, text.size);
-    }
-    return text.size;
-}

@@ -28,8 +28,5 @@ void utf8_write_harmless(struct buffer *out, struct slice text);
 /* How many terminal columns harmless text takes. */
 size_t utf8_width(struct slice text);
 
-/* How many bytes at the start of padded text are ASCII, and no control characters. */
-size_t utf8_count_printable_ascii(struct slice text);
-
 /* As much of the start of harmless text as fits in that many columns. */
 struct slice utf8_within(struct slice text, size_t columns);

@@ -30,6 +30,12 @@ struct json_extent {
     bool has_blanks; /* outside its strings */
 };
 
+/* A bit for each of 64 bytes. */
+struct word_masks {
+    uint64_t spaces, lower, hex_lower, digits, slashes;
+    uint64_t names; /* letters, digits, and - . / _ */
+};
+
 enum { SCAN_SPANS = 512, MARK_SLACK = 64 + 1 };
 
 struct scan_kernels {
@@ -54,6 +60,12 @@ struct scan_kernels {
     size_t (*count_byte)(struct slice text, char byte);
 
     bool (*is_ascii)(struct slice text);
+
+    /* The offset of the first control character or byte past ASCII; text.size if there is none. */
+    size_t (*first_unprintable)(struct slice text);
+
+    /* Of the text's first bytes. No bit is set past its end. */
+    void (*word_masks)(struct slice text, struct word_masks *masks);
 
     /* Marks are what quoting cares about: `"`, `\` and the bytes below space. first_mark gives
      * text.size if there is none. marks writes every offset, then text.size, and needs room for

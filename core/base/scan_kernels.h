@@ -96,6 +96,31 @@ TARGET static bool check_ascii(struct slice text) {
     return true;
 }
 
+INLINE uint64_t range_mask(const char *step, char first, char last) {
+    return below_mask(step, (unsigned)last + 1) & ~below_mask(step, (unsigned)first);
+}
+
+TARGET static size_t find_first_unprintable(struct slice text) {
+    for (size_t at = 0; at < text.size; at += STEP) {
+        uint64_t others = ~range_mask(text.bytes + at, ' ', '~') & within(text, at);
+        if (others)
+            return at + lowest_bit(others);
+    }
+    return text.size;
+}
+
+TARGET static void find_word_masks(struct slice text, struct word_masks *masks) {
+    const char *step = text.bytes;
+    uint64_t inside = within(text, 0);
+    uint64_t lower = range_mask(step, 'a', 'z') & inside;
+    uint64_t names =
+        lower | range_mask(step, '-', '9') | range_mask(step, 'A', 'Z') | equal_mask(step, '_');
+    *masks =
+        (struct word_masks){equal_mask(step, ' ') & inside, lower,
+                            lower & below_mask(step, 'g'),  range_mask(step, '0', '9') & inside,
+                            equal_mask(step, '/') & inside, names & inside};
+}
+
 INLINE uint64_t mark_mask(struct slice text, size_t at) {
     const char *step = text.bytes + at;
     return (equal_mask(step, '"') | equal_mask(step, '\\') | below_mask(step, ' ')) &
@@ -203,6 +228,8 @@ const struct scan_kernels KERNELS = {
     .nth_byte = find_nth_byte,
     .count_byte = count_byte,
     .is_ascii = check_ascii,
+    .first_unprintable = find_first_unprintable,
+    .word_masks = find_word_masks,
     .first_mark = find_first_mark,
     .marks = find_marks,
     .mark_bits = find_mark_bits,

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/hash.h"
 #include "core/base/memory.h"
 
 /* A worker turns to the shards at the first of these, or at the second if it is out of memory. */
@@ -31,13 +32,14 @@ void groups_tally(struct groups *groups, struct batch *batch, const struct slice
         ++*(uint64_t *)counts[i];
 }
 
-const bool *groups_tally_new(struct groups *groups, struct batch *batch, const struct slice *keys,
-                             size_t count) {
-    void **counts = look_up(&groups->tallies, batch, keys, count);
-    bool *is_new = arena_allocate(&batch->arena, count);
-    for (size_t i = 0; i < count; i++)
-        is_new[i] = ++*(uint64_t *)counts[i] == 1;
-    return is_new;
+void *groups_state(struct groups *groups, struct slice key, uint64_t hash) {
+    return hash_map_intern(&groups->states, key, hash);
+}
+
+uint64_t *groups_tally_of(struct groups *groups, struct slice key) {
+    uint64_t hash = 0;
+    hash_each(&key, 1, &hash);
+    return hash_map_intern(&groups->tallies, key, hash);
 }
 
 bool groups_are_many(const struct groups *groups) {

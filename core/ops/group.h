@@ -37,9 +37,9 @@ void **groups_states(struct groups *groups, struct batch *batch, const struct sl
 void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys,
                   size_t count);
 
-/* Likewise, and says of each whether it is new to this worker's table. */
-const bool *groups_tally_new(struct groups *groups, struct batch *batch, const struct slice *keys,
-                             size_t count);
+/* For one padded key. They last until the end of the batch, and the caller adds to the tally. */
+void *groups_state(struct groups *groups, struct slice key, uint64_t hash);
+uint64_t *groups_tally_of(struct groups *groups, struct slice key);
 
 /* Whether a worker has seen so many keys that it uses the shared tables. */
 bool groups_are_many(const struct groups *groups);

@@ -35,7 +35,7 @@ uint64_t spilled_size(const struct spilled *spilled) {
     return size;
 }
 
-/* One round of merging on disk, in which neighbouring runs become one. */
+/* One round of merging on disk, in which the first runs become fewer. */
 struct round {
     const struct sorter_options *options;
     size_t depth;
@@ -85,10 +85,19 @@ void spilled_reduce(struct spilled *spilled, const struct sorter_options *option
     /* A share cannot know what the others hold, so only one run can be cut short. */
     size_t most = options->unique || options->limit < spilled_items(spilled) ? 1 : fan_in;
     while (spilled->count > most) {
-        size_t count = size_max((spilled->count + fan_in - 1) / fan_in, most);
-        struct round round = {
-            options, depth, *spilled, {memory_zeroed(count, sizeof *spilled->runs), count, count}};
-        pool_for_each(options->pool, count, make_run, &round);
+        /* No more are merged than have to be, but each lane has some to merge. */
+        size_t excess = spilled->count - most;
+        size_t merges = size_max((excess + fan_in - 2) / (fan_in - 1),
+                                 size_min(size_min(options->lanes, most), excess));
+        size_t merged = size_min(excess + merges, spilled->count);
+        merges = size_min(merges, size_max((merged + fan_in - 1) / fan_in, most));
+        struct round round = {options,
+                              depth,
+                              {spilled->runs, merged},
+                              {memory_zeroed(merges, sizeof *spilled->runs), merges, merges}};
+        pool_for_each(options->pool, merges, make_run, &round);
+        for (size_t i = merged; i < spilled->count; i++)
+            spilled_add(&round.to, spilled->runs[i]);
         free(spilled->runs);
         *spilled = round.to;
     }

@@ -4,10 +4,9 @@
 #include <pthread.h>
 
 #include "cli/logs/name_words.h"
+#include "cli/logs/pairs.h"
 #include "cli/values/cursor.h"
 #include "core/base/buffer.h"
-
-#include "cli/logs/pairs.h"
 #include "core/base/scan.h"
 
 /* A token is its prefix, and then at least so many letters, digits and those marks. */
@@ -143,6 +142,9 @@ static size_t token_size(struct slice text) {
 }
 
 bool name_is_of_secret(struct slice name) {
+    if (find_sign(name) == name.size &&
+        !ascii_equal_caseless(slice_after(name, name.size - size_min(name.size, 3)), SLICE("sig")))
+        return false;
     /* A count of passed tests, or a page's cursor. */
     return name_ends_in(name, secret_names) && !ascii_equal_caseless(name, SLICE("pass")) &&
            !name_ends_in(name,

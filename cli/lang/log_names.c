@@ -170,9 +170,14 @@ static bool has_own_time(struct frame *frame) {
 
 /* From a word in capitals that could be a bad level on, or nothing. */
 static struct slice find_stray_level(struct slice text) {
-    for (text = take_until(&text, '\n'); text.size > 0; text = slice_after(text, 1)) {
+    enum { SHORTEST = sizeof "ERROR" - 1 };
+    text = take_until(&text, '\n');
+    bool may_have = false;
+    for (size_t at = 1; at < text.size; at += SHORTEST - 1)
+        may_have |= ascii_is_upper(text.bytes[at - 1]) & ascii_is_upper(text.bytes[at]);
+    for (; may_have && text.size > 0; text = slice_after(text, 1)) {
         struct slice word = take_while(&text, ascii_is_word);
-        if (word.size >= strlen("ERROR") && count_while(word, ascii_is_upper) == word.size &&
+        if (word.size >= SHORTEST && count_while(word, ascii_is_upper) == word.size &&
             level_word_is_plain(word) && level_of_word(word) >= LEVEL_ERROR)
             return slice_between(word.bytes, slice_end(text));
     }

@@ -347,8 +347,9 @@ static const char *const *const tables[] = {at_start,   after_time, in_syslog, a
                                             as_failure, in_trace,   as_exit};
 
 static struct layout_index {
-    layout_set by_first[128], by_word_end[128]; /* bytes past ASCII share the place of DEL */
-    layout_set after_blanks, by_level;          /* those that start so */
+    layout_set by_first[128], by_word_end[128];    /* bytes past ASCII share the place of DEL */
+    layout_set after_blanks, by_level, by_capital; /* those that start so */
+    layout_set by_level_end[128];                  /* of those that start with a level */
 } indexes[COUNT_OF(tables)];
 
 static struct needles phrase_needles;
@@ -366,7 +367,16 @@ static void index_layout(struct layout_index *index, const char *layout, layout_
     index->after_blanks |= *layout == ' ' ? member : 0;
     layout += *layout == ' ';
     layout += layout[0] == '%' && layout[1] == 'm' ? 2 : 0;
-    index->by_level |= layout[0] == '%' && ascii_is_one_of(layout[1], "lLU") ? member : 0;
+    if (layout[0] == '%' && layout[1] == 'C')
+        index->by_capital |= member;
+    if (layout[0] == '%' && ascii_is_one_of(layout[1], "lLU")) {
+        index->by_level |= member;
+        /* A blank at a layout's end also stands for the line's end, which reads as NUL. */
+        index->by_level_end[index_of(layout[2])] |= member;
+        index->by_level_end['\t'] |= member;
+        index->by_level_end['\0'] |= member;
+        assert(layout[2] != '%');
+    }
     if (layout[0] != '%')
         index->by_first[index_of(layout[0])] |= member;
     else if (layout[1] == 'w')
@@ -389,9 +399,13 @@ static layout_set allowed_by(const struct layout_index *index, struct slice text
     layout_set allowed = index->by_first[index_of(byte_at(text, 0))];
     for (size_t at = 1; at < text.size && text.bytes[at - 1] != ' '; at++)
         allowed |= index->by_word_end[index_of(text.bytes[at])];
-    if (allowed & index->by_level &&
-        !level_of_word(slice_first(text, count_while(text, ascii_is_word))))
-        allowed &= ~index->by_level;
+    if (ascii_is_letter(byte_at(text, 1)))
+        allowed &= ~index->by_capital;
+    if (allowed & index->by_level) {
+        struct slice word = take_while(&text, ascii_is_word);
+        allowed &= ~index->by_level |
+                   (level_of_word(word) ? index->by_level_end[index_of(byte_at(text, 0))] : 0);
+    }
     return allowed;
 }
 

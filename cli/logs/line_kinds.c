@@ -13,9 +13,10 @@ static bool fits(struct slice text, enum layout_place place) {
 static bool is_postgres_detail(struct slice text) {
     static const char *const words[] = {"DETAIL",    "HINT",  "CONTEXT",
                                         "STATEMENT", "QUERY", "LOCATION"};
-    const char *colon = memmem(text.bytes, size_min(text.size, 256), ":  ", 3);
-    for (size_t i = 0; colon && i < COUNT_OF(words); i++)
-        if (slice_ends(slice_between(text.bytes, colon), slice_of(words[i])))
+    text = slice_first(text, 256);
+    struct slice before = slice_first(text, scan.find_text(text, SLICE(":  ")));
+    for (size_t i = 0; before.size < text.size && i < COUNT_OF(words); i++)
+        if (slice_ends(before, slice_of(words[i])))
             return true;
     return false;
 }
@@ -33,7 +34,7 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
 
     struct entry entry;
     /* Finding the level takes far longer, and seldom matters for a line with a time. */
-    if (ascii_is_one_of(text.bytes[0], "12[") && !memmem(text.bytes, text.size, "note: ", 6) &&
+    if (ascii_is_one_of(text.bytes[0], "12[") && !text_holds(text, SLICE("note: ")) &&
         !is_postgres_detail(text)) {
         entry_read(recogniser, text, PART_TIME, &entry);
         *level = LEVEL_UNREAD;
@@ -45,7 +46,7 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
     if (is_indented)
         return starts_in_form(trimmed, "9999-99-99?99:99") ? LINE_TIMED : LINE_INDENTED;
     if (is_postgres_detail(text) ||
-        (entry.level == LEVEL_NOTICE && memmem(text.bytes, text.size, "note: ", 6)))
+        (entry.level == LEVEL_NOTICE && text_holds(text, SLICE("note: "))))
         return LINE_SECOND;
     if (entry.written_time.size > 0)
         return LINE_TIMED;

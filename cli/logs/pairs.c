@@ -5,6 +5,7 @@
 #include "cli/formats/quoted.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
+#include "core/base/scan.h"
 
 static bool is_key_byte(char c) {
     return ascii_is_word(c) || ascii_is_one_of(c, ".-@#") || (unsigned char)c >= 0x80;
@@ -95,11 +96,10 @@ bool pairs_add_loose(struct slice message, struct recogniser *recogniser) {
 }
 
 enum level pairs_find_level(struct slice message) {
-    const char *key = memmem(message.bytes, message.size, " level=", strlen(" level="));
-    if (!key || slice_has(slice_between(message.bytes, key), '"') ||
-        !slice_has(slice_between(message.bytes, key), '='))
+    struct slice before = slice_first(message, scan.find_text(message, SLICE(" level=")));
+    if (before.size == message.size || slice_has(before, '"') || !slice_has(before, '='))
         return LEVEL_NONE;
-    struct slice value = slice_between(key + strlen(" level="), slice_end(message));
+    struct slice value = slice_after(message, before.size + strlen(" level="));
     struct slice word = take_while(&value, ascii_is_word);
     return level_word_is_plain(word) ? level_of_word(word) : LEVEL_NONE;
 }

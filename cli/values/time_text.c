@@ -5,15 +5,26 @@
 #include "core/base/scan.h"
 
 /* Takes one of the names, whole or by its first three letters; `*number` counts from 1. */
-static bool take_name(struct slice *text, const char *const *names, int count, int *number) {
-    if (text->size < 3)
+#define LETTER(c) (UINT32_C(1) << (c) % 32)
+
+/* False for most words that are no month or day. */
+ALWAYS_INLINE bool may_start_name(const char *at) {
+    const uint32_t firsts = LETTER('a') | LETTER('d') | LETTER('f') | LETTER('j') | LETTER('m') |
+                            LETTER('n') | LETTER('o') | LETTER('s') | LETTER('t') | LETTER('w');
+    const uint32_t seconds = LETTER('a') | LETTER('c') | LETTER('e') | LETTER('h') | LETTER('o') |
+                             LETTER('p') | LETTER('r') | LETTER('u');
+    return firsts & LETTER((unsigned char)at[0]) && seconds & LETTER((unsigned char)at[1]);
+}
+
+enum { NAME_SIZE = sizeof "wednesday" };
+
+ALWAYS_INLINE bool take_name(struct slice *text, const char (*names)[NAME_SIZE], int count,
+                             int *number) {
+    if (text->size < 3 || !may_start_name(text->bytes))
         return false;
-    const char start[] = {(char)(text->bytes[0] | 0x20), (char)(text->bytes[1] | 0x20),
-                          (char)(text->bytes[2] | 0x20)};
-    if (!ascii_is_one_of(start[1], "aceohpru") || !ascii_is_one_of(start[0], "adfjmnostw"))
-        return false; /* as for most words */
+    uint64_t start = (word_at(text->bytes) | 0x20 * EACH_BYTE) & htole64(0xffffff);
     for (int i = 0; i < count; i++) {
-        if (memcmp(start, names[i], sizeof start) != 0)
+        if ((word_at(names[i]) & htole64(0xffffff)) != start)
             continue;
         struct slice word =
             slice_first(*text, count_while(slice_first(*text, 10), ascii_is_letter));
@@ -29,15 +40,15 @@ static bool take_name(struct slice *text, const char *const *names, int count, i
 }
 
 static bool take_month(struct slice *text, int *month) {
-    static const char *const names[] = {"january",   "february", "march",    "april",
-                                        "may",       "june",     "july",     "august",
-                                        "september", "october",  "november", "december"};
+    static const char names[][NAME_SIZE] = {"january",   "february", "march",    "april",
+                                            "may",       "june",     "july",     "august",
+                                            "september", "october",  "november", "december"};
     return take_name(text, names, 12, month);
 }
 
 static bool take_weekday(struct slice *text) {
-    static const char *const names[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                        "friday", "saturday", "sunday"};
+    static const char names[][NAME_SIZE] = {"monday", "tuesday",  "wednesday", "thursday",
+                                            "friday", "saturday", "sunday"};
     if (!take_name(text, names, 7, &(int){0}))
         return false;
     take_char(text, ',');
@@ -429,8 +440,8 @@ static bool has_exponent(struct slice text) {
     return slice_has(token, 'e') || slice_has(token, 'E');
 }
 
-static enum time_fit take_any(struct slice *text, enum date_order order,
-                              struct written_time *time) {
+__attribute__((noinline)) static enum time_fit take_any(struct slice *text, enum date_order order,
+                                                        struct written_time *time) {
     if (starts_in_form(*text, "9999-99-99?99:99:99") && ascii_is_one_of(text->bytes[10], "T "))
         return take_usual(text, time);
     bool had_weekday = ascii_is_letter(byte_at(*text, 0)) && take_weekday(text);
@@ -446,8 +457,10 @@ static enum time_fit take_any(struct slice *text, enum date_order order,
 }
 
 enum time_fit time_take(struct slice *text, enum date_order order, struct written_time *time) {
-    struct slice rest = *text;
     *time = (struct written_time){0};
+    if (text->size == 0 || !(ascii_is_digit(text->bytes[0]) || may_start_name(text->bytes)))
+        return TIME_ABSENT;
+    struct slice rest = *text;
     enum time_fit fit = take_any(&rest, order, time);
     if (fit != TIME_ABSENT)
         *text = rest;

@@ -57,6 +57,9 @@ struct scan_kernels {
     /* The offset of the `byte` that has `index` others before it; text.size if there is none. */
     size_t (*nth_byte)(struct slice text, char byte, size_t index);
 
+    /* Where `sought`, which is not empty, first starts; text.size if nowhere. */
+    size_t (*find_text)(struct slice text, struct slice sought);
+
     size_t (*count_byte)(struct slice text, char byte);
 
     bool (*is_ascii)(struct slice text);
@@ -91,6 +94,10 @@ extern struct scan_kernels scan;
 
 /* Every set that this processor runs, the portable one first and the best last, then NULL. */
 const struct scan_kernels *scan_variant(size_t index);
+
+static inline bool text_holds(struct slice text, struct slice sought) {
+    return scan.find_text(text, sought) < text.size;
+}
 
 /* Removes the text up to `end`, and that byte, and returns the former. */
 static inline struct slice take_until(struct slice *text, char end) {

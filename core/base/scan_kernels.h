@@ -82,6 +82,20 @@ TARGET static size_t find_nth_byte(struct slice text, char byte, size_t index) {
     return text.size;
 }
 
+TARGET static size_t find_text(struct slice text, struct slice sought) {
+    size_t last = sought.size - 1;
+    struct slice starts = slice_first(text, text.size - size_min(text.size, last));
+    for (size_t at = 0; at < starts.size; at += STEP) {
+        uint64_t found = equal_mask(text.bytes + at, sought.bytes[0]) &
+                         equal_mask(text.bytes + at + last, sought.bytes[last]) &
+                         within(starts, at);
+        for (; found; found &= found - 1)
+            if (slice_starts(slice_after(text, at + lowest_bit(found)), sought))
+                return at + lowest_bit(found);
+    }
+    return text.size;
+}
+
 TARGET static size_t count_byte(struct slice text, char byte) {
     size_t count = 0;
     for (size_t at = 0; at < text.size; at += STEP)
@@ -226,6 +240,7 @@ const struct scan_kernels KERNELS = {
     .count_candidates = count_candidates,
     .word = find_word,
     .nth_byte = find_nth_byte,
+    .find_text = find_text,
     .count_byte = count_byte,
     .is_ascii = check_ascii,
     .first_unprintable = find_first_unprintable,

@@ -1,4 +1,5 @@
 #include "cli/formats/json_skeletons.h"
+#include "cli/input/json_framer.h"
 #include "cli/input/json_values.h"
 #include "core/base/scan.h"
 #include "tests/unit/check.h"
@@ -12,6 +13,9 @@ static void frame_in_steps(struct slice text, size_t most, struct buffer *out) {
         assert_true(json_values_codec.step(framer, &step));
         out->size += room - step.room;
     }
+    for (size_t i = 0; i < out->size; i++)
+        if (out->bytes[i] == MARK_COMPACT)
+            out->bytes[i] = MARK_UNSURE;
     free(framer);
 }
 

@@ -80,6 +80,7 @@ struct ranking {
     struct candidates seeds, near;
     size_t most_seeds, next_seed;
     double least_seed;
+    double by_weight[UINT8_MAX + 1], by_repeats[UINT8_MAX + 1], by_met[UINT8_MAX + 1];
     uint8_t *met;        /* how often each kind has come so far */
     double seeds_before; /* in the same step */
 };
@@ -123,6 +124,15 @@ static double weigh_place(struct ranking *ranking, uint64_t line) {
     return ranking->next_failure > 0 ? LATER_FAILURE * nearness : nearness;
 }
 
+/* One sure sign is worth many doubtful ones. */
+static void work_out_powers(struct ranking *ranking) {
+    for (int i = 0; i <= UINT8_MAX; i++) {
+        ranking->by_weight[i] = pow(i / 100.0, 3);
+        ranking->by_repeats[i] = pow(fmax(i, 1), 0.1);
+        ranking->by_met[i] = pow(i, 0.2);
+    }
+}
+
 static double score_of_seed(struct ranking *ranking, uint64_t line, const struct clue *clue) {
     const struct kinds_seen *kinds = ranking->kinds;
     if (clue->flags & CLUE_NAMES_JOB)
@@ -133,9 +143,8 @@ static double score_of_seed(struct ranking *ranking, uint64_t line, const struct
         return 0;
     size_t cell = clue->kind % KIND_CELLS;
     ranking->met[cell] = (uint8_t)size_min(ranking->met[cell] + 1U, MOST_REPEATS);
-    /* One sure sign is worth many doubtful ones. */
-    double score = pow(clue->weight / 100.0, 3) / pow(fmax(kinds->repeats[cell], 1), 0.1) /
-                   pow(ranking->met[cell], 0.2);
+    double score = ranking->by_weight[clue->weight] / ranking->by_repeats[kinds->repeats[cell]] /
+                   ranking->by_met[ranking->met[cell]];
     score = is_known(kinds, clue) ? KNOWN * score : is_novel ? NOVEL + score : score;
     double place = weigh_place(ranking, line);
     /* What comes after a failure is often its echo. */
@@ -336,6 +345,7 @@ struct choice ranking_choose(struct hoard *clues, const struct kinds_seen *kinds
         ranking.failures[ranking.failure_count++] = (struct span){0, clues->total - 1};
     ranking.seeds.each = ARENA_ARRAY(arena, struct candidate, 2 * ranking.most_seeds);
     ranking.met = arena_zeroed(arena, KIND_CELLS);
+    work_out_powers(&ranking);
     ranking.visit = find_seeds;
     hoard_scan(clues, NULL, visit_block, &ranking);
     sort(ranking.seeds, compare_lines);

@@ -1,5 +1,5 @@
 /* steps: a row for each step of a CI job. They are held until the job ends, since GitLab says only
- * then that one has failed. */
+ * then that one has failed. The workers first drop the lines that could change nothing. */
 #include <math.h>
 
 #include "cli/builds/markers.h"
@@ -130,10 +130,17 @@ static void note_failure(struct job_steps *steps) {
         steps->each[i - 1].has_failed |= script == 0 || i == script || steps->each[i - 1].is_open;
 }
 
+static bool tells_of_failure(struct slice clean) {
+    return starts_in_form(clean, "##[error]") || marks_failure(clean);
+}
+
+static bool read_stamp(struct slice line, struct envelope *envelope) {
+    return envelope_take(&line, envelope) && envelope->time.size > 0;
+}
+
 static void read_line(struct frame *frame, struct job_steps *steps, struct slice line) {
     struct envelope envelope;
-    bool is_stamped =
-        envelope_take(&(struct slice){line.bytes, line.size}, &envelope) && envelope.time.size > 0;
+    bool is_stamped = read_stamp(line, &envelope);
     size_t input = origin_input(frame->record->origin);
     if (input != steps->input ||
         (is_stamped && !slice_equal(envelope.name, buffer_slice(&steps->job))))
@@ -147,16 +154,58 @@ static void read_line(struct frame *frame, struct job_steps *steps, struct slice
     struct marker marker = marker_of(line, clean);
     if (marker.runner)
         follow_marker(frame, steps, &marker);
-    if (starts_in_form(clean, "##[error]") || marks_failure(clean))
+    if (tells_of_failure(clean))
         note_failure(steps);
 }
 
 static void take_lines(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);)
-        for (struct slice text = record_text(frame->record); text.size > 0;
-             frame->record->origin += frame->record->origin != NO_ORIGIN)
-            read_line(frame, frame->local, take_until(&text, '\n'));
+        read_line(frame, frame->local, record_text(frame->record));
+}
+
+/* A line matters if it has a marker, or starts an input or a job. So does the last with a stamp
+ * before such a line, or before the batch's end. */
+struct sieve {
+    size_t input;
+    struct slice job; /* NULL until a line has had a stamp */
+    struct record stamped;
+};
+
+static void pass_stamped(struct sieve *sieve, struct batch *batch) {
+    if (sieve->stamped.text)
+        batch_append(batch, sieve->stamped);
+    sieve->stamped.text = NULL;
+}
+
+static void sift_line(struct sieve *sieve, struct record record, struct batch *batch) {
+    struct slice line = record_text(&record);
+    struct slice clean = line_clean(line, &batch->arena);
+    struct envelope envelope;
+    bool is_stamped = read_stamp(line, &envelope);
+    bool starts_job = is_stamped && !(sieve->job.bytes && slice_equal(envelope.name, sieve->job));
+    if (starts_job || origin_input(record.origin) != sieve->input ||
+        marker_of(line, clean).runner || tells_of_failure(clean)) {
+        pass_stamped(sieve, batch);
+        batch_append(batch, record);
+    } else if (is_stamped) {
+        sieve->stamped = record;
+    }
+    sieve->input = origin_input(record.origin);
+    if (is_stamped)
+        sieve->job = envelope.name;
+}
+
+static void sift_lines(void *local, struct batch *batch) {
+    (void)local;
+    struct sieve sieve = {.input = SIZE_MAX};
+    struct rewrite rewrite = rewrite_begin(batch);
+    for (const struct record *entry; (entry = rewrite_next(&rewrite));) {
+        uint64_t origin = entry->origin;
+        for (struct slice text = record_text(entry); text.size > 0; origin += origin != NO_ORIGIN)
+            sift_line(&sieve, record_of(take_until(&text, '\n'), origin), batch);
+    }
+    pass_stamped(&sieve, batch);
 }
 
 static void end_lines(void *local, struct batch *batch) {
@@ -170,6 +219,8 @@ static void end_lines(void *local, struct batch *batch) {
 }
 
 static void lower_steps(const struct node *node, struct pipeline *pipeline) {
+    flatmap_stage(pipeline, (struct mapper){.apply = sift_lines})->explanation =
+        "keep the lines that matter";
     sequential_stage(pipeline, (struct mapper){node->closure, take_lines}, end_lines);
 }
 

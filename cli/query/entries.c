@@ -20,10 +20,14 @@ struct entries_code {
     struct search *search;           /* an entry that it does not find is not wanted; or NULL */
 };
 
-/* A batch on its way to the ordered step: lines, then entries from `begin` to `end`, then lines. */
+/* A batch on its way to the ordered step, which gets only the lines before `begin` and from `tail`
+ * on. The entries between are put back after it. */
 struct sorting {
     struct line_class *classes; /* of the lines, by their places before any was joined */
-    size_t begin, end, tail;    /* `tail` is the old place of what is now at `end` */
+    size_t begin, tail;
+    const struct record *middle;
+    size_t middle_count;
+    size_t place; /* of the middle, among the entries that the ordered step has made */
 };
 
 static const struct entries_code *code_of(const struct frame *frame) {
@@ -127,7 +131,10 @@ static void join_middle(struct frame *frame, struct sorting *sorting) {
         while (!line_ends_all(class_at(frame, sorting->classes, lines, ++at)));
         joiner_end(joiner, batch);
     }
-    sorting->end = batch->count;
+    sorting->middle_count = batch->count - sorting->begin;
+    sorting->middle = memcpy(ARENA_ARRAY(frame->arena, struct record, sorting->middle_count),
+                             lines + sorting->begin, sorting->middle_count * sizeof *lines);
+    batch->count = sorting->begin;
     memmove(batch->records + batch->count, lines + sorting->tail,
             (count - sorting->tail) * sizeof *lines);
     batch->count += count - sorting->tail;
@@ -152,7 +159,7 @@ static void sort_lines(void *local, struct batch *batch) {
     size_t last = count;
     while (last > first && !line_ends_all(class_at(frame, classes, lines, --last)))
         continue;
-    *sorting = (struct sorting){classes, first, last, last};
+    *sorting = (struct sorting){classes, first, last};
     if (first < last)
         join_middle(frame, sorting);
 }
@@ -170,29 +177,31 @@ static void heed_notes(struct joiner *joiner, struct rewrite *old) {
     }
 }
 
+static void restore_middle(struct sink *worker, struct batch *batch) {
+    (void)worker;
+    const struct sorting *sorting = batch->handover;
+    batch_insert(batch, sorting->place, sorting->middle, sorting->middle_count);
+}
+
 static void join_ends(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
-    const struct sorting *sorting = batch->handover;
+    struct sorting *sorting = batch->handover;
     if (!code_of(frame)->joins)
         return;
     struct joiner *joiner = joiner_of(frame);
     struct rewrite old = rewrite_begin(batch);
     for (heed_notes(joiner, &old); old.next < old.count; heed_notes(joiner, &old)) {
-        if (old.next == sorting->begin && sorting->end > sorting->begin) {
+        if (old.next == sorting->begin && sorting->middle_count > 0) {
             joiner_end(joiner, batch);
-            size_t joined = size_min(sorting->end, old.count) - sorting->begin;
-            memcpy(batch_reserve(batch, joined), old.records + old.next,
-                   joined * sizeof *old.records);
-            batch->count += joined;
-            old.next += joined;
-            continue;
+            sorting->place = batch->count;
+            batch->chore = restore_middle;
         }
         frame->record = &old.records[old.next];
         frame_reading(frame);
         joiner_add(
             joiner, frame->record,
             sorting->classes[old.next < sorting->begin ? old.next
-                                                       : old.next - sorting->end + sorting->tail],
+                                                       : old.next - sorting->begin + sorting->tail],
             batch);
         old.next++;
     }

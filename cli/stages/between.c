@@ -1,5 +1,5 @@
-/* between and outside. The workers test both conditions, and the ordered step follows the ranges.
- */
+/* between and outside. The workers follow the ranges through a batch twice, as if it began outside
+ * one and as if within one. The ordered step says which it did. */
 #include "cli/lang/batchwise.h"
 #include "cli/plan/builder.h"
 
@@ -8,29 +8,45 @@ struct range_code {
     bool keeps_inside, keeps_ends;
 };
 
-static void test_ends(void *local, struct batch *batch) {
-    struct frame *frame = frame_start(local, batch);
-    batch->handover = (void *)batchwise_evaluate_all(frame, frame->code->exprs, frame->code->count);
-}
+struct course {
+    bool *keep;
+    bool ends_open;
+};
 
 /* As in sed, the record that opens a range does not also close it. */
 static void follow_ranges(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct range_code *range = (const struct range_code *)frame->code;
-    struct value *const *verdicts = (struct value *const *)batch->handover;
-    bool *is_open = frame->local;
-    bool *keep = ARENA_ARRAY(frame->arena, bool, batch->count);
-    for (size_t i = 0; i < batch->count; i++) {
-        bool is_end = value_is_true(verdicts[*is_open][i]);
-        keep[i] = is_end ? range->keeps_ends : *is_open == range->keeps_inside;
-        *is_open ^= is_end;
+    struct value **verdicts = batchwise_evaluate_all(frame, frame->code->exprs, frame->code->count);
+    struct course *courses = batch->handover = ARENA_ARRAY(frame->arena, struct course, 2);
+    for (int began_open = 0; began_open <= 1; began_open++) {
+        bool *keep = ARENA_ARRAY(frame->arena, bool, batch->count);
+        bool is_open = began_open;
+        for (size_t i = 0; i < batch->count; i++) {
+            bool is_end = value_is_true(verdicts[is_open][i]);
+            keep[i] = is_end ? range->keeps_ends : is_open == range->keeps_inside;
+            is_open ^= is_end;
+        }
+        courses[began_open] = (struct course){keep, is_open};
     }
-    batch_keep(batch, keep);
+}
+
+static void keep_course(struct sink *worker, struct batch *batch) {
+    (void)worker;
+    batch_keep(batch, batch->handover);
+}
+
+static void choose_course(void *local, struct batch *batch) {
+    bool *is_open = ((struct frame *)local)->local;
+    struct course course = ((const struct course *)batch->handover)[*is_open];
+    *is_open = course.ends_open;
+    batch->handover = course.keep;
+    batch->chore = keep_course;
 }
 
 static void lower_ranges(const struct node *node, struct pipeline *pipeline) {
     stepwise_stage(pipeline,
-                   (struct steps){node->closure, test_ends, follow_ranges, .drops = true});
+                   (struct steps){node->closure, follow_ranges, choose_course, .drops = true});
 }
 
 static void build_ranges(struct builder *builder, bool keeps_inside) {

@@ -133,18 +133,33 @@ struct holding_sink {
     struct record_queue held;
 };
 
+/* The records that have been let go are at the batch's end, and belong at its front. */
+static void move_to_front(struct sink *worker, struct batch *batch) {
+    (void)worker;
+    size_t count = *(const size_t *)batch->handover;
+    batch->count -= count;
+    batch_insert(batch, 0,
+                 memcpy(ARENA_ARRAY(&batch->arena, struct record, count),
+                        batch->records + batch->count, count * sizeof *batch->records),
+                 count);
+}
+
 static enum flow hold_back_last(struct sink *sink, struct batch *batch) {
     struct record_queue *held = &((struct holding_sink *)sink)->held;
     uint64_t wanted = count_of(sink->stage);
-    size_t kept = size_min(batch->count, wanted);
-    struct rewrite rewrite = rewrite_begin(batch);
-    record_queue_take(held, wanted - kept, batch);
-    for (const struct record *record; (record = rewrite_next(&rewrite));) {
-        if (rewrite.next + kept <= rewrite.count)
-            batch_append(batch, *record);
-        else
-            record_queue_add(held, record, 1);
-    }
+    size_t own = batch->count;
+    size_t passed = own - size_min(own, wanted);
+    record_queue_take(held, wanted - (own - passed), batch);
+    size_t let_go = batch->count - own;
+    for (size_t i = passed; i < own; i++)
+        record_queue_add(held, &batch->records[i], 1);
+    for (size_t i = 0; i < let_go; i++)
+        batch->records[passed + i] = batch->records[own + i];
+    batch->count = passed + let_go;
+    for (size_t i = 0; i < batch->note_count; i++)
+        batch->notes[i].position = let_go + size_min(batch->notes[i].position, passed);
+    *(size_t *)(batch->handover = ARENA_NEW(&batch->arena, size_t)) = let_go;
+    batch->chore = let_go > 0 ? move_to_front : NULL;
     sink_claim(sink, record_queue_footprint(held), batch);
     return FLOW_CONTINUE;
 }

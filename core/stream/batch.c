@@ -54,6 +54,14 @@ struct record *batch_reserve(struct batch *batch, size_t more) {
     return batch->records + batch->count;
 }
 
+void batch_insert(struct batch *batch, size_t place, const struct record *records, size_t count) {
+    batch_reserve(batch, count);
+    struct record *at = batch->records + place;
+    memmove(at + count, at, (batch->count - place) * sizeof *at);
+    memcpy(at, records, count * sizeof *at);
+    batch->count += count;
+}
+
 struct record record_copy(struct arena *arena, const struct record *record) {
     struct record copy = record_of(arena_copy(arena, record_text(record)), record->origin);
     if (record->extra_size > 0)

@@ -52,7 +52,7 @@ struct batch {
     void *handover;     /* from a stage's worker sink to its ordered sink */
 
     /* An ordered sink may leave work here that needs no order. The lane does it at once, beside the
-     * other lanes, with its own worker sink of that stage. */
+     * other lanes, and is given its own worker sink of that stage, if the stage has such. */
     void (*chore)(struct sink *worker, struct batch *batch);
 
     /* If not NULL, the origins count lines from the start of the batch; see batch_await_numbers. */
@@ -91,6 +91,9 @@ static inline void batch_append(struct batch *batch, struct record record) {
         batch_reserve(batch, 1);
     batch->records[batch->count++] = record;
 }
+
+/* Puts records, which are not the batch's own, before the one at `place`. Notes do not move. */
+void batch_insert(struct batch *batch, size_t place, const struct record *records, size_t count);
 
 struct record record_copy(struct arena *arena, const struct record *record);
 

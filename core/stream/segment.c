@@ -226,7 +226,7 @@ static enum pull pull_locked(struct segment *segment, struct lane *lane) {
 
 static void do_chore(struct segment *segment, struct lane *lane) {
     struct sink *worker = chain_of(segment, lane->index);
-    while (worker->downstream)
+    while (worker && worker->downstream)
         worker = worker->downstream;
     lane->batch->chore(worker, lane->batch);
     lane->batch->chore = NULL;

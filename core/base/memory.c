@@ -38,6 +38,10 @@ void *memory_resize(void *memory, size_t size) {
     return memory_checked(realloc(memory, size_max(size, 1)));
 }
 
+void *memory_aligned(size_t size) {
+    return memory_checked(aligned_alloc(CACHE_LINE, (size / CACHE_LINE + 1) * CACHE_LINE));
+}
+
 void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t element_size) {
     if (array && needed <= *capacity)
         return array;

@@ -17,6 +17,7 @@ void *memory_checked(void *allocated);
 void *memory_allocate(size_t size);
 void *memory_zeroed(size_t count, size_t size);
 void *memory_resize(void *memory, size_t size);
+void *memory_aligned(size_t size); /* to a cache line */
 
 /* Returns `array`, moved if need be, with room for `needed` elements. */
 void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t element_size);

@@ -62,13 +62,12 @@ static struct spliterator *split_range(struct spliterator *source) {
 struct view {
     struct reader *reader;
     struct buffer *bytes;
-    size_t lead;     /* bytes before them, since the kernel copies fastest to an aligned place */
     uint64_t offset; /* of the first, in the file */
     const char *failure;
 };
 
 static struct slice view_text(const struct view *view) {
-    return slice_after(buffer_slice(view->bytes), view->lead);
+    return buffer_slice(view->bytes);
 }
 
 /* False if there was no more. */
@@ -113,8 +112,7 @@ static void load_range(struct spliterator *source, struct lane *lane) {
     uint64_t begin = lane->claim.begin + searched.passed;
     size_t own = lane->claim.end - begin;
     struct view view = {whole->reader, &lane->batch->block, .offset = begin};
-    view.lead = -(uintptr_t)buffer_reserve(view.bytes, CACHE_LINE + own + OVERREAD) % CACHE_LINE;
-    view.bytes->size = view.lead;
+    view.bytes->size = 0;
 
     struct block block = {empty_slice};
     if (begin < whole->reader->wanted) {

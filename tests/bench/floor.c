@@ -18,7 +18,7 @@ static atomic_long next_block;
 static atomic_size_t lines;
 
 static void *read_blocks(void *unused) {
-    char *block = memory_zeroed(1, BLOCK + PADDING);
+    char *block = memory_aligned(BLOCK + PADDING);
     for (ssize_t size; (size = pread(file, block, BLOCK, BLOCK * next_block++)) > 0;)
         lines += scan.count_byte((struct slice){block, (size_t)size}, '\n');
     free(block);

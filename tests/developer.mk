@@ -14,9 +14,9 @@ RUN_TESTS = BUILD='$(abspath $(BUILD))' tests/run
 
 # The tests in which several threads meet, and those that start virtual threads.
 THREAD_TESTS := $(patsubst %,tests/cli/%.bats,one_answer archives clocks directories entries exec \
-	causes everyday follow input logs pacing per_key records spill states) \
+	causes everyday follow input logs pacing per_key records side_by_side spill states) \
 	$(patsubst %,tests/unit/%_test.c,query explore channel delay_queue numbering pool scheduler sorter \
-	stream timed vthread)
+	state_runs stream timed vthread)
 FIBER_TESTS := $(patsubst %,tests/cli/%.bats,exec follow pacing) \
 	$(patsubst %,tests/unit/%_test.c,query channel timed vthread)
 

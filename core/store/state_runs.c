@@ -134,6 +134,7 @@ void state_finder_release(struct state_finder *finder) {
 struct merging {
     struct spill *spill;
     struct state_run older, newer;
+    bool is_oldest; /* if not, a dead state may still have to hide one */
     bool (*is_dead)(const void *context, struct slice state);
     const void *context;
     struct state_writer *writers;
@@ -157,7 +158,7 @@ static void merge_stretch(void *context, size_t index) {
         const struct state_cursor *next = order < 0 ? &older : &newer;
         if (hash_in(next->key) > last)
             break;
-        if (!merging->is_dead(merging->context, next->state))
+        if (!merging->is_oldest || !merging->is_dead(merging->context, next->state))
             state_writer_add(&writer, merging->spill, next->key, next->state);
         if (order <= 0)
             advance(&older, &merging->older, merging->spill);
@@ -184,8 +185,12 @@ void state_runs_merge(struct state_runs *runs, struct pool *pool,
     while (runs->count >= 2 &&
            2 * runs->each[runs->count - 1].size > runs->each[runs->count - 2].size) {
         runs->count -= 2;
-        struct merging merging = {&runs->spill, runs->each[runs->count],
-                                  runs->each[runs->count + 1], is_dead, context};
+        struct merging merging = {&runs->spill,
+                                  runs->each[runs->count],
+                                  runs->each[runs->count + 1],
+                                  runs->count == 0,
+                                  is_dead,
+                                  context};
         merging.stretches =
             size_min(pool_parallelism(pool), 1 + merging.newer.count / BLOCKS_WORTH_A_THREAD);
         merging.writers = memory_zeroed(merging.stretches, sizeof *merging.writers);

@@ -47,7 +47,7 @@ void state_writer_add(struct state_writer *writer, struct spill *spill, struct s
 /* Makes a run of what the writers have, which are in the order of their keys, and empties them. */
 void state_runs_add(struct state_runs *runs, struct state_writer *writers, size_t count);
 
-/* Merges runs until they are few again, and leaves out the states that `is_dead` says are. */
+/* Merges runs until they are few again, and may leave out the states that `is_dead` says are. */
 void state_runs_merge(struct state_runs *runs, struct pool *pool,
                       bool (*is_dead)(const void *context, struct slice state),
                       const void *context);

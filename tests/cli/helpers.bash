@@ -34,6 +34,12 @@ given() {
     try "${@:2}" < <(printf '%b' "$1")
 }
 
+# everything ARGUMENT...: what a run shows. Suggestions come from samples, and may differ.
+everything() {
+    timeout 120 runnel "$@" 2>err || echo "status $?"
+    sed -e '/ so far/d' -e 's/ (did you mean.*//' err
+}
+
 is() {
     [[ $1 == "$2" ]] || { printf 'expected: %s\n  actual: %s\n' "$2" "$1" && false; }
 }

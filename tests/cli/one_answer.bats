@@ -8,12 +8,6 @@ random() {
     awk -v seed="${MATRIX_SEED:-20260314}" -v "$1" -f "$BATS_TEST_DIRNAME/random.awk"
 }
 
-# everything ARGUMENT...: what a run shows. Suggestions come from samples, and may differ.
-everything() {
-    timeout 120 runnel "$@" 2>err || echo "status $?"
-    sed -e '/ so far/d' -e 's/ (did you mean.*//' err
-}
-
 one_answer() {
     local way
     everything -j1 --no-optimize "$@" <in >expected

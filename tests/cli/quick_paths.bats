@@ -3,11 +3,6 @@
 
 load helpers
 
-everything() {
-    runnel "$@" 2>err || echo "status $?"
-    sed 's/ (did you mean.*//' err
-}
-
 # Rows with every kind of cell, now and then with a flaw.
 random_csv() {
     awk -v seed="$1" -v sep="$2" -v end="$3" 'BEGIN {
@@ -149,4 +144,39 @@ END
     printf '{"ts":"2026/10/25 02:%s:00"}\n' 50 10 50 >in
     try --tz Europe/Berlin 'map time' in
     gives 2026-10-25T00:50:00Z 2026-10-25T01:10:00Z 2026-10-25T01:50:00Z
+}
+
+@test "describe counts a value that it has just seen as it does any other" {
+    awk 'BEGIN {
+        srand(9)
+        n = split("1|\"1\"|1.0|true|null|\"\"|\"a long value, and its end\"|\"a long one too, and its end\"|\"2026-03-14T10:00:00Z\"|{\"x\":1}|{\"y\":{\"x\":1}}|[1]", values, "|")
+        for (i = 0; i < 3000; i++) {
+            printf "{\"k\":%d", i % 3
+            for (j = int(rand() * 4); j < 5; j += 1 + int(rand() * 2)) printf ",\"f%d\":%s", j, values[int(rand() * n) + 1]
+            print "}"
+        }
+    }' >in
+    local pipeline
+    for pipeline in describe 'describe by .k'; do
+        # Nothing is recent in a batch of one line.
+        try -o json "$pipeline" in
+        like runnel -j3 --block-size 1 -o json "$pipeline" in
+    done
+    try 'describe | filter .name == ".f4.y.x" | map .count' in
+    gives "$(grep -c '"f4":{"y"' in)"
+}
+
+@test "describe counts on when it has met too many paths to remember" {
+    awk 'BEGIN { for (i = 0; i < 40000; i++) printf "{\"a\":{\"b\":%d},\"z%d\":1}\n", i % 7, i }' >in
+    try -q -j1 'describe | filter .name == ".a.b" | map .count, .distinct' in
+    gives '40000\t7'
+}
+
+@test "-o pretty writes plain text as it does text that needs care" {
+    printf '%s\n' '{"ts":"2026-03-14T09:00:00Z","level":"warn","msg":"it is slow","a":{"b c":"d e","f":[1]},"g":"CARE"}' \
+        '{"ts":"2026-03-14T09:00:00Z","msg":"CARE","n":1,"error":"no way"}' \
+        'ts=2026-03-14T09:00:00Z level=info msg="a b" k="c d" g=CARE' '2026-03-14 09:00:01.5 WARN [main] a.B - CARE' >in
+    try --color always -o pretty 'filter true' in
+    like sed 's/CARÉ/CARE/' <(sed 's/CARE/CARÉ/' in | runnel --color always -o pretty 'filter true')
+    is "$(grep -c CARE out)" 4
 }

@@ -121,7 +121,6 @@ TEST(words_are_found) {
 
 static void check_bytes(const struct scan_kernels *kernels, struct slice text,
                         struct arena *arena) {
-
     uint32_t *marks = ARENA_ARRAY(arena, uint32_t, text.size + MARK_SLACK);
     uint32_t *pair_marks = ARENA_ARRAY(arena, uint32_t, text.size + MARK_SLACK);
     kernels->marks(text, marks);
@@ -147,6 +146,52 @@ static void check_bytes(const struct scan_kernels *kernels, struct slice text,
 
 TEST(marks_and_bytes_are_found) {
     for_random_texts(check_bytes);
+}
+
+static void check_texts(const struct scan_kernels *kernels, struct slice text,
+                        struct arena *arena) {
+    static uint64_t seed;
+    size_t size = 1 + random_below(&seed, random_below(&seed, 10) ? 6 : 90);
+    struct slice sought = random_text(&seed, SLICE("aaaaab \n"), size, arena);
+    const char *found = memmem(text.bytes, text.size, sought.bytes, sought.size);
+    assert_int_equal(kernels->find_text(text, sought),
+                     found ? (size_t)(found - text.bytes) : text.size);
+}
+
+TEST(texts_are_found) {
+    for_random_texts(check_texts);
+}
+
+static void check_classes(const struct scan_kernels *kernels, struct slice text) {
+    struct word_masks expected = {0};
+    for (size_t at = 0; at < size_min(text.size, 64); at++) {
+        char c = text.bytes[at];
+        expected.spaces |= (uint64_t)(c == ' ') << at;
+        expected.lower |= (uint64_t)ascii_is_lower(c) << at;
+        expected.hex_lower |= (uint64_t)(c >= 'a' && c <= 'f') << at;
+        expected.digits |= (uint64_t)ascii_is_digit(c) << at;
+        expected.slashes |= (uint64_t)(c == '/') << at;
+        expected.names |=
+            (uint64_t)(ascii_is_letter(c) || ascii_is_digit(c) || ascii_is_one_of(c, "-./_")) << at;
+    }
+    struct word_masks masks;
+    kernels->word_masks(text, &masks);
+    assert_memory_equal(&masks, &expected, sizeof masks);
+    size_t printable = 0;
+    while (printable < text.size && text.bytes[printable] >= ' ' && text.bytes[printable] <= '~')
+        printable++;
+    assert_int_equal(kernels->first_unprintable(text), printable);
+}
+
+TEST(every_byte_has_its_class) {
+    char text[200 + PADDING];
+    for (size_t variant = 0; scan_variant(variant); variant++) {
+        for (uint64_t seed = 1, round = 0; round < 20000; round++) {
+            memset(text, 'a', sizeof text);
+            text[random_below(&seed, 100)] = (char)round;
+            check_classes(scan_variant(variant), (struct slice){text, random_below(&seed, 200)});
+        }
+    }
 }
 
 TEST(bytes_are_counted) {
@@ -204,7 +249,8 @@ TEST(cell_ends_are_those_outside_sound_quotes) {
     buffer_release(&text);
 }
 
-RUN_TESTS(cmocka_unit_test(bytes_are_counted),
+RUN_TESTS(cmocka_unit_test(bytes_are_counted), cmocka_unit_test(texts_are_found),
+          cmocka_unit_test(every_byte_has_its_class),
           cmocka_unit_test(cell_ends_are_those_outside_sound_quotes),
           cmocka_unit_test(lines_and_needles_are_found), cmocka_unit_test(words_are_found),
           cmocka_unit_test(marks_and_bytes_are_found))

@@ -169,7 +169,7 @@ static void build_related(struct builder *builder) {
     code->reads_fields = shape->reads_fields;
     builder->compiler.scope->asks_of_log |= shape->is_source;
     builder_describe(builder, lower_related, frame_closure(&code->code, EFFECTS_VISIBLE),
-                     ACROSS_RECORDS | HOLDS_ALL | RUNS_ONCE_ONLY | NAMES_RECORD);
+                     ACROSS_RECORDS | HOLDS_ALL | RUNS_ONCE_ONLY | NAMES_RECORD | PICKS_RECORDS);
 }
 
 const struct stage_row stage_related = {

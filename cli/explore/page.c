@@ -59,7 +59,6 @@ void page_open_help(struct page *page) {
     page_open_text(page, slice_of(help));
 }
 
-/* A value of several lines is in the entry above, whole. */
 static void write_start(struct buffer *out, struct slice text, size_t columns) {
     struct buffer harmless = {0};
     utf8_write_harmless(&harmless, text);

@@ -19,12 +19,8 @@ void pipeline_write(struct buffer *out, const struct program *program) {
     write_stages(out, program, program->written_count);
 }
 
-static struct slice name_of(const struct node *node) {
-    return slice_first(node->place, count_while(node->place, ascii_is_word));
-}
-
 static bool is_named(const struct node *node, const char *name) {
-    return slice_equal(name_of(node), slice_of(name));
+    return strcmp(node->name, name) == 0;
 }
 
 /* How many stages come before the first that sums up. */
@@ -59,7 +55,7 @@ static bool is_plain_filter(const struct node *node) {
 
 /* `why` finds the fields for itself. */
 static bool is_bare_parse(const struct node *node) {
-    return slice_equal(node->place, SLICE("parse"));
+    return ascii_equal_caseless(node->place, SLICE("parse"));
 }
 
 void pipeline_for_why(struct buffer *out, struct basis basis) {
@@ -150,7 +146,8 @@ static void write_period(struct buffer *out, const struct row *row, const struct
 }
 
 static void write_bin(struct buffer *out, const struct node *node, const struct row *row) {
-    struct slice subject = ascii_trim(slice_after(node->place, name_of(node).size));
+    struct slice subject =
+        ascii_trim(slice_after(node->place, count_while(node->place, ascii_is_word)));
     write_comparison(out, subject, ">=", cell_named(row, "from"));
     buffer_append(out, SLICE(" and "));
     write_comparison(out, subject, "<", cell_named(row, "to"));

@@ -174,7 +174,7 @@ static struct slice find_stray_level(struct slice text) {
     text = take_until(&text, '\n');
     bool may_have = false;
     for (size_t at = 1; at < text.size; at += SHORTEST - 1)
-        may_have |= ascii_is_upper(text.bytes[at - 1]) & ascii_is_upper(text.bytes[at]);
+        may_have |= ascii_is_upper(text.bytes[at - 1]) && ascii_is_upper(text.bytes[at]);
     for (; may_have && text.size > 0; text = slice_after(text, 1)) {
         struct slice word = take_while(&text, ascii_is_word);
         if (word.size >= SHORTEST && count_while(word, ascii_is_upper) == word.size &&

@@ -36,4 +36,5 @@ void grid_write(struct grid *grid, const struct slice *names, struct grid_style 
 size_t grid_footprint(const struct grid *grid);
 void grid_release(struct grid *grid);
 
+/* A bar of that many eighths of a column. */
 void grid_write_bar(struct buffer *out, size_t eighths, bool utf8);

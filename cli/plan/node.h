@@ -24,13 +24,14 @@ enum {
     RUNS_ONCE_ONLY = 1 << 12, /* it rules out showing a result before that is final */
     MAKES_ENTRIES = 1 << 13,
     DOES_NOTHING = 1 << 14,
-
+    PICKS_RECORDS = 1 << 15, /* its output is some of its input, though that is not its purpose */
 };
 
 struct node;
 typedef void lower_fn(const struct node *node, struct pipeline *pipeline);
 
 struct node {
+    const char *name;   /* of its stage, however that was spelled */
     struct slice place; /* in the script */
     const char *label;
     bool after_lineno;   /* it or an earlier stage reads that */

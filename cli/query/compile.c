@@ -110,7 +110,8 @@ static void read_stage(struct builder *builder) {
                              parenthesis_holds_all(*parser);
     if (builder->parenthesised)
         parser_take(parser);
-    struct node fresh = {.shape = builder->compiler.shape,
+    struct node fresh = {.name = builder->row->name,
+                         .shape = builder->compiler.shape,
                          .parsed = builder->compiler.shape->parsed};
     ARENA_PUSH(builder->arena, builder->nodes.each, builder->nodes.count, fresh);
     builder->compiler.shape->text_uses += !builder->row->needs_only_exprs;
@@ -129,9 +130,8 @@ static void read_stage(struct builder *builder) {
     if (builder->program->gate.label)
         builder->program->gate.label = node->label;
     builder->at_source &= strcmp(builder->row->name, "skip") == 0;
-    builder->shows_entries &= builder->row->purpose == TO_SELECT ||
-                              node->traits & (SORTS | DOES_NOTHING) ||
-                              strcmp(builder->row->name, "related") == 0;
+    builder->shows_entries &=
+        builder->row->purpose == TO_SELECT || node->traits & (SORTS | DOES_NOTHING | PICKS_RECORDS);
     if (node->shape == builder->compiler.shape)
         node->shape->chart = CHART_NONE;
     if (node->shape == builder->compiler.shape &&

@@ -53,8 +53,7 @@ static json_t *describe_source(const struct program *program, const struct input
         describe_search(&strategy, &program->pushdown.search->choices);
     else
         buffer_printf(&strategy, "%s",
-                      input->json ? "find and check JSON values"
-                                  : "cut blocks into lines");
+                      input->json ? "find and check JSON values" : "cut blocks into lines");
     return json_pack("{ss so so}", "stage", "(read)", "flags",
                      describe_flags(program->pipeline.source_flags), "strategy",
                      describe_text(&strategy));

@@ -121,9 +121,9 @@ static void lower_describe(const struct node *node, struct pipeline *pipeline) {
             "say if there are more fields than it shows";
 }
 
-/* A person always sees the last column, and a script only if it asks. */
+/* A person always sees the last column, and a script only if a later stage names it. */
 static bool wants_counts(const struct builder *builder) {
-    struct slice text = builder->script->text;
+    struct slice text = slice_between(builder->name.bytes, slice_end(builder->script->text));
     return builder->settings->tables_groups || builder->settings->explores ||
            memmem(text.bytes, text.size, "top_counts", strlen("top_counts"));
 }

@@ -3,6 +3,7 @@
 #include "cli/lang/ordering.h"
 #include "cli/lang/repeats.h"
 #include "cli/summary/group_state.h"
+#include "core/base/short_key.h"
 #include "core/store/item.h"
 
 /* A condition is false where it is not true, so that only `where` makes it missing. */
@@ -124,7 +125,42 @@ static void write_own_keys(struct folding *folding) {
     frame_next_pass(frame);
 }
 
-/* Folds a batch that has only a few different keys, each of which is then looked up just once. */
+/* For a batch in which record i has the key at which[i], so that each is looked up just once. */
+static void fold_by_few_keys(struct folding *folding, struct groups *groups,
+                             const struct slice *keys, size_t key_count, const uint8_t *which) {
+    struct frame *frame = folding->frame;
+    size_t count = frame->batch->count;
+    void *const *found = groups_states(groups, frame->batch, keys, key_count);
+    void **states = ARENA_ARRAY(frame->arena, void *, count);
+    uint32_t *indexes = ARENA_ARRAY(frame->arena, uint32_t, count);
+    struct slice *own_keys = folding->keys;
+    for (size_t i = 0; i < count; i++) {
+        own_keys[i] = keys[which[i]];
+        states[i] = found[which[i]];
+        indexes[i] = (uint32_t)i;
+    }
+    update(folding, (struct dealt_states){groups, count, indexes, states});
+}
+
+/* Folds a batch whose keys come in long runs, as periods do. False for another. */
+static bool fold_runs(struct folding *folding, struct groups *groups) {
+    struct slice keys[MOST_DIFFERENT];
+    size_t runs = 0;
+    size_t count = folding->frame->batch->count;
+    uint8_t *which = arena_allocate(folding->frame->arena, count);
+    for (size_t i = 0; i < count; i++) {
+        if (runs == 0 || !keys_equal(folding->keys[i], keys[runs - 1])) {
+            if (runs == MOST_DIFFERENT)
+                return false;
+            keys[runs++] = folding->keys[i];
+        }
+        which[i] = (uint8_t)(runs - 1);
+    }
+    fold_by_few_keys(folding, groups, keys, runs, which);
+    return true;
+}
+
+/* Folds a batch that has only a few different values of its one key. False for another. */
 static bool fold_repeats(struct folding *folding, const struct value *values,
                          struct groups *groups) {
     struct frame *frame = folding->frame;
@@ -141,18 +177,10 @@ static bool fold_repeats(struct folding *folding, const struct value *values,
         keys[i].size = frame->keys.size;
     }
     frame_cut_keys(frame, keys, repeats.count);
-    void *const *found = groups_states(groups, frame->batch, keys, repeats.count);
-    void **states = ARENA_ARRAY(frame->arena, void *, count);
-    uint32_t *indexes = ARENA_ARRAY(frame->arena, uint32_t, count);
-    struct folding each = *folding;
-    for (size_t i = 0; i < count; i++) {
-        size_t place = which[i];
-        each.keys[i] = keys[place];
-        each.spellings[i] = spellings[place];
-        states[i] = found[place];
-        indexes[i] = (uint32_t)i;
-    }
-    update(folding, (struct dealt_states){groups, count, indexes, states});
+    char *own_spellings = folding->spellings;
+    for (size_t i = 0; i < count; i++)
+        own_spellings[i] = spellings[which[i]];
+    fold_by_few_keys(folding, groups, keys, repeats.count, which);
     return true;
 }
 
@@ -179,5 +207,7 @@ void group_fold(void *local, struct batch *batch, struct groups *groups) {
         return;
     if (!code->write_key)
         write_keys(&folding, columns, width);
+    else if (!groups_are_many(groups) && fold_runs(&folding, groups))
+        return;
     groups_update(groups, batch, folding.keys, batch->count, update, &folding);
 }

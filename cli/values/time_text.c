@@ -4,7 +4,6 @@
 #include "cli/values/zone_text.h"
 #include "core/base/scan.h"
 
-/* Takes one of the names, whole or by its first three letters; `*number` counts from 1. */
 #define LETTER(c) (UINT32_C(1) << (c) % 32)
 
 /* False for most words that are no month or day. */
@@ -18,6 +17,7 @@ ALWAYS_INLINE bool may_start_name(const char *at) {
 
 enum { NAME_SIZE = sizeof "wednesday" };
 
+/* Takes one of the names, whole or by its first three letters; `*number` counts from 1. */
 ALWAYS_INLINE bool take_name(struct slice *text, const char (*names)[NAME_SIZE], int count,
                              int *number) {
     if (text->size < 3 || !may_start_name(text->bytes))

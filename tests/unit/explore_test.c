@@ -157,6 +157,7 @@ TEST(paging_shows_each_row_in_its_turn) {
 TEST(a_summary_leads_to_its_entries_and_back) {
     static const char *const cases[][3] = {
         {"patterns", "filter fits(message, \"step <*>\")", "1 of 4,998 "},
+        {"PATTERNS", "filter fits(message, \"step <*>\")", "1 of 4,998 "},
         {"count by level", "filter level == \"info\"", "1 of 4,998 "},
         {"limit 9 | top 1 len($3) + 1 | limit 1", "limit 9 | filter (len($3) + 1) == 5", "1 of 9 "},
         {"filter /boom/ | count", "filter /boom/", "1 of 2 "},

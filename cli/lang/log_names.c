@@ -146,12 +146,14 @@ static struct value evaluate_row_time(const struct expr *expr, struct frame *fra
     const struct time_columns *columns = expr->prepared;
     const struct field_slot *only = NULL;
     size_t filled = 0;
+    const struct fields_head *head = fields_head_of(frame->record);
+    if (frame->record->extra_size == 0 || head->slots_of != &frame->code->shape->wanted)
+        return evaluate_time(expr, frame);
     for (size_t i = 0; i < columns->count; i++) {
-        const struct field_slot *slot =
-            fields_slot(frame->record, &frame->code->shape->wanted, columns->slots[i]);
-        filled += slot != NULL;
-        if (slot)
-            only = slot;
+        if (head->slots[columns->slots[i]].spelling) {
+            only = &head->slots[columns->slots[i]];
+            filled++;
+        }
     }
     frame_reading(frame);
     struct instant time;

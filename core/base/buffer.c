@@ -9,19 +9,17 @@ static const char padding[PADDING];
 const struct slice empty_slice = {padding, 0};
 
 /* malloc puts a large block 16 bytes into a page, and some processors copy the pages of a file to
- * such a place at a quarter of their speed. So a buffer is aligned as it becomes large. */
+ * such a place at a quarter of their speed. So a large buffer is kept aligned. */
 void buffer_grow(struct buffer *buffer, size_t more) {
     enum { LARGE = 32 << 10 };
-    struct buffer old = *buffer;
-    buffer->capacity = size_max(old.size + more + 64, old.capacity + old.capacity / 2);
-    if (old.capacity >= LARGE || buffer->capacity < LARGE) {
-        buffer->bytes = memory_resize(old.bytes, buffer->capacity + PADDING);
+    size_t kept = buffer->capacity;
+    buffer->capacity = size_max(buffer->size + more + 64, kept + kept / 2);
+    buffer->bytes = memory_resize(buffer->bytes, buffer->capacity + PADDING);
+    if (buffer->capacity < LARGE || (uintptr_t)buffer->bytes % CACHE_LINE == 0)
         return;
-    }
-    buffer->bytes = memory_aligned(buffer->capacity + PADDING);
-    if (old.bytes)
-        memcpy(buffer->bytes, old.bytes, old.capacity);
-    free(old.bytes);
+    char *unaligned = buffer->bytes;
+    buffer->bytes = memcpy(memory_aligned(buffer->capacity + PADDING), unaligned, kept);
+    free(unaligned);
 }
 
 void buffer_release(struct buffer *buffer) {

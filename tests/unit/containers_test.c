@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/hash_map.h"
+#include "core/base/memory.h"
 #include "core/base/spine.h"
 #include "core/base/varint.h"
 #include "core/store/spool.h"
@@ -78,6 +79,18 @@ TEST(many_keys_are_looked_up_as_each_would_be) {
     arena_release(&arena);
 }
 
+TEST(a_large_buffer_stays_aligned_and_whole_as_it_grows) {
+    struct buffer buffer = {0};
+    for (uint64_t i = 0; i < 1 << 20; i++) {
+        buffer_write(&buffer, &i, sizeof i);
+        if (buffer.size > 32 << 10)
+            assert_int_equal((uintptr_t)buffer.bytes % CACHE_LINE, 0);
+    }
+    for (uint64_t i = 0; i < 1 << 20; i++)
+        assert_int_equal(word_at(buffer.bytes + i * sizeof i), i);
+    buffer_release(&buffer);
+}
+
 TEST(spine_chunks_double_and_never_move) {
     struct spine spine = {0};
     char *first = spine_reserve(&spine, 1);
@@ -146,6 +159,7 @@ TEST(unpacker_notices_a_cut) {
 RUN_TESTS(cmocka_unit_test(table_values_stay_put_as_it_grows),
           cmocka_unit_test(table_tells_apart_keys_with_one_hash),
           cmocka_unit_test(many_keys_are_looked_up_as_each_would_be),
+          cmocka_unit_test(a_large_buffer_stays_aligned_and_whole_as_it_grows),
           cmocka_unit_test(spine_chunks_double_and_never_move),
           cmocka_unit_test(spool_keeps_its_order_across_the_disk),
           cmocka_unit_test(spill_failure_sticks), cmocka_unit_test(unpacker_notices_a_cut))

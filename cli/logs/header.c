@@ -36,20 +36,26 @@ enum { ENDS = 1, QUOTE = 2, DASH = 4, CAPITAL = 8, SMALL = 16, OTHER = 32 };
 
 static const unsigned char classes[] = {FOR_EACH_BYTE(CLASS)};
 
-/* Brackets nest, as in [QuorumPeer[myid=1]/0]. */
-static bool take_brackets(struct slice *text, struct slice *inside) {
-    char opening = text->bytes[0];
+/* Up to the bracket that closes the first, or zero. They nest, as in [QuorumPeer[myid=1]/0]. */
+static size_t size_of_brackets(struct slice text) {
+    char opening = text.bytes[0];
     char closing = (char)(opening == '[' ? ']' : opening == '(' ? ')' : '>');
     size_t depth = 0;
-    for (size_t at = 0; at < size_min(text->size, LONGEST_TOKEN) && text->bytes[at] != '\n'; at++) {
-        depth += text->bytes[at] == opening;
-        if (text->bytes[at] == closing && --depth == 0) {
-            *inside = ascii_trim((struct slice){text->bytes + 1, at - 1});
-            *text = slice_after(*text, at + 1);
-            return true;
-        }
+    for (size_t at = 0; at < size_min(text.size, LONGEST_TOKEN) && text.bytes[at] != '\n'; at++) {
+        depth += text.bytes[at] == opening;
+        if (text.bytes[at] == closing && --depth == 0)
+            return at + 1;
     }
-    return false;
+    return 0;
+}
+
+ALWAYS_INLINE void take_brackets(struct slice *text, struct token *token) {
+    size_t size = size_of_brackets(*text);
+    token->kind = size > 0 ? TOKEN_BRACKETS : TOKEN_OTHER;
+    if (size > 0)
+        token->text = ascii_trim((struct slice){text->bytes + 1, size - 2});
+    *text = slice_after(*text, size);
+    token->has_colon = take_char(text, ':');
 }
 
 ALWAYS_INLINE void take_word(struct slice *text, struct token *token) {
@@ -81,12 +87,10 @@ ALWAYS_INLINE struct token take_token(struct slice *text) {
     struct token token = {TOKEN_SEPARATOR, slice_first(*text, 1)};
     if (take_one_of(text, "|],"))
         return token;
-    if (ascii_is_one_of(byte_at(*text, 0), "[(<")) {
-        token.kind = take_brackets(text, &token.text) ? TOKEN_BRACKETS : TOKEN_OTHER;
-        token.has_colon = take_char(text, ':');
-    } else {
+    if (ascii_is_one_of(byte_at(*text, 0), "[(<"))
+        take_brackets(text, &token);
+    else
         take_word(text, &token);
-    }
     token.set_off = ascii_is_one_of(byte_at(*text, 0), "|\t]") || starts_in_form(*text, "  ") ||
                     starts_in_form(*text, " |") || starts_in_form(*text, " - ") ||
                     (starts_in_form(*text, ",") && !starts_in_form(*text, ", "));
@@ -137,7 +141,7 @@ static bool is_bare_level(struct token token, const struct walk *walk) {
 }
 
 /* Apache's [core:error] and Laravel's production.ERROR: have a name in front. */
-static struct slice level_word_in(struct token token, const struct walk *walk) {
+ALWAYS_INLINE struct slice level_word_in(struct token token, const struct walk *walk) {
     bool bracketed = token.kind == TOKEN_BRACKETS;
     if (level_of_word(token.text)) {
         bool is_letter = token.text.size == 1 && ascii_is_one_of(token.text.bytes[0], "DIWEF");
@@ -153,7 +157,7 @@ static struct slice level_word_in(struct token token, const struct walk *walk) {
 }
 
 /* False if the token cannot be part of a header. */
-static bool pass_token(struct token token, struct walk *walk) {
+ALWAYS_INLINE bool pass_token(struct token token, struct walk *walk) {
     bool is_prose =
         token.kind == TOKEN_WORD || (token.kind == TOKEN_CAPITALS && !walk->has_identifier);
     if (token.kind == TOKEN_OTHER || (walk->after_word && token.kind > TOKEN_BRACKETS) ||

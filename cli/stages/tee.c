@@ -16,7 +16,10 @@ struct tee_code {
 struct delivery {
     struct key_list paths;
     const struct dealt_keys *dealt;
-    struct out_file **files; /* of each record */
+    /* Only a path's first record looks for its file. A path may have several of those. */
+    uint32_t *firsts, *first_of;
+    size_t first_count;
+    struct out_file **files; /* at the indexes of the firsts */
     struct booking booking;
     const struct tee_code *tee;
 };
@@ -33,6 +36,20 @@ static void write_component(struct buffer *out, size_t start, struct slice text)
             buffer_printf(out, "%%%02X", (unsigned char)text.bytes[i]);
         else
             buffer_push(out, text.bytes[i]);
+    }
+}
+
+static void find_firsts(struct delivery *delivery, struct arena *arena) {
+    enum { PLACES = 2 << 10 };
+    const struct key_list paths = delivery->paths;
+    uint32_t latest[PLACES] = {0};
+    delivery->firsts = ARENA_ARRAY(arena, uint32_t, paths.count);
+    delivery->first_of = ARENA_ARRAY(arena, uint32_t, paths.count);
+    for (uint32_t i = 0; i < paths.count; i++) {
+        uint32_t *first = &latest[paths.hashes[i] % PLACES];
+        if (i == 0 || !slice_equal(paths.keys[*first], paths.keys[i]))
+            *first = delivery->firsts[delivery->first_count++] = i;
+        delivery->first_of[i] = *first;
     }
 }
 
@@ -59,8 +76,10 @@ static void make_paths(void *local, struct batch *batch) {
     const struct tee_code *tee = (const struct tee_code *)frame->code;
     struct key_list all = key_list_of(paths, count, frame->arena);
     struct delivery *delivery = batch->handover = ARENA_NEW(frame->arena, struct delivery);
-    *delivery = (struct delivery){all, shards_deal(tee->files->turns.count, all, frame->arena),
-                                  ARENA_ARRAY(frame->arena, struct out_file *, count), .tee = tee};
+    *delivery =
+        (struct delivery){all, shards_deal(tee->files->turns.count, all, frame->arena),
+                          .files = ARENA_ARRAY(frame->arena, struct out_file *, count), .tee = tee};
+    find_firsts(delivery, frame->arena);
 }
 
 /* The failure is told after the run, since a later stage may stop short of any note. */
@@ -77,7 +96,7 @@ static void write_shard(const struct batch *batch, size_t index) {
     struct out_shard *shard = &tee->files->shards[index];
     for (size_t i = 0; i < paths.count && paths.indexes[i] < batch->count; i++) {
         const struct record *record = &batch->records[paths.indexes[i]];
-        struct out_file *file = delivery->files[paths.indexes[i]];
+        struct out_file *file = delivery->files[delivery->first_of[paths.indexes[i]]];
         struct slice title = tee->titles && out_file_is_empty(file)
                                  ? csv_titles_get(tee->titles, origin_input(record->origin)).line
                                  : empty_slice;
@@ -102,11 +121,15 @@ static void find_files(void *local, struct batch *batch) {
     (void)local;
     struct delivery *delivery = batch->handover;
     struct out_files *files = delivery->tee->files;
-    size_t i = 0;
-    while (i < batch->count && (delivery->files[i] = out_files_get(files, delivery->paths.keys[i],
-                                                                   delivery->paths.hashes[i])))
-        i++;
-    report_failure(files, batch, i);
+    size_t served = batch->count;
+    for (size_t at = 0; at < delivery->first_count && delivery->firsts[at] < served; at++) {
+        size_t i = delivery->firsts[at];
+        delivery->files[i] =
+            out_files_get(files, delivery->paths.keys[i], delivery->paths.hashes[i]);
+        if (!delivery->files[i])
+            served = i;
+    }
+    report_failure(files, batch, served);
     turns_book(&files->turns, batch->flush ? turns_of_all(&files->turns) : delivery->dealt->shards,
                &delivery->booking);
     batch->chore = write_records;

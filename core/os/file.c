@@ -9,7 +9,7 @@
 #include "core/base/buffer.h"
 
 bool file_read_whole(const char *path, size_t limit, struct arena *arena, struct slice *contents) {
-    enum { READ_SIZE = 64 << 10 };
+    enum { READ_SIZE = 4 << 10 };
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return false;

@@ -284,7 +284,7 @@ static void end_key(struct walk *walk) {
     if (backlog->has_ended)
         return;
     keyed_store_pack(&walk->rules, walk->state, backlog->latest, &walk->packed);
-    if (walk->packed.size > 0 && !slice_equal(buffer_slice(&walk->packed), walk->on_disk))
+    if (!slice_equal(buffer_slice(&walk->packed), walk->on_disk))
         state_writer_add(&walk->changed, &backlog->states.spill, buffer_slice(&walk->key),
                          buffer_slice(&walk->packed));
 }

@@ -158,7 +158,8 @@ static void merge_stretch(void *context, size_t index) {
         const struct state_cursor *next = order < 0 ? &older : &newer;
         if (hash_in(next->key) > last)
             break;
-        if (!merging->is_oldest || !merging->is_dead(merging->context, next->state))
+        if (!merging->is_oldest ||
+            (next->state.size > 0 && !merging->is_dead(merging->context, next->state)))
             state_writer_add(&writer, merging->spill, next->key, next->state);
         if (order <= 0)
             advance(&older, &merging->older, merging->spill);

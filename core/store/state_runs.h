@@ -1,8 +1,9 @@
 /* The states of a keyed store on disk, by key. A key starts with its hash, high byte first.
  *
  * They are in a few runs, each at least twice the size of the next. Of several states for one key,
- * that in the newest run counts. A run is a list of blocks, so that threads can write a stretch of
- * it each, and so that looking for a few keys reads only a few blocks.
+ * that in the newest run counts, and an empty one says that the key has none any more. A run is a
+ * list of blocks, so that threads can write a stretch of it each, and so that looking for a few
+ * keys reads only a few blocks.
  *
  * One thread changes the runs, and meanwhile no other reads them. A finder or a writer belongs to
  * one thread. After a failure of the file, states seem to be missing. */

@@ -26,8 +26,10 @@ static void add_run(struct state_runs *runs, uint64_t *model, uint64_t *seed) {
     for (size_t i = random_below(seed, gap); i < KEYS; i += 1 + random_below(seed, gap)) {
         uint64_t state[1 + PADDING / sizeof(uint64_t)] = {0};
         model[i] = *state = random_below(seed, 5) ? random_bits(seed) | 2 : DEAD;
+        if (random_below(seed, 5) == 0)
+            model[i] = 0;
         state_writer_add(&writers[i * WRITERS / KEYS], &runs->spill, key_of(words, i),
-                         (struct slice){(const char *)state, sizeof *state});
+                         (struct slice){(const char *)state, model[i] ? sizeof *state : 0});
     }
     state_runs_add(runs, writers, WRITERS);
 }

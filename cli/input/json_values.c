@@ -6,6 +6,7 @@
 #include "cli/formats/json.h"
 #include "cli/input/json_framer.h"
 #include "cli/values/cursor.h"
+#include "core/base/ascii.h"
 #include "core/base/memory.h"
 #include "core/base/scan.h"
 
@@ -43,6 +44,21 @@ static void report_broken(struct slice value, uint64_t origin, struct batch *bat
                    unended ? "the JSON here is cut short" : "the JSON here is broken");
 }
 
+/* A line that is cut where a value is due takes in the next line, which may be a whole object. */
+static struct slice swallowed_by(struct slice broken) {
+    broken = ascii_trim(broken);
+    const char *gap = memrchr(broken.bytes, '\n', broken.size);
+    return gap && gap[1] == '{' ? slice_between(gap + 1, slice_end(broken)) : empty_slice;
+}
+
+static void append_compacted(struct slice value, uint64_t origin, struct buffer *compact,
+                             struct batch *batch) {
+    size_t begin = compact->size;
+    json_write_compact(compact, value);
+    batch_append(batch, record_of(slice_after(buffer_slice(compact), begin), origin));
+    batch->records[batch->count - 1].extra = value.bytes;
+}
+
 static uint64_t cut_values(struct slice text, uint64_t first, struct batch *batch) {
     struct json_scanner scanner = {.unwanted = UINT64_MAX};
     struct buffer compact = {arena_allocate(&batch->arena, text.size + 1), 0, text.size + 1};
@@ -53,18 +69,19 @@ static uint64_t cut_values(struct slice text, uint64_t first, struct batch *batc
         struct slice value = slice_after(piece, blank_lines);
         bool is_compact = take_char(&value, MARK_COMPACT);
         take_char(&value, MARK_UNSURE);
-        size_t begin = compact.size;
         if ((byte_at(value, 0) == '{' ? json_scan_object : json_scan)(&scanner, value)) {
             if (is_compact) {
                 batch_append(batch, record_of(value, line += blank_lines));
                 continue;
             }
-            json_write_compact(&compact, value);
-            batch_append(batch,
-                         record_of(slice_after(buffer_slice(&compact), begin), line + blank_lines));
-            batch->records[batch->count - 1].extra = value.bytes;
+            append_compacted(value, line + blank_lines, &compact, batch);
         } else if (value.size > 0) {
             report_broken(value, line + blank_lines, batch);
+            struct slice next = swallowed_by(value);
+            if (next.size > 0 && json_scan_object(&scanner, next))
+                append_compacted(
+                    next, line + scan.count_byte(slice_between(piece.bytes, next.bytes), '\n'),
+                    &compact, batch);
         }
         line += scan.count_byte(piece, '\n');
     }

@@ -11,8 +11,9 @@
 #include "core/os/file.h"
 
 struct out_file {
-    const char *path; /* NULL until it has been made */
-    int descriptor;   /* or -1 */
+    const char *path;    /* NULL until it has been made */
+    const char *refusal; /* or NULL */
+    int descriptor;      /* or -1 */
     struct identity identity;
     bool is_empty;
     bool is_stale;   /* it is to be emptied when it is next opened */
@@ -26,23 +27,25 @@ void out_files_init(struct out_files *files, size_t threads) {
     turns_init(&files->turns, files->is_split ? threads : 1);
 }
 
+#define CANNOT_WRITE "'tee' cannot write to %.300s: %s"
+
 static void fail(struct out_files *files, const char *path, const char *why) {
     if (!atomic_exchange(&files->has_failed, true))
-        snprintf(files->failure, sizeof files->failure, "cannot write to %.300s: %s", path, why);
+        snprintf(files->failure, sizeof files->failure, CANNOT_WRITE, path, why);
 }
 
 static int flags_for(const struct out_files *files) {
     return O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | (files->is_split ? O_NOFOLLOW : 0);
 }
 
-static bool open_file(struct out_files *files, struct out_file *file) {
+/* Returns why it could not, or NULL. */
+static const char *open_file(const struct out_files *files, struct out_file *file) {
     int flags = flags_for(files) | O_CREAT | (file->is_stale ? O_TRUNC : 0);
     file->is_stale = false;
-    if (file->descriptor < 0 && (file->descriptor = open(file->path, flags, 0666)) < 0)
-        fail(files, file->path,
-             errno == ELOOP && files->is_split ? "it is a link, and the data named it"
-                                               : strerror(errno));
-    return file->descriptor >= 0;
+    if (file->descriptor >= 0 || (file->descriptor = open(file->path, flags, 0666)) >= 0)
+        return NULL;
+    return errno == ELOOP && files->is_split ? "it is a link, and the data named it"
+                                             : strerror(errno);
 }
 
 static void close_file(struct out_files *files, struct out_file *file) {
@@ -61,11 +64,12 @@ static int descriptor_named(struct slice path) {
     return is_numbered && !(take_number(&path, 1, 6, &number) && path.size == 0) ? -1 : number;
 }
 
-/* Returns why a file that was there cannot be written, or NULL. */
+/* Opens a file that was there. Returns why it cannot be written, or NULL. */
 static const char *take_over(struct out_files *files, struct out_file *file) {
     struct stat status;
-    if (fstat(file->descriptor, &status) != 0)
-        return strerror(errno);
+    const char *fault = open_file(files, file);
+    if (fault || fstat(file->descriptor, &status) != 0)
+        return fault ? fault : strerror(errno);
     unsigned uses = known_files_add(files->known, identity_of(&status), FILE_TEED);
     if (!(uses & FILE_TEED))
         file->identity = identity_of(&status);
@@ -95,24 +99,28 @@ static void open_first(struct out_files *files, struct out_file *file) {
     if (file->descriptor < 0 && (own >= 0 || errno != EEXIST))
         fault = strerror(errno);
     else if (file->descriptor < 0)
-        fault = open_file(files, file) ? take_over(files, file) : NULL;
+        fault = take_over(files, file);
     else if (own < 0)
         file->identity = identity_of_descriptor(file->descriptor);
     else if (known_files_add(files->known, identity_of_descriptor(own), 0) & FILE_READ)
         fault = "it is also an input";
     if (fault)
-        fail(files, file->path, fault);
+        file->refusal = arena_printf(&files->paths, CANNOT_WRITE, file->path, fault);
 }
 
 struct out_file *out_files_get(struct out_files *files, struct slice path, uint64_t hash) {
     struct out_file *file = hash_map_intern(&files->files, path, hash);
-    if (!file->path && !files->has_failed) {
+    if (!file->path) {
         *file = (struct out_file){arena_string(&files->paths, path), .is_empty = true};
         open_first(files, file);
         if (files->is_split)
             close_file(files, file);
     }
-    return files->has_failed ? NULL : file;
+    return file;
+}
+
+const char *out_file_refusal(const struct out_file *file) {
+    return file->refusal;
 }
 
 bool out_file_is_empty(const struct out_file *file) {
@@ -136,8 +144,9 @@ void out_file_add(struct out_file *file, struct out_shard *shard, struct slice t
 void out_shard_flush(struct out_files *files, struct out_shard *shard) {
     enum { FEW_FILES = 256 };
     for (struct out_file *file = shard->waiting; file; file = file->next) {
-        if (open_file(files, file) && !file_write_all(file->descriptor, buffer_slice(&file->bytes)))
-            fail(files, file->path, strerror(errno));
+        const char *fault = open_file(files, file);
+        if (fault || !file_write_all(file->descriptor, buffer_slice(&file->bytes)))
+            fail(files, file->path, fault ? fault : strerror(errno));
         if (files->is_split)
             close_file(files, file);
         bool is_worth_keeping = shard->count * files->turns.count <= FEW_FILES &&
@@ -159,8 +168,7 @@ bool out_files_flush(struct out_files *files) {
 void out_files_release(struct out_files *files) {
     size_t cursor = 0;
     for (struct out_file *file; (file = hash_map_next(&files->files, &cursor));) {
-        if (file->path)
-            close_file(files, file);
+        close_file(files, file);
         known_files_drop(files->known, file->identity, FILE_TEED);
         buffer_release(&file->bytes);
     }

@@ -25,14 +25,18 @@ struct out_files {
         char apart[CACHE_LINE]; /* from the next one's cache line */
     } shards[MAX_SHARDS];
 
-    atomic_bool has_failed;
-    char failure[512]; /* the first; to be read after the run */
+    atomic_bool has_failed; /* to write to one that was not refused */
+    char failure[512];      /* the first; to be read after the run */
 };
 
 void out_files_init(struct out_files *files, size_t threads);
 
-/* The file of that name, which is made or emptied the first time. NULL after a failure. */
+/* The file of that name, which is made or emptied the first time. */
 struct out_file *out_files_get(struct out_files *files, struct slice path, uint64_t hash);
+
+/* NULL, or the message that says why nothing may be added to it. That lasts as long as the files.
+ */
+const char *out_file_refusal(const struct out_file *file);
 
 /* Whether it has nothing in it or held for it. */
 bool out_file_is_empty(const struct out_file *file);

@@ -359,7 +359,7 @@ static bool finish_files(struct query *query) {
         struct out_files *files = query->program.out_files[i];
         written &= out_files_flush(files);
         if (files->failure[0])
-            report_say(&query->report, "'tee' %s", files->failure);
+            report_say(&query->report, "%s", files->failure);
     }
     return written;
 }

@@ -82,10 +82,20 @@ static void make_paths(void *local, struct batch *batch) {
     find_firsts(delivery, frame->arena);
 }
 
-/* The failure is told after the run, since a later stage may stop short of any note. */
-static void report_failure(const struct out_files *files, struct batch *batch, size_t position) {
+/* A failed write may have lost records that were passed on. So it is told after the run, since a
+ * later stage may stop short of any note. */
+static void report_failure(const struct out_files *files, struct batch *batch) {
     if (files->has_failed)
-        batch_note(batch, (struct note){position, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice});
+        batch_note(batch,
+                   (struct note){batch->count, NOTE_ABANDONED, true, NO_ORIGIN, empty_slice});
+}
+
+/* A refusal belongs to the record that asked for the file, and goes with it. */
+static bool report_refusal(const struct out_file *file, struct batch *batch, size_t position) {
+    const char *refusal = out_file_refusal(file);
+    if (refusal)
+        batch_fail(batch, position, NO_ORIGIN, "%s", refusal);
+    return refusal != NULL;
 }
 
 static void write_shard(const struct batch *batch, size_t index) {
@@ -114,22 +124,20 @@ static void write_records(struct sink *worker, struct batch *batch) {
     struct delivery *delivery = batch->handover;
     for (size_t shard; turns_next(&delivery->booking, &shard);)
         write_shard(batch, shard);
-    report_failure(delivery->tee->files, batch, batch->count);
+    report_failure(delivery->tee->files, batch);
 }
 
 static void find_files(void *local, struct batch *batch) {
     (void)local;
     struct delivery *delivery = batch->handover;
     struct out_files *files = delivery->tee->files;
-    size_t served = batch->count;
-    for (size_t at = 0; at < delivery->first_count && delivery->firsts[at] < served; at++) {
+    for (size_t at = 0; at < delivery->first_count && delivery->firsts[at] < batch->count; at++) {
         size_t i = delivery->firsts[at];
         delivery->files[i] =
             out_files_get(files, delivery->paths.keys[i], delivery->paths.hashes[i]);
-        if (!delivery->files[i])
-            served = i;
+        if (report_refusal(delivery->files[i], batch, i))
+            break;
     }
-    report_failure(files, batch, served);
     turns_book(&files->turns, batch->flush ? turns_of_all(&files->turns) : delivery->dealt->shards,
                &delivery->booking);
     batch->chore = write_records;
@@ -141,9 +149,9 @@ static void end_records(void *local, struct batch *batch) {
     turns_await_all(&tee->files->turns);
     /* With no record at all, what an earlier run left must not pass for this one's. */
     if (!tee->files->is_split)
-        out_files_get(tee->files, path, hash_bytes(path));
+        report_refusal(out_files_get(tee->files, path, hash_bytes(path)), batch, 0);
     out_files_flush(tee->files);
-    report_failure(tee->files, batch, 0);
+    report_failure(tee->files, batch);
 }
 
 static void release_files(void *files) {

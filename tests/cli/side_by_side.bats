@@ -148,3 +148,42 @@ timed_files() {
     done
     ((compared > 0))
 }
+
+@test "a file that tee refuses ends the stream at the record that named it, if that is reached" {
+    local way
+    keyed 9000 50 | sed '4001s/^k[0-9]*/there/' >in
+    head -4000 in >before
+    head -3999 in >limited
+    for way in "${WAYS[@]}"; do
+        rm -rf made && mkdir made && echo kept >made/there
+        # shellcheck disable=SC2086
+        try $way 'tee f"made/{$1}"' in
+        exits 2
+        says 'made/there: it exists'
+        cmp before out
+        rm made/k*
+        # shellcheck disable=SC2086
+        try $way 'tee f"made/{$1}" | limit 3999' in
+        like cat limited
+        is "$(cat made/there)" kept
+    done
+}
+
+@test "new uses up the baseline's copies, in memory and on disk" {
+    local memory
+    seq -f 'item u%g' 70000 >baseline
+    cat baseline baseline >in
+    for memory in 100M 1M; do
+        every_way baseline --memory $memory --baseline baseline new in
+    done
+}
+
+@test "a JSON line that is cut where a value is due does not take the next line with it" {
+    local cut
+    for cut in '{"a":' '{"a":[' '{"a":[1,' '{"a":1,' '{"a":\r'; do
+        given "$cut"'\n{"a": 2}\n{"a":3}\n' --json 'map lineno, .a'
+        exits 2
+        says ':1: the JSON here is cut short'
+        prints '2\t2' '3\t3'
+    done
+}

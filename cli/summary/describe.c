@@ -99,7 +99,7 @@ static void cut_rows(void *local, struct batch *batch) {
         return;
     if (describe_of(frame)->group.key_count > 0)
         batch_fail(
-            batch, 0, NO_ORIGIN,
+            batch, batch->count - (describer->rows - describe_of(frame)->most_rows), NO_ORIGIN,
             "'describe' is past its limit of 100,000 rows; describe by a key with fewer values");
     else
         batch_note(

@@ -156,8 +156,10 @@ static enum flow hold_back_last(struct sink *sink, struct batch *batch) {
     for (size_t i = 0; i < let_go; i++)
         batch->records[passed + i] = batch->records[own + i];
     batch->count = passed + let_go;
+    /* Each record after a note has let one go, so the note comes before those. */
     for (size_t i = 0; i < batch->note_count; i++)
-        batch->notes[i].position = let_go + size_min(batch->notes[i].position, passed);
+        batch->notes[i].position =
+            batch->count - size_min(own - batch->notes[i].position, batch->count);
     *(size_t *)(batch->handover = ARENA_NEW(&batch->arena, size_t)) = let_go;
     batch->chore = let_go > 0 ? move_to_front : NULL;
     sink_claim(sink, record_queue_footprint(held), batch);

@@ -187,3 +187,28 @@ timed_files() {
         prints '2\t2' '3\t3'
     done
 }
+
+@test "trouble that limit -N had to read past is told, and none further on" {
+    local way
+    { seq 400 && echo x && seq 3000; } >in
+    for way in "${WAYS[@]}"; do
+        # shellcheck disable=SC2086
+        try $way 'filter $1 > 0 | limit -399 | limit 2' in
+        prints 1 2
+        says '"x"'
+        # shellcheck disable=SC2086
+        try $way 'filter $1 > 0 | limit -398 | limit 2' in
+        gives 1 2
+    done
+}
+
+@test "describe gives all the rows up to its limit, whatever the memory" {
+    local memory
+    seq -f '{"k":%g}' 40000 >in
+    for memory in 1G 4M; do
+        try --memory $memory 'describe by .k' in
+        exits 2
+        says 'past its limit of 100,000 rows'
+        is "$(wc -l <out)" 100000
+    done
+}

@@ -38,12 +38,15 @@ static int flags_for(const struct out_files *files) {
     return O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | (files->is_split ? O_NOFOLLOW : 0);
 }
 
-/* Returns why it could not, or NULL. */
-static const char *open_file(const struct out_files *files, struct out_file *file) {
+static bool open_file(const struct out_files *files, struct out_file *file) {
     int flags = flags_for(files) | O_CREAT | (file->is_stale ? O_TRUNC : 0);
     file->is_stale = false;
-    if (file->descriptor >= 0 || (file->descriptor = open(file->path, flags, 0666)) >= 0)
-        return NULL;
+    if (file->descriptor < 0)
+        file->descriptor = open(file->path, flags, 0666);
+    return file->descriptor >= 0;
+}
+
+static const char *errno_text(const struct out_files *files) {
     return errno == ELOOP && files->is_split ? "it is a link, and the data named it"
                                              : strerror(errno);
 }
@@ -67,9 +70,8 @@ static int descriptor_named(struct slice path) {
 /* Opens a file that was there. Returns why it cannot be written, or NULL. */
 static const char *take_over(struct out_files *files, struct out_file *file) {
     struct stat status;
-    const char *fault = open_file(files, file);
-    if (fault || fstat(file->descriptor, &status) != 0)
-        return fault ? fault : strerror(errno);
+    if (!open_file(files, file) || fstat(file->descriptor, &status) != 0)
+        return errno_text(files);
     unsigned uses = known_files_add(files->known, identity_of(&status), FILE_TEED);
     if (!(uses & FILE_TEED))
         file->identity = identity_of(&status);
@@ -144,9 +146,9 @@ void out_file_add(struct out_file *file, struct out_shard *shard, struct slice t
 void out_shard_flush(struct out_files *files, struct out_shard *shard) {
     enum { FEW_FILES = 256 };
     for (struct out_file *file = shard->waiting; file; file = file->next) {
-        const char *fault = open_file(files, file);
-        if (fault || !file_write_all(file->descriptor, buffer_slice(&file->bytes)))
-            fail(files, file->path, fault ? fault : strerror(errno));
+        if (!open_file(files, file) ||
+            !file_write_all(file->descriptor, buffer_slice(&file->bytes)))
+            fail(files, file->path, errno_text(files));
         if (files->is_split)
             close_file(files, file);
         bool is_worth_keeping = shard->count * files->turns.count <= FEW_FILES &&

@@ -34,8 +34,7 @@ void out_files_init(struct out_files *files, size_t threads);
 /* The file of that name, which is made or emptied the first time. */
 struct out_file *out_files_get(struct out_files *files, struct slice path, uint64_t hash);
 
-/* NULL, or the message that says why nothing may be added to it. That lasts as long as the files.
- */
+/* NULL, or a message that says why nothing may be added to it. It lasts as long as the files. */
 const char *out_file_refusal(const struct out_file *file);
 
 /* Whether it has nothing in it or held for it. */

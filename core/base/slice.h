@@ -67,7 +67,7 @@ ALWAYS_INLINE bool slice_ends_agree(struct slice a, struct slice b, size_t part)
 ALWAYS_INLINE bool slice_equal(struct slice a, struct slice b) {
     if (a.size != b.size)
         return false;
-    if (a.size > 32 || __builtin_constant_p(b.size))
+    if (a.size > 32)
         return memcmp(a.bytes, b.bytes, b.size) == 0;
     if (a.size > 16)
         return slice_ends_agree(a, b, 16);
@@ -82,11 +82,11 @@ static inline int slice_compare(struct slice a, struct slice b) {
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-static inline bool slice_starts(struct slice slice, struct slice prefix) {
+ALWAYS_INLINE bool slice_starts(struct slice slice, struct slice prefix) {
     return slice_equal(slice_first(slice, prefix.size), prefix);
 }
 
-static inline bool slice_ends(struct slice slice, struct slice suffix) {
+ALWAYS_INLINE bool slice_ends(struct slice slice, struct slice suffix) {
     return slice.size >= suffix.size &&
            slice_equal(slice_after(slice, slice.size - suffix.size), suffix);
 }
@@ -104,7 +104,7 @@ static inline size_t slice_span_of(struct slice slice, char byte) {
 }
 
 /* Removes `prefix` from the front if it is there. */
-static inline bool slice_take(struct slice *slice, struct slice prefix) {
+ALWAYS_INLINE bool slice_take(struct slice *slice, struct slice prefix) {
     bool found = slice_starts(*slice, prefix);
     if (found)
         *slice = slice_after(*slice, prefix.size);

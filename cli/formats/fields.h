@@ -6,6 +6,7 @@
 #pragma once
 
 #include "cli/formats/wanted.h"
+#include "cli/values/json_text.h"
 #include "cli/values/value.h"
 #include "core/stream/record.h"
 
@@ -138,6 +139,8 @@ ALWAYS_INLINE struct value fields_value_in(const struct record *record,
         return value_of_text(text);
     if (slot->spelling == SPELLED_JSON && ascii_is_digit(text.bytes[0]))
         return value_of_bytes(VALUE_NUMERAL, text);
+    if (slot->spelling == SPELLED_JSON && text.bytes[0] == '"')
+        return value_of_text(json_unescape((struct slice){text.bytes + 1, text.size - 2}, arena));
     return value_of_spelled((enum spelling)slot->spelling, text, arena);
 }
 

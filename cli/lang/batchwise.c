@@ -2,6 +2,7 @@
  * other to the term's own evaluator, so that no rule of the language is stated here. */
 #include "cli/lang/batchwise.h"
 
+#include "cli/formats/json_skeletons.h"
 #include "cli/lang/functions.h"
 #include "cli/lang/operators.h"
 #include "cli/lang/paths.h"
@@ -47,9 +48,12 @@ static void each_word(struct frame *frame, const struct expr *expr, struct value
 }
 
 static void each_field(struct frame *frame, const struct expr *expr, struct value *values) {
-    const struct record *records = frame->batch->records;
+    struct record *records = frame->batch->records;
     const struct field_use use = *expr->use;
+    size_t tried = 0;
     for (size_t i = until_found(frame, expr, values), count = frame->batch->count; i < count; i++) {
+        if (records[i].extra_size == 0 && i >= tried)
+            tried = i + json_fill_slots(&frame->json, &records[i], count - i, frame_wanted(frame), frame->arena);
         if (records[i].extra_size == 0 && frame_at(frame, i))
             frame_need_fields(frame, true);
         const struct field_slot *slot = fields_slot(&records[i], &use.shape->wanted, use.slot);

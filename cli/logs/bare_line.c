@@ -51,7 +51,7 @@ static void open_syslog(struct bare_line *bare) {
 struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) {
     enum { MOST_ENVELOPES = 4 };
     struct bare_line bare = {line};
-    if (slice_starts(line, SLICE("{\"log\":")))
+    if (line_may_be_docker(line))
         open_docker(recogniser, &bare);
     if (starts_in_form(bare.text, "{"))
         return bare;

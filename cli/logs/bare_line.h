@@ -14,6 +14,10 @@ struct bare_line {
     uint32_t part_mark, mark;
 };
 
+static inline bool line_may_be_docker(struct slice line) {
+    return slice_starts(line, SLICE("{\"log\":"));
+}
+
 struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line);
 
 /* Removes a line from the text of an entry, with any more parts that it has. */

@@ -5,6 +5,7 @@
 #include "cli/formats/quoted.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
+#include "core/base/glance.h"
 
 enum { MOST_TOKENS = 12, LONGEST_TOKEN = 400 };
 
@@ -40,13 +41,18 @@ static const unsigned char classes[] = {FOR_EACH_BYTE(CLASS)};
 static size_t size_of_brackets(struct slice text) {
     char opening = text.bytes[0];
     char closing = (char)(opening == '[' ? ']' : opening == '(' ? ')' : '>');
-    size_t depth = 0;
-    for (size_t at = 0; at < size_min(text.size, LONGEST_TOKEN) && text.bytes[at] != '\n'; at++) {
+    text = slice_first(text, LONGEST_TOKEN);
+    for (size_t at = 1, depth = 1;; at++) {
+        glance seen = glance_at(text.bytes + at);
+        size_t plain = glance_until(
+            (glance_test)((seen == (uint8_t)opening) | (seen == (uint8_t)closing) | (seen == '\n')));
+        at += size_min(plain, GLANCE - 1);
+        if (at >= text.size || text.bytes[at] == '\n')
+            return 0;
         depth += text.bytes[at] == opening;
         if (text.bytes[at] == closing && --depth == 0)
             return at + 1;
     }
-    return 0;
 }
 
 ALWAYS_INLINE void take_brackets(struct slice *text, struct token *token) {
@@ -56,6 +62,18 @@ ALWAYS_INLINE void take_brackets(struct slice *text, struct token *token) {
         token->text = ascii_trim((struct slice){text->bytes + 1, size - 2});
     *text = slice_after(*text, size);
     token->has_colon = take_char(text, ':');
+}
+
+ALWAYS_INLINE uint32_t name_bits(const char *at) {
+    glance seen = glance_at(at);
+    return glance_bits(glance_between(seen | ('a' - 'A'), 'a', 'z') |
+                       glance_between(seen, '-', '9'));
+}
+
+/* At least some of the letters, digits and - . / that the text starts with. */
+ALWAYS_INLINE size_t count_name_bytes(struct slice text) {
+    uint64_t names = name_bits(text.bytes) | name_bits(text.bytes + GLANCE) << GLANCE;
+    return size_min((size_t)__builtin_ctzll(~names), text.size);
 }
 
 ALWAYS_INLINE void take_word(struct slice *text, struct token *token) {
@@ -68,6 +86,9 @@ ALWAYS_INLINE void take_word(struct slice *text, struct token *token) {
          size++) {
         between |= last;
         last = class;
+        /* It is an identifier now, and the rest of a name cannot change that. */
+        if (class == OTHER)
+            size += count_name_bytes(slice_after(*text, size + 1));
     }
     token->has_colon = size > 1 && text->bytes[size - 1] == ':';
     token->text = slice_first(*text, size - token->has_colon);

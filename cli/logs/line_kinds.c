@@ -76,6 +76,8 @@ struct line_class line_classify_slowly(struct recogniser *recogniser, struct sli
         return (struct line_class){.kind = LINE_TIMED, .level = LEVEL_UNREAD};
     if (starts_in_form(line, "\tat "))
         return (struct line_class){.kind = LINE_INDENTED};
+    if (starts_in_form(line, "{\"") && slice_ends(line, SLICE("}")) && !line_may_be_docker(line))
+        return (struct line_class){.kind = LINE_OBJECT, .level = LEVEL_UNREAD};
     struct arena mark = *recogniser->arena;
     struct bare_line bare = bare_line_of(recogniser, line);
     enum level level = LEVEL_NONE;

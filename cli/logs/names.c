@@ -277,8 +277,8 @@ static void take_field(struct picker *picker, const struct key *key, const struc
         take_nanos(picker, row->nanos, field->text);
 }
 
-__attribute__((noinline)) static void offer_as(struct picker *picker, const struct key *key,
-                                               const struct field *field, bool in_opening) {
+static void offer_as(struct picker *picker, const struct key *key, const struct field *field,
+                     bool in_opening) {
     const struct known_name *row = key->row;
     picker->signs |= row->sign;
     if (row->role == ROLES)
@@ -298,12 +298,16 @@ __attribute__((noinline)) static void offer_as(struct picker *picker, const stru
         take_field(picker, key, field);
 }
 
-void picker_offer(struct picker *picker, const struct field *field, bool in_opening) {
-    if (field->name.size == 0 || !(picker_filter() & wanted_bit(field->name)))
-        return;
-    size_t place = place_of(field->name);
+__attribute__((noinline)) static void offer_from(struct picker *picker, size_t place,
+                                                 const struct field *field, bool in_opening) {
     for (const struct key *key; (key = next_key(field->name, &place));)
         offer_as(picker, key, field, in_opening);
+}
+
+void picker_offer(struct picker *picker, const struct field *field, bool in_opening) {
+    if (field->name.size > 0 && picker_filter() & wanted_bit(field->name) &&
+        keys[place_of(field->name)].row)
+        offer_from(picker, place_of(field->name), field, in_opening);
 }
 
 /* What a producer means by a number, or by giving no level at all. */

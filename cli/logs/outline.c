@@ -6,7 +6,7 @@
 #include "core/base/scan.h"
 
 enum { MARK = 1, BLANK = 2, DIGIT = 4, SLASH = 8, DOT = 16, NOT_HEX = 32, AT = 64 };
-enum { SHORTEST_HEX = 8 };
+enum { SHORTEST_HEX = 8, WINDOW = 64 };
 
 #define HEX_OR_NOT(c) ((c) >= 'a' && (c) <= 'f' ? 0 : (c) >= 'A' && (c) <= 'F' ? 0 : NOT_HEX)
 #define IS_MARK(c)                                                                        \
@@ -55,7 +55,6 @@ static bool is_host(struct slice word) {
 
 /* For a word with no digit. */
 static bool is_value(struct slice word, unsigned has) {
-
     if (has & SLASH)
         return word.size > 1 && (word.bytes[0] == '/' || word.bytes[0] == '\\' || has & DOT ||
                                  count_of_byte(word, '/') > 1);
@@ -114,7 +113,7 @@ struct shaper {
 /* Moves the window on if little of it is left. Returns the place of `at` in it. */
 ALWAYS_INLINE size_t place_in_window(struct shaper *shaper) {
     enum { LAST_PLACE = 47 };
-    if (shaper->at - shaper->window > LAST_PLACE) {
+    if (shaper->at - shaper->window > LAST_PLACE && shaper->end - shaper->window > WINDOW) {
         shaper->window = shaper->at;
         scan.word_masks(slice_between(shaper->at, shaper->end), &shaper->masks);
     }
@@ -185,7 +184,6 @@ ALWAYS_INLINE void pass_word(struct shaper *shaper) {
 
 /* Most of a message is words in small letters, each with one space after it. */
 ALWAYS_INLINE void pass_prose(struct shaper *shaper) {
-    enum { WINDOW = 64 };
     size_t place = place_in_window(shaper);
     uint64_t spaces = shaper->masks.spaces >> place;
     uint64_t letters = shaper->masks.lower >> place;

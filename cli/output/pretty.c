@@ -177,7 +177,7 @@ ALWAYS_INLINE bool is_shown_already(const struct printer *printer) {
 
 ALWAYS_INLINE void write_pair(struct printer *printer, struct slice text, bool has_plain_path) {
     struct buffer *out = printer->out;
-    bool is_quoted = slice_has(text, ' ') && !ascii_is_one_of(text.bytes[0], "[{");
+    bool is_quoted = padded_has(text, ' ') && !ascii_is_one_of(text.bytes[0], "[{");
     buffer_push(out, ' ');
     paint(printer, COLOR_KEY);
     if (has_plain_path)

@@ -35,12 +35,7 @@ static struct node *describe(struct builder *builder, lower_fn *lower, struct ex
 
 /* For lines that the source has found by the condition, or by an escape. Most blocks have none. */
 static size_t test_if_coloured(void *local, struct batch *batch, bool *holds, enum until until) {
-    struct slice block = buffer_slice(&batch->block);
-    enum { WORTH_A_SCAN = 512 }; /* bytes of the block for each line */
-    bool is_plain = batch->count * WORTH_A_SCAN > block.size && !slice_has(block, '\033');
-    for (size_t i = 0; i < batch->count; i++)
-        is_plain &= (uintptr_t)batch->records[i].text - (uintptr_t)block.bytes < block.size;
-    if (!is_plain)
+    if (!batch->is_plain)
         return test_records(local, batch, holds, until);
     memset(holds, true, batch->count);
     return batch->count;

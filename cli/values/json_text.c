@@ -15,41 +15,35 @@ static const char *skip_space(const char *at) {
     return at;
 }
 
-/* A call for each name and short value would take longer than they do. */
-ALWAYS_INLINE const char *skip_string(const char *at, const char *end) {
-    enum { NEAR_WORDS = 3 };
-    at++;
-    for (int i = 0; i < NEAR_WORDS; i++, at += sizeof(uint64_t)) {
-        uint64_t word = le64toh(word_at(at));
-        uint64_t marks = ascii_equal_bytes(word, '"') | ascii_equal_bytes(word, '\\');
-        if (!marks)
-            continue;
-        at += __builtin_ctzll(marks) / 8;
-        if (*at == '"')
-            return at + 1;
-        break;
-    }
-    for (;; at += 2) {
+const char *json_end_of_any_string(const char *at, const char *end) {
+    while (at && at < end) {
         at += scan.first_mark(slice_between(at, end));
-        if (*at == '"')
-            return at + 1;
+        if (at < end && *at == '"')
+            return at;
+        at = at < end ? json_pass_escape(at, end) : NULL;
     }
+    return NULL;
 }
 
-ALWAYS_INLINE const char *skip_value(const char *at, const char *end) {
-    if (*at == '"')
-        return skip_string(at, end);
-    if (*at != '{' && *at != '[')
-        return json_pass_word(at, end);
+ALWAYS_INLINE const char *skip_string(const char *at, const char *end) {
+    return json_end_of_string(at + 1, end) + 1;
+}
+
+static const char *skip_brackets(const char *at, const char *end) {
     for (size_t depth = 0;;) {
         char c = *at;
-
         at = c == '"' ? skip_string(at, end) : at + 1;
         depth += c == '{' || c == '[';
         depth -= c == '}' || c == ']';
         if (depth == 0)
             return at;
     }
+}
+
+ALWAYS_INLINE const char *skip_value(const char *at, const char *end) {
+    if (*at == '"')
+        return skip_string(at, end);
+    return *at == '{' || *at == '[' ? skip_brackets(at, end) : json_pass_word(at, end);
 }
 
 /* Passes the bracket or comma before an item. NULL at the closing bracket. */
@@ -128,9 +122,7 @@ static bool take_unicode_escape(struct slice *text, int32_t *code) {
 static const char escape_letters[] = "\"\\bfnrt/";
 static const char escaped_bytes[] = "\"\\\b\f\n\r\t/";
 
-struct slice json_unescape(struct slice escaped, struct arena *arena) {
-    if (scan.nth_byte(escaped, '\\', 0) == escaped.size)
-        return escaped;
+struct slice json_decode_escapes(struct slice escaped, struct arena *arena) {
     /* No escape is shorter than what it stands for, so the buffer never has to grow. */
     struct buffer out = {arena_allocate(arena, escaped.size + 8), 0, escaped.size + 8};
     for (;;) {

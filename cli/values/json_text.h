@@ -6,6 +6,7 @@
 #include "core/base/arena.h"
 #include "core/base/ascii.h"
 #include "core/base/buffer.h"
+#include "core/base/glance.h"
 
 struct json_member {
     struct slice name;  /* between its quotes, still escaped */
@@ -15,13 +16,18 @@ struct json_member {
 /* These four return the end of what they pass, or NULL if JSON does not allow it. */
 ALWAYS_INLINE const char *json_pass_digits(const char *at, const char *end) {
     const char *first = at;
-    for (size_t count = 8; count == 8 && at < end; at += count)
-        count = ascii_leading_digits(at);
-    at = at < end ? at : end;
+    for (size_t count = GLANCE; count == GLANCE && at < end; at += count)
+        count = glance_until(~glance_between(glance_at(at), '0', '9'));
+    if (at >= end)
+        return end > first ? end : NULL;
     return at > first ? at : NULL;
 }
 
 ALWAYS_INLINE const char *json_pass_number(const char *at, const char *end) {
+    /* Most are whole and above zero. Where they end then waits for no other test. */
+    size_t digits = glance_until(~glance_between(glance_at(at), '0', '9'));
+    if (digits > 0 && *at != '0' && at + digits < end && ascii_is_one_of(at[digits], ",}"))
+        return at + digits;
     at += *at == '-';
     at = *at == '0' ? at + 1 : json_pass_digits(at, end);
     if (at && at < end && *at == '.')
@@ -51,6 +57,22 @@ static inline const char *json_pass_escape(const char *at, const char *end) {
     return at + (at[1] == 'u' ? 6 : 2);
 }
 
+/* A bit for each quote, backslash and control byte. Flipping one bit puts the quote beside those. */
+ALWAYS_INLINE uint32_t json_mark_bits(const char *at) {
+    glance seen = glance_at(at);
+    return glance_bits((glance_test)(((seen ^ 2) <= ' ') | (seen == '\\')));
+}
+
+const char *json_end_of_any_string(const char *at, const char *end);
+
+/* The closing quote of the string whose inside starts at `at`, or NULL if JSON does not allow it. */
+ALWAYS_INLINE const char *json_end_of_string(const char *at, const char *end) {
+    uint32_t marks = json_mark_bits(at) | json_mark_bits(at + GLANCE) << GLANCE;
+    const char *first = marks ? at + (unsigned)__builtin_ctz(marks) : end;
+    return __builtin_expect(first < end && *first == '"', true) ? first
+                                                                : json_end_of_any_string(at, end);
+}
+
 static inline bool json_allows_number(struct slice text) {
     return text.size > 0 && json_pass_number(text.bytes, slice_end(text)) == slice_end(text);
 }
@@ -63,9 +85,13 @@ bool json_next_element(struct slice *rest, struct slice *element);
 bool json_find_member(struct slice object, struct slice name, struct arena *arena,
                       struct slice *value);
 
+struct slice json_decode_escapes(struct slice escaped, struct arena *arena);
+
 /* The bytes that the inside of a string stands for: itself, or a copy in `arena`. A lone surrogate
  * becomes U+FFFD, and an escape that JSON lacks stays as it is. */
-struct slice json_unescape(struct slice escaped, struct arena *arena);
+ALWAYS_INLINE struct slice json_unescape(struct slice escaped, struct arena *arena) {
+    return padded_has(escaped, '\\') ? json_decode_escapes(escaped, arena) : escaped;
+}
 
 void json_write_string(struct buffer *out, struct slice text);
 void json_write_compact(struct buffer *out, struct slice json);

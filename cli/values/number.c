@@ -73,7 +73,7 @@ static struct number read_integer(struct slice decimal, struct slice digits, boo
     return (struct number){.kind = NUMBER_HUGE, .real = read_with_libc(decimal), .digits = digits};
 }
 
-bool number_read_any(struct slice text, struct number *number) {
+static bool read_decimal(struct slice text, struct number *number) {
     text = ascii_trim(text);
     text.size -= slice_ends(text, SLICE("%"));
     struct slice decimal = text;
@@ -108,6 +108,11 @@ bool number_read_any(struct slice text, struct number *number) {
     *number = (struct number){NUMBER_REAL, (int)fraction.size, negative ? -scaled : scaled,
                               negative ? -real : real};
     return true;
+}
+
+bool number_read_any(struct slice text, struct number *number) {
+    return text.size > 0 && text.bytes[0] <= '9' && text.bytes[0] != '/' &&
+           read_decimal(text, number);
 }
 
 struct number number_of_scaled(__int128 scaled, int decimals) {

@@ -105,7 +105,8 @@ bool quantity_read_duration(struct slice text, struct number *seconds) {
                 : slice_has(text, ':')
                     ? read_clock(text, &total)
                     : text.size > 0 && take_parts(&text, units, '\0', &total) && text.size == 0;
-    *seconds = number_of_scaled(negative ? -total : total, DECIMALS);
+    if (read)
+        *seconds = number_of_scaled(negative ? -total : total, DECIMALS);
     return read;
 }
 

@@ -22,6 +22,7 @@ struct line_scan {
     uint32_t lines; /* passed so far, wanted or not */
     bool wanted;    /* the current line is known to hold a needle */
     bool is_dense;  /* many of the latest lines were wanted */
+    bool is_plain;  /* the block is known to have no ESC */
 };
 
 struct json_extent {
@@ -76,9 +77,6 @@ struct scan_kernels {
     size_t (*first_mark)(struct slice text);
     void (*marks)(struct slice text, uint32_t *offsets);
     void (*pair_marks)(struct slice text, uint32_t *offsets);
-
-    /* The marks as bits, lowest first in each byte. It writes text.size / 64 + 2 words. */
-    void (*mark_bits)(struct slice text, uint64_t *bits);
 
     /* Lists the separators and LFs that are outside quotes, in CSV that starts with a row, and
      * returns their number. It needs the room that marks does. It stops at the first quote that is

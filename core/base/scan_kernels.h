@@ -7,7 +7,7 @@
  *   below_mask(p, limit)    which are below `limit`, from 1 to 128
  *   compared_mask(p, probes, count)  where each of the probes finds its byte; see needles.h
  *   bucket_mask(p, probes, count)    at least those where they agree on a bucket
- * and may have its own list_bits or blank_bits, if it defines HAS_LIST_BITS or HAS_BLANK_BITS. */
+ * and may have its own list_bits, blank_bits or range_mask, if it defines HAS_LIST_BITS and so on. */
 #include <endian.h>
 
 #include "core/base/scan.h"
@@ -110,9 +110,11 @@ TARGET static bool check_ascii(struct slice text) {
     return true;
 }
 
+#ifndef HAS_RANGE_MASK
 INLINE uint64_t range_mask(const char *step, char first, char last) {
     return below_mask(step, (unsigned)last + 1) & ~below_mask(step, (unsigned)first);
 }
+#endif
 
 TARGET static size_t find_first_unprintable(struct slice text) {
     for (size_t at = 0; at < text.size; at += STEP) {
@@ -148,12 +150,6 @@ TARGET static size_t find_first_mark(struct slice text) {
             return at + lowest_bit(marks);
     }
     return text.size;
-}
-
-TARGET static void find_mark_bits(struct slice text, uint64_t *bits) {
-    bits[text.size / STEP] = bits[text.size / STEP + 1] = 0;
-    for (size_t at = 0; at < text.size; at += STEP)
-        bits[at / STEP] = htole64(mark_mask(text, at));
 }
 
 #ifndef HAS_LIST_BITS
@@ -247,7 +243,6 @@ const struct scan_kernels KERNELS = {
     .word_masks = find_word_masks,
     .first_mark = find_first_mark,
     .marks = find_marks,
-    .mark_bits = find_mark_bits,
     .pair_marks = find_pair_marks,
     .cell_ends = find_cell_ends,
 };

@@ -8,11 +8,27 @@ enum { PREFETCH_DISTANCE = 2 << 10 };
 struct probing {
     bool compared;
     size_t count;
+    bool or_escape;
 };
 
 INLINE struct probing probing_of(const struct needles *needles) {
-    return (struct probing){needles->compared, needles->probe_count};
+    return (struct probing){needles->compared, needles->probe_count, needles->or_escape};
 }
+
+/* Returns function(..., probing), which is compiled once for each way of probing. */
+#define RETURN_BY_PROBING(needles, function, ...)                                      \
+    _Static_assert(FEWEST_PROBES == 2 && PROBES == 4, "there is a case for each count"); \
+    size_t count = (needles)->probe_count;                                             \
+    if ((needles)->compared)                                                           \
+        return count == 2   ? function(__VA_ARGS__, (struct probing){true, 2})         \
+               : count == 3 ? function(__VA_ARGS__, (struct probing){true, 3})         \
+                            : function(__VA_ARGS__, (struct probing){true, 4});        \
+    return count == 2   ? function(__VA_ARGS__, (struct probing){false, 2})            \
+           : count == 3 ? function(__VA_ARGS__, (struct probing){false, 3})            \
+                        : function(__VA_ARGS__, (struct probing){false, 4})
+
+/* In one large function, gcc would keep even the loop counters on the stack. */
+#define APART TARGET static __attribute__((noinline))
 
 /* Where a needle may be. */
 INLINE uint64_t candidate_mask(const char *step, const struct needles *needles,
@@ -20,7 +36,7 @@ INLINE uint64_t candidate_mask(const char *step, const struct needles *needles,
     const char *from = step - needles->at_line_start;
     uint64_t candidates = probing.compared ? compared_mask(from, needles->probes, probing.count)
                                            : bucket_mask(from, needles->probes, probing.count);
-    candidates |= needles->or_escape ? equal_mask(step, '\033') : 0;
+    candidates |= probing.or_escape ? equal_mask(step, '\033') : 0;
     return needles->or_non_ascii ? candidates | ~below_mask(step, 0x80) : candidates;
 }
 
@@ -64,7 +80,7 @@ INLINE uint32_t *list_begins(uint32_t *to, uint64_t ends, size_t at) {
     return after;
 }
 
-INLINE size_t every_line(struct line_scan *walk, struct line_span *spans) {
+APART size_t every_line(struct line_scan *walk, struct line_span *spans) {
     struct line_scan now = *walk;
     uint32_t begins[SCAN_SPANS + 1];
     begins[0] = now.line_begin;
@@ -134,9 +150,10 @@ INLINE size_t end_of_line(const struct line_scan *now, size_t hit) {
     return now->block.size;
 }
 
-INLINE size_t wanted_lines(struct line_scan *walk, struct line_span *spans,
+INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
                            struct probing probing) {
     struct line_scan now = *walk;
+    probing.or_escape = now.needles->or_escape;
     size_t found = 0;
     while (now.at < now.block.size && found < SCAN_SPANS) {
         size_t hit = now.at == 0 && now.needles->at_line_start ? 0 : next_hit(&now, probing);
@@ -153,74 +170,87 @@ INLINE size_t wanted_lines(struct line_scan *walk, struct line_span *spans,
     return found;
 }
 
-/* Where most lines are wanted, stopping at each is slower than listing all the ends and candidates
- * of a stretch, with few branches, and then pairing them. It leaves the walk at a line's start. */
-INLINE size_t dense_lines(struct line_scan *walk, struct line_span *spans, struct probing probing) {
-    enum { TRIAL_STRETCH = 4 << 10, STRETCH = 64 << 10 };
-    const uint64_t top_bit = (uint64_t)1 << (STEP - 1);
-    const struct line_scan now = *walk;
+APART size_t sparse_lines(struct line_scan *walk, struct line_span *spans) {
+    RETURN_BY_PROBING(walk->needles, sparse_lines_by, walk, spans);
+}
+
+/* The lines of a stretch, and its steps that have candidates. */
+struct stretch {
+    size_t step_count;
     uint32_t begins[SCAN_SPANS];
-    struct {
-        uint32_t at, line;
-    } candidates[SCAN_SPANS];
-    begins[0] = now.line_begin;
+    struct likely_step {
+        uint64_t candidates, ends;
+        uint32_t at, lines_before;
+    } steps[SCAN_SPANS / 2];
+};
+
+INLINE size_t list_stretch_by(struct stretch *restrict stretch, const struct line_scan *walk,
+                         struct probing probing) {
+    const struct line_scan now = *walk;
+    probing.or_escape = now.needles->or_escape && !now.is_plain;
+    size_t size = COUNT_OF(stretch->steps) * STEP / (now.is_dense ? 1 : 4);
+    size_t stop = size_min(now.block.size, now.at + size);
     size_t lines = 0;
-    size_t count = 0;
-    size_t stop = size_min(now.block.size, now.at + (now.is_dense ? STRETCH : TRIAL_STRETCH));
-    for (size_t at = now.at; at + STEP <= stop && (lines | count) < SCAN_SPANS / 2; at += STEP) {
+    struct likely_step *likely = stretch->steps;
+    stretch->begins[0] = now.line_begin;
+    for (size_t at = now.at; at + STEP <= stop && lines < SCAN_SPANS - 2 * STEP; at += STEP) {
         uint64_t ends = equal_mask(now.block.bytes + at, now.terminator);
-        uint64_t found = candidate_mask(now.block.bytes + at, now.needles, probing);
-        size_t next = count;
-        count += bit_count(found);
-        do {
-            candidates[next].at = (uint32_t)(at + lowest_bit(found | top_bit));
-            candidates[next++].line = (uint32_t)(lines + bit_count(ends & ~found & (found - 1)));
-        } while (found &= found - 1);
-        list_begins(begins + lines + 1, ends, at);
+        uint64_t candidates = candidate_mask(now.block.bytes + at, now.needles, probing);
+        *likely = (struct likely_step){candidates, ends, (uint32_t)at, (uint32_t)lines};
+        likely += candidates != 0;
+        list_begins(stretch->begins + lines + 1, ends, at);
         lines += bit_count(ends);
     }
+    stretch->step_count = (size_t)(likely - stretch->steps);
+    return lines;
+}
+
+/* Returns how many lines end in it. */
+APART size_t list_stretch(struct stretch *restrict stretch, const struct line_scan *walk) {
+    RETURN_BY_PROBING(walk->needles, list_stretch_by, stretch, walk);
+}
+
+/* Where most lines are wanted, stopping at each is slower than listing all the ends and candidates
+ * of a stretch, with few branches, and then pairing them. It leaves the walk at a line's start. */
+APART size_t dense_lines(struct line_scan *walk, struct line_span *restrict spans) {
+    struct stretch stretch;
+    const struct line_scan now = *walk;
+    size_t lines = list_stretch(&stretch, walk);
     size_t wanted = 0;
-    for (size_t i = 0, next = 0; i < count && candidates[i].line < lines; i++) {
-        uint32_t line = candidates[i].line;
-        if (line < next || !is_needle(now.block, candidates[i].at, now.needles))
-            continue;
-        spans[wanted++] = (struct line_span){begins[line], begins[line + 1] - 1, now.lines + line};
-        next = line + 1;
+    size_t undecided = 0; /* the first line that is not yet known to be wanted */
+    for (const struct likely_step *step = stretch.steps; step < stretch.steps + stretch.step_count;
+         step++) {
+        for (uint64_t left = step->candidates; left; left &= left - 1) {
+            size_t line = step->lines_before + bit_count(step->ends & ~left & (left - 1));
+            if (line < undecided || line >= lines ||
+                !is_needle(now.block, step->at + lowest_bit(left), now.needles))
+                continue;
+            spans[wanted++] = (struct line_span){stretch.begins[line], stretch.begins[line + 1] - 1,
+                                                 now.lines + (uint32_t)line};
+            undecided = line + 1;
+        }
     }
-    walk->at = walk->line_begin = begins[lines];
+    walk->at = walk->line_begin = stretch.begins[lines];
     walk->lines += (uint32_t)lines;
     walk->is_dense = 3 * wanted > lines;
+    /* One look for an escape then costs less than a look in each step, and spares later stages. */
+    if (walk->is_dense && now.at == 0 && now.needles->or_escape)
+        walk->is_plain = !slice_has(now.block, '\033');
     return wanted;
-}
-
-INLINE size_t some_lines(struct line_scan *walk, struct line_span *spans, struct probing probing) {
-    bool may_be_dense = (walk->is_dense || walk->at == 0) && walk->at == walk->line_begin &&
-                        !walk->needles->at_line_start;
-    size_t found = may_be_dense ? dense_lines(walk, spans, probing) : 0;
-    return found > 0 ? found : wanted_lines(walk, spans, probing);
-}
-
-INLINE size_t lines_by_count(struct line_scan *walk, struct line_span *spans, bool compared) {
-    _Static_assert(FEWEST_PROBES == 2 && PROBES == 4, "there is a case for each count");
-    switch (walk->needles->probe_count) {
-    case 2:
-        return some_lines(walk, spans, (struct probing){compared, 2});
-    case 3:
-        return some_lines(walk, spans, (struct probing){compared, 3});
-    default:
-        return some_lines(walk, spans, (struct probing){compared, 4});
-    }
 }
 
 TARGET static size_t find_lines(struct line_scan *walk, struct line_span spans[SCAN_SPANS]) {
     if (!walk->needles)
         return every_line(walk, spans);
-    return walk->needles->compared ? lines_by_count(walk, spans, true)
-                                   : lines_by_count(walk, spans, false);
+    bool may_be_dense = (walk->is_dense || walk->at == 0) && walk->at == walk->line_begin &&
+                        !walk->needles->at_line_start;
+    size_t found = may_be_dense ? dense_lines(walk, spans) : 0;
+    return found > 0 ? found : sparse_lines(walk, spans);
 }
 
 INLINE size_t first_needle(struct slice text, const struct needles *needles,
                            struct probing probing) {
+    probing.or_escape = needles->or_escape;
     for (size_t at = 0; at < text.size; at += STEP) {
         uint64_t candidates = candidate_mask(text.bytes + at, needles, probing) & within(text, at);
         candidates = confirm(text, at, candidates, needles);

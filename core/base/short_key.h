@@ -2,7 +2,7 @@
  * number of words, with zeros past their end. */
 #pragma once
 
-#include "core/base/slice.h"
+#include "core/base/glance.h"
 
 enum { SHORT_KEY_WORDS = 4, SHORT_KEY_SIZE = 8 * SHORT_KEY_WORDS };
 
@@ -18,10 +18,8 @@ ALWAYS_INLINE uint64_t short_key_word(struct slice key, size_t index) {
 ALWAYS_INLINE bool keys_equal(struct slice a, struct slice b) {
     if (a.size > SHORT_KEY_SIZE)
         return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
-    uint64_t differences = a.size ^ b.size;
-    b.size = a.size;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < SHORT_KEY_WORDS; i++)
-        differences |= short_key_word(a, i) ^ short_key_word(b, i);
-    return differences == 0;
+    uint32_t first = glance_bits((glance_test)(glance_at(a.bytes) == glance_at(b.bytes)));
+    uint32_t second =
+        glance_bits((glance_test)(glance_at(a.bytes + GLANCE) == glance_at(b.bytes + GLANCE)));
+    return !((a.size ^ b.size) | (~(first | second << GLANCE) & glance_first_bits(a.size)));
 }

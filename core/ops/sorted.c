@@ -41,6 +41,7 @@ static enum flow sorted_accept(struct sink *sink, struct batch *batch) {
     bool has_ties = !is_bare || ((const struct keyed_stage *)sink->stage)->keys;
     for (size_t i = 0; i < batch->count; i++) {
         const struct record *record = &batch->records[i];
+        if (sorter_admits(sorting->sorter, sink->lane, keys[i]))
         sorter_add(sorting->sorter, sink->lane,
                    &(struct item){keys[i], has_ties ? sequence_of(batch, i) : 0,
                                   is_bare ? record_of(record_text(record), NO_ORIGIN) : *record});

@@ -14,7 +14,7 @@ static void empty_buffer(struct buffer *buffer) {
 void batch_reset(struct batch *batch) {
     batch_await_numbers(batch);
     batch->count = batch->note_count = batch->settled = 0;
-    batch->flush = batch->marked = false;
+    batch->flush = batch->marked = batch->is_plain = false;
     batch->handover = NULL;
     batch->chore = NULL;
     empty_buffer(&batch->block);
@@ -127,12 +127,15 @@ void batch_truncate(struct batch *batch, size_t count, size_t reached) {
 }
 
 void batch_keep(struct batch *batch, const bool *keep) {
+    if (!memchr(keep, false, batch->count))
+        return;
+    struct record *records = batch->records;
     size_t kept = 0;
     size_t next = 0;
     for (size_t n = 0; n <= batch->note_count; n++) {
         size_t until = n < batch->note_count ? batch->notes[n].position : batch->count;
         for (; next < until; next++) {
-            batch->records[kept] = batch->records[next];
+            records[kept] = records[next];
             kept += keep[next];
         }
         if (n < batch->note_count)

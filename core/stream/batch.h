@@ -48,6 +48,7 @@ struct batch {
     uint64_t number; /* its place among the batches of its source */
     bool flush;      /* the input has paused: hold nothing back that could go */
     bool marked;     /* time is up for what the next stage has held back, these records included */
+    bool is_plain;   /* its source knows that no record has an ESC */
     struct batch *next; /* for whoever keeps a list of them */
     void *handover;     /* from a stage's worker sink to its ordered sink */
 

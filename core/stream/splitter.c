@@ -33,6 +33,7 @@ uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64
     if (splitter->search)
         walk.needles = search_needles(splitter->search, text);
     bool strips_cr = !splitter->raw && splitter->terminator == '\n';
+    bool is_first = batch->count == 0;
     struct line_span spans[SCAN_SPANS];
     for (size_t found; (found = scan.lines(&walk, spans)) > 0; batch->count += found) {
         struct record *records = batch_reserve(batch, found);
@@ -42,6 +43,7 @@ uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64
             records[i] = record_of(line, first + spans[i].index);
         }
     }
+    batch->is_plain = is_first && walk.is_plain;
     struct slice unended = slice_after(text, walk.line_begin);
     if (unended.size > 0 && (!walk.needles || walk.wanted))
         batch_append(batch, record_of(unended, first + walk.lines));

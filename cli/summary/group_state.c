@@ -112,9 +112,11 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
     const struct group_code *code = (const struct group_code *)frame->code;
     const struct group_header *header = state;
     frame->keys.size = 0;
-    uint64_t rarity = htobe64(~header->count);
-    buffer_write(&frame->keys, &rarity,
-                 code->commonest_first && code->outer_keys == 0 ? sizeof rarity : 0);
+    /* No longer than a key's prefix, which then turns most groups away. */
+    uint64_t word = htobe64(~header->count << 8);
+    struct slice rarity = {(const char *)&word, sizeof word - 1};
+    if (code->commonest_first && code->outer_keys == 0)
+        buffer_append(&frame->keys, rarity);
     if (!group_wants(group, buffer_slice(&frame->keys)))
         return;
 
@@ -127,7 +129,8 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
         return;
     }
     group_write_order(frame, values, code->outer_keys);
-    buffer_write(&frame->keys, &rarity, code->outer_keys > 0 ? sizeof rarity : 0);
+    if (code->outer_keys > 0)
+        buffer_append(&frame->keys, rarity);
     group_write_order(frame, values + code->outer_keys, code->key_count - code->outer_keys);
     if (!group_wants(group, buffer_slice(&frame->keys)))
         return;

@@ -33,6 +33,7 @@ struct pool {
     bool stopping;
     atomic_size_t started;
     size_t parallelism;
+    cpu_set_t processors; /* that its threads may use; none if that is not known */
     struct worker workers[]; /* the first is shared by all threads outside the pool */
 };
 
@@ -91,11 +92,27 @@ static bool await_change(struct pool *pool, size_t seen_epoch, bool takes_any_ta
 static void *work(void *argument) {
     this_worker = argument;
     struct pool *pool = this_worker->pool;
+    sched_setaffinity(0, sizeof pool->processors, &pool->processors);
     for (;;) {
         size_t epoch = pool->epoch;
         if (!run_one(pool, NULL) && !await_change(pool, epoch, true))
             return NULL;
     }
+}
+
+/* Linux may queue a new thread behind its parent, and leave an idle processor so for 10 ms. So the
+ * thread is barred from its parent's until it runs. */
+static bool start_worker(struct worker *worker) {
+    cpu_set_t others = worker->pool->processors;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    pthread_attr_t elsewhere;
+    pthread_attr_init(&elsewhere);
+    pthread_attr_setaffinity_np(&elsewhere, sizeof others, &others);
+    bool started =
+        (CPU_COUNT(&others) > 0 && pthread_create(&worker->thread, &elsewhere, work, worker) == 0) ||
+        pthread_create(&worker->thread, NULL, work, worker) == 0;
+    pthread_attr_destroy(&elsewhere);
+    return started;
 }
 
 struct pool *pool_create(size_t parallelism) {
@@ -104,6 +121,7 @@ struct pool *pool_create(size_t parallelism) {
     pthread_cond_init(&pool->for_idle, NULL);
     pthread_cond_init(&pool->for_joiners, NULL);
     pool->parallelism = parallelism;
+    sched_getaffinity(0, sizeof pool->processors, &pool->processors);
     for (size_t i = 0; i < parallelism; i++) {
         pool->workers[i].pool = pool;
         pthread_mutex_init(&pool->workers[i].lock, NULL);
@@ -137,10 +155,8 @@ void pool_fork(struct pool *pool, struct task_group *group, void (*run)(void *),
 
     pthread_mutex_lock(&pool->lock);
     pool->epoch++;
-    if (group->pending > pool->idle && pool->started + 1 < pool->parallelism) {
-        struct worker *fresh = &pool->workers[pool->started + 1];
-        pool->started += pthread_create(&fresh->thread, NULL, work, fresh) == 0;
-    }
+    if (group->pending > pool->idle && pool->started + 1 < pool->parallelism)
+        pool->started += start_worker(&pool->workers[pool->started + 1]);
     pthread_cond_signal(&pool->for_idle);
     pthread_cond_broadcast(&pool->for_joiners);
     pthread_mutex_unlock(&pool->lock);

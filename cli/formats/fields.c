@@ -24,13 +24,19 @@ ALWAYS_INLINE void store_word(char **to, uint32_t word) {
     *to += sizeof word;
 }
 
-ALWAYS_INLINE void store_place(char **to, struct slice text, struct slice part) {
-    uintptr_t offset = (uintptr_t)part.bytes - (uintptr_t)text.bytes;
-    bool inside = offset <= text.size && part.size <= text.size - offset;
-    store_word(to, inside ? (uint32_t)offset : FOLLOWS);
+ALWAYS_INLINE void store_inner_place(char **to, struct slice text, struct slice part) {
+    store_word(to, (uint32_t)(part.bytes - text.bytes));
     store_word(to, (uint32_t)part.size);
-    if (!inside)
-        *to = mempcpy(*to, part.bytes, part.size);
+}
+
+ALWAYS_INLINE void store_place(char **to, struct slice text, struct slice part) {
+    if (slice_is_within(part, text)) {
+        store_inner_place(to, text, part);
+        return;
+    }
+    store_word(to, FOLLOWS);
+    store_word(to, (uint32_t)part.size);
+    *to = mempcpy(*to, part.bytes, part.size);
 }
 
 void fields_append(struct field_writer *writer, struct field field) {
@@ -39,6 +45,28 @@ void fields_append(struct field_writer *writer, struct field field) {
     store_place(&to, writer->text, field.text);
     *to++ = (char)field.spelling;
     writer->list.size = (size_t)(to - writer->list.bytes);
+}
+
+void fields_add_members(struct field_writer *writer, const struct json_member *members,
+                        size_t count, bool has_escaped_names) {
+    const struct slice text = writer->text;
+    if (writer->head || has_escaped_names || count == 0 ||
+        !slice_is_within(slice_between(members->name.bytes, slice_end(members[count - 1].value)),
+                         text)) {
+        for (const struct json_member *each = members; each < members + count; each++)
+            fields_add(writer,
+                       has_escaped_names ? json_unescape(each->name, writer->arena) : each->name,
+                       SPELLED_JSON, each->value);
+        return;
+    }
+    /* They are all within the text. */
+    char *to = buffer_reserve(&writer->list, count * SMALLEST_FIELD);
+    for (const struct json_member *each = members; each < members + count; each++) {
+        store_inner_place(&to, text, each->name);
+        store_inner_place(&to, text, each->value);
+        *to++ = SPELLED_JSON;
+    }
+    writer->list.size += count * SMALLEST_FIELD;
 }
 
 uint32_t fields_keep_aside(struct field_writer *writer, struct slice text) {
@@ -64,7 +92,7 @@ void fields_set_fit(struct record *record, enum fit fit, struct arena *arena) {
     record->extra = (const char *)copy;
 }
 
-static bool next_in_slots(const struct record *record, size_t *cursor, struct field *field) {
+ALWAYS_INLINE bool next_in_slots(const struct record *record, size_t *cursor, struct field *field) {
     const struct fields_head *head = fields_head_of(record);
     while (*cursor < head->slots_of->count && !head->slots[*cursor].spelling)
         ++*cursor;
@@ -153,15 +181,14 @@ struct field *fields_list(const struct record *record, struct arena *arena, size
     hash_map_init(&places, sizeof(size_t));
     uint64_t filter = 0;
     size_t listed = 0;
-    for (size_t cursor = 0; next_field(record, &cursor, &fields[listed]);) {
-        uint64_t bit = wanted_bit(fields[listed].name);
-        size_t place =
-            filter & bit ? place_in_list(fields, listed, fields[listed].name, &places) : listed;
+    const struct record own = *record; /* so that it can stay in registers */
+    size_t cursor = 0;
+    for (struct field field; next_field(&own, &cursor, &field);) {
+        uint64_t bit = wanted_bit(field.name);
+        size_t place = filter & bit ? place_in_list(fields, listed, field.name, &places) : listed;
         filter |= bit;
-        if (place < listed)
-            fields[place] = fields[listed];
-        else
-            listed++;
+        fields[place] = field;
+        listed += place == listed;
     }
     if (places.count > 0)
         hash_map_release(&places);

@@ -77,10 +77,10 @@ uint32_t fields_keep_aside(struct field_writer *writer, struct slice text);
 /* For a writer that does not want all. */
 ALWAYS_INLINE void fields_fill(struct field_writer *writer, size_t slot, enum spelling spelling,
                                struct slice text) {
-    uintptr_t offset = (uintptr_t)text.bytes - (uintptr_t)writer->text.bytes;
-    bool inside = offset <= writer->text.size && text.size <= writer->text.size - offset;
-    writer->head->slots[slot] = (struct field_slot){
-        inside ? (uint32_t)offset : fields_keep_aside(writer, text), (uint32_t)text.size, spelling};
+    uint32_t offset = slice_is_within(text, writer->text)
+                          ? (uint32_t)(text.bytes - writer->text.bytes)
+                          : fields_keep_aside(writer, text);
+    writer->head->slots[slot] = (struct field_slot){offset, (uint32_t)text.size, spelling};
 }
 
 /* A later field hides an earlier one of the same name. The bytes must be padded. */
@@ -92,6 +92,10 @@ ALWAYS_INLINE void fields_add(struct field_writer *writer, struct slice name,
     else if (!writer->head)
         fields_append(writer, (struct field){name, text, spelling});
 }
+
+/* Those of one object, in its order. */
+void fields_add_members(struct field_writer *writer, const struct json_member *members,
+                        size_t count, bool has_escaped_names);
 
 struct slice fields_join(struct field_writer *writer, enum fit fit);
 

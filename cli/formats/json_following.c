@@ -3,6 +3,7 @@
  * Within a text, each step has to wait for the last to say where it starts. Many texts that take
  * one step together wait for nothing, and share the work of asking what kind of step it is. */
 #include "cli/formats/fields.h"
+#include "cli/formats/json_skeletons.h"
 #include "cli/formats/json_steps.h"
 
 ALWAYS_INLINE bool has_text_of(const struct skeleton_step *step, const char *at) {
@@ -48,7 +49,8 @@ bool json_follow_skeleton(struct json_scanner *scanner, struct slice text) {
         }
         if (step->name_bit & wanted) {
             struct json_member *member = json_add_member(scanner);
-            *member = (struct json_member){name_of(step, at), value_of(step, step->then, at, after)};
+            *member =
+                (struct json_member){name_of(step, at), value_of(step, step->then, at, after)};
             open = step->then == THEN_OPEN ? member : NULL;
         } else if (open && step->then == THEN_CLOSE) {
             open->value = slice_between(open->value.bytes, after);
@@ -170,7 +172,9 @@ size_t json_fill_slots(const struct json_scanner *scanner, struct record *record
     char *heads = arena_zeroed(arena, count * size);
     for (size_t i = 0; i < count; i++)
         if (records[i].extra_size == 0)
-            *party.end++ = (struct follower){records[i].text, &records[i], (struct fields_head *)(heads + i * size), records[i].text + records[i].text_size};
+            *party.end++ = (struct follower){records[i].text, &records[i],
+                                             (struct fields_head *)(heads + i * size),
+                                             records[i].text + records[i].text_size};
     follow_abreast(scanner->skeletons->steps[0].next, party, wanted);
     return count;
 }

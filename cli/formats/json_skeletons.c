@@ -1,6 +1,7 @@
 /* Learning the skeletons of valid objects. */
 #include <assert.h>
 
+#include "cli/formats/json_skeletons.h"
 #include "cli/formats/json_steps.h"
 #include "cli/formats/wanted.h"
 #include "core/base/memory.h"

@@ -5,7 +5,7 @@
  * of a path decides which brackets are open. */
 #pragma once
 
-#include "cli/formats/json_skeletons.h"
+#include "core/base/glance.h"
 
 enum { MOST_STEPS = 1 << 10 };
 

@@ -53,7 +53,8 @@ static void each_field(struct frame *frame, const struct expr *expr, struct valu
     size_t tried = 0;
     for (size_t i = until_found(frame, expr, values), count = frame->batch->count; i < count; i++) {
         if (records[i].extra_size == 0 && i >= tried)
-            tried = i + json_fill_slots(&frame->json, &records[i], count - i, frame_wanted(frame), frame->arena);
+            tried = i + json_fill_slots(&frame->json, &records[i], count - i, frame_wanted(frame),
+                                        frame->arena);
         if (records[i].extra_size == 0 && frame_at(frame, i))
             frame_need_fields(frame, true);
         const struct field_slot *slot = fields_slot(&records[i], &use.shape->wanted, use.slot);

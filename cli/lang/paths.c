@@ -23,13 +23,7 @@ void frame_give_sample(struct frame *frame) {
 
 void frame_add_members(struct frame *frame) {
     const struct json_scanner *json = &frame->json;
-    for (size_t i = 0; i < json->member_count; i++) {
-        const struct json_member *member = &json->members[i];
-        fields_add(&frame->fields,
-                   json->has_escaped_names ? json_unescape(member->name, frame->arena)
-                                           : member->name,
-                   SPELLED_JSON, member->value);
-    }
+    fields_add_members(&frame->fields, json->members, json->member_count, json->has_escaped_names);
 }
 
 void frame_need_fields(struct frame *frame, bool quietly) {

@@ -44,8 +44,8 @@ static size_t size_of_brackets(struct slice text) {
     text = slice_first(text, LONGEST_TOKEN);
     for (size_t at = 1, depth = 1;; at++) {
         glance seen = glance_at(text.bytes + at);
-        size_t plain = glance_until(
-            (glance_test)((seen == (uint8_t)opening) | (seen == (uint8_t)closing) | (seen == '\n')));
+        size_t plain = glance_until((glance_test)((seen == (uint8_t)opening) |
+                                                  (seen == (uint8_t)closing) | (seen == '\n')));
         at += size_min(plain, GLANCE - 1);
         if (at >= text.size || text.bytes[at] == '\n')
             return 0;

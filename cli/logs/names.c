@@ -110,7 +110,8 @@ static struct key {
     struct slice name;
     const struct known_name *row;
     bool is_step;
-} keys[PLACES];
+} keys[2 * COUNT_OF(names)];
+static uint8_t places[PLACES];       /* a hash table of their indexes, from 1 on */
 static atomic_uint_least64_t filter; /* zero until they are there */
 
 static size_t place_of(struct slice name) {
@@ -122,10 +123,12 @@ static size_t place_of(struct slice name) {
 
 /* Returns its bits of the filter. */
 static uint64_t add_key(struct key key) {
+    static uint8_t count;
+    _Static_assert(COUNT_OF(keys) <= UINT8_MAX, "an index is a byte");
     size_t place = place_of(key.name);
-    while (keys[place].row)
+    while (places[place])
         place = (place + 1) % PLACES;
-    keys[place] = key;
+    keys[places[place] = ++count] = key;
     char firsts[] = {ascii_lower(key.name.bytes[0]), ascii_upper(key.name.bytes[0])};
     return wanted_bit((struct slice){firsts, key.name.size}) |
            wanted_bit((struct slice){firsts + 1, key.name.size});
@@ -150,7 +153,7 @@ uint64_t picker_filter(void) {
 
 /* The next key of that name from `*place` on, or NULL. */
 ALWAYS_INLINE const struct key *next_key(struct slice name, size_t *place) {
-    for (const struct key *key; (key = &keys[(*place)++ % PLACES])->row;)
+    for (const struct key *key; (key = &keys[places[(*place)++ % PLACES]])->row;)
         if (key->name.size == name.size &&
             (slice_equal(key->name, name) ||
              (key->row->scale != SCALE_SYSLOG && ascii_equal_caseless(key->name, name))))
@@ -305,8 +308,7 @@ __attribute__((noinline)) static void offer_from(struct picker *picker, size_t p
 }
 
 void picker_offer(struct picker *picker, const struct field *field, bool in_opening) {
-    if (field->name.size > 0 && picker_filter() & wanted_bit(field->name) &&
-        keys[place_of(field->name)].row)
+    if (field->name.size > 0 && picker_filter() && places[place_of(field->name)])
         offer_from(picker, place_of(field->name), field, in_opening);
 }
 

@@ -101,9 +101,10 @@ static bool read_json(struct layer layer, struct slice text) {
         if (json->has_escaped_names)
             field.name = json_unescape(field.name, recogniser->arena);
         picker_offer(&picker, &field, i < 2 && is_in_opening(json, i, text));
-        if (recogniser->fields && !(wrapped.bytes && recogniser->only_structured))
-            fields_add(recogniser->fields, field.name, field.spelling, field.text);
     }
+    if (recogniser->fields && !(wrapped.bytes && recogniser->only_structured))
+        fields_add_members(recogniser->fields, json->members, json->member_count,
+                           json->has_escaped_names);
     adopt_fields(layer, &picker, LOG_JSON);
     if (!wrapped.bytes && picker_found_envelope(&picker)) {
         wrapped = picker_message(&picker);

@@ -17,6 +17,13 @@ static inline const struct describe_code *describe_of(const struct frame *frame)
     return (const struct describe_code *)frame->code;
 }
 
+struct waiting_tallies {
+    size_t count;
+    struct buffer bytes; /* of the keys */
+    struct slice keys[256];
+    struct profile *profiles[256];
+};
+
 /* A frame's `local`. */
 struct describer {
     struct hash_map names;   /* of the rows that it has passed on */
@@ -25,6 +32,7 @@ struct describer {
     struct hash_map paths; /* that it has met, by their keys */
     struct buffer key;
     struct recent_value *recent;
+    struct waiting_tallies waiting;
     uint64_t batches;
     struct groups *groups; /* of the batch in hand */
 

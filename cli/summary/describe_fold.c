@@ -49,6 +49,7 @@ void describer_release(void *local) {
     hash_map_release(&describer->paths);
     buffer_release(&describer->last_name);
     buffer_release(&describer->key);
+    buffer_release(&describer->waiting.bytes);
     free(describer->recent);
 }
 
@@ -117,17 +118,17 @@ struct siblings {
     bool are_escaped; /* their names, as in JSON */
 };
 
-static struct field_path *find_path(struct frame *frame, const struct siblings *siblings,
+static struct field_path *find_path(struct frame *frame, struct siblings siblings,
                                     struct slice name) {
     struct describer *describer = frame->local;
-    start_key(describer, siblings->parent);
-    path_write_step(&describer->key,
-                    slice_first(siblings->are_escaped ? json_unescape(name, frame->arena) : name,
-                                LONGEST_NAME));
+    start_key(describer, siblings.parent);
+    path_write_step(
+        &describer->key,
+        slice_first(siblings.are_escaped ? json_unescape(name, frame->arena) : name, LONGEST_NAME));
     struct field_path *path = path_of_key(frame);
     if (path->is_kept && name.size <= sizeof path->name) {
         memcpy(path->name, name.bytes, path->name_size = (uint8_t)name.size);
-        *siblings->likely = path;
+        *siblings.likely = path;
     }
     return path;
 }
@@ -135,8 +136,8 @@ static struct field_path *find_path(struct frame *frame, const struct siblings *
 ALWAYS_INLINE struct field_path *next_path(struct frame *frame, struct siblings *siblings,
                                            struct slice name) {
     struct field_path *path = *siblings->likely;
-    if (!path || !slice_equal(name, (struct slice){path->name, path->name_size}))
-        path = find_path(frame, siblings, name);
+    if (!path || !keys_equal(name, (struct slice){path->name, path->name_size}))
+        path = find_path(frame, *siblings, name);
     if (path->is_kept)
         siblings->likely = &path->next;
     return path;
@@ -153,16 +154,44 @@ ALWAYS_INLINE struct profile *profile_of(struct describer *describer, struct fie
 /* Values. */
 
 /* A long value is told from others by a checksum, which is the same on every machine. */
+static void write_tally_key(struct buffer *out, const struct field_path *path, struct slice text) {
+    buffer_append_padded(out, path->key);
+    varint_append(out, profile_shown(text).size);
+    buffer_append_padded(out, profile_shown(text));
+    if (text.size > LONGEST_SHOWN)
+        varint_append(out, hash_stable(text));
+}
+
 static uint64_t *add_tally(struct describer *describer, const struct field_path *path,
                            struct slice text) {
     describer->key.size = 0;
-    buffer_append_padded(&describer->key, path->key);
-    varint_append_sized(&describer->key, profile_shown(text));
-    if (text.size > LONGEST_SHOWN)
-        varint_append(&describer->key, hash_stable(text));
+    write_tally_key(&describer->key, path, text);
     uint64_t *tally = groups_tally_of(describer->groups, buffer_slice(&describer->key));
     path->profile->tallied += ++*tally == 1;
     return tally;
+}
+
+static void add_waiting_tallies(struct frame *frame) {
+    struct describer *describer = frame->local;
+    struct waiting_tallies *waiting = &describer->waiting;
+    const char *bytes = waiting->bytes.bytes;
+    for (size_t i = 0; i < waiting->count; bytes += waiting->keys[i++].size)
+        waiting->keys[i].bytes = bytes;
+    void **tallies = groups_tallies(describer->groups, frame->batch, waiting->keys, waiting->count);
+    for (size_t i = 0; i < waiting->count; i++)
+        waiting->profiles[i]->tallied += ++*(uint64_t *)tallies[i] == 1;
+    waiting->count = waiting->bytes.size = 0;
+}
+
+/* Those of a field with many values are seldom in the cache, so they are looked up together. */
+static void add_tally_later(struct frame *frame, const struct field_path *path, struct slice text) {
+    struct waiting_tallies *waiting = &((struct describer *)frame->local)->waiting;
+    size_t known = waiting->bytes.size;
+    write_tally_key(&waiting->bytes, path, text);
+    waiting->keys[waiting->count].size = waiting->bytes.size - known;
+    waiting->profiles[waiting->count++] = path->profile;
+    if (waiting->count == COUNT_OF(waiting->keys))
+        add_waiting_tallies(frame);
 }
 
 /* Sets the counters of `recent`, if another like it would only add to those. */
@@ -177,7 +206,12 @@ static void add_value(struct frame *frame, const struct field_path *path, struct
     struct slice text =
         is_tallied || value.kind != VALUE_TIME ? frame_text(frame, value) : empty_slice;
     enum profile_type type = profile_add(profile, frame, value, text);
-    uint64_t *tally = is_tallied ? add_tally(frame->local, path, text) : NULL;
+    if (profile->tallied > FEW_VALUES) {
+        if (is_tallied)
+            add_tally_later(frame, path, text);
+        return;
+    }
+    uint64_t *tally = add_tally(frame->local, path, text);
     /* The same text is another time in an hour that comes twice. */
     if (recent && (type != PROFILE_TIME || !frame->reading.comes_twice)) {
         recent->count = &profile->counts[type];
@@ -244,11 +278,13 @@ static bool add_members(struct frame *frame, struct field_path *parent, struct s
     bool is_large = object.size > LARGE;
     bool has_any = false;
     for (struct json_member member; json_next_member(&object, &member); has_any = true) {
-        struct field field = {member.name, member.value, SPELLED_JSON};
+        struct arena mark;
         if (is_large)
-            add_field_and_forget(frame, &siblings, &field, depth);
-        else
-            add_field(frame, &siblings, &field, depth);
+            mark = *frame->arena;
+        add_field(frame, &siblings, &(struct field){member.name, member.value, SPELLED_JSON},
+                  depth);
+        if (is_large)
+            arena_rewind(frame->arena, &mark);
     }
     return has_any;
 }
@@ -259,13 +295,16 @@ static void add_fields(struct frame *frame, struct field_path *parent) {
     struct siblings siblings = {parent, &parent->first};
     size_t count = 0;
     if (frame->record->text_size > LARGEST_LISTED) {
+        struct siblings own = siblings;
         for (struct field field; fields_next(frame->record, &count, &field);)
-            add_field_and_forget(frame, &siblings, &field, 0);
+            add_field_and_forget(frame, &own, &field, 0);
         return;
     }
+    struct arena mark = *frame->arena; /* memory that is used again is still in the cache */
     const struct field *fields = fields_list(frame->record, frame->arena, &count);
     for (size_t i = 0; i < count; i++)
         add_field(frame, &siblings, &fields[i], 0);
+    arena_rewind(frame->arena, &mark);
 }
 
 /* Records. */
@@ -333,4 +372,5 @@ void describe_fold(void *local, struct batch *batch, struct groups *groups) {
             root = root_of_record(frame);
         add_record(frame, root);
     }
+    add_waiting_tallies(frame);
 }

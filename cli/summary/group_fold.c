@@ -82,8 +82,9 @@ static void add_samples(const struct folding *folding, struct dealt_states dealt
         tally_keys[tally_count++].size = frame->keys.size;
     }
     frame_cut_keys(frame, tally_keys, tally_count);
-    if (tally_count > 0)
-        groups_tally(dealt.groups, batch, tally_keys, tally_count);
+    void **counts = groups_tallies(dealt.groups, batch, tally_keys, tally_count);
+    for (size_t i = 0; i < tally_count; i++)
+        ++*(uint64_t *)counts[i];
 }
 
 static void update(void *context, struct dealt_states dealt) {

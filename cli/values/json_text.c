@@ -5,16 +5,6 @@
 #include "core/base/ascii.h"
 #include "core/base/scan.h"
 
-static bool is_space(char c) {
-    return (unsigned char)c <= ' ';
-}
-
-static const char *skip_space(const char *at) {
-    while (is_space(*at))
-        at++;
-    return at;
-}
-
 const char *json_end_of_any_string(const char *at, const char *end) {
     while (at && at < end) {
         at += scan.first_mark(slice_between(at, end));
@@ -25,56 +15,15 @@ const char *json_end_of_any_string(const char *at, const char *end) {
     return NULL;
 }
 
-ALWAYS_INLINE const char *skip_string(const char *at, const char *end) {
-    return json_end_of_string(at + 1, end) + 1;
-}
-
-static const char *skip_brackets(const char *at, const char *end) {
+const char *json_skip_brackets(const char *at, const char *end) {
     for (size_t depth = 0;;) {
         char c = *at;
-        at = c == '"' ? skip_string(at, end) : at + 1;
+        at = c == '"' ? json_skip_string(at, end) : at + 1;
         depth += c == '{' || c == '[';
         depth -= c == '}' || c == ']';
         if (depth == 0)
             return at;
     }
-}
-
-ALWAYS_INLINE const char *skip_value(const char *at, const char *end) {
-    if (*at == '"')
-        return skip_string(at, end);
-    return *at == '{' || *at == '[' ? skip_brackets(at, end) : json_pass_word(at, end);
-}
-
-/* Passes the bracket or comma before an item. NULL at the closing bracket. */
-ALWAYS_INLINE const char *enter_item(struct slice rest) {
-    const char *at = skip_space(rest.bytes);
-    if (*at != '}' && *at != ']')
-        at = skip_space(at + 1);
-    return *at == '}' || *at == ']' ? NULL : at;
-}
-
-ALWAYS_INLINE struct slice take_value(struct slice *rest, const char *at) {
-    struct slice value = slice_between(at, skip_value(at, slice_end(*rest)));
-    *rest = slice_between(slice_end(value), slice_end(*rest));
-    return value;
-}
-
-bool json_next_element(struct slice *rest, struct slice *element) {
-    const char *at = enter_item(*rest);
-    if (at)
-        *element = take_value(rest, at);
-    return at != NULL;
-}
-
-bool json_next_member(struct slice *rest, struct json_member *member) {
-    const char *at = enter_item(*rest);
-    if (!at)
-        return false;
-    const char *after = skip_string(at, slice_end(*rest));
-    member->name = slice_between(at + 1, after - 1);
-    member->value = take_value(rest, skip_space(skip_space(after) + 1));
-    return true;
 }
 
 bool json_find_member(struct slice object, struct slice name, struct arena *arena,
@@ -169,10 +118,10 @@ void json_write_compact(struct buffer *out, struct slice json) {
     for (const char *at = json.bytes; at < slice_end(json);) {
         if (*at != '"') {
             *to = *at++;
-            to += !is_space(*to);
+            to += !json_is_space(*to);
             continue;
         }
-        struct slice string = slice_between(at, skip_string(at, slice_end(json)));
+        struct slice string = slice_between(at, json_skip_string(at, slice_end(json)));
         copy_padded(to, string);
         to += string.size;
         at += string.size;

@@ -12,11 +12,13 @@ static bool take_amount(struct slice *text, __int128 *amount) {
     enum { MOST_DIGITS = 18 };
     struct slice whole = take_while(text, ascii_is_digit);
     struct slice fraction = take_char(text, '.') ? take_while(text, ascii_is_digit) : empty_slice;
-    *amount = 0;
+    int64_t units = 0;
+    int64_t billionths = 0;
     for (size_t i = 0; i < size_min(whole.size, MOST_DIGITS); i++)
-        *amount = 10 * *amount + (whole.bytes[i] - '0');
-    for (size_t i = 0; i < 9; i++)
-        *amount = 10 * *amount + (i < fraction.size ? fraction.bytes[i] - '0' : 0);
+        units = 10 * units + (whole.bytes[i] - '0');
+    for (size_t i = 0; i < 9 && fraction.size > 0; i++)
+        billionths = 10 * billionths + (i < fraction.size ? fraction.bytes[i] - '0' : 0);
+    *amount = (__int128)units * billion + billionths;
     return whole.size + fraction.size > 0 && whole.size <= MOST_DIGITS;
 }
 

@@ -55,6 +55,7 @@ ALWAYS_INLINE bool padded_has(struct slice text, char byte) {
     if (text.size > 2 * (size_t)GLANCE)
         return slice_has(text, byte);
     uint32_t first = glance_bits((glance_test)(glance_at(text.bytes) == (unsigned char)byte));
-    uint32_t second = glance_bits((glance_test)(glance_at(text.bytes + GLANCE) == (unsigned char)byte));
+    uint32_t second =
+        glance_bits((glance_test)(glance_at(text.bytes + GLANCE) == (unsigned char)byte));
     return (first | second << GLANCE) & glance_first_bits(text.size);
 }

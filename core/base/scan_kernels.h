@@ -7,7 +7,8 @@
  *   below_mask(p, limit)    which are below `limit`, from 1 to 128
  *   compared_mask(p, probes, count)  where each of the probes finds its byte; see needles.h
  *   bucket_mask(p, probes, count)    at least those where they agree on a bucket
- * and may have its own list_bits, blank_bits or range_mask, if it defines HAS_LIST_BITS and so on. */
+ * and may have its own list_bits, blank_bits or range_mask, if it defines HAS_LIST_BITS and so on.
+ */
 #include <endian.h>
 
 #include "core/base/scan.h"

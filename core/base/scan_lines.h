@@ -16,15 +16,15 @@ INLINE struct probing probing_of(const struct needles *needles) {
 }
 
 /* Returns function(..., probing), which is compiled once for each way of probing. */
-#define RETURN_BY_PROBING(needles, function, ...)                                      \
+#define RETURN_BY_PROBING(needles, function, ...)                                        \
     _Static_assert(FEWEST_PROBES == 2 && PROBES == 4, "there is a case for each count"); \
-    size_t count = (needles)->probe_count;                                             \
-    if ((needles)->compared)                                                           \
-        return count == 2   ? function(__VA_ARGS__, (struct probing){true, 2})         \
-               : count == 3 ? function(__VA_ARGS__, (struct probing){true, 3})         \
-                            : function(__VA_ARGS__, (struct probing){true, 4});        \
-    return count == 2   ? function(__VA_ARGS__, (struct probing){false, 2})            \
-           : count == 3 ? function(__VA_ARGS__, (struct probing){false, 3})            \
+    size_t count = (needles)->probe_count;                                               \
+    if ((needles)->compared)                                                             \
+        return count == 2   ? function(__VA_ARGS__, (struct probing){true, 2})           \
+               : count == 3 ? function(__VA_ARGS__, (struct probing){true, 3})           \
+                            : function(__VA_ARGS__, (struct probing){true, 4});          \
+    return count == 2   ? function(__VA_ARGS__, (struct probing){false, 2})              \
+           : count == 3 ? function(__VA_ARGS__, (struct probing){false, 3})              \
                         : function(__VA_ARGS__, (struct probing){false, 4})
 
 /* In one large function, gcc would keep even the loop counters on the stack. */
@@ -151,7 +151,7 @@ INLINE size_t end_of_line(const struct line_scan *now, size_t hit) {
 }
 
 INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
-                           struct probing probing) {
+                              struct probing probing) {
     struct line_scan now = *walk;
     probing.or_escape = now.needles->or_escape;
     size_t found = 0;
@@ -185,7 +185,7 @@ struct stretch {
 };
 
 INLINE size_t list_stretch_by(struct stretch *restrict stretch, const struct line_scan *walk,
-                         struct probing probing) {
+                              struct probing probing) {
     const struct line_scan now = *walk;
     probing.or_escape = now.needles->or_escape && !now.is_plain;
     size_t size = COUNT_OF(stretch->steps) * STEP / (now.is_dense ? 1 : 4);

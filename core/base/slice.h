@@ -57,6 +57,11 @@ static inline struct slice slice_after(struct slice slice, size_t skipped) {
     return (struct slice){slice.bytes + skipped, slice.size - skipped};
 }
 
+static inline bool slice_is_within(struct slice part, struct slice whole) {
+    uintptr_t offset = (uintptr_t)part.bytes - (uintptr_t)whole.bytes;
+    return offset <= whole.size && part.size <= whole.size - offset;
+}
+
 /* Compares the first and last `part` bytes, which is all of them up to twice that size. */
 ALWAYS_INLINE bool slice_ends_agree(struct slice a, struct slice b, size_t part) {
     return memcmp(a.bytes, b.bytes, part) == 0 &&

@@ -25,11 +25,9 @@ void **groups_states(struct groups *groups, struct batch *batch, const struct sl
     return look_up(&groups->states, batch, keys, count);
 }
 
-void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys,
-                  size_t count) {
-    void **counts = look_up(&groups->tallies, batch, keys, count);
-    for (size_t i = 0; i < count; i++)
-        ++*(uint64_t *)counts[i];
+void **groups_tallies(struct groups *groups, struct batch *batch, const struct slice *keys,
+                      size_t count) {
+    return look_up(&groups->tallies, batch, keys, count);
 }
 
 void *groups_state(struct groups *groups, struct slice key, uint64_t hash) {

@@ -30,12 +30,12 @@ void groups_update(struct groups *groups, struct batch *batch, const struct slic
                    size_t count, void (*update)(void *context, struct dealt_states dealt),
                    void *context);
 
-/* The state of each key in these very tables, zeroed at first; the array is in the batch's arena.
- */
+/* The state, or the uint64_t tally, of each padded key in these very tables, zeroed at first. The
+ * array is in the batch's arena. */
 void **groups_states(struct groups *groups, struct batch *batch, const struct slice *keys,
                      size_t count);
-void groups_tally(struct groups *groups, struct batch *batch, const struct slice *keys,
-                  size_t count);
+void **groups_tallies(struct groups *groups, struct batch *batch, const struct slice *keys,
+                      size_t count);
 
 /* For one padded key. They last until the end of the batch, and the caller adds to the tally. */
 void *groups_state(struct groups *groups, struct slice key, uint64_t hash);

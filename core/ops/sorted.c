@@ -42,9 +42,10 @@ static enum flow sorted_accept(struct sink *sink, struct batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         const struct record *record = &batch->records[i];
         if (sorter_admits(sorting->sorter, sink->lane, keys[i]))
-        sorter_add(sorting->sorter, sink->lane,
-                   &(struct item){keys[i], has_ties ? sequence_of(batch, i) : 0,
-                                  is_bare ? record_of(record_text(record), NO_ORIGIN) : *record});
+            sorter_add(
+                sorting->sorter, sink->lane,
+                &(struct item){keys[i], has_ties ? sequence_of(batch, i) : 0,
+                               is_bare ? record_of(record_text(record), NO_ORIGIN) : *record});
     }
     batch_keep_range(batch, 0, 0);
     spill_is_sound(&sorting->spill, sink->stage, batch);

@@ -33,7 +33,7 @@ struct pool {
     bool stopping;
     atomic_size_t started;
     size_t parallelism;
-    cpu_set_t processors; /* that its threads may use; none if that is not known */
+    cpu_set_t processors;    /* that its threads may use; none if that is not known */
     struct worker workers[]; /* the first is shared by all threads outside the pool */
 };
 
@@ -108,9 +108,9 @@ static bool start_worker(struct worker *worker) {
     pthread_attr_t elsewhere;
     pthread_attr_init(&elsewhere);
     pthread_attr_setaffinity_np(&elsewhere, sizeof others, &others);
-    bool started =
-        (CPU_COUNT(&others) > 0 && pthread_create(&worker->thread, &elsewhere, work, worker) == 0) ||
-        pthread_create(&worker->thread, NULL, work, worker) == 0;
+    bool started = (CPU_COUNT(&others) > 0 &&
+                    pthread_create(&worker->thread, &elsewhere, work, worker) == 0) ||
+                   pthread_create(&worker->thread, NULL, work, worker) == 0;
     pthread_attr_destroy(&elsewhere);
     return started;
 }

@@ -153,7 +153,7 @@ static void conclude(void *local, struct batch *batch, struct review *review) {
     struct frame *frame = frame_start(local, batch);
     const struct digest_code *code = (const struct digest_code *)frame->code;
     if (code->baseline) {
-        hoard_scan(code->baseline, NULL, learn_baseline, review->state);
+        hoard_scan(code->baseline, review->run->pool, learn_baseline, review->state);
         spill_is_sound(&code->baseline->spill, &(struct stage){.label = "--baseline"}, batch);
     }
     struct choice choice =

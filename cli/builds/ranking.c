@@ -39,7 +39,10 @@ void kinds_add(struct kinds_seen *kinds, const struct clue *clue) {
 }
 
 void kinds_add_from_baseline(struct kinds_seen *kinds, uint32_t kind) {
-    kinds->in_baseline[kind % BASELINE_BITS / 8] |= (unsigned char)(1U << kind % 8);
+    atomic_uchar *cell = &kinds->in_baseline[kind % BASELINE_BITS / 8];
+    if (*cell >> kind % 8 & 1)
+        return;
+    *cell |= (unsigned char)(1U << kind % 8);
     kinds->has_baseline = true;
 }
 
@@ -69,7 +72,6 @@ struct ranking {
     struct ranking_rules rules;
     struct arena *arena;
     uint64_t total;
-    void (*visit)(struct ranking *ranking, uint64_t line, const struct clue *clue);
 
     struct span failures[MOST_FAILURES]; /* steps, from their start to their exit */
     size_t failure_count, next_failure;
@@ -85,29 +87,36 @@ struct ranking {
     double seeds_before; /* in the same step */
 };
 
-static void visit_block(void *context, size_t lane, const struct hoarded *block,
-                        struct slice bytes) {
-    (void)lane;
-    struct ranking *ranking = context;
-    for (size_t i = 0; i < block->count; i++)
-        ranking->visit(ranking, block->first + i,
-                       (const struct clue *)(const void *)bytes.bytes + i);
+static const struct clue *clues_in(struct slice bytes) {
+    return (const struct clue *)(const void *)bytes.bytes;
 }
 
-static void find_failures(struct ranking *ranking, uint64_t line, const struct clue *clue) {
+ALWAYS_INLINE void follow_steps(struct ranking *ranking, uint64_t line, const struct clue *clue) {
     bool starts_input = line > 0 && clue->input != ranking->input;
     ranking->has_several_inputs |= starts_input;
     ranking->input = clue->input;
     if (starts_input || clue->flags & CLUE_STARTS_STEP)
         ranking->step_start = line;
-    ranking->has_failure |=
-        is_known(ranking->kinds, clue)
-            ? clue->flags & CLUE_IS_EXIT
-            : clue->weight > 50 || (ranking->kinds->has_baseline && !(clue->flags & CLUE_IS_BLANK));
+    ranking->has_failure =
+        ranking->has_failure ||
+        (is_known(ranking->kinds, clue) ? clue->flags & CLUE_IS_EXIT
+                                        : clue->weight > 50 || (ranking->kinds->has_baseline &&
+                                                                !(clue->flags & CLUE_IS_BLANK)));
     if (clue->flags & CLUE_IS_EXIT && ranking->failure_count < MOST_FAILURES) {
         ranking->failures[ranking->failure_count++] = (struct span){ranking->step_start, line};
         ranking->step_start = line + 1;
     }
+}
+
+static void find_failures(void *context, size_t lane, const struct hoarded *block,
+                          struct slice bytes) {
+    (void)lane;
+    struct ranking *ranking = context;
+    const struct clue *clues = clues_in(bytes);
+    for (size_t i = 0; i < block->count; i++)
+        if (!ranking->has_failure || clues[i].input != ranking->input ||
+            clues[i].flags & (CLUE_STARTS_STEP | CLUE_IS_EXIT))
+            follow_steps(ranking, block->first + i, &clues[i]);
 }
 
 /* For lines in ascending order. */
@@ -148,7 +157,7 @@ static double score_of_seed(struct ranking *ranking, uint64_t line, const struct
     score = is_known(kinds, clue) ? KNOWN * score : is_novel ? NOVEL + score : score;
     double place = weigh_place(ranking, line);
     /* What comes after a failure is often its echo. */
-    double echo = 1 / (1 + AFTERMATH * fmin(ranking->seeds_before, 20));
+    double echo = 1 / (1 + AFTERMATH * (ranking->seeds_before < 20 ? ranking->seeds_before : 20));
     ranking->seeds_before += place > ELSEWHERE && clue->flags & CLUE_IS_FAILURE ? score : 0;
     return score * place * echo;
 }
@@ -170,7 +179,7 @@ static void sort(struct candidates candidates, int (*compare)(const void *, cons
         qsort(candidates.each, candidates.count, sizeof *candidates.each, compare);
 }
 
-static void find_seeds(struct ranking *ranking, uint64_t line, const struct clue *clue) {
+static void try_as_seed(struct ranking *ranking, uint64_t line, const struct clue *clue) {
     struct candidates *seeds = &ranking->seeds;
     double score = score_of_seed(ranking, line, clue);
     if (score > ranking->least_seed)
@@ -182,7 +191,19 @@ static void find_seeds(struct ranking *ranking, uint64_t line, const struct clue
     ranking->least_seed = seeds->each[seeds->count - 1].score;
 }
 
-static void gather_near(struct ranking *ranking, uint64_t line, const struct clue *clue) {
+static void find_seeds(void *context, size_t lane, const struct hoarded *block,
+                       struct slice bytes) {
+    (void)lane;
+    struct ranking *ranking = context;
+    const struct clue *clues = clues_in(bytes);
+    bool has_baseline = ranking->kinds->has_baseline;
+    for (size_t i = 0; i < block->count; i++)
+        if (has_baseline || clues[i].weight > 0 || clues[i].flags & CLUE_NAMES_JOB)
+            try_as_seed(ranking, block->first + i, &clues[i]);
+}
+
+/* The first line from this one on that a seed or a failed step reaches. For ascending lines. */
+static uint64_t next_near(struct ranking *ranking, uint64_t line) {
     const struct candidate *seeds = ranking->seeds.each;
     while (ranking->next_seed < ranking->seeds.count && seeds[ranking->next_seed].line < line)
         ranking->next_seed++;
@@ -190,14 +211,31 @@ static void gather_near(struct ranking *ranking, uint64_t line, const struct clu
            ranking->failures[ranking->next_failure].last < line)
         ranking->next_failure++;
     size_t next = ranking->next_seed;
-    bool has_next = next < ranking->seeds.count;
+    if (next > 0 && line - seeds[next - 1].line <= REACH_ON)
+        return line;
     struct span step = ranking->failures[ranking->next_failure];
-    if ((has_next && seeds[next].line - line <= REACH_BACK) ||
-        (next > 0 && line - seeds[next - 1].line <= REACH_ON) || line == step.first ||
-        (line <= step.last && step.last - line <= 2 * ranking->rules.budget)) {
-        struct candidate candidate = {line, *clue,
-                                      has_next && seeds[next].line == line ? seeds[next].seed : 0};
-        ARENA_PUSH(ranking->arena, ranking->near.each, ranking->near.count, candidate);
+    uint64_t near = line <= step.first ? step.first : UINT64_MAX;
+    if (line <= step.last)
+        near = size_min(near, step.last - size_min(step.last, 2 * ranking->rules.budget));
+    if (next < ranking->seeds.count)
+        near = size_min(near, seeds[next].line - size_min(seeds[next].line, REACH_BACK));
+    return size_max(line, near);
+}
+
+static void gather_near(void *context, size_t lane, const struct hoarded *block,
+                        struct slice bytes) {
+    (void)lane;
+    struct ranking *ranking = context;
+    for (uint64_t line = block->first; line < block->first + block->count; line++) {
+        uint64_t near = next_near(ranking, line);
+        if (near > line) {
+            line = near - 1;
+            continue;
+        }
+        const struct candidate *seed = &ranking->seeds.each[ranking->next_seed];
+        bool is_seed = ranking->next_seed < ranking->seeds.count && seed->line == line;
+        ranking->near.each[ranking->near.count++] = (struct candidate){
+            line, clues_in(bytes)[line - block->first], is_seed ? seed->seed : 0};
     }
 }
 
@@ -254,9 +292,14 @@ static uint64_t count_one(struct hash_map *counts, uint32_t hash) {
 /* A line is shown once, and each further one of its kind counts for less. */
 static struct candidates rank(const struct ranking *ranking) {
     struct candidates ranked = {ARENA_ARRAY(ranking->arena, struct candidate, ranking->near.count)};
-    for (size_t i = 0; i < ranking->near.count; i++)
-        if (!(ranking->near.each[i].clue.flags & CLUE_IS_BLANK))
-            ranked.each[ranked.count++] = ranking->near.each[i];
+    const struct candidate *end = ranking->near.each + ranking->near.count;
+    double best = 0;
+    for (const struct candidate *at = ranking->near.each; at < end; at++)
+        if (!(at->clue.flags & CLUE_IS_BLANK) && at->score > best)
+            best = at->score;
+    for (const struct candidate *at = ranking->near.each; at < end; at++)
+        if (!(at->clue.flags & CLUE_IS_BLANK) && at->score >= WORTH_SHOWING * best)
+            ranked.each[ranked.count++] = *at;
     sort(ranked, compare_scores);
     struct hash_map texts;
     struct hash_map kinds;
@@ -326,10 +369,9 @@ static void choose_best(struct ranking *ranking) {
 struct choice ranking_choose(struct hoard *clues, const struct kinds_seen *kinds,
                              struct ranking_rules rules, struct arena *arena) {
     rules.budget = size_min(rules.budget, 2 * clues->total + 2);
-    struct ranking ranking = {kinds,         rules,
-                              arena,         clues->total,
-                              find_failures, .most_seeds = size_max(rules.budget, FEWEST_SEEDS)};
-    hoard_scan(clues, NULL, visit_block, &ranking);
+    struct ranking ranking = {kinds, rules, arena, clues->total,
+                              .most_seeds = size_max(rules.budget, FEWEST_SEEDS)};
+    hoard_scan(clues, NULL, find_failures, &ranking);
     struct choice choice = {.has_failure = ranking.has_failure,
                             .has_several_inputs = ranking.has_several_inputs};
     if (!ranking.has_failure) {
@@ -346,12 +388,13 @@ struct choice ranking_choose(struct hoard *clues, const struct kinds_seen *kinds
     ranking.seeds.each = ARENA_ARRAY(arena, struct candidate, 2 * ranking.most_seeds);
     ranking.met = arena_zeroed(arena, KIND_CELLS);
     work_out_powers(&ranking);
-    ranking.visit = find_seeds;
-    hoard_scan(clues, NULL, visit_block, &ranking);
+    hoard_scan(clues, NULL, find_seeds, &ranking);
     sort(ranking.seeds, compare_lines);
     ranking.next_failure = 0;
-    ranking.visit = gather_near;
-    hoard_scan(clues, NULL, visit_block, &ranking);
+    size_t most_near = ranking.seeds.count * (REACH_BACK + 1 + REACH_ON) +
+                       ranking.failure_count * (2 * rules.budget + 2);
+    ranking.near.each = ARENA_ARRAY(arena, struct candidate, size_min(most_near, clues->total));
+    hoard_scan(clues, NULL, gather_near, &ranking);
     if (ranking.near.count == 0)
         return choice;
     spread_onwards(&ranking);

@@ -177,7 +177,7 @@ struct spliterator *inputs_source(struct inputs *inputs, int output) {
     if (!inputs->pushdown.times.merge.stamps.keys || count == 0)
         return concatenation(&list, limit_lookahead, inputs);
     /* Each has two blocks in hand. A pipe may turn out to hold many inputs. */
-    enum { ALL_BLOCKS = 512 << 10, SMALLEST_BLOCK = 8 << 10, IN_A_PIPE = 32 };
+    enum { ALL_BLOCKS = 1 << 20, SMALLEST_BLOCK = 8 << 10, IN_A_PIPE = 32 };
     count += inputs->catalog->size == UNKNOWN_SIZE ? IN_A_PIPE : 0;
     inputs->reading.block_size =
         size_min(inputs->reading.block_size, size_max(ALL_BLOCKS / count, SMALLEST_BLOCK));

@@ -8,32 +8,25 @@
 
 static bool is_started;
 static int64_t started_at;
-static int64_t reading_cost; /* which would otherwise count as part of each stretch */
 static atomic_int_least64_t total, longest;
 static _Thread_local atomic_int_least64_t *account;
 
 static _Thread_local unsigned own_depth;
-static _Thread_local int64_t entered_at;
+static _Thread_local int64_t entered_at, cpu_at_entry;
 
-static int64_t cpu_time(clockid_t whose) {
+static int64_t time_by(clockid_t clock) {
     struct timespec now = {0};
-    clock_gettime(whose, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * SECONDS + now.tv_nsec;
 }
 
 void serial_meter_start(void) {
-    enum { TRIES = 32 };
-    reading_cost = INT64_MAX;
-    for (int i = 0; i < TRIES; i++) {
-        int64_t before = cpu_time(CLOCK_THREAD_CPUTIME_ID);
-        reading_cost = time_earlier(reading_cost, cpu_time(CLOCK_THREAD_CPUTIME_ID) - before);
-    }
-    started_at = cpu_time(CLOCK_PROCESS_CPUTIME_ID);
+    started_at = time_by(CLOCK_PROCESS_CPUTIME_ID);
     is_started = true;
 }
 
 double serial_share(void) {
-    int64_t all = cpu_time(CLOCK_PROCESS_CPUTIME_ID) - started_at;
+    int64_t all = time_by(CLOCK_PROCESS_CPUTIME_ID) - started_at;
     int64_t serial = total + longest;
     return serial <= 0 ? 0 : serial >= all ? 1 : (double)serial / (double)all;
 }
@@ -53,11 +46,17 @@ void serial_attribute(atomic_int_least64_t *own) {
     account = own;
 }
 
+/* The CPU's clock takes a system call, which would be most of a short stretch. The wall's does not,
+ * but goes on while the thread sleeps. So that one is read inside the other, and the less counts.
+ */
 static void set_depth(unsigned depth) {
-    if (own_depth == 0 && depth > 0)
-        entered_at = cpu_time(CLOCK_THREAD_CPUTIME_ID);
-    if (own_depth > 0 && depth == 0)
-        charge(cpu_time(CLOCK_THREAD_CPUTIME_ID) - entered_at - reading_cost);
+    if (own_depth == 0 && depth > 0) {
+        cpu_at_entry = time_by(CLOCK_THREAD_CPUTIME_ID);
+        entered_at = time_by(CLOCK_MONOTONIC);
+    } else if (own_depth > 0 && depth == 0) {
+        int64_t elapsed = time_by(CLOCK_MONOTONIC) - entered_at;
+        charge(time_earlier(elapsed, time_by(CLOCK_THREAD_CPUTIME_ID) - cpu_at_entry));
+    }
     own_depth = depth;
 }
 

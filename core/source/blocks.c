@@ -88,8 +88,14 @@ static void number_from(struct batch *batch, uint64_t first) {
         batch->notes[i].origin += batch->notes[i].origin & OFFSET_BIT ? 0 : line;
 }
 
-static void take_numbers(struct batch *batch) {
-    number_from(batch, redeem(batch->ticket));
+static void take_numbers(struct batch *batch, bool waits) {
+    struct ticket *ticket = batch->ticket;
+    int served = 0;
+    sem_getvalue(&ticket->served, &served);
+    if (!waits && served <= 0)
+        return;
+    batch->take_numbers = NULL;
+    number_from(batch, redeem(ticket));
 }
 
 static bool has_lone_crs(const struct splitter *splitter, struct slice text) {

@@ -57,7 +57,7 @@ struct batch {
     void (*chore)(struct sink *worker, struct batch *batch);
 
     /* If not NULL, the origins count lines from the start of the batch; see batch_await_numbers. */
-    void (*take_numbers)(struct batch *batch);
+    void (*take_numbers)(struct batch *batch, bool waits);
     void *ticket;
 
     struct buffer block; /* the input that the records were cut from */
@@ -77,8 +77,13 @@ void batch_destroy(struct batch *batch);
  * the input broke off in one of those, this leaves the batch empty. */
 static inline void batch_await_numbers(struct batch *batch) {
     if (batch->take_numbers)
-        batch->take_numbers(batch);
-    batch->take_numbers = NULL;
+        batch->take_numbers(batch, true);
+}
+
+/* Likewise, if that takes no wait. */
+static inline void batch_try_numbers(struct batch *batch) {
+    if (batch->take_numbers)
+        batch->take_numbers(batch, false);
 }
 
 /* The bytes held from the system. */

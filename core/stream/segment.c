@@ -128,8 +128,10 @@ static enum pull work(struct segment *segment, struct lane *lane) {
     /* In order, they have come by the time that the batch leaves. */
     lane->awaits_numbers = segment->plan->ordered;
     enum pull pull = spliterator_advance(segment->upstream, lane);
-    if (pull == PULL_READY)
+    if (pull == PULL_READY) {
         sink_accept(chain_of(segment, lane->index), lane->batch);
+        batch_try_numbers(lane->batch); /* or else the ordered step has to */
+    }
     spliterator_lock(&segment->base);
     if (pull == PULL_READY) {
         park(segment, lane);

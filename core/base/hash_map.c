@@ -78,9 +78,9 @@ ALWAYS_INLINE uint64_t *vacancy(const struct hash_map *map, uint64_t hash) {
     return bucket + (bucket[0] != 0) + (bucket[1] != 0) + (bucket[2] != 0);
 }
 
-static void grow(struct hash_map *map) {
+static void resize(struct hash_map *map, size_t capacity) {
     struct hash_map old = *map;
-    map->capacity = size_max(2 * old.capacity, FIRST_CAPACITY);
+    map->capacity = size_max(capacity, FIRST_CAPACITY);
     /* With more buckets than a slot has hashes, the homes are spread out. */
     map->home_shift =
         (unsigned)__builtin_ctzll(size_max(BUCKET, map->capacity >> (64 - PLACE_BITS)));
@@ -107,6 +107,14 @@ static void add_chunk(struct hash_map *map, size_t room) {
     map->used = 0;
 }
 
+void hash_map_init_like(struct hash_map *map, const struct hash_map *other) {
+    hash_map_init(map, other->value_size);
+    if (other->count == 0)
+        return;
+    resize(map, other->capacity / 2);
+    add_chunk(map, (other->held + FIRST_CHUNK) / 2);
+}
+
 /* Returns its place. */
 static uint64_t add_entry(struct hash_map *map, struct slice key) {
     uint32_t key_size = (uint32_t)key.size;
@@ -131,7 +139,7 @@ void *hash_map_find(const struct hash_map *map, struct slice key, uint64_t hash)
 
 void *hash_map_intern(struct hash_map *map, struct slice key, uint64_t hash) {
     if (2 * map->count >= map->capacity)
-        grow(map);
+        resize(map, 2 * map->capacity);
     uint64_t *slot = probe(map, key, hash);
     if (!*slot)
         *slot = hash >> PLACE_BITS << PLACE_BITS | add_entry(map, key);

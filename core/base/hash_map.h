@@ -17,6 +17,9 @@ struct hash_map {
 
 void hash_map_init(struct hash_map *map, size_t value_size);
 
+/* For a map that is likely to grow as large as another: it starts at half of that size. */
+void hash_map_init_like(struct hash_map *map, const struct hash_map *other);
+
 /* Leaves the map empty and ready for more. */
 void hash_map_release(struct hash_map *map);
 

@@ -69,8 +69,9 @@ static void *group_open(const struct stage *base, struct run *run) {
     spill_init(&grouper->spill, run->budget);
     struct sorter_options options = {run->pool,       lanes,       run->memory_share / 2,
                                      &grouper->spill, ALL_RECORDS, false};
+    options.is_walked = true;
     grouper->parts = sorter_create(options);
-
+    options.is_walked = false;
     if (!(stage->mode & GROUP_TO_STATES))
         options.limit = size_min(stage->grouping.limit, base->demand);
     grouper->rows = sorter_create(options);
@@ -154,6 +155,7 @@ struct updating {
     struct arena *arena;
     void (*update)(void *context, struct dealt_states dealt);
     void *context;
+    struct groups full; /* taken from a shard, to be packed once that is unlocked */
 };
 
 static void update_states(const struct updating *updating, struct groups *groups,
@@ -163,14 +165,27 @@ static void update_states(const struct updating *updating, struct groups *groups
                                            look_up_keys(&groups->states, list, updating->arena)});
 }
 
+static void take_tables(struct groups *to, struct groups *from) {
+    *to = (struct groups){from->grouper, .states = from->states, .tallies = from->tallies,
+                          .heap = from->heap};
+    hash_map_init_like(&from->states, &to->states);
+    hash_map_init_like(&from->tallies, &to->tallies);
+    from->heap = (struct arena){0};
+    from->packed = true;
+}
+
 /* A lane that uses the shards gives them three quarters of its memory. */
 static void update_shard(void *context, size_t shard, struct key_list list) {
-    const struct updating *updating = context;
+    struct updating *updating = context;
     struct grouper *grouper = updating->own->grouper;
     struct groups *groups = &grouper->shards[shard];
     update_states(updating, groups, list);
     size_t memory = lane_memory(grouper) / 4 * 3 * pool_parallelism(grouper->pool);
-    if (!grouper->in_tables && footprint_of(groups) > memory / grouper->locks.count)
+    size_t overfill =
+        grouper->in_tables ? 0 : footprint_of(groups) / (memory / grouper->locks.count + 1);
+    if (overfill > 0 && !updating->full.grouper)
+        take_tables(&updating->full, groups);
+    else if (overfill > 1)
         groups_move_to_parts(groups, (size_t)(updating->own - grouper->lanes));
 }
 
@@ -181,6 +196,8 @@ void groups_update(struct groups *groups, struct batch *batch, const struct slic
     struct key_list all = key_list_of(keys, count, &batch->arena);
     if (groups->uses_shards) {
         shards_visit(&groups->grouper->locks, all, &batch->arena, update_shard, &updating);
+        if (updating.full.grouper)
+            groups_move_to_parts(&updating.full, (size_t)(groups - groups->grouper->lanes));
         return;
     }
     update_states(&updating, groups, all);

@@ -60,6 +60,14 @@ struct backlog_step backlog_keep_first(const uint64_t *most) {
     return (struct backlog_step){{.code = (void *)most}, keep_first};
 }
 
+static void restart(const struct backlog *backlog, struct sorter **sorter) {
+    struct sorter_options options = backlog->options;
+    options.is_walked = sorter == &backlog->waiting;
+    if (*sorter)
+        sorter_destroy(*sorter);
+    *sorter = sorter_create(options);
+}
+
 struct backlog *backlog_create(const struct sink *sink, struct state_rules rules,
                                struct backlog_step step) {
     const struct run *run = sink->run;
@@ -79,8 +87,8 @@ struct backlog *backlog_create(const struct sink *sink, struct state_rules rules
     spill_init(&backlog->record_file, run->budget);
     state_runs_init(&backlog->states, run->budget);
     sem_init(&backlog->chore_done, 0, 0);
-    backlog->waiting = sorter_create(backlog->options);
-    backlog->leaving = sorter_create(backlog->options);
+    restart(backlog, &backlog->waiting);
+    restart(backlog, &backlog->leaving);
     return backlog;
 }
 
@@ -98,11 +106,6 @@ void backlog_destroy(struct backlog *backlog) {
     free(backlog->moments);
     free(backlog->changed);
     free(backlog);
-}
-
-static void restart(const struct backlog *backlog, struct sorter **sorter) {
-    sorter_destroy(*sorter);
-    *sorter = sorter_create(backlog->options);
 }
 
 static void await_chores(struct backlog *backlog) {

@@ -75,9 +75,13 @@ struct slice run_reader_next(struct run_reader *reader) {
 
 /* A run's place in the tournament, with two words of its next key. */
 struct contender {
-    unsigned __int128 prefix;
-    size_t run;
+    uint64_t high, low;
+    uint64_t run;
 };
+
+ALWAYS_INLINE unsigned __int128 prefix_in(struct contender contender) {
+    return (unsigned __int128)contender.high << 64 | contender.low;
+}
 
 #define EXHAUSTED (~(unsigned __int128)0)
 
@@ -103,8 +107,9 @@ ALWAYS_INLINE unsigned __int128 prefix_of(struct slice key, size_t depth) {
 
 ALWAYS_INLINE struct contender head_of(const struct merge *merge, size_t run) {
     struct slice packed = merge->inputs[run].packed;
-    return (struct contender){
-        packed.size > 0 ? prefix_of(item_key(packed.bytes), merge->plan.depth) : EXHAUSTED, run};
+    unsigned __int128 prefix =
+        packed.size > 0 ? prefix_of(item_key(packed.bytes), merge->plan.depth) : EXHAUSTED;
+    return (struct contender){(uint64_t)(prefix >> 64), (uint64_t)prefix, run};
 }
 
 ALWAYS_INLINE void advance(struct merge_input *input) {
@@ -134,14 +139,24 @@ static bool wins_tie(const struct merge *merge, size_t run, size_t other_run) {
                                                 : run < other_run;
 }
 
+/* No branch could predict this. */
+ALWAYS_INLINE void swap_if(bool is_due, uint64_t *a, uint64_t *b) {
+    uint64_t difference = (*a ^ *b) & -(uint64_t)is_due;
+    *a ^= difference;
+    *b ^= difference;
+}
+
 /* Leaves the loser at the node, and returns the winner. */
-static inline struct contender play(struct merge *merge, size_t node, struct contender arriving) {
-    struct contender pair[2] = {arriving, merge->losers[node]};
-    bool displaced = pair[1].prefix < pair[0].prefix;
-    if (pair[1].prefix == pair[0].prefix && pair[0].prefix != EXHAUSTED)
-        displaced = wins_tie(merge, pair[1].run, pair[0].run);
-    merge->losers[node] = pair[!displaced];
-    return pair[displaced];
+ALWAYS_INLINE struct contender play(struct merge *merge, size_t node, struct contender arriving) {
+    struct contender staying = merge->losers[node];
+    bool displaced = prefix_in(staying) < prefix_in(arriving);
+    if (prefix_in(staying) == prefix_in(arriving) && prefix_in(arriving) != EXHAUSTED)
+        displaced = wins_tie(merge, staying.run, arriving.run);
+    swap_if(displaced, &staying.high, &arriving.high);
+    swap_if(displaced, &staying.low, &arriving.low);
+    swap_if(displaced, &staying.run, &arriving.run);
+    merge->losers[node] = staying;
+    return arriving;
 }
 
 static struct contender start_run(struct merge *merge, size_t run) {
@@ -171,9 +186,9 @@ struct slice merge_next(struct merge *merge) {
         merge->winner = build(merge, 1);
         merge->started = true;
     }
-    bool is_within =
-        merge->winner.prefix < merge->last_prefix ||
-        (merge->winner.prefix != EXHAUSTED && precedes(merge, merge->winner.run, &merge->plan.to));
+    bool is_within = prefix_in(merge->winner) < merge->last_prefix ||
+                     (prefix_in(merge->winner) != EXHAUSTED &&
+                      precedes(merge, merge->winner.run, &merge->plan.to));
     return is_within ? merge->inputs[merge->winner.run].packed : empty_slice;
 }
 
@@ -187,10 +202,11 @@ struct slice merge_head(const struct merge *merge, size_t run) {
 
 struct merge *merge_open(struct merge_plan plan) {
     struct merge *merge = memory_allocate(sizeof *merge);
-    *merge = (struct merge){
-        plan, plan.to.key.bytes ? prefix_of(plan.to.key, plan.depth) : EXHAUSTED,
-        .inputs = memory_zeroed(plan.count, sizeof *merge->inputs),
-        .losers = memory_zeroed(plan.count, sizeof *merge->losers), .winner = {EXHAUSTED}};
+    *merge =
+        (struct merge){plan, plan.to.key.bytes ? prefix_of(plan.to.key, plan.depth) : EXHAUSTED,
+                       .inputs = memory_zeroed(plan.count, sizeof *merge->inputs),
+                       .losers = memory_zeroed(plan.count, sizeof *merge->losers),
+                       .winner = {UINT64_MAX, UINT64_MAX}};
     for (size_t i = 0; i < plan.count; i++)
         merge->inputs[i].reader = run_reader_start(
             plan.spill, plan.runs[i],

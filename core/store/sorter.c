@@ -153,6 +153,13 @@ static void compact_lane(struct sorter *sorter, struct sorter_lane *lane, bool t
     release_refs(&sorted);
 }
 
+/* One large chunk for the next run costs far fewer page faults than growing again does. */
+static void spill_and_go_on(struct sorter *sorter, struct sorter_lane *lane) {
+    size_t size = lane->size;
+    compact_lane(sorter, lane, true);
+    spine_grow(&lane->items, size_min(size, sorter->lane_memory));
+}
+
 static size_t memory_needed(const struct sorter_lane *lane) {
     return lane->size + lane->items.items * sizeof(struct item_ref);
 }
@@ -192,7 +199,7 @@ void sorter_add(struct sorter *sorter, size_t lane, const struct item *item) {
     if (prunable && (full || own->items.items > limit + PRUNING_SLACK))
         compact_lane(sorter, own, false);
     else if (full)
-        compact_lane(sorter, own, true);
+        spill_and_go_on(sorter, own);
 }
 
 static void spill_rest(void *context, size_t lane) {

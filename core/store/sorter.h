@@ -17,6 +17,7 @@ struct sorter_options {
     struct spill *spill; /* borrowed; its owner checks it for failure */
     uint64_t limit;      /* only this many items are wanted, or ALL_RECORDS */
     bool unique;         /* only the first item of each key is wanted */
+    bool is_walked;      /* and not taken as a source, so more runs can be merged at once */
 };
 
 struct sorter *sorter_create(struct sorter_options options);

@@ -5,8 +5,10 @@
 #include "core/base/memory.h"
 
 /* A batch has at least this many pages of each run, so that most of what it reads is its own. With
- * all that is made of those, a run costs a lane about MEMORY_PER_RUN. */
+ * all that is made of those, a run costs a lane about MEMORY_PER_RUN. A walk needs only room to
+ * read. */
 enum { PAGES_PER_RUN = 2, MEMORY_PER_RUN = 16 * RUN_PAGE, SMALLEST_FAN_IN = 8 };
+enum { MEMORY_PER_WALKED_RUN = 2 * RUN_PAGE };
 
 void spilled_add(struct spilled *spilled, struct fenced_run run) {
     spilled->runs =
@@ -81,7 +83,8 @@ static void make_run(void *context, size_t index) {
 }
 
 void spilled_reduce(struct spilled *spilled, const struct sorter_options *options, size_t depth) {
-    size_t fan_in = size_max(spilled_lane_memory(options) / MEMORY_PER_RUN, SMALLEST_FAN_IN);
+    size_t for_each = options->is_walked ? MEMORY_PER_WALKED_RUN : MEMORY_PER_RUN;
+    size_t fan_in = size_max(spilled_lane_memory(options) / for_each, SMALLEST_FAN_IN);
     /* A share cannot know what the others hold, so only one run can be cut short. */
     size_t most = options->unique || options->limit < spilled_items(spilled) ? 1 : fan_in;
     while (spilled->count > most) {

@@ -132,9 +132,40 @@ END
 }
 
 @test "among dense matches, a line with colours is still tested" {
-    { yes 'GET a' | head -3000 && printf '\e[1mPUT\e[0m\nG\e[1mET b\nPUT\n' && yes 'GET c' | head -3000; } >in
-    try --block-size 4K 'filter "GET "' in
-    like grep -v PUT in
+    { yes 'GET a' | head -9000 && printf '\e[1mPUT\e[0m\nG\e[1mET b\nPUT\n' && yes 'GET c' | head -9000; } >in
+    local size
+    for size in 4K 256K; do
+        try --block-size "$size" 'filter "GET "' in
+        like grep -v PUT in
+    done
+}
+
+@test "fields that JSON lines get together are those that each gets alone" {
+    awk 'BEGIN {
+        srand(5)
+        n = split("0|7|-1.5e3|12345678901234567890|true|null|\"\"|\"x\\ty\"|\"a text that goes on for more than two glances\"|[1,\"]\"]|{\"v\":2}|01|tru|\"", values, "|")
+        for (i = 0; i < 6000; i++) {
+            printf "{\"k\":%d", i % 3
+            for (j = 0; j < 3; j++)
+                if (rand() < 0.8) printf ",\"%s\":%s", j == 1 ? "w" : "v", values[int(rand() * (rand() < 0.9 ? n - 3 : n)) + 1]
+            print rand() < 0.01 ? "}x" : rand() < 0.01 ? "" : "}"
+        }
+    }' >in
+    local pipeline
+    for pipeline in 'map .v' 'count by .w, .k' 'filter .k == 1 | map lineno, .v.v, .w'; do
+        everything -j1 --block-size 1 "$pipeline" in >expected
+        everything -j3 "$pipeline" in | cmp - expected
+    done
+}
+
+@test "a long name in a header ends where a short one does" {
+    local name
+    for name in a.b a.b.c-d/e0123456789.FGHIJKLMNOPQRSTUVWXYZ.and.more_of.it; do
+        given "2026-03-14 09:00:00 INFO [${name}[$name]] $name - said\n2026-03-14 09:00:00 INFO $name: said\n" 'map message'
+        gives said said
+        given "2026-03-14 09:00:00 INFO $name\" - said\n2026-03-14 09:00:00 INFO [$name said\n" 'map message'
+        gives "$name\" - said" "[$name said"
+    done
 }
 
 @test "a time that was just read is read again in another zone, or in the hour that repeats" {
@@ -164,6 +195,12 @@ END
     done
     try 'describe | filter .name == ".f4.y.x" | map .count' in
     gives "$(grep -c '"f4":{"y"' in)"
+}
+
+@test "describe counts the many values of a field as sort and uniq do" {
+    awk 'BEGIN { srand(4); for (i = 0; i < 20000; i++) printf "{\"n\":%d}\n", 3000 * rand() * rand() }' >in
+    try -j3 'describe | filter .name == ".n" | map .distinct, .top_counts[0]' in
+    gives "$(sort -u in | wc -l)\t$(sort in | uniq -c | sort -rn | awk 'NR == 1 { print $1 }')"
 }
 
 @test "describe counts on when it has met too many paths to remember" {

@@ -3,7 +3,9 @@
 
 #include <jansson.h>
 
+#include "cli/formats/fields.h"
 #include "cli/formats/json.h"
+#include "cli/formats/json_skeletons.h"
 #include "cli/values/value.h"
 #include "core/base/ascii.h"
 
@@ -69,6 +71,35 @@ static inline bool json_skeletons_agree(struct json_scanner *learned, struct sli
     if (agrees && is_object && fresh.member_count > 0)
         agrees = memcmp(learned->members, fresh.members,
                         fresh.member_count * sizeof *fresh.members) == 0;
+    json_scanner_release(&fresh);
+    return agrees;
+}
+
+/* Whether each line that gets its slots abreast of the others has those that it would get alone.
+ * Adds how many do to `filled`. */
+static inline bool json_slots_agree(const struct json_scanner *learned, struct record *lines,
+                                    size_t count, struct arena *arena, size_t *filled) {
+    struct wanted_names wanted = {0};
+    wanted_add(&wanted, SLICE("a"), arena);
+    wanted_add(&wanted, SLICE("key"), arena);
+    wanted_add(&wanted, SLICE(""), arena);
+    for (size_t i = 0; i < count;)
+        i += json_fill_slots(learned, lines + i, count - i, &wanted, arena);
+    struct json_scanner fresh = {0};
+    struct field_writer writer = {0};
+    bool agrees = true;
+    for (const struct record *line = lines; line < lines + count; line++) {
+        if (line->extra_size == 0)
+            continue;
+        struct record alone = *line;
+        agrees &= json_scan_object(&fresh, record_text(line));
+        fields_begin(&writer, record_text(line), &wanted, arena);
+        fields_add_members(&writer, fresh.members, fresh.member_count, fresh.has_escaped_names);
+        fields_end(&writer, &alone, FIT);
+        agrees &= slice_equal(record_extra(line), record_extra(&alone));
+        ++*filled;
+    }
+    buffer_release(&writer.list);
     json_scanner_release(&fresh);
     return agrees;
 }

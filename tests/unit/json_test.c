@@ -1,4 +1,3 @@
-#include "cli/formats/json_skeletons.h"
 #include "cli/input/json_framer.h"
 #include "cli/input/json_values.h"
 #include "core/base/scan.h"
@@ -98,9 +97,12 @@ TEST(random_and_mutated_documents_agree_with_jansson) {
 TEST(a_known_skeleton_changes_no_verdict_and_no_member) {
     struct buffer valid = {0};
     struct buffer text = {0};
+    struct arena arena = {0};
     size_t followed = 0;
-    for (uint64_t seed = 1, round = 0; round < 300; round++) {
+    size_t filled = 0;
+    for (uint64_t seed = 1, round = 0; round < 300; round++, arena_reset(&arena)) {
         struct json_scanner scanner = {0};
+        struct record lines[12 * 20];
         for (int document = 0; document < 12; document++) {
             valid.size = 0;
             write_value(&valid, &seed, 0);
@@ -110,12 +112,15 @@ TEST(a_known_skeleton_changes_no_verdict_and_no_member) {
                     mutate(&text, &seed);
                 if (!json_skeletons_agree(&scanner, buffer_slice(&text)))
                     fail_msg("%s", buffer_string(&text));
+                lines[turn * 12 + document] = record_of(arena_copy(&arena, buffer_slice(&text)), 0);
                 followed += json_follow_skeleton(&scanner, buffer_slice(&text));
             }
         }
+        assert_true(json_slots_agree(&scanner, lines, COUNT_OF(lines), &arena, &filled));
         json_scanner_release(&scanner);
     }
-    assert_true(followed > 3000);
+    assert_true(followed > 3000 && filled > 3000);
+    arena_release(&arena);
     buffer_release(&valid);
     buffer_release(&text);
 }

@@ -63,5 +63,23 @@ TEST(idle_threads_steal) {
     pthread_barrier_destroy(&meeting);
 }
 
-RUN_TESTS(cmocka_unit_test(tasks_fork_and_join_their_own),
+static void meet_and_count(void *counts, size_t index) {
+    pthread_barrier_wait(&meeting);
+    ((size_t *)counts)[index] = pool_usable_processors();
+}
+
+/* Commands inherit that from the thread which starts them. */
+TEST(a_worker_may_use_every_processor) {
+    size_t counts[MEETERS];
+    pthread_barrier_init(&meeting, NULL, MEETERS);
+    struct pool *pool = pool_create(MEETERS);
+    pool_for_each(pool, MEETERS, meet_and_count, counts);
+    for (size_t i = 0; i < MEETERS; i++)
+        assert_int_equal(counts[i], pool_usable_processors());
+    pool_destroy(pool);
+    pthread_barrier_destroy(&meeting);
+}
+
+RUN_TESTS(cmocka_unit_test(a_worker_may_use_every_processor),
+          cmocka_unit_test(tasks_fork_and_join_their_own),
           cmocka_unit_test(for_each_visits_each_index_once), cmocka_unit_test(idle_threads_steal))

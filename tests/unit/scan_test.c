@@ -3,6 +3,7 @@
 
 #include "core/base/ascii.h"
 #include "core/base/search.h"
+#include "core/base/short_key.h"
 #include "tests/unit/check.h"
 
 enum { ROUNDS = 1500, LONGEST = 700 };
@@ -249,8 +250,29 @@ TEST(cell_ends_are_those_outside_sound_quotes) {
     buffer_release(&text);
 }
 
-RUN_TESTS(cmocka_unit_test(bytes_are_counted), cmocka_unit_test(texts_are_found),
-          cmocka_unit_test(every_byte_has_its_class),
+TEST(a_glance_sees_what_a_loop_does) {
+    struct arena arena = {0};
+    for (uint64_t seed = 1, round = 0; round < ROUNDS; round++, arena_reset(&arena)) {
+        struct slice text = random_text(&seed, SLICE("0123456789/:\xb5"), 64, &arena);
+        size_t digits = 0;
+        while (digits < GLANCE && ascii_is_digit(text.bytes[digits]))
+            digits++;
+        assert_int_equal(glance_until(~glance_between(glance_at(text.bytes), '0', '9')), digits);
+        struct slice changed = arena_copy(&arena, text);
+        ((char *)changed.bytes)[random_below(&seed, 40)] = 'x';
+        for (changed.size = 0; changed.size < 40; changed.size++) {
+            assert_int_equal(padded_has(changed, 'x'), slice_has(changed, 'x'));
+            assert_int_equal(keys_equal(changed, slice_first(text, changed.size)),
+                             !slice_has(changed, 'x'));
+            assert_false(
+                keys_equal(slice_first(text, changed.size), slice_first(text, changed.size + 1)));
+        }
+    }
+    arena_release(&arena);
+}
+
+RUN_TESTS(cmocka_unit_test(a_glance_sees_what_a_loop_does), cmocka_unit_test(bytes_are_counted),
+          cmocka_unit_test(texts_are_found), cmocka_unit_test(every_byte_has_its_class),
           cmocka_unit_test(cell_ends_are_those_outside_sound_quotes),
           cmocka_unit_test(lines_and_needles_are_found), cmocka_unit_test(words_are_found),
           cmocka_unit_test(marks_and_bytes_are_found))

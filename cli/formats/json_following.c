@@ -165,9 +165,9 @@ size_t json_fill_slots(const struct json_scanner *scanner, struct record *record
                        const struct wanted_names *wanted, struct arena *arena) {
     struct follower followers[MOST_ABREAST];
     struct party party = {followers, followers, NO_SLOT};
-    count = size_min(count, MOST_ABREAST);
     if (!scanner->skeletons || wanted->all)
-        return count;
+        return 1;
+    count = size_min(count, MOST_ABREAST);
     size_t size = fields_size_of_slots(wanted);
     char *heads = arena_zeroed(arena, count * size);
     for (size_t i = 0; i < count; i++)

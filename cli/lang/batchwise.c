@@ -2,7 +2,6 @@
  * other to the term's own evaluator, so that no rule of the language is stated here. */
 #include "cli/lang/batchwise.h"
 
-#include "cli/formats/json_skeletons.h"
 #include "cli/lang/functions.h"
 #include "cli/lang/operators.h"
 #include "cli/lang/paths.h"
@@ -48,14 +47,12 @@ static void each_word(struct frame *frame, const struct expr *expr, struct value
 }
 
 static void each_field(struct frame *frame, const struct expr *expr, struct value *values) {
-    struct record *records = frame->batch->records;
+    const struct record *records = frame->batch->records;
     const struct field_use use = *expr->use;
     size_t tried = 0;
     for (size_t i = until_found(frame, expr, values), count = frame->batch->count; i < count; i++) {
-        if (records[i].extra_size == 0 && i >= tried)
-            tried = i + json_fill_slots(&frame->json, &records[i], count - i, frame_wanted(frame),
-                                        frame->arena);
-        if (records[i].extra_size == 0 && frame_at(frame, i))
+        if (records[i].extra_size == 0 && frame_at(frame, i) &&
+            !frame_has_json_slots(frame, &tried))
             frame_need_fields(frame, true);
         const struct field_slot *slot = fields_slot(&records[i], &use.shape->wanted, use.slot);
         values[i] =
@@ -82,9 +79,32 @@ static void each_comparison_with_number(struct frame *frame, const struct expr *
 
 static void each_comparison(struct frame *frame, const struct expr *expr, struct value *values) {
     fill(frame, expr->operands[0], values);
-    for (size_t i = 0; frame_at(frame, i); i++)
+    unsigned known = 0; /* these two have a bit for each level */
+    unsigned holding = 0;
+    for (size_t i = 0; frame_at(frame, i); i++) {
+        unsigned level = values[i].kind == VALUE_LEVEL ? 1U << values[i].integer : 0;
+        if (known & level) {
+            values[i] = value_of_boolean(holding & level);
+            continue;
+        }
+        size_t notes = frame->batch->note_count;
         values[i] =
             value_of_boolean(compare_values(frame, expr, values[i], expr->operands[1]->constant));
+        known |= frame->batch->note_count == notes ? level : 0;
+        holding |= values[i].integer ? level : 0;
+    }
+}
+
+/* For `and` and `or`, whose first operand every record evaluates. */
+static void each_junction(struct frame *frame, const struct expr *expr, struct value *values) {
+    bool decisive = expr->evaluate == evaluate_or;
+    fill(frame, expr->operands[0], values);
+    for (size_t i = 0; frame_at(frame, i); i++) {
+        bool truth = value_is_true(values[i]);
+        for (size_t next = 1; truth != decisive && next < expr->count; next++)
+            truth = value_is_true(expr_evaluate(expr->operands[next], frame));
+        values[i] = value_of_boolean(truth);
+    }
 }
 
 static bool is_same_value(struct value a, struct value b) {
@@ -130,6 +150,8 @@ static loop_fn *loop_for(const struct expr *expr) {
         return each_comparison_with_number;
     if (expr->evaluate == evaluate_compare && only_first_varies(expr))
         return each_comparison;
+    if (expr->evaluate == evaluate_and || expr->evaluate == evaluate_or)
+        return each_junction;
     if (expr->evaluate == evaluate_call && only_first_varies(expr) &&
         !(expr->function->traits & VARIES))
         return each_call;

@@ -167,7 +167,9 @@ static struct value evaluate_row_time(const struct expr *expr, struct frame *fra
 
 static bool has_own_time(struct frame *frame) {
     struct slice text = record_text(frame->record);
-    return line_classify(&frame->recogniser, take_until(&text, '\n')).kind == LINE_TIMED;
+    struct line_class class = {0};
+    line_classify(&frame->recogniser, take_until(&text, '\n'), &class);
+    return class.kind == LINE_TIMED;
 }
 
 /* From a word in capitals that could be a bad level on, or nothing. */

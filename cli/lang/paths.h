@@ -1,6 +1,7 @@
 /* Reading the fields of the record in hand. */
 #pragma once
 
+#include "cli/formats/json_skeletons.h"
 #include "cli/lang/frame.h"
 
 /* The names to note for the next record. Until a batch has given its sample, that is all. */
@@ -21,6 +22,16 @@ void frame_add_members(struct frame *frame);
 /* Gives the record its fields if nothing has: those of its text as a JSON object. Unless `quietly`,
  * text that is not one is reported, once. */
 void frame_need_fields(struct frame *frame, bool quietly);
+
+/* For a loop that needs the fields of every record: tries the quick way on the next few at a time.
+ * `*tried` starts at zero. True if the record in hand has fields now. */
+static inline bool frame_has_json_slots(struct frame *frame, size_t *tried) {
+    size_t at = frame->position;
+    if (frame->record->extra_size == 0 && at >= *tried)
+        *tried = at + json_fill_slots(&frame->json, frame->record, frame->batch->count - at,
+                                      frame_wanted(frame), frame->arena);
+    return frame->record->extra_size > 0;
+}
 
 /* How many of the path's first steps are names. */
 size_t path_names(struct path path);

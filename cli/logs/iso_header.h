@@ -6,24 +6,33 @@
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
 
-/* Whether eight bytes have the digits and the marks of a form. */
-ALWAYS_INLINE bool iso_header_fits(const char *at, const char *lowest, const char *room) {
-    const uint64_t tops = 0x8080808080808080;
-    uint64_t above = word_at(at) ^ word_at(lowest);
-    return (((above + (~tops - word_at(room))) | above) & tops) == 0;
+/* Whether each of 16 bytes lies between those of two forms. */
+ALWAYS_INLINE bool iso_header_fits(const char *at, const char *lowest, const char *highest) {
+    glance base = glance_at(lowest);
+    return glance_bits((glance_test)(glance_at(at) - base <= glance_at(highest) - base)) ==
+           glance_first_bits(GLANCE);
 }
 
 /* `decimals` are the digits after the seconds. */
 bool iso_header_resolve(struct recogniser *recogniser, const char *time, struct slice decimals,
                         bool in_utc, struct instant *instant);
 
+/* Levels take turns in a way that no branch can predict, so two bytes choose the one to try. */
+#define ISO_LEVEL_ROW(first, fifth) ((2 * (first) + (fifth)) & 15)
+
 ALWAYS_INLINE enum level iso_header_level(const char *at) {
-    return memcmp(at, " INFO ", 6) == 0                                      ? LEVEL_INFO
-           : memcmp(at, " DEBUG ", 7) == 0                                   ? LEVEL_DEBUG
-           : memcmp(at, " WARN ", 6) == 0 || memcmp(at, " WARNING ", 9) == 0 ? LEVEL_WARN
-           : memcmp(at, " ERROR ", 7) == 0                                   ? LEVEL_ERROR
-           : memcmp(at, " TRACE ", 7) == 0                                   ? LEVEL_TRACE
-                                                                             : LEVEL_NONE;
+    static const struct {
+        char text[GLANCE];
+        uint8_t size, level;
+    } rows[16] = {[ISO_LEVEL_ROW('T', 'E')] = {" TRACE ", 7, LEVEL_TRACE},
+                  [ISO_LEVEL_ROW('D', 'G')] = {" DEBUG ", 7, LEVEL_DEBUG},
+                  [ISO_LEVEL_ROW('I', ' ')] = {" INFO ", 6, LEVEL_INFO},
+                  [ISO_LEVEL_ROW('W', ' ')] = {" WARN ", 6, LEVEL_WARN},
+                  [ISO_LEVEL_ROW('W', 'I')] = {" WARNING ", 9, LEVEL_WARN},
+                  [ISO_LEVEL_ROW('E', 'R')] = {" ERROR ", 7, LEVEL_ERROR}};
+    int row = ISO_LEVEL_ROW(at[1], at[5]);
+    size_t same = glance_until((glance_test)(glance_at(at) != glance_at(rows[row].text)));
+    return same >= rows[row].size ? rows[row].level : LEVEL_NONE;
 }
 
 struct iso_time {
@@ -34,14 +43,14 @@ struct iso_time {
 ALWAYS_INLINE bool iso_time_split(struct slice text, struct iso_time *time) {
     enum { TIME_SIZE = sizeof "2026-10-10 13:55:36" - 1 };
     const char *at = text.bytes;
-    if (text.size < TIME_SIZE || !iso_header_fits(at, "2000-00-", "\0\t\t\t\0\1\t\0") ||
-        !starts_in_form(slice_after(text, 8), "99") || !ascii_is_one_of(at[10], " T") ||
-        !iso_header_fits(at + 11, "00:00:00", "\2\t\0\5\t\0\5\t"))
+    if (text.size < TIME_SIZE || !iso_header_fits(at, "2000-00-00 00:00", "2999-19-99T29:59") ||
+        !iso_header_fits(at + 3, "0-00-00 00:00:00", "9-19-99T29:59:59") ||
+        !ascii_is_one_of(at[10], " T"))
         return false;
     time->rest = slice_after(text, TIME_SIZE);
     bool has_point = take_one_of(&time->rest, ".,");
-    time->decimals =
-        slice_first(time->rest, has_point ? count_while(time->rest, ascii_is_digit) : 0);
+    size_t digits = glance_until(~glance_between(glance_at(time->rest.bytes), '0', '9'));
+    time->decimals = slice_first(time->rest, has_point ? digits : 0);
     time->rest = slice_after(time->rest, time->decimals.size);
     time->in_utc = take_char(&time->rest, 'Z');
     return !has_point || time->decimals.size > 0;

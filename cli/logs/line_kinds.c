@@ -71,13 +71,7 @@ static bool is_plainly_timed(struct slice line) {
     return starts_in_form(line, "9999-99-99");
 }
 
-struct line_class line_classify_slowly(struct recogniser *recogniser, struct slice line) {
-    if (is_plainly_timed(line))
-        return (struct line_class){.kind = LINE_TIMED, .level = LEVEL_UNREAD};
-    if (starts_in_form(line, "\tat "))
-        return (struct line_class){.kind = LINE_INDENTED};
-    if (starts_in_form(line, "{\"") && slice_ends(line, SLICE("}")) && !line_may_be_docker(line))
-        return (struct line_class){.kind = LINE_OBJECT, .level = LEVEL_UNREAD};
+static struct line_class class_in_full(struct recogniser *recogniser, struct slice line) {
     struct arena mark = *recogniser->arena;
     struct bare_line bare = bare_line_of(recogniser, line);
     enum level level = LEVEL_NONE;
@@ -92,4 +86,21 @@ struct line_class line_classify_slowly(struct recogniser *recogniser, struct sli
                                bare.mark,     bare.is_stamped,
                                bare.is_part,  is_level_line,
                                (uint8_t)kind, kind == LINE_OBJECT ? LEVEL_UNREAD : (uint8_t)level};
+}
+
+static bool is_plainly_object(struct slice line) {
+    return starts_in_form(line, "{\"") && slice_ends(line, SLICE("}")) && !line_may_be_docker(line);
+}
+
+void line_classify_slowly(struct recogniser *recogniser, struct slice line,
+                          struct line_class *class) {
+    bool is_object = is_plainly_object(line);
+    if (is_object || is_plainly_timed(line)) {
+        class->kind = is_object ? LINE_OBJECT : LINE_TIMED;
+        class->level = LEVEL_UNREAD;
+    } else if (starts_in_form(line, "\tat ")) {
+        class->kind = LINE_INDENTED;
+    } else {
+        *class = class_in_full(recogniser, line);
+    }
 }

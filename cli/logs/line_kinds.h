@@ -30,11 +30,17 @@ struct line_class {
     uint8_t kind, level;
 };
 
-struct line_class line_classify_slowly(struct recogniser *recogniser, struct slice line);
+void line_classify_slowly(struct recogniser *recogniser, struct slice line,
+                          struct line_class *class);
 
-ALWAYS_INLINE struct line_class line_classify(struct recogniser *recogniser, struct slice line) {
+/* `class` starts zeroed. */
+ALWAYS_INLINE void line_classify(struct recogniser *recogniser, struct slice line,
+                                 struct line_class *class) {
     struct entry quick;
-    return iso_header_read(recogniser, line, 0, &quick)
-               ? (struct line_class){.kind = LINE_TIMED, .level = (uint8_t)quick.level}
-               : line_classify_slowly(recogniser, line);
+    if (iso_header_read(recogniser, line, 0, &quick)) {
+        class->kind = LINE_TIMED;
+        class->level = (uint8_t)quick.level;
+    } else {
+        line_classify_slowly(recogniser, line, class);
+    }
 }

@@ -75,14 +75,16 @@ static void heed_replacements(struct frame *frame, const struct record *line,
     frame->record = NULL;
 }
 
-ALWAYS_INLINE struct line_class class_at(struct frame *frame, struct line_class *classes,
-                                         const struct record *lines, size_t index) {
-    if (classes[index].kind != LINE_UNREAD)
-        return classes[index];
-    classes[index] = line_classify(&frame->recogniser, record_text(&lines[index]));
-    if (code_of(frame)->code.count > 0)
-        heed_replacements(frame, &lines[index], &classes[index]);
-    return classes[index];
+/* Gives the line its class if it has none yet. The classes start zeroed. */
+ALWAYS_INLINE bool ends_all_at(struct frame *frame, struct line_class *classes,
+                               const struct record *lines, size_t index) {
+    struct line_class *class = &classes[index];
+    if (class->kind == LINE_UNREAD) {
+        line_classify(&frame->recogniser, record_text(&lines[index]), class);
+        if (code_of(frame)->code.count > 0)
+            heed_replacements(frame, &lines[index], class);
+    }
+    return line_ends_all(class);
 }
 
 /* The first line from `at` on that ends all before it and may start what holds a needle. */
@@ -93,7 +95,7 @@ static size_t skip_unwanted(struct frame *frame, const struct needles *needles,
     size_t found = at;
     while (found < sorting->tail && lines[found + 1].text <= hit)
         found++;
-    while (!line_ends_all(class_at(frame, sorting->classes, lines, found)))
+    while (!ends_all_at(frame, sorting->classes, lines, found))
         found--;
     return found;
 }
@@ -122,13 +124,13 @@ static void join_middle(struct frame *frame, struct sorting *sorting) {
     for (size_t at = sorting->begin; at < sorting->tail;) {
         if (needles && (at = skip_unwanted(frame, needles, sorting, lines, at)) == sorting->tail)
             break;
-        if (line_ends_all(class_at(frame, sorting->classes, lines, at + 1))) {
+        if (ends_all_at(frame, sorting->classes, lines, at + 1)) {
             batch->records[batch->count++] = lines[at++];
             continue;
         }
         do
             joiner_add(joiner, &lines[at], sorting->classes[at], batch);
-        while (!line_ends_all(class_at(frame, sorting->classes, lines, ++at)));
+        while (!ends_all_at(frame, sorting->classes, lines, ++at));
         joiner_end(joiner, batch);
     }
     sorting->middle_count = batch->count - sorting->begin;
@@ -154,10 +156,10 @@ static void sort_lines(void *local, struct batch *batch) {
                       origin_input(lines[0].origin) == origin_input(lines[count - 1].origin) &&
                       batch->block.size < JOINER_MOST_HELD / 2;
     size_t first = 0;
-    while (first < count && !(line_ends_all(class_at(frame, classes, lines, first)) && has_middle))
+    while (first < count && !(ends_all_at(frame, classes, lines, first) && has_middle))
         first++;
     size_t last = count;
-    while (last > first && !line_ends_all(class_at(frame, classes, lines, --last)))
+    while (last > first && !ends_all_at(frame, classes, lines, --last))
         continue;
     *sorting = (struct sorting){classes, first, last};
     if (first < last)

@@ -98,10 +98,21 @@ static const struct format formats[] = {
 };
 static const struct format regex_format = {"", read_groups, TROUBLE_NO_MATCH, FORM_OTHER, ""};
 
+static bool has_no_fields(const struct batch *batch) {
+    uint32_t sizes = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        sizes |= batch->records[i].extra_size;
+    return sizes == 0;
+}
+
 static void parse_records(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct parse_code *parse = (const struct parse_code *)frame->code;
-    for (size_t i = 0; frame_at(frame, i); i++) {
+    bool goes_abreast =
+        parse->format->read == read_json && parse->code.count == 0 && has_no_fields(batch);
+    for (size_t i = 0, tried = 0; frame_at(frame, i); i++) {
+        if (goes_abreast && frame_has_json_slots(frame, &tried))
+            continue;
         struct value source = parse->code.count > 0
                                   ? expr_evaluate(parse->code.exprs[0], frame)
                                   : value_of_text(parse->format->read == read_any ||
@@ -114,9 +125,8 @@ static void parse_records(void *local, struct batch *batch) {
         fields_resume(&frame->fields, frame->record, frame_wanted(frame), frame->arena);
 
         bool fits = text.size > 0 && parse->format->read(frame, text);
-        if (!fits) {
+        if (!fits)
             fields_resume(&frame->fields, frame->record, frame_wanted(frame), frame->arena);
-        }
         if (!fits && parse->format != &any_format)
             frame_trouble(frame, parse->format->trouble, text);
         frame_end_fields(frame, fits ? FIT : UNFIT);

@@ -36,7 +36,7 @@ random_csv() {
 @test "an expression gives the same for a batch as for each record" {
     awk 'BEGIN {
         srand(7)
-        n = split("5|500|\"500\"|499.5|-7|123456789012|\"x\"|\"x\"|\"\"|null|true|[1]|\"a\\n\"|\"2026-03-14T10:00:00Z\"|\"2026-03-14T10:00:31Z\"", values, "|")
+        n = split("5|500|\"500\"|499.5|-7|123456789012|\"x\"|\"x\"|\"\"|null|true|\"info\"|\"error\"|[1]|\"a\\n\"|\"2026-03-14T10:00:00Z\"|\"2026-03-14T10:00:31Z\"", values, "|")
         for (i = 0; i < 400; i++) {
             if (rand() < 0.6) value = values[int(rand() * n) + 1]
             print i < 3 || rand() < 0.05 ? "no JSON" : rand() < 0.05 ? "{}" : "{\"v\": " value " }"
@@ -44,7 +44,8 @@ random_csv() {
     }' >in
     local expression stage option
     for expression in line '$2' '$4' .v .w '$2 >= 500' '.v < 500' '.v == 499.5' '.v == "x"' '.v > "2026-03-14"' \
-        'num(.v)' 'upper(.v)' 'bucket(time(.v), 1m)' 'len(.v) > 2'; do
+        'num(.v)' 'upper(.v)' 'bucket(time(.v), 1m)' 'len(.v) > 2' '.v > 5 and .w or $2 > 1' \
+        'level(.v) >= "warn"'; do
         for stage in 'map X' 'map X | limit 2' 'distinct by X, $1 | limit 9' 'sorted by X' \
             'stats sum(X) as s, max(X) as m by (X) ?? 0 as k' 'top 3 X as k'; do
             for option in -j1 --strict; do
@@ -152,7 +153,7 @@ END
         }
     }' >in
     local pipeline
-    for pipeline in 'map .v' 'count by .w, .k' 'filter .k == 1 | map lineno, .v.v, .w'; do
+    for pipeline in 'map .v' 'parse json | map .v, .w' 'count by .w, .k' 'filter .k == 1 | map lineno, .v.v, .w'; do
         everything -j1 --block-size 1 "$pipeline" in >expected
         everything -j3 "$pipeline" in | cmp - expected
     done

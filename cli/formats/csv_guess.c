@@ -171,6 +171,7 @@ static size_t take_usual_rows(struct walk *walk, size_t at) {
             !fill_slots(head, row, header.wanted, header.wanted + header.wanted_count))
             break;
         head->slots_of = walk->wanted;
+        head->header = header.self;
         record_set_extra(line, (struct slice){slots, size});
         ends.next += header.row.count;
         ends.row = lf + 1;

@@ -51,6 +51,11 @@ struct frame {
         struct entry entry;
     } entry; /* that was last read; see frame_entry */
 
+    struct frame_column {
+        const void *header; /* see fields_head */
+        size_t slot;
+    } time_column;
+
     /* Neighbouring records mostly have the same time. */
     struct known_time {
         struct instant instant;

@@ -30,7 +30,7 @@ static void read_own_fields(struct frame *frame, const struct wanted_names *own,
 
 static bool starts_with_time(const struct frame *frame) {
     struct slice text = record_text(frame->record);
-    size_t digits = count_while(text, ascii_is_digit);
+    size_t digits = size_min(ascii_leading_digits(text.bytes), text.size);
     if (digits < strlen("20261010") && frame->code->shape->has_header &&
         ascii_is_one_of(byte_at(text, digits), ",;"))
         return false; /* a row's number */
@@ -144,22 +144,28 @@ struct time_columns {
 
 static struct value evaluate_row_time(const struct expr *expr, struct frame *frame) {
     const struct time_columns *columns = expr->prepared;
-    const struct field_slot *only = NULL;
-    size_t filled = 0;
     const struct fields_head *head = fields_head_of(frame->record);
     if (frame->record->extra_size == 0 || head->slots_of != &frame->code->shape->wanted)
         return evaluate_time(expr, frame);
-    for (size_t i = 0; i < columns->count; i++) {
-        if (head->slots[columns->slots[i]].spelling) {
-            only = &head->slots[columns->slots[i]];
-            filled++;
+    /* The rows of one header have the same columns. */
+    struct frame_column *known = &frame->time_column;
+    if (!head->header || head->header != known->header) {
+        size_t filled = 0;
+        for (size_t i = 0; i < columns->count; i++) {
+            if (head->slots[columns->slots[i]].spelling) {
+                known->slot = columns->slots[i];
+                filled++;
+            }
         }
+        known->header = filled == 1 ? head->header : NULL;
+        if (filled != 1)
+            return evaluate_time(expr, frame);
     }
+    const struct field_slot *only = &head->slots[known->slot];
     frame_reading(frame);
     struct instant time;
-    struct slice text = filled == 1 && only->spelling == SPELLED_TEXT
-                            ? fields_text_in(frame->record, only)
-                            : empty_slice;
+    struct slice text =
+        only->spelling == SPELLED_TEXT ? fields_text_in(frame->record, only) : empty_slice;
     bool is_plain = iso_time_read(&frame->recogniser, text, &time) &&
                     (text.bytes == frame->record->text || !starts_with_time(frame));
     return is_plain ? value_of_instant(time) : evaluate_time(expr, frame);

@@ -127,6 +127,14 @@ END
     like runnel -q 'parse csv | map format, level, time | map $3' in
 }
 
+@test "rows of several headers each take their time from their own column" {
+    { echo n,ts && seq 300 | sed 's/$/,2026-03-14T09:00:00Z/'; } >a
+    { echo n,ts,@timestamp && seq 300 | sed 's/$/,2026-03-14T09:00:00Z,2026-03-15T09:00:00Z/'; } >b
+    { echo n,time && seq 300 | sed 's/$/,2026-03-16T09:00:00Z/'; } >c
+    try 'parse csv | sorted by .n | count by time' a b c
+    gives 2026-03-1{4,5,6}'T09:00:00Z\t300'
+}
+
 @test "asking for one part of a row does not hide another" {
     given 'time,level\n2026-03-14T09:00:00Z,warn\n' 'parse csv | map exception ?? "-", format, level, time | map $3, $4'
     gives 'warn\t2026-03-14T09:00:00Z'

@@ -22,7 +22,7 @@ enum fit { FIT, UNFIT, UNFIT_UNREPORTED };
 /* The start of the extra bytes, which need not be aligned. */
 struct __attribute__((packed, may_alias)) fields_head {
     const struct wanted_names *slots_of; /* NULL for a list */
-    const void *header; /* if not NULL, the records that share it fill the same slots */
+    const void *header; /* if not NULL, a mark of records that fill the same slots */
     enum fit fit;
     struct __attribute__((packed, may_alias)) field_slot {
         uint32_t offset; /* in the text, or with IN_EXTRA in the extra bytes */

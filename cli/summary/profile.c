@@ -39,8 +39,19 @@ static struct sighting sight_text(struct frame *frame, struct slice text) {
     return (struct sighting){PROFILE_TEXT, 0, profile_shown(text)};
 }
 
+/* Many logs have these, which look like the start of a number, a time and a duration. */
+static bool is_hex_id(struct slice text) {
+    glance seen = glance_at(text.bytes);
+    glance_test letters = glance_between(seen, 'a', 'f');
+    return text.size >= GLANCE &&
+           glance_until(~(letters | glance_between(seen, '0', '9'))) == GLANCE &&
+           glance_bits(letters & (glance_test)(seen != 'e'));
+}
+
 static struct sighting sight(struct frame *frame, struct value value, struct slice text) {
     struct number number;
+    if (value.kind == VALUE_TEXT && is_hex_id(text))
+        return (struct sighting){PROFILE_TEXT, 0, profile_shown(text)};
     if (value_read_number(value, &number))
         return (struct sighting){PROFILE_NUMBER, number.real, profile_shown(text)};
     switch (value.kind) {

@@ -212,6 +212,12 @@ END
     gives "$(sort -u in | wc -l)\t$(sort in | uniq -c | sort -rn | awk 'NR == 1 { print $1 }')"
 }
 
+@test "describe takes an id for text, and a long number for a number" {
+    given '{"a":"0123456789abcdef","b":"1234567890123456","c":"12345678901234e5","d":"12ab"}\n' \
+        'describe | filter .name ~ /^\./ | map .type'
+    gives text number number text
+}
+
 @test "describe counts on when it has met too many paths to remember" {
     awk 'BEGIN { for (i = 0; i < 40000; i++) printf "{\"a\":{\"b\":%d},\"z%d\":1}\n", i % 7, i }' >in
     try -q -j1 'describe | filter .name == ".a.b" | map .count, .distinct' in

@@ -2,11 +2,8 @@
 
 #include <stdint.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "core/base/slice.h"
-
-enum { SMALLEST_MAPPING = 128 << 10 };
 
 static void (*exhaustion_handler)(void);
 
@@ -49,24 +46,4 @@ void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t elemen
     if (*capacity > SIZE_MAX / element_size)
         memory_exhausted();
     return memory_resize(array, *capacity * element_size);
-}
-
-void *memory_pages(size_t size) {
-    if (size < SMALLEST_MAPPING)
-        return memory_zeroed(1, size);
-    /* A small page that is read first and written later faults twice, and interrupts every CPU. */
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (size < HUGE_PAGE ? MAP_POPULATE : 0);
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
-    if (pages == MAP_FAILED)
-        memory_exhausted();
-    if (size >= HUGE_PAGE)
-        madvise(pages, size, MADV_HUGEPAGE);
-    return pages;
-}
-
-void memory_release_pages(void *pages, size_t size) {
-    if (size < SMALLEST_MAPPING)
-        free(pages);
-    else
-        munmap(pages, size);
 }

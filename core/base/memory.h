@@ -22,7 +22,7 @@ void *memory_aligned(size_t size); /* to a cache line */
 /* Returns `array`, moved if need be, with room for `needed` elements. */
 void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t element_size);
 
-/* Zeroed memory for large state. It sits on huge pages where that pays, and goes straight back to
- * the system on release, which needs the same size. */
+/* Zeroed memory for large state. It sits on huge pages where that pays, and soon goes back to the
+ * system on release, which needs the same size. */
 void *memory_pages(size_t size);
 void memory_release_pages(void *pages, size_t size);

@@ -4,7 +4,7 @@
 
 #include <stdarg.h>
 
-#include "core/base/slice.h"
+#include "core/base/glance.h"
 
 struct buffer {
     char *bytes;
@@ -51,12 +51,14 @@ static inline void buffer_replace(struct buffer *buffer, struct slice bytes) {
 /* Copies a padded slice to padded memory. A short one takes one fixed-size move and no call.
  * What is copied of its padding may be where it goes. */
 static inline void copy_padded(char *to, struct slice padded) {
-    enum { SHORT = 32 };
-    char held[SHORT];
-    if (padded.size <= SHORT)
-        memcpy(to, memcpy(held, padded.bytes, SHORT), SHORT);
-    else
+    if (padded.size > 2 * (size_t)GLANCE) {
         memcpy(to, padded.bytes, padded.size);
+        return;
+    }
+    glance first = glance_at(padded.bytes);
+    glance second = glance_at(padded.bytes + GLANCE);
+    memcpy(to, &first, GLANCE);
+    memcpy(to + GLANCE, &second, GLANCE);
 }
 
 static inline void buffer_append_padded(struct buffer *buffer, struct slice padded) {

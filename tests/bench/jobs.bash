@@ -44,7 +44,7 @@ group_columns() {
     job 'five stages' access.log "$FIVE" 'java -cp . FiveStages access.log' \
         "chdb \"SELECT DISTINCT $CLICK_IP AS ip FROM $CLICK_LINES WHERE position(line, 'GET ') > 0 ORDER BY ip LIMIT 10\"" \
         "$(duck "SELECT DISTINCT ip FROM $ACCESS WHERE contains(request, 'GET ') ORDER BY ip LIMIT 10")"
-    job 'top 10, 200,000 keys' access.log 'top 10 $1' \
+    KEYS=222000 job 'top 10, 200,000 keys' access.log 'top 10 $1' \
         "chdb \"SELECT $CLICK_IP AS ip, count() AS n FROM $CLICK_LINES GROUP BY ip ORDER BY n DESC, ip LIMIT 10\"" \
         "$(duck "SELECT ip, count(*) AS n FROM $ACCESS GROUP BY ip ORDER BY n DESC, ip LIMIT 10")"
     job 'sorted, limit 10' access.log 'sorted | limit 10' \
@@ -53,11 +53,11 @@ group_columns() {
 }
 
 group_keys() {
-    job 'top 10, 2 million keys' keys.txt 'top 10' \
+    KEYS=2000000 job 'top 10, 2 million keys' keys.txt 'top 10' \
         "chdb \"SELECT line, count() AS n FROM $CLICK_KEYS GROUP BY line ORDER BY n DESC, line LIMIT 10\"" \
         "polars \"$POLARS_KEYS.group_by('line').len().sort(['len', 'line'], descending=[True, False]).head(10)\"" \
         "$(duck "SELECT line, count(*) AS n FROM read_csv('keys.txt', $BY_LINE) GROUP BY 1 ORDER BY n DESC, line LIMIT 10")"
-    SAME='sort' job 'distinct, 8 million keys' keys.txt distinct \
+    KEYS=2000000 SAME='sort' job 'distinct, 8 million keys' keys.txt distinct \
         "chdb \"SELECT line FROM $CLICK_KEYS GROUP BY line\"" "polars \"$POLARS_KEYS.unique()\"" \
         "$(duck "COPY (SELECT DISTINCT line FROM read_csv('keys.txt', $BY_LINE)) TO '/dev/stdout' (HEADER false)")"
     ROUNDS=3 job 'sorted, 8 million keys' keys.txt sorted 'sort keys.txt' \
@@ -124,7 +124,7 @@ group_variations() {
     job 'a thousand small files' 'small/*' 'filter "\" 503 "' "rg -I -j1 -F '\" 503 ' small/*"
     job 'keys already sorted' sorted.txt sorted 'sort sorted.txt'
     job 'keys all equal' equal.txt sorted 'sort equal.txt'
-    SAME='sort' job 'count by 2 million keys' keys.txt 'count by line' \
+    KEYS=2000000 SAME='sort' job 'count by 2 million keys' keys.txt 'count by line' \
         "$(duck "COPY (SELECT line, count(*) FROM read_csv('keys.txt', $BY_LINE) GROUP BY 1 ORDER BY 1) TO '/dev/stdout' (HEADER false, DELIMITER '\\t')")"
 }
 

@@ -174,18 +174,25 @@ static void take_tables(struct groups *to, struct groups *from) {
     from->packed = true;
 }
 
-/* A lane that uses the shards gives them three quarters of its memory. */
+/* A lane that uses the shards gives them three quarters of its memory. Once they spill, that also
+ * has to do for a table which each lane has taken. */
+static size_t shard_memory(const struct groups *shard) {
+    const struct grouper *grouper = shard->grouper;
+    size_t lanes = pool_parallelism(grouper->pool);
+    return lane_memory(grouper) / 4 * 3 * lanes /
+           (grouper->locks.count + (shard->packed ? lanes : 0));
+}
+
 static void update_shard(void *context, size_t shard, struct key_list list) {
     struct updating *updating = context;
     struct grouper *grouper = updating->own->grouper;
     struct groups *groups = &grouper->shards[shard];
     update_states(updating, groups, list);
-    size_t memory = lane_memory(grouper) / 4 * 3 * pool_parallelism(grouper->pool);
-    size_t overfill =
-        grouper->in_tables ? 0 : footprint_of(groups) / (memory / grouper->locks.count + 1);
-    if (overfill > 0 && !updating->full.grouper)
+    if (grouper->in_tables || footprint_of(groups) <= shard_memory(groups))
+        return;
+    if (!updating->full.grouper)
         take_tables(&updating->full, groups);
-    else if (overfill > 1)
+    else if (footprint_of(groups) > 2 * shard_memory(groups))
         groups_move_to_parts(groups, (size_t)(updating->own - grouper->lanes));
 }
 

@@ -157,7 +157,8 @@ static void compact_lane(struct sorter *sorter, struct sorter_lane *lane, bool t
 static void spill_and_go_on(struct sorter *sorter, struct sorter_lane *lane) {
     size_t size = lane->size;
     compact_lane(sorter, lane, true);
-    spine_grow(&lane->items, size_min(size, sorter->lane_memory));
+    if (size > 2 * (size_t)HUGE_PAGE)
+        spine_grow(&lane->items, size_min(size, sorter->lane_memory));
 }
 
 static size_t memory_needed(const struct sorter_lane *lane) {

@@ -50,7 +50,9 @@ void fields_append(struct field_writer *writer, struct field field) {
 void fields_add_members(struct field_writer *writer, const struct json_member *members,
                         size_t count, bool has_escaped_names) {
     const struct slice text = writer->text;
-    if (writer->head || has_escaped_names || count == 0 ||
+    if (count == 0)
+        return;
+    if (writer->head || has_escaped_names ||
         !slice_is_within(slice_between(members->name.bytes, slice_end(members[count - 1].value)),
                          text)) {
         for (const struct json_member *each = members; each < members + count; each++)

@@ -109,7 +109,7 @@ __attribute__((noinline)) static struct follower *take(const struct skeleton_ste
         return take_as(*step, THEN_WORD, party, slot);
     case THEN_END:
         return take_as(*step, THEN_END, party, NO_SLOT);
-    default:
+    default: /* the others are only their text */
         return take_as(*step, THEN_OPEN, party, slot);
     }
 }

@@ -17,7 +17,8 @@ ALWAYS_INLINE bool iso_header_fits(const char *at, const char *lowest, const cha
 bool iso_header_resolve(struct recogniser *recogniser, const char *time, struct slice decimals,
                         bool in_utc, struct instant *instant);
 
-/* Levels take turns in a way that no branch can predict, so two bytes choose the one to try. */
+/* Levels take turns in a way that no branch can predict, so two bytes choose the one to try. An
+ * empty row gives none. */
 #define ISO_LEVEL_ROW(first, fifth) ((2 * (first) + (fifth)) & 15)
 
 ALWAYS_INLINE enum level iso_header_level(const char *at) {

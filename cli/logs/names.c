@@ -111,7 +111,7 @@ static struct key {
     const struct known_name *row;
     bool is_step;
 } keys[2 * COUNT_OF(names)];
-static uint8_t places[PLACES];       /* a hash table of their indexes, from 1 on */
+static uint8_t places[PLACES];       /* a hash table of their indexes; keys[0] stays empty */
 static atomic_uint_least64_t filter; /* zero until they are there */
 
 static size_t place_of(struct slice name) {
@@ -128,7 +128,8 @@ static uint64_t add_key(struct key key) {
     size_t place = place_of(key.name);
     while (places[place])
         place = (place + 1) % PLACES;
-    keys[places[place] = ++count] = key;
+    places[place] = ++count;
+    keys[count] = key;
     char firsts[] = {ascii_lower(key.name.bytes[0]), ascii_upper(key.name.bytes[0])};
     return wanted_bit((struct slice){firsts, key.name.size}) |
            wanted_bit((struct slice){firsts + 1, key.name.size});

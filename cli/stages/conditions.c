@@ -35,7 +35,7 @@ static struct node *describe(struct builder *builder, lower_fn *lower, struct ex
 
 /* For lines that the source has found by the condition, or by an escape. Most blocks have none. */
 static size_t test_if_coloured(void *local, struct batch *batch, bool *holds, enum until until) {
-    if (!batch->is_plain)
+    if (!batch->has_no_escape)
         return test_records(local, batch, holds, until);
     memset(holds, true, batch->count);
     return batch->count;

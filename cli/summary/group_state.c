@@ -112,7 +112,7 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
     const struct group_code *code = (const struct group_code *)frame->code;
     const struct group_header *header = state;
     frame->keys.size = 0;
-    /* No longer than a key's prefix, which then turns most groups away. */
+    /* A count fits the seven bytes that the sorter compares first, which turns most groups away. */
     uint64_t word = htobe64(~header->count << 8);
     struct slice rarity = {(const char *)&word, sizeof word - 1};
     if (code->commonest_first && code->outer_keys == 0)

@@ -39,13 +39,14 @@ static struct sighting sight_text(struct frame *frame, struct slice text) {
     return (struct sighting){PROFILE_TEXT, 0, profile_shown(text)};
 }
 
-/* Many logs have these, which look like the start of a number, a time and a duration. */
+/* Many logs have these, which look like the start of a number, a time and a duration. Days and
+ * exponents are letters too. */
 static bool is_hex_id(struct slice text) {
     glance seen = glance_at(text.bytes);
     glance_test letters = glance_between(seen, 'a', 'f');
     return text.size >= GLANCE &&
            glance_until(~(letters | glance_between(seen, '0', '9'))) == GLANCE &&
-           glance_bits(letters & (glance_test)(seen != 'e'));
+           glance_bits(letters & ~glance_between(seen, 'd', 'e'));
 }
 
 static struct sighting sight(struct frame *frame, struct value value, struct slice text) {

@@ -2,6 +2,8 @@
  * member that comes back through memory takes as long to fetch as to find. */
 #pragma once
 
+#include <assert.h>
+
 #include "cli/values/json_tokens.h"
 
 struct json_member {
@@ -20,7 +22,9 @@ ALWAYS_INLINE const char *json_skip_space(const char *at) {
 }
 
 ALWAYS_INLINE const char *json_skip_string(const char *at, const char *end) {
-    return json_end_of_string(at + 1, end) + 1;
+    const char *quote = json_end_of_string(at + 1, end);
+    assert(quote);
+    return quote + 1;
 }
 
 const char *json_skip_brackets(const char *at, const char *end);

@@ -15,6 +15,8 @@
 enum { OFFSET_BITS = 29, CHUNK_BITS = 7, PLACE_BITS = OFFSET_BITS + CHUNK_BITS, WORD = 8 };
 enum { FIRST_CAPACITY = 64, BUCKET = 4, FIRST_CHUNK = 4 << 10 };
 
+#define LARGEST_CHUNK ((size_t)WORD << OFFSET_BITS)
+
 struct hash_map_chunk {
     char *bytes;
     size_t size;
@@ -96,10 +98,9 @@ static void resize(struct hash_map *map, size_t capacity) {
 }
 
 static void add_chunk(struct hash_map *map, size_t room) {
-    const size_t largest = (size_t)WORD << OFFSET_BITS;
     if (map->chunk_count + 1 == 1U << CHUNK_BITS)
         memory_exhausted();
-    size_t size = size_max(size_min(map->held + FIRST_CHUNK, largest), room);
+    size_t size = size_max(size_min(map->held + FIRST_CHUNK, LARGEST_CHUNK), room);
     map->chunks = memory_resize(map->chunks, (++map->chunk_count + 1) * sizeof *map->chunks);
     map->chunks[0] = map->chunks[map->chunk_count] =
         (struct hash_map_chunk){memory_pages(size), size};
@@ -112,7 +113,7 @@ void hash_map_init_like(struct hash_map *map, const struct hash_map *other) {
     if (other->count == 0)
         return;
     resize(map, other->capacity / 2);
-    add_chunk(map, (other->held + FIRST_CHUNK) / 2);
+    add_chunk(map, size_min((other->held + FIRST_CHUNK) / 2, LARGEST_CHUNK));
 }
 
 /* Returns its place. */

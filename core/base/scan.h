@@ -19,10 +19,10 @@ struct line_scan {
     const struct needles *needles; /* if not NULL, only lines that hold one are wanted */
     size_t at;
     uint32_t line_begin;
-    uint32_t lines; /* passed so far, wanted or not */
-    bool wanted;    /* the current line is known to hold a needle */
-    bool is_dense;  /* many of the latest lines were wanted */
-    bool is_plain;  /* the block is known to have no ESC */
+    uint32_t lines;     /* passed so far, wanted or not */
+    bool wanted;        /* the current line is known to hold a needle */
+    bool is_dense;      /* many of the latest lines were wanted */
+    bool has_no_escape; /* the block is known to have no ESC */
 };
 
 struct json_extent {

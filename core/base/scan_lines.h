@@ -15,17 +15,16 @@ INLINE struct probing probing_of(const struct needles *needles) {
     return (struct probing){needles->compared, needles->probe_count, needles->or_escape};
 }
 
-/* Returns function(..., probing), which is compiled once for each way of probing. */
-#define RETURN_BY_PROBING(needles, function, ...)                                        \
-    _Static_assert(FEWEST_PROBES == 2 && PROBES == 4, "there is a case for each count"); \
-    size_t count = (needles)->probe_count;                                               \
-    if ((needles)->compared)                                                             \
-        return count == 2   ? function(__VA_ARGS__, (struct probing){true, 2})           \
-               : count == 3 ? function(__VA_ARGS__, (struct probing){true, 3})           \
-                            : function(__VA_ARGS__, (struct probing){true, 4});          \
-    return count == 2   ? function(__VA_ARGS__, (struct probing){false, 2})              \
-           : count == 3 ? function(__VA_ARGS__, (struct probing){false, 3})              \
-                        : function(__VA_ARGS__, (struct probing){false, 4})
+_Static_assert(FEWEST_PROBES == 2 && PROBES == 4, "there is a case for each count");
+
+/* Calls function(..., probing), which is compiled once for each way of probing. */
+#define CALL_BY_PROBING(way, function, ...)                           \
+    ((way).compared ? CALL_BY_COUNT(way, true, function, __VA_ARGS__) \
+                    : CALL_BY_COUNT(way, false, function, __VA_ARGS__))
+#define CALL_BY_COUNT(way, compared, function, ...)                                             \
+    ((way).count == 2   ? function(__VA_ARGS__, (struct probing){compared, 2, (way).or_escape}) \
+     : (way).count == 3 ? function(__VA_ARGS__, (struct probing){compared, 3, (way).or_escape}) \
+                        : function(__VA_ARGS__, (struct probing){compared, 4, (way).or_escape}))
 
 /* In one large function, gcc would keep even the loop counters on the stack. */
 #define APART TARGET static __attribute__((noinline))
@@ -153,7 +152,6 @@ INLINE size_t end_of_line(const struct line_scan *now, size_t hit) {
 INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
                               struct probing probing) {
     struct line_scan now = *walk;
-    probing.or_escape = now.needles->or_escape;
     size_t found = 0;
     while (now.at < now.block.size && found < SCAN_SPANS) {
         size_t hit = now.at == 0 && now.needles->at_line_start ? 0 : next_hit(&now, probing);
@@ -171,7 +169,8 @@ INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
 }
 
 APART size_t sparse_lines(struct line_scan *walk, struct line_span *spans) {
-    RETURN_BY_PROBING(walk->needles, sparse_lines_by, walk, spans);
+    struct probing way = probing_of(walk->needles);
+    return CALL_BY_PROBING(way, sparse_lines_by, walk, spans);
 }
 
 /* The lines of a stretch, and its steps that have candidates. */
@@ -187,7 +186,6 @@ struct stretch {
 INLINE size_t list_stretch_by(struct stretch *restrict stretch, const struct line_scan *walk,
                               struct probing probing) {
     const struct line_scan now = *walk;
-    probing.or_escape = now.needles->or_escape && !now.is_plain;
     size_t size = COUNT_OF(stretch->steps) * STEP / (now.is_dense ? 1 : 4);
     size_t stop = size_min(now.block.size, now.at + size);
     size_t lines = 0;
@@ -207,7 +205,9 @@ INLINE size_t list_stretch_by(struct stretch *restrict stretch, const struct lin
 
 /* Returns how many lines end in it. */
 APART size_t list_stretch(struct stretch *restrict stretch, const struct line_scan *walk) {
-    RETURN_BY_PROBING(walk->needles, list_stretch_by, stretch, walk);
+    struct probing way = probing_of(walk->needles);
+    way.or_escape &= !walk->has_no_escape;
+    return CALL_BY_PROBING(way, list_stretch_by, stretch, walk);
 }
 
 /* Where most lines are wanted, stopping at each is slower than listing all the ends and candidates
@@ -235,7 +235,7 @@ APART size_t dense_lines(struct line_scan *walk, struct line_span *restrict span
     walk->is_dense = 3 * wanted > lines;
     /* One look for an escape then costs less than a look in each step, and spares later stages. */
     if (walk->is_dense && now.at == 0 && now.needles->or_escape)
-        walk->is_plain = !slice_has(now.block, '\033');
+        walk->has_no_escape = !slice_has(now.block, '\033');
     return wanted;
 }
 
@@ -250,7 +250,6 @@ TARGET static size_t find_lines(struct line_scan *walk, struct line_span spans[S
 
 INLINE size_t first_needle(struct slice text, const struct needles *needles,
                            struct probing probing) {
-    probing.or_escape = needles->or_escape;
     for (size_t at = 0; at < text.size; at += STEP) {
         uint64_t candidates = candidate_mask(text.bytes + at, needles, probing) & within(text, at);
         candidates = confirm(text, at, candidates, needles);
@@ -262,8 +261,8 @@ INLINE size_t first_needle(struct slice text, const struct needles *needles,
 
 TARGET static size_t find_needle(struct slice text, const struct needles *needles) {
     return needles->compared && needles->probe_count == PROBES
-               ? first_needle(text, needles, (struct probing){true, PROBES})
-               : first_needle(text, needles, (struct probing){false, PROBES});
+               ? first_needle(text, needles, (struct probing){true, PROBES, needles->or_escape})
+               : first_needle(text, needles, (struct probing){false, PROBES, needles->or_escape});
 }
 
 TARGET static size_t count_candidates(struct slice text, const struct needles *needles) {

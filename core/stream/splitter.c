@@ -43,7 +43,7 @@ uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64
             records[i] = record_of(line, first + spans[i].index);
         }
     }
-    batch->is_plain = is_first && walk.is_plain;
+    batch->has_no_escape = is_first && walk.has_no_escape;
     struct slice unended = slice_after(text, walk.line_begin);
     if (unended.size > 0 && (!walk.needles || walk.wanted))
         batch_append(batch, record_of(unended, first + walk.lines));

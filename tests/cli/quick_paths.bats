@@ -154,6 +154,7 @@ END
         srand(5)
         n = split("0|7|-1.5e3|12345678901234567890|true|null|\"\"|\"x\\ty\"|\"a text that goes on for more than two glances\"|[1,\"]\"]|{\"v\":2}|01|tru|\"", values, "|")
         for (i = 0; i < 6000; i++) {
+            if (i % 500 == 0) print "{}"
             printf "{\"k\":%d", i % 3
             for (j = 0; j < 3; j++)
                 if (rand() < 0.8) printf ",\"%s\":%s", j == 1 ? "w" : "v", values[int(rand() * (rand() < 0.9 ? n - 3 : n)) + 1]
@@ -213,9 +214,9 @@ END
 }
 
 @test "describe takes an id for text, and a long number for a number" {
-    given '{"a":"0123456789abcdef","b":"1234567890123456","c":"12345678901234e5","d":"12ab"}\n' \
+    given '{"a":"0123456789abcdef","b":"1234567890123456","c":"12345678901234e5","d":"100000000000000d"}\n' \
         'describe | filter .name ~ /^\./ | map .type'
-    gives text number number text
+    gives text number number duration
 }
 
 @test "describe counts on when it has met too many paths to remember" {

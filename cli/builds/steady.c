@@ -213,6 +213,19 @@ static bool take_varying(struct reading *at, struct slice word, bool has_digit) 
            take_id(at) || take_labelled(at);
 }
 
+static struct slice first_word(struct slice text, bool *has_digit) {
+    size_t size = 0;
+    for (size_t count = GLANCE; count == GLANCE; size += count) {
+        glance seen = glance_at(text.bytes + size);
+        glance_test digits = glance_between(seen, '0', '9');
+        glance_test letters = glance_between(seen | ('a' - 'A'), 'a', 'z');
+        count = size_min(glance_until(~(digits | letters | (glance_test)(seen == '_'))),
+                         text.size - size);
+        *has_digit |= glance_until(digits) < count;
+    }
+    return slice_first(text, size);
+}
+
 static void write_line(struct buffer *out, struct slice line) {
     char *begin = buffer_reserve(out, line.size + 1);
     char *to = begin;
@@ -226,10 +239,8 @@ static void write_line(struct buffer *out, struct slice line) {
             at.rest = slice_after(at.rest, 1);
             continue;
         }
-        struct slice word = slice_first(at.rest, 0);
         bool has_digit = false;
-        for (; word.size < at.rest.size && ascii_is_word(word.bytes[word.size]); word.size++)
-            has_digit |= ascii_is_digit(word.bytes[word.size]);
+        struct slice word = first_word(at.rest, &has_digit);
         at.before = slice_between(begin, to);
         if (take_varying(&at, word, has_digit)) {
             *to++ = '\1';

@@ -196,7 +196,7 @@ static void set_level(struct header *header, struct slice word) {
     header->written_level = word;
 }
 
-static bool names_failure(struct slice name) {
+ALWAYS_INLINE bool names_failure(struct slice name) {
     return slice_ends(name, SLICE("Exception")) || slice_ends(name, SLICE("Error"));
 }
 
@@ -213,7 +213,7 @@ static bool is_short_separator(struct token token) {
 static bool is_header_name(struct token token, struct slice rest, bool takes_words,
                            bool in_columns) {
     bool is_name = token.kind == TOKEN_IDENTIFIER && !names_failure(token.text) &&
-                   !slice_has(token.text, '=') && token.text.bytes[0] != '/';
+                   !padded_has(token.text, '=') && token.text.bytes[0] != '/';
     if (is_name && (token.has_colon || starts_in_form(rest, "\t")))
         return true;
     struct token next = take_token(&rest);

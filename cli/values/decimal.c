@@ -101,7 +101,8 @@ double decimal_to_real(struct decimal magnitude) {
     return real;
 }
 
-/* The whole root of its first 37 or 38 digits, which has 19. */
+/* The whole root of its first 37 or 38 digits has 19, too few to tell the nearest double every
+ * time. What that leaves over gives 15 more. */
 double decimal_square_root(struct decimal magnitude) {
     struct buffer text = {0};
     decimal_write_limbs(&text, magnitude);
@@ -114,7 +115,10 @@ double decimal_square_root(struct decimal magnitude) {
     for (uint64_t bit = (uint64_t)1 << 63; bit > 0; bit >>= 1)
         root |= (unsigned __int128)(root | bit) * (root | bit) <= square ? bit : 0;
     text.size = 0;
-    buffer_printf(&text, "%jue%d", (uintmax_t)root, (exponent - taken) / 2);
+    unsigned __int128 fraction = (square - (unsigned __int128)root * root) * 1000000000000000 /
+                                 (2 * (unsigned __int128)root + 1);
+    buffer_printf(&text, "%ju.%015jue%d", (uintmax_t)root, (uintmax_t)fraction,
+                  (exponent - taken) / 2);
     double real = strtod(text.bytes, NULL);
     buffer_release(&text);
     return real;

@@ -127,6 +127,11 @@ load helpers
     fails absent.log
 }
 
+@test "a deviation that lies nearly between two doubles is the nearer one" {
+    given '29139\n33917\n' 'stats stddev($1)'
+    gives 3378.5562005093243
+}
+
 @test "stats gives every aggregate" {
     given '4\n\n2\n9\n4\n1\n' -o logfmt 'stats count, count($1 > 3), sum($1), min($1), max($1), avg($1), median($1), p99($1), p1($1), stddev($1), first($1), last($1), count_distinct($1), collect($1) as all'
     gives 'count=6 count_2=3 sum_col1=20 min_col1=1 max_col1=9 avg_col1=4 median_col1=4 p99_col1=9 p1_col1=1 stddev_col1=3.082207001484488 first_col1=4 last_col1=1 count_distinct_col1=4 all="[\\"4\\",\\"2\\",\\"9\\",\\"4\\",\\"1\\"]"'

@@ -26,7 +26,7 @@ static void add_step(struct lesson *lesson, const struct skeleton_step *step) {
     for (; *link; link = &lesson->last->sibling, siblings++) {
         const struct skeleton_step *known = lesson->last = *link;
         if (known->size == step->size && known->then == step->then &&
-            memcmp(&known->text, &step->text, sizeof step->text) == 0)
+            !glance_bits((glance_test)(known->text != step->text)))
             return;
     }
     lesson->last = NULL;

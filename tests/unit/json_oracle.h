@@ -88,7 +88,8 @@ static inline bool json_slots_agree(const struct json_scanner *learned, struct r
     struct json_scanner fresh = {0};
     struct field_writer writer = {0};
     bool agrees = true;
-    for (const struct record *line = lines; line < lines + count; line++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct record *line = &lines[i];
         if (line->extra_size == 0)
             continue;
         struct record alone = *line;

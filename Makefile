@@ -23,7 +23,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DRUNNEL_VERSION='"$(V
 TUNING := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(TUNING) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
-LDLIBS ?= -lpcre2-8 -ljansson -lutf8proc -lisal -ldl -lm
+LDLIBS ?= -lpcre2-8 -ljansson -lutf8proc -ldl -lm
 
 BUILD_PACKAGES := gcc libc6-dev libpcre2-dev libjansson-dev libutf8proc-dev libxxhash-dev \
 	libisal-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev libarchive-dev libncurses-dev
@@ -110,7 +110,7 @@ deb: $(PROGRAM)
 	cd $(DEB) && depends=$$(dpkg-shlibdeps -O debian/runnel/usr/bin/runnel) && printf '%s\n' \
 		'Package: runnel' 'Version: $(VERSION)' "Architecture: $$(dpkg --print-architecture)" \
 		'Maintainer: $(MAINTAINER)' "Installed-Size: $$(du -sk debian/runnel | cut -f1)" \
-		"Depends: $${depends#*=}, libzstd1, liblzma5, libbz2-1.0, liblz4-1, libarchive13, libncursesw6" 'Recommends: tzdata' 'Section: utils' 'Priority: optional' \
+		"Depends: $${depends#*=}, libisal2, libzstd1, liblzma5, libbz2-1.0, liblz4-1, libarchive13, libncursesw6" 'Recommends: tzdata' 'Section: utils' 'Priority: optional' \
 		'Description: filter, reshape and count lines and logs' \
 		' One pipeline language in place of grep, awk, sort, uniq, jq and xargs,' \
 		' run in parallel over files, pipes and live logs.' > debian/runnel/DEBIAN/control

@@ -14,6 +14,8 @@
 #include "core/base/memory.h"
 
 /* clang-format off */
+#define ISAL_FUNCTIONS(X) \
+    X(isal_inflate_init) X(isal_read_gzip_header) X(isal_inflate)
 #define ZSTD_FUNCTIONS(X) \
     X(ZSTD_createDCtx) X(ZSTD_dParam_getBounds) X(ZSTD_DCtx_setParameter) \
     X(ZSTD_decompressStream) X(ZSTD_getErrorCode) X(ZSTD_isError) X(ZSTD_freeDCtx)
@@ -26,6 +28,7 @@
     X(LZ4F_freeDecompressionContext)
 /* clang-format on */
 
+LIBRARY(libisal, "libisal.so.2", ISAL_FUNCTIONS);
 LIBRARY(libzstd, "libzstd.so.1", ZSTD_FUNCTIONS);
 LIBRARY(libxz, "liblzma.so.5", XZ_FUNCTIONS);
 LIBRARY(libbzip2, "libbz2.so.1", BZIP2_FUNCTIONS);
@@ -62,7 +65,7 @@ static bool gzip_step(void *state, struct codec_step *step) {
     while (gzip->place == BETWEEN_MEMBERS && slice_take(&step->in, SLICE("\0")))
         continue;
     if (gzip->place == BETWEEN_MEMBERS && step->in.size > 0) {
-        isal_inflate_init(inflate);
+        libisal.isal_inflate_init(inflate);
         gzip->header = (struct isal_gzip_header){0};
         gzip->place = IN_HEADER;
     }
@@ -70,13 +73,14 @@ static bool gzip_step(void *state, struct codec_step *step) {
     inflate->avail_in = (uint32_t)step->in.size;
     inflate->next_out = (uint8_t *)step->out;
     inflate->avail_out = (uint32_t)step->room;
-    int status = gzip->place == IN_HEADER ? isal_read_gzip_header(inflate, &gzip->header) : 0;
+    int status =
+        gzip->place == IN_HEADER ? libisal.isal_read_gzip_header(inflate, &gzip->header) : 0;
     if (gzip->place == IN_HEADER && status == ISAL_DECOMP_OK) {
         inflate->crc_flag = ISAL_GZIP_NO_HDR_VER;
         gzip->place = IN_BODY;
     }
     if (gzip->place == IN_BODY) {
-        status = isal_inflate(inflate);
+        status = libisal.isal_inflate(inflate);
         gzip->place = inflate->block_state == ISAL_BLOCK_FINISH ? BETWEEN_MEMBERS : IN_BODY;
     }
     advance(step, inflate->avail_in, inflate->avail_out);
@@ -253,7 +257,7 @@ static void iconv_end(void *converter) {
 
 #define ABOUT_DATA(name) "the " name " data is damaged", "the " name " data is cut short"
 
-const struct codec gzip_codec = {gzip_start, gzip_step, free, ABOUT_DATA("gzip")};
+const struct codec gzip_codec = {gzip_start, gzip_step, free, ABOUT_DATA("gzip"), &libisal_library};
 const struct codec zstd_codec = {zstd_start, zstd_step, zstd_end, ABOUT_DATA("zstd"),
                                  &libzstd_library};
 const struct codec xz_codec = {xz_start, xz_step, xz_end, ABOUT_DATA("xz"), &libxz_library};

@@ -100,10 +100,9 @@ static void each_junction(struct frame *frame, const struct expr *expr, struct v
     bool decisive = expr->evaluate == evaluate_or;
     fill(frame, expr->operands[0], values);
     for (size_t i = 0; frame_at(frame, i); i++) {
-        bool truth = value_is_true(values[i]);
-        for (size_t next = 1; truth != decisive && next < expr->count; next++)
-            truth = value_is_true(expr_evaluate(expr->operands[next], frame));
-        values[i] = value_of_boolean(truth);
+        bool is_decided =
+            value_is_true(values[i]) == decisive || any_operand_is(expr, 1, frame, decisive);
+        values[i] = value_of_boolean(is_decided == decisive);
     }
 }
 

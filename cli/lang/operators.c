@@ -40,19 +40,19 @@ struct value evaluate_not(const struct expr *expr, struct frame *frame) {
     return value_of_boolean(!value_is_true(expr_evaluate(expr->operands[0], frame)));
 }
 
-static bool any_operand_is(const struct expr *expr, struct frame *frame, bool truth) {
-    for (size_t i = 0; i < expr->count; i++)
+bool any_operand_is(const struct expr *expr, size_t first, struct frame *frame, bool truth) {
+    for (size_t i = first; i < expr->count; i++)
         if (value_is_true(expr_evaluate(expr->operands[i], frame)) == truth)
             return true;
     return false;
 }
 
 struct value evaluate_and(const struct expr *expr, struct frame *frame) {
-    return value_of_boolean(!any_operand_is(expr, frame, false));
+    return value_of_boolean(!any_operand_is(expr, 0, frame, false));
 }
 
 struct value evaluate_or(const struct expr *expr, struct frame *frame) {
-    return value_of_boolean(any_operand_is(expr, frame, true));
+    return value_of_boolean(any_operand_is(expr, 0, frame, true));
 }
 
 struct value evaluate_default(const struct expr *expr, struct frame *frame) {

@@ -14,6 +14,9 @@ evaluate_fn evaluate_contains;
 evaluate_fn evaluate_contains_literal; /* the second operand is constant `struct needles` */
 evaluate_fn evaluate_in_set;           /* the first operand is a constant list, as a set */
 
+/* Evaluates the operands from `first` on, until one has that truth. */
+bool any_operand_is(const struct expr *expr, size_t first, struct frame *frame, bool truth);
+
 /* The answer of a comparison whose sides have these values. */
 bool compare_values(struct frame *frame, const struct expr *expr, struct value left,
                     struct value right);

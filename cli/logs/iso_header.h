@@ -50,7 +50,7 @@ ALWAYS_INLINE bool iso_time_split(struct slice text, struct iso_time *time) {
         return false;
     time->rest = slice_after(text, TIME_SIZE);
     bool has_point = take_one_of(&time->rest, ".,");
-    size_t digits = glance_until(~glance_between(glance_at(time->rest.bytes), '0', '9'));
+    size_t digits = glance_leading_digits(time->rest.bytes);
     time->decimals = slice_first(time->rest, has_point ? digits : 0);
     time->rest = slice_after(time->rest, time->decimals.size);
     time->in_utc = take_char(&time->rest, 'Z');

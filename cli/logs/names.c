@@ -145,10 +145,14 @@ static void fill_keys(void) {
     filter = bits;
 }
 
-uint64_t picker_filter(void) {
+static void need_keys(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!filter)
         pthread_once(&once, fill_keys);
+}
+
+uint64_t picker_filter(void) {
+    need_keys();
     return filter;
 }
 
@@ -309,7 +313,8 @@ __attribute__((noinline)) static void offer_from(struct picker *picker, size_t p
 }
 
 void picker_offer(struct picker *picker, const struct field *field, bool in_opening) {
-    if (field->name.size > 0 && picker_filter() && places[place_of(field->name)])
+    need_keys();
+    if (field->name.size > 0 && places[place_of(field->name)])
         offer_from(picker, place_of(field->name), field, in_opening);
 }
 

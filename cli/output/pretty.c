@@ -79,7 +79,7 @@ static void write_harmless(struct buffer *out, struct slice text, bool is_verbat
 
 static void write_with_care(struct printer *printer, struct slice text, const char *color) {
     struct slice whole = record_text(printer->frame.record);
-    bool is_inside = text.bytes >= whole.bytes && slice_end(text) <= slice_end(whole);
+    bool is_inside = slice_is_within(text, whole);
     bool is_verbatim = is_inside && !printer->frame.code->shape->has_header;
     if (!printer->marks) {
         write_harmless(printer->out, text, is_verbatim);

@@ -11,6 +11,10 @@
 #include "cli/formats/quoted.h"
 #include "cli/input/decoding.h"
 #include "cli/lang/lexer.h"
+#include "core/os/library.h"
+
+#define CHECKSUM_FUNCTIONS(X) X(crc32_gzip_refl) X(crc64_ecma_refl)
+LIBRARY(libisal, "libisal.so.2", CHECKSUM_FUNCTIONS);
 
 static int compare_variables(const void *a, const void *b) {
     return slice_compare(((const struct variable *)a)->name, ((const struct variable *)b)->name);
@@ -62,12 +66,14 @@ static void write_fingerprint(char *to, size_t size, struct script *script,
             state_write_word(&meaning, slice_of(scope->replacements[i]));
 
     snprintf(to, size, "%016" PRIx64,
-             crc64_ecma_refl(0, (const unsigned char *)meaning.bytes, meaning.size));
+             libisal.crc64_ecma_refl(0, (const unsigned char *)meaning.bytes, meaning.size));
     buffer_release(&meaning);
 }
 
 struct state_format *state_format_make(struct script *script, const struct scope *scope,
                                        struct catalog *catalog, char terminator) {
+    if (!library_load(&libisal_library))
+        script_fail(script, script->text, "states need the library %s", libisal_library.file);
     const struct calendar utc = {0};
     struct state_format *format = ARENA_NEW(script->arena, struct state_format);
     format->catalog = catalog;
@@ -103,8 +109,8 @@ const char *state_read_zone(struct catalog *catalog, struct arena *arena) {
 }
 
 uint32_t state_checksum(uint32_t sum, struct slice line) {
-    sum = crc32_gzip_refl(sum, (const unsigned char *)line.bytes, line.size);
-    return crc32_gzip_refl(sum, (const unsigned char *)"\n", 1);
+    sum = libisal.crc32_gzip_refl(sum, (const unsigned char *)line.bytes, line.size);
+    return libisal.crc32_gzip_refl(sum, (const unsigned char *)"\n", 1);
 }
 
 void state_write_word(struct buffer *out, struct slice bytes) {

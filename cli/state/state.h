@@ -28,7 +28,7 @@ struct state_format *state_format_make(struct script *script, const struct scope
 /* The zone of the first state in a catalog that has been listed, and can be read again. */
 const char *state_read_zone(struct catalog *catalog, struct arena *arena);
 
-/* Adds a line, without its end, to a state's checksum. */
+/* Adds a line, without its end, to a state's checksum. A format must have been made. */
 uint32_t state_checksum(uint32_t sum, struct slice line);
 
 /* Appends a space, then `bytes` as a word of printable ASCII. */

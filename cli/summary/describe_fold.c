@@ -278,28 +278,31 @@ static bool add_members(struct frame *frame, struct field_path *parent, struct s
     bool is_large = object.size > LARGE;
     bool has_any = false;
     for (struct json_member member; json_next_member(&object, &member); has_any = true) {
-        struct arena mark;
+        struct field field = {member.name, member.value, SPELLED_JSON};
         if (is_large)
-            mark = *frame->arena;
-        add_field(frame, &siblings, &(struct field){member.name, member.value, SPELLED_JSON},
-                  depth);
-        if (is_large)
-            arena_rewind(frame->arena, &mark);
+            add_field_and_forget(frame, &siblings, &field, depth);
+        else
+            add_field(frame, &siblings, &field, depth);
     }
     return has_any;
 }
 
 /* A list has each name once, but that of a huge record is too large. */
+static void add_fields_unlisted(struct frame *frame, struct field_path *parent) {
+    struct siblings siblings = {parent, &parent->first};
+    size_t cursor = 0;
+    for (struct field field; fields_next(frame->record, &cursor, &field);)
+        add_field_and_forget(frame, &siblings, &field, 0);
+}
+
 static void add_fields(struct frame *frame, struct field_path *parent) {
     enum { LARGEST_LISTED = 1 << 20 };
-    struct siblings siblings = {parent, &parent->first};
-    size_t count = 0;
     if (frame->record->text_size > LARGEST_LISTED) {
-        struct siblings own = siblings;
-        for (struct field field; fields_next(frame->record, &count, &field);)
-            add_field_and_forget(frame, &own, &field, 0);
+        add_fields_unlisted(frame, parent);
         return;
     }
+    struct siblings siblings = {parent, &parent->first};
+    size_t count = 0;
     struct arena mark = *frame->arena; /* memory that is used again is still in the cache */
     const struct field *fields = fields_list(frame->record, frame->arena, &count);
     for (size_t i = 0; i < count; i++)

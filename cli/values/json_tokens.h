@@ -8,7 +8,7 @@
 ALWAYS_INLINE const char *json_pass_digits(const char *at, const char *end) {
     const char *first = at;
     for (size_t count = GLANCE; count == GLANCE && at < end; at += count)
-        count = glance_until(~glance_between(glance_at(at), '0', '9'));
+        count = glance_leading_digits(at);
     if (at >= end)
         return end > first ? end : NULL;
     return at > first ? at : NULL;
@@ -16,7 +16,7 @@ ALWAYS_INLINE const char *json_pass_digits(const char *at, const char *end) {
 
 ALWAYS_INLINE const char *json_pass_number(const char *at, const char *end) {
     /* Most are whole and above zero. Where they end then waits for no other test. */
-    size_t digits = glance_until(~glance_between(glance_at(at), '0', '9'));
+    size_t digits = glance_leading_digits(at);
     if (digits > 0 && *at != '0' && at + digits < end && ascii_is_one_of(at[digits], ",}"))
         return at + digits;
     at += *at == '-';

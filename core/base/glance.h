@@ -45,6 +45,11 @@ ALWAYS_INLINE size_t glance_until(glance_test holds) {
     return (unsigned)__builtin_ctz(glance_bits(holds) | 1U << GLANCE);
 }
 
+/* How many of the bytes are digits, from the first on. */
+ALWAYS_INLINE size_t glance_leading_digits(const char *bytes) {
+    return glance_until(~glance_between(glance_at(bytes), '0', '9'));
+}
+
 /* The bits of the first `size` bytes of two glances. */
 ALWAYS_INLINE uint32_t glance_first_bits(size_t size) {
     return (uint32_t)(((uint64_t)1 << size) - 1);

@@ -103,7 +103,10 @@ static void *work(void *argument) {
 /* Linux may queue a new thread behind its parent, and leave an idle processor so for 10 ms. So the
  * thread is barred from its parent's until it runs. */
 static bool start_worker(struct worker *worker) {
-    cpu_set_t others = worker->pool->processors;
+    struct pool *pool = worker->pool;
+    if (pool->started == 0)
+        sched_getaffinity(0, sizeof pool->processors, &pool->processors);
+    cpu_set_t others = pool->processors;
     CPU_CLR((size_t)sched_getcpu(), &others);
     pthread_attr_t elsewhere;
     pthread_attr_init(&elsewhere);
@@ -121,7 +124,6 @@ struct pool *pool_create(size_t parallelism) {
     pthread_cond_init(&pool->for_idle, NULL);
     pthread_cond_init(&pool->for_joiners, NULL);
     pool->parallelism = parallelism;
-    sched_getaffinity(0, sizeof pool->processors, &pool->processors);
     for (size_t i = 0; i < parallelism; i++) {
         pool->workers[i].pool = pool;
         pthread_mutex_init(&pool->workers[i].lock, NULL);

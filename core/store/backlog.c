@@ -60,12 +60,12 @@ struct backlog_step backlog_keep_first(const uint64_t *most) {
     return (struct backlog_step){{.code = (void *)most}, keep_first};
 }
 
-static void restart(const struct backlog *backlog, struct sorter **sorter) {
+static void renew_waiting(struct backlog *backlog) {
     struct sorter_options options = backlog->options;
-    options.is_walked = sorter == &backlog->waiting;
-    if (*sorter)
-        sorter_destroy(*sorter);
-    *sorter = sorter_create(options);
+    options.is_walked = true;
+    if (backlog->waiting)
+        sorter_destroy(backlog->waiting);
+    backlog->waiting = sorter_create(options);
 }
 
 struct backlog *backlog_create(const struct sink *sink, struct state_rules rules,
@@ -87,8 +87,8 @@ struct backlog *backlog_create(const struct sink *sink, struct state_rules rules
     spill_init(&backlog->record_file, run->budget);
     state_runs_init(&backlog->states, run->budget);
     sem_init(&backlog->chore_done, 0, 0);
-    restart(backlog, &backlog->waiting);
-    restart(backlog, &backlog->leaving);
+    renew_waiting(backlog);
+    backlog->leaving = sorter_create(backlog->options);
     return backlog;
 }
 
@@ -342,7 +342,7 @@ static void settle(struct backlog *backlog) {
     sorter_divide(backlog->waiting, walks);
     pool_for_each(backlog->options.pool, walks, take_walk, backlog);
     state_runs_add(&backlog->states, backlog->changed, walks);
-    restart(backlog, &backlog->waiting);
+    renew_waiting(backlog);
     backlog->moment_count = 0;
     backlog->settled_arrivals = backlog->arrivals;
     sorter_finish(backlog->leaving);
@@ -386,7 +386,8 @@ enum flow backlog_drain(struct backlog *backlog, struct batch *batch) {
     await_chores(backlog);
     spliterator_destroy(backlog->left);
     backlog->left = NULL;
-    restart(backlog, &backlog->leaving);
+    sorter_destroy(backlog->leaving);
+    backlog->leaving = sorter_create(backlog->options);
     return FLOW_CONTINUE;
 }
 

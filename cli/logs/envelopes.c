@@ -99,10 +99,7 @@ struct slice envelope_of_docker(const struct json_scanner *json, struct envelope
                                 struct arena *arena) {
     struct slice line = {0};
     *envelope = (struct envelope){empty_slice, empty_slice, empty_slice};
-    bool has_log = false;
-    for (size_t i = 0; i < json->member_count; i++)
-        has_log |= slice_equal(json->members[i].name, SLICE("log"));
-    for (size_t i = 0; has_log && i < json->member_count; i++) {
+    for (size_t i = 0; i < json->member_count; i++) {
         struct json_member member = json->members[i];
         if (slice_equal(member.name, SLICE("stream")))
             envelope->stream = member.value;

@@ -29,14 +29,6 @@ TARGET static inline uint64_t below_mask(const char *bytes, unsigned limit) {
              top_bits(_mm256_adds_epu8(load(bytes + 32), lift)) << 32);
 }
 
-#define HAS_RANGE_MASK
-TARGET static inline uint64_t range_mask(const char *bytes, char first, char last) {
-    __m256i shift = _mm256_set1_epi8((char)(INT8_MAX - last));
-    __m256i below = _mm256_set1_epi8((char)(INT8_MAX - last + first - 1));
-    return top_bits(_mm256_cmpgt_epi8(_mm256_add_epi8(load(bytes), shift), below)) |
-           top_bits(_mm256_cmpgt_epi8(_mm256_add_epi8(load(bytes + 32), shift), below)) << 32;
-}
-
 /* The blanks differ in their low halves, so a byte is one if that half looks up the byte itself. */
 #define HAS_BLANK_BITS
 TARGET static inline uint64_t blank_bits(const char *bytes) {

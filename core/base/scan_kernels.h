@@ -7,7 +7,7 @@
  *   below_mask(p, limit)    which are below `limit`, from 1 to 128
  *   compared_mask(p, probes, count)  where each of the probes finds its byte; see needles.h
  *   bucket_mask(p, probes, count)    at least those where they agree on a bucket
- * and may have its own list_bits, blank_bits or range_mask, if it defines HAS_LIST_BITS and so on.
+ * and may have its own list_bits or blank_bits, if it defines HAS_LIST_BITS or HAS_BLANK_BITS.
  */
 #include <endian.h>
 
@@ -111,11 +111,9 @@ TARGET static bool check_ascii(struct slice text) {
     return true;
 }
 
-#ifndef HAS_RANGE_MASK
 INLINE uint64_t range_mask(const char *step, char first, char last) {
     return below_mask(step, (unsigned)last + 1) & ~below_mask(step, (unsigned)first);
 }
-#endif
 
 TARGET static size_t find_first_unprintable(struct slice text) {
     for (size_t at = 0; at < text.size; at += STEP) {

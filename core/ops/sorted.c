@@ -41,6 +41,7 @@ static enum flow sorted_accept(struct sink *sink, struct batch *batch) {
     bool has_ties = !is_bare || ((const struct keyed_stage *)sink->stage)->keys;
     for (size_t i = 0; i < batch->count; i++) {
         const struct record *record = &batch->records[i];
+        /* Under a limit most are turned away, and need no item made. */
         if (sorter_admits(sorting->sorter, sink->lane, keys[i]))
             sorter_add(
                 sorting->sorter, sink->lane,

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/base/serial.h"
 
 enum { TOKENS_PER_BATCH = 32 };
 
@@ -183,13 +184,15 @@ static void deliver(struct segment *segment, struct lane *lane) {
         unpark_oldest(segment, lane);
     segment->ending |= step == STEP_END;
     segment->delivering = true;
-    pthread_mutex_unlock(&segment->base.lock);
+    serial_enter(); /* without the lock too, one lane delivers at a time */
+    spliterator_unlock(&segment->base);
 
     enum flow flow = run_ordered(segment, step, lane->batch);
     if (segment->reports)
         segment->run->report(segment->run->context, lane->batch);
 
-    pthread_mutex_lock(&segment->base.lock);
+    spliterator_lock(&segment->base);
+    serial_leave();
     lane->batch->number = segment->base.next_number++;
     segment->delivering = false;
     segment->draining = flow == FLOW_MORE;
@@ -203,6 +206,12 @@ static void deliver(struct segment *segment, struct lane *lane) {
 static bool can_deliver(const struct segment *segment) {
     return !segment->delivering && (segment->draining || *oldest_slot(segment) ||
                                     (segment->upstream_ended && segment->reserved == 0));
+}
+
+static void await_change(struct segment *segment) {
+    unsigned depth = serial_pause();
+    pthread_cond_wait(&segment->changed, &segment->base.lock);
+    serial_resume(depth);
 }
 
 static enum pull pull_locked(struct segment *segment, struct lane *lane) {
@@ -222,7 +231,7 @@ static enum pull pull_locked(struct segment *segment, struct lane *lane) {
         if (!segment->upstream_ended && has_room(segment))
             paused = work(segment, lane) == PULL_LATER;
         else
-            pthread_cond_wait(&segment->changed, &segment->base.lock);
+            await_change(segment);
     }
 }
 

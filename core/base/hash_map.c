@@ -97,10 +97,15 @@ static void resize(struct hash_map *map, size_t capacity) {
     release_slots(&old);
 }
 
+/* Powers of two share huge pages. */
+static size_t chunk_size_within(size_t most) {
+    return (size_t)1 << (63 - __builtin_clzll(size_min(most, LARGEST_CHUNK)));
+}
+
 static void add_chunk(struct hash_map *map, size_t room) {
     if (map->chunk_count + 1 == 1U << CHUNK_BITS)
         memory_exhausted();
-    size_t size = size_max(size_min(map->held + FIRST_CHUNK, LARGEST_CHUNK), room);
+    size_t size = size_max(chunk_size_within(map->held + FIRST_CHUNK), room);
     map->chunks = memory_resize(map->chunks, (++map->chunk_count + 1) * sizeof *map->chunks);
     map->chunks[0] = map->chunks[map->chunk_count] =
         (struct hash_map_chunk){memory_pages(size), size};
@@ -113,7 +118,7 @@ void hash_map_init_like(struct hash_map *map, const struct hash_map *other) {
     if (other->count == 0)
         return;
     resize(map, other->capacity / 2);
-    add_chunk(map, size_min((other->held + FIRST_CHUNK) / 2, LARGEST_CHUNK));
+    add_chunk(map, chunk_size_within((other->held + FIRST_CHUNK) / 2));
 }
 
 /* Returns its place. */

@@ -3,8 +3,10 @@
 #include "cli/lang/batchwise.h"
 
 #include "cli/lang/functions.h"
+#include "cli/lang/log_names.h"
 #include "cli/lang/operators.h"
 #include "cli/lang/paths.h"
+#include "cli/logs/iso_header.h"
 #include "core/base/scan.h"
 #include "core/base/short_key.h"
 
@@ -57,6 +59,14 @@ static void each_field(struct frame *frame, const struct expr *expr, struct valu
         const struct field_slot *slot = fields_slot(&records[i], &use.shape->wanted, use.slot);
         values[i] =
             slot ? fields_value_in(&records[i], slot, frame->arena) : evaluate_at(frame, expr, i);
+    }
+}
+
+static void each_level(struct frame *frame, const struct expr *expr, struct value *values) {
+    const struct record *records = frame->batch->records;
+    for (size_t i = until_found(frame, expr, values), count = frame->batch->count; i < count; i++) {
+        enum level level = iso_header_level_of(record_text(&records[i]));
+        values[i] = level ? value_of_level(level) : evaluate_at(frame, expr, i);
     }
 }
 
@@ -145,6 +155,8 @@ static loop_fn *loop_for(const struct expr *expr) {
         return each_word;
     if (expr->evaluate == evaluate_field && expr->use->slot != NO_SLOT)
         return each_field;
+    if (expr->evaluate == evaluate_level && !expr->prepared)
+        return each_level;
     if (expr->evaluate == evaluate_compare_number)
         return each_comparison_with_number;
     if (expr->evaluate == evaluate_compare && only_first_varies(expr))

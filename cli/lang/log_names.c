@@ -194,7 +194,7 @@ static struct slice find_stray_level(struct slice text) {
     return empty_slice;
 }
 
-static struct value evaluate_level(const struct expr *expr, struct frame *frame) {
+struct value evaluate_level(const struct expr *expr, struct frame *frame) {
     struct entry quick;
     const struct entry *entry = entry_for(expr, frame, PART_LEVEL, &quick);
     enum level level = entry->level;

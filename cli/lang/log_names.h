@@ -32,3 +32,6 @@ const struct entry *frame_recognise(struct frame *frame, unsigned parts);
 static inline bool shape_has_fields(const struct shape *shape) {
     return shape->parsed || shape->assigned.count > 0;
 }
+
+/* It has something prepared if a stage has made fields that could hold the level. */
+evaluate_fn evaluate_level;

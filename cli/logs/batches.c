@@ -9,13 +9,11 @@ struct expansion {
     struct buffer shared; /* members for every entry, each after a comma */
 };
 
-bool line_may_be_batch(struct slice line) {
-    if (!take_char(&line, '{'))
-        return false;
-    line = ascii_trim(slice_first(line, 64));
-    return slice_starts(line, SLICE("\"resourceLogs\"")) ||
-           slice_starts(line, SLICE("\"messageType\"")) ||
-           slice_starts(line, SLICE("\"events\"")) || slice_starts(line, SLICE("\"logEvents\""));
+bool members_may_be_batch(struct slice members) {
+    struct slice start = ascii_trim(slice_first(members, 64));
+    return slice_starts(start, SLICE("\"resourceLogs\"")) ||
+           slice_starts(start, SLICE("\"messageType\"")) ||
+           slice_starts(start, SLICE("\"events\"")) || slice_starts(start, SLICE("\"logEvents\""));
 }
 
 static struct value member_of(struct value object, const char *name, struct arena *arena) {

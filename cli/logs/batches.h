@@ -5,7 +5,11 @@
 #include "core/stream/batch.h"
 
 /* By its first member alone. The text must be padded. */
-bool line_may_be_batch(struct slice line);
+bool members_may_be_batch(struct slice members);
+
+static inline bool line_may_be_batch(struct slice line) {
+    return slice_take(&line, SLICE("{")) && members_may_be_batch(line);
+}
 
 /* Appends an object for each entry, with the attributes of its batch. False, and nothing appended,
  * if the line is none or has none. */

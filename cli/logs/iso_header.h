@@ -81,3 +81,9 @@ ALWAYS_INLINE bool iso_header_read(struct recogniser *recogniser, struct slice t
     return !(parts & PART_TIME) ||
            iso_header_resolve(recogniser, text.bytes, time.decimals, time.in_utc, &entry->time);
 }
+
+/* None if the text has no such header. */
+ALWAYS_INLINE enum level iso_header_level_of(struct slice text) {
+    struct entry entry;
+    return iso_header_read(NULL, text, 0, &entry) ? entry.level : LEVEL_NONE;
+}

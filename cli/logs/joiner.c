@@ -219,7 +219,7 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
                 struct batch *out) {
     size_t input = origin_input(line->origin);
     if (!joiner->is_interleaved && joiner->writer_count > 0 &&
-        (line_ends_all(&class) || joiner->writers[0].input != input))
+        (line_ends_all(class) || joiner->writers[0].input != input))
         joiner_end(joiner, out);
     joiner->lines++;
     struct writer *writer = find_writer(joiner, class.source, input);

@@ -29,9 +29,9 @@ struct joiner {
 void joiner_release(struct joiner *joiner);
 
 /* After such a line, nothing that came before it matters, unless inputs are interleaved. */
-static inline bool line_ends_all(const struct line_class *class) {
-    return class->source == 0 && !class->is_stamped &&
-           (class->kind == LINE_TIMED || class->kind == LINE_OBJECT);
+static inline bool line_ends_all(struct line_class class) {
+    return class.source == 0 && !class.is_stamped &&
+           (class.kind == LINE_TIMED || class.kind == LINE_OBJECT);
 }
 
 /* Each of these appends the entries that are then over. The line is borrowed until joiner_keep. */

@@ -92,11 +92,14 @@ static bool is_plainly_object(struct slice line) {
     return starts_in_form(line, "{\"") && slice_ends(line, SLICE("}")) && !line_may_be_docker(line);
 }
 
+enum line_kind line_plain_kind(struct slice line) {
+    return is_plainly_object(line) ? LINE_OBJECT : is_plainly_timed(line) ? LINE_TIMED : LINE_UNREAD;
+}
+
 void line_classify_slowly(struct recogniser *recogniser, struct slice line,
                           struct line_class *class) {
-    bool is_object = is_plainly_object(line);
-    if (is_object || is_plainly_timed(line)) {
-        class->kind = is_object ? LINE_OBJECT : LINE_TIMED;
+    class->kind = (uint8_t)line_plain_kind(line);
+    if (class->kind != LINE_UNREAD) {
         class->level = LEVEL_UNREAD;
     } else if (starts_in_form(line, "\tat ")) {
         class->kind = LINE_INDENTED;

@@ -33,14 +33,19 @@ struct line_class {
 void line_classify_slowly(struct recogniser *recogniser, struct slice line,
                           struct line_class *class);
 
+/* LINE_TIMED or LINE_OBJECT for a few common kinds with no envelope, and LINE_UNREAD for others. */
+enum line_kind line_plain_kind(struct slice line);
+
+ALWAYS_INLINE bool line_plainly_starts_entry(struct slice line) {
+    return iso_header_level_of(line) || line_plain_kind(line);
+}
+
 /* `class` starts zeroed. */
 ALWAYS_INLINE void line_classify(struct recogniser *recogniser, struct slice line,
                                  struct line_class *class) {
-    struct entry quick;
-    if (iso_header_read(recogniser, line, 0, &quick)) {
+    class->level = (uint8_t)iso_header_level_of(line);
+    if (class->level)
         class->kind = LINE_TIMED;
-        class->level = (uint8_t)quick.level;
-    } else {
+    else
         line_classify_slowly(recogniser, line, class);
-    }
 }

@@ -23,9 +23,9 @@ struct entries_code {
 /* A batch on its way to the ordered step, which gets only the lines before `begin` and from `tail`
  * on. The entries between are put back after it. */
 struct sorting {
-    struct line_class *classes; /* of the lines, by their places before any was joined */
+    struct line_class *classes; /* of those lines, by their places before any was joined */
     size_t begin, tail;
-    const struct record *middle;
+    struct record *middle;
     size_t middle_count;
     size_t place; /* of the middle, among the entries that the ordered step has made */
 };
@@ -75,27 +75,24 @@ static void heed_replacements(struct frame *frame, const struct record *line,
     frame->record = NULL;
 }
 
-/* Gives the line its class if it has none yet. The classes start zeroed. */
-ALWAYS_INLINE bool ends_all_at(struct frame *frame, struct line_class *classes,
-                               const struct record *lines, size_t index) {
-    struct line_class *class = &classes[index];
-    if (class->kind == LINE_UNREAD) {
-        line_classify(&frame->recogniser, record_text(&lines[index]), class);
-        if (code_of(frame)->code.count > 0)
-            heed_replacements(frame, &lines[index], class);
-    }
-    return line_ends_all(class);
+static struct line_class class_of(struct frame *frame, const struct record *line) {
+    struct line_class class = {0};
+    line_classify(&frame->recogniser, record_text(line), &class);
+    if (code_of(frame)->code.count > 0)
+        heed_replacements(frame, line, &class);
+    return class;
 }
 
 /* The first line from `at` on that ends all before it and may start what holds a needle. */
-static size_t skip_unwanted(struct frame *frame, const struct needles *needles,
-                            struct sorting *sorting, const struct record *lines, size_t at) {
-    struct slice rest = slice_between(lines[at].text, lines[sorting->tail].text);
+static size_t skip_unwanted(struct frame *frame, const struct needles *needles, size_t at,
+                            size_t tail) {
+    const struct record *lines = frame->batch->records;
+    struct slice rest = slice_between(lines[at].text, lines[tail].text);
     const char *hit = rest.bytes + scan.find(rest, needles);
     size_t found = at;
-    while (found < sorting->tail && lines[found + 1].text <= hit)
+    while (found < tail && lines[found + 1].text <= hit)
         found++;
-    while (!ends_all_at(frame, sorting->classes, lines, found))
+    while (found > at && !line_ends_all(class_of(frame, &lines[found])))
         found--;
     return found;
 }
@@ -113,33 +110,50 @@ static const struct needles *needles_for(const struct frame *frame, const struct
     return needles && !needles->at_line_start ? needles : NULL;
 }
 
-/* Entries are never more than their lines, so they take their places. */
+/* Adds the entries from a line that ends all before it up to the next such, and returns that. They
+ * are never more than their lines, so the joiner can leave them in the places of those. */
+static size_t join_stretch(struct frame *frame, struct sorting *sorting, size_t at) {
+    struct batch *batch = frame->batch;
+    const struct record *lines = batch->records;
+    struct line_class class = class_of(frame, &lines[at + 1]);
+    if (line_ends_all(class)) {
+        sorting->middle[sorting->middle_count++] = lines[at];
+        return at + 1;
+    }
+    struct joiner *joiner = joiner_of(frame);
+    size_t first = batch->count = at;
+    joiner_add(joiner, &lines[at], class_of(frame, &lines[at]), batch);
+    for (at++; !line_ends_all(class); class = class_of(frame, &lines[++at]))
+        joiner_add(joiner, &lines[at], class, batch);
+    joiner_end(joiner, batch);
+    while (first < batch->count)
+        sorting->middle[sorting->middle_count++] = lines[first++];
+    return at;
+}
+
+/* Adds the lines that are plainly whole entries, and returns the first other. */
+static size_t take_lone_lines(const struct record *lines, struct sorting *sorting, size_t at) {
+    struct record *to = sorting->middle + sorting->middle_count;
+    for (size_t tail = sorting->tail; at < tail && line_plainly_starts_entry(record_text(&lines[at + 1]));)
+        *to++ = lines[at++];
+    sorting->middle_count = (size_t)(to - sorting->middle);
+    return at;
+}
+
 static void join_middle(struct frame *frame, struct sorting *sorting) {
     struct batch *batch = frame->batch;
-    struct joiner *joiner = joiner_of(frame);
     const struct needles *needles = needles_for(frame, sorting);
-    const struct record *lines = batch->records;
     size_t count = batch->count;
-    batch->count = sorting->begin;
+    sorting->middle = ARENA_ARRAY(frame->arena, struct record, sorting->tail - sorting->begin);
     for (size_t at = sorting->begin; at < sorting->tail;) {
-        if (needles && (at = skip_unwanted(frame, needles, sorting, lines, at)) == sorting->tail)
-            break;
-        if (ends_all_at(frame, sorting->classes, lines, at + 1)) {
-            batch->records[batch->count++] = lines[at++];
-            continue;
-        }
-        do
-            joiner_add(joiner, &lines[at], sorting->classes[at], batch);
-        while (!ends_all_at(frame, sorting->classes, lines, ++at));
-        joiner_end(joiner, batch);
+        at = needles ? skip_unwanted(frame, needles, at, sorting->tail)
+                     : take_lone_lines(batch->records, sorting, at);
+        if (at < sorting->tail)
+            at = join_stretch(frame, sorting, at);
     }
-    sorting->middle_count = batch->count - sorting->begin;
-    sorting->middle = memcpy(ARENA_ARRAY(frame->arena, struct record, sorting->middle_count),
-                             lines + sorting->begin, sorting->middle_count * sizeof *lines);
-    batch->count = sorting->begin;
-    memmove(batch->records + batch->count, lines + sorting->tail,
-            (count - sorting->tail) * sizeof *lines);
-    batch->count += count - sorting->tail;
+    memmove(batch->records + sorting->begin, batch->records + sorting->tail,
+            (count - sorting->tail) * sizeof *batch->records);
+    batch->count = sorting->begin + count - sorting->tail;
 }
 
 static void sort_lines(void *local, struct batch *batch) {
@@ -150,17 +164,21 @@ static void sort_lines(void *local, struct batch *batch) {
     size_t count = code_of(frame)->joins ? batch->count : 0;
     struct sorting *sorting = batch->handover = ARENA_NEW(frame->arena, struct sorting);
     struct line_class *classes = sorting->classes =
-        arena_zeroed(frame->arena, count * sizeof *classes);
+        ARENA_ARRAY(frame->arena, struct line_class, count);
     const struct record *lines = batch->records;
     bool has_middle = !code_of(frame)->is_interleaved && batch->note_count == 0 && count > 0 &&
                       origin_input(lines[0].origin) == origin_input(lines[count - 1].origin) &&
                       batch->block.size < JOINER_MOST_HELD / 2;
     size_t first = 0;
-    while (first < count && !(ends_all_at(frame, classes, lines, first) && has_middle))
-        first++;
+    for (; first < count; first++)
+        if (line_ends_all(classes[first] = class_of(frame, &lines[first])) && has_middle)
+            break;
     size_t last = count;
-    while (last > first && !ends_all_at(frame, classes, lines, --last))
-        continue;
+    while (last > first) {
+        last--;
+        if (line_ends_all(classes[last] = class_of(frame, &lines[last])))
+            break;
+    }
     *sorting = (struct sorting){classes, first, last};
     if (first < last)
         join_middle(frame, sorting);

@@ -12,6 +12,7 @@
 #include "cli/logs/header.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
+#include "core/base/glance.h"
 #include "core/base/scan.h"
 #include <assert.h>
 #include <pthread.h>
@@ -301,11 +302,18 @@ static bool take_code(struct slice *text, char code, struct match *match) {
 
 static bool fits(struct slice text, const char *layout, struct match *match, unsigned *tries);
 
+/* How many bytes, up to a glance, are neither `byte` nor one that may end a word. */
+ALWAYS_INLINE size_t count_dull(const char *bytes, char byte, bool in_word) {
+    glance seen = glance_at(bytes);
+    return glance_until((glance_test)((seen == (unsigned char)byte) | (seen <= (unsigned char)(in_word ? ' ' : '\n'))));
+}
+
 /* Takes as little as lets the rest of the layout fit. */
 static bool fits_after_any(struct slice text, bool in_word, const char *layout, struct match *match,
                            unsigned *tries) {
     enum { LONGEST = 2048 };
-    for (size_t size = 0; size < size_min(text.size, LONGEST) && *tries > 0; size++) {
+    size_t most = size_min(text.size, LONGEST);
+    for (size_t size = 0; size < most && (size += count_dull(text.bytes + size, *layout, in_word)) < most && *tries > 0; size++) {
         char c = text.bytes[size];
         if (c == *layout && (size > 0 || !in_word) && --*tries > 0 &&
             fits(slice_after(text, size), layout, match, tries))

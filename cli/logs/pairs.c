@@ -11,14 +11,20 @@ static bool is_key_byte(char c) {
     return ascii_is_word(c) || ascii_is_one_of(c, ".-@#") || (unsigned char)c >= 0x80;
 }
 
+static bool may_start_key(char c) {
+    return is_key_byte(c) && !ascii_is_digit(c) && !ascii_is_one_of(c, ".-");
+}
+
+static bool take_key(struct slice *text) {
+    return may_start_key(byte_at(*text, 0)) && take_while(text, is_key_byte).size > 0;
+}
+
 static bool is_key(struct slice key) {
-    return key.size > 0 && count_while(key, is_key_byte) == key.size &&
-           !ascii_is_digit(key.bytes[0]) && !ascii_is_one_of(key.bytes[0], ".-");
+    return take_key(&key) && key.size == 0;
 }
 
 bool pairs_lead(struct slice text) {
-    return is_key(take_while(&text, is_key_byte)) && take_char(&text, '=') &&
-           !take_char(&text, '=');
+    return take_key(&text) && take_char(&text, '=') && !take_char(&text, '=');
 }
 
 static struct slice value_of_pair(const struct logfmt_pair *pair, struct arena *arena) {

@@ -487,18 +487,37 @@ static size_t size_of_address(struct slice text) {
     return dots * EACH_BYTE >> 56 == 3 ? size : 0;
 }
 
-/* A short cut: the time of an access line that starts with an IPv4 address and names no user. */
-static bool read_access_time(struct recogniser *recogniser, struct slice text,
-                             struct entry *entry) {
+/* What follows the bracket, in an access line that starts with an IPv4 address and names no user.
+ * Empty for any other. */
+static struct slice after_usual_client(struct slice text) {
     size_t address = size_of_address(text);
     text = slice_after(text, address);
-    if (address == 0 || !slice_take(&text, SLICE(" - - [")) || !starts_in_form(text, "99/") ||
-        !starts_in_form(slice_after(text, strlen("14/Mar/2026:09:00:03")), " ?9999] \""))
+    return address > 0 && slice_take(&text, SLICE(" - - [")) && starts_in_form(text, "99/")
+               ? text
+               : empty_slice;
+}
+
+static bool read_access_time(struct recogniser *recogniser, struct slice text,
+                             struct entry *entry) {
+    if (!starts_in_form(slice_after(text, strlen("14/Mar/2026:09:00:03")), " ?9999] \""))
         return false;
     entry->time_fit = TIME_ABSENT;
     entry->level = LEVEL_NONE;
     entry_read_time(recogniser, slice_first(text, strlen("14/Mar/2026:09:00:03 +0000")), entry);
     return entry->time_fit == TIME_FITS;
+}
+
+/* A short cut: with no control byte, such a line has no envelope and is of no other format. */
+static bool read_usual_access(struct recogniser *recogniser, struct slice text, unsigned parts,
+                              struct entry *entry) {
+    struct slice time = after_usual_client(text);
+    if (time.size == 0)
+        return false;
+    if (parts == PART_TIME && !recogniser->fields)
+        return read_access_time(recogniser, time, entry);
+    *entry = (struct entry){0};
+    return scan.first_unprintable(text) == text.size &&
+           read_clf((struct layer){recogniser, parts, entry}, text);
 }
 
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
@@ -514,7 +533,7 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
             add_lines_to_message(recogniser, rest, entry);
         return;
     }
-    if (parts == PART_TIME && !recogniser->fields && read_access_time(recogniser, text, entry))
+    if (read_usual_access(recogniser, text, parts, entry))
         return;
     /* One JSON value may be laid out on many lines. */
     const char *end = memchr(text.bytes, '\n', text.size);

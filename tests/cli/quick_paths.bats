@@ -233,3 +233,22 @@ END
     like sed 's/CARÉ/CARE/' <(sed 's/CARE/CARÉ/' in | runnel --color always -o pretty 'filter true')
     is "$(grep -c CARE out)" 4
 }
+
+@test "the usual headers are read as they are behind a byte-order mark" {
+    awk 'BEGIN {
+        srand(5)
+        n = split("1.2.3.4|10.12.20.5|14.03.2026.1|2026.03.14.9|1...|255.255.255.255", clients, "|")
+        m = split("\"GET /a\" 200 5|\"GET /\" 503 - \"-\" \"a\" level=debug|\"\033[1mGET\" 404 1|\"GET|\"a\"\tb\t2026-03-14T09:00:00.1234567Z ERROR x|\"x\" 200 1\rWARN: y|", ends, "|")
+        k = split("INFO|ERROR|WARNING|FATAL|info|INFORM", levels, "|")
+        for (i = 0; i < 600; i++)
+            if (rand() < 0.5) print clients[int(rand() * n) + 1] " - - [14/Mar/2026:09:00:00 +0100] " ends[int(rand() * m) + 1]
+            else print "2026-03-14 09:00:00" substr(".1234567", 1, rand() * 9) " " levels[int(rand() * k) + 1] " said so"
+    }' >in
+    { echo && sed 's/^/\xef\xbb\xbf/' in; } >marked
+    local pipeline
+    for pipeline in 'map level' 'map level, time, message, format' 'parse | map to_json(.)'; do
+        runnel -q --lines "skip 1 | $pipeline" marked >expected
+        try -q --lines "$pipeline" in
+        like cat expected
+    done
+}

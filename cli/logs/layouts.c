@@ -305,7 +305,8 @@ static bool fits(struct slice text, const char *layout, struct match *match, uns
 /* How many bytes, up to a glance, are neither `byte` nor one that may end a word. */
 ALWAYS_INLINE size_t count_dull(const char *bytes, char byte, bool in_word) {
     glance seen = glance_at(bytes);
-    return glance_until((glance_test)((seen == (unsigned char)byte) | (seen <= (unsigned char)(in_word ? ' ' : '\n'))));
+    return glance_until((glance_test)((seen == (unsigned char)byte) |
+                                      (seen <= (unsigned char)(in_word ? ' ' : '\n'))));
 }
 
 /* Takes as little as lets the rest of the layout fit. */
@@ -313,7 +314,10 @@ static bool fits_after_any(struct slice text, bool in_word, const char *layout, 
                            unsigned *tries) {
     enum { LONGEST = 2048 };
     size_t most = size_min(text.size, LONGEST);
-    for (size_t size = 0; size < most && (size += count_dull(text.bytes + size, *layout, in_word)) < most && *tries > 0; size++) {
+    for (size_t size = 0;
+         size < most && (size += count_dull(text.bytes + size, *layout, in_word)) < most &&
+         *tries > 0;
+         size++) {
         char c = text.bytes[size];
         if (c == *layout && (size > 0 || !in_word) && --*tries > 0 &&
             fits(slice_after(text, size), layout, match, tries))

@@ -93,7 +93,9 @@ static bool is_plainly_object(struct slice line) {
 }
 
 enum line_kind line_plain_kind(struct slice line) {
-    return is_plainly_object(line) ? LINE_OBJECT : is_plainly_timed(line) ? LINE_TIMED : LINE_UNREAD;
+    return is_plainly_object(line)  ? LINE_OBJECT
+           : is_plainly_timed(line) ? LINE_TIMED
+                                    : LINE_UNREAD;
 }
 
 void line_classify_slowly(struct recogniser *recogniser, struct slice line,

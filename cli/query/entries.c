@@ -134,7 +134,8 @@ static size_t join_stretch(struct frame *frame, struct sorting *sorting, size_t 
 /* Adds the lines that are plainly whole entries, and returns the first other. */
 static size_t take_lone_lines(const struct record *lines, struct sorting *sorting, size_t at) {
     struct record *to = sorting->middle + sorting->middle_count;
-    for (size_t tail = sorting->tail; at < tail && line_plainly_starts_entry(record_text(&lines[at + 1]));)
+    for (size_t tail = sorting->tail;
+         at < tail && line_plainly_starts_entry(record_text(&lines[at + 1]));)
         *to++ = lines[at++];
     sorting->middle_count = (size_t)(to - sorting->middle);
     return at;

@@ -1,9 +1,8 @@
-/* limit, skip, last and all but the last: the stages that go by a record's position. */
+/* limit, skip and last: the stages that go by a record's position. */
 #include <stdlib.h>
 
 #include "core/base/memory.h"
 #include "core/ops/strategies.h"
-#include "core/store/queue.h"
 #include "core/store/stored.h"
 
 struct countdown_sink {
@@ -126,54 +125,4 @@ struct stage *last_stage(struct pipeline *pipeline, uint64_t count) {
                                            .finish = last_finish,
                                            .close = last_close};
     return append(pipeline, &type, CLEARS_CONTENT, count);
-}
-
-struct holding_sink {
-    struct sink sink;
-    struct record_queue held;
-};
-
-/* The records that have been let go are at the batch's end, and belong at its front. */
-static void move_to_front(struct sink *worker, struct batch *batch) {
-    (void)worker;
-    size_t count = *(const size_t *)batch->handover;
-    batch->count -= count;
-    batch_insert(batch, 0,
-                 memcpy(ARENA_ARRAY(&batch->arena, struct record, count),
-                        batch->records + batch->count, count * sizeof *batch->records),
-                 count);
-}
-
-static enum flow hold_back_last(struct sink *sink, struct batch *batch) {
-    struct record_queue *held = &((struct holding_sink *)sink)->held;
-    uint64_t wanted = count_of(sink->stage);
-    size_t own = batch->count;
-    size_t passed = own - size_min(own, wanted);
-    record_queue_take(held, wanted - (own - passed), batch);
-    size_t let_go = batch->count - own;
-    for (size_t i = passed; i < own; i++)
-        record_queue_add(held, &batch->records[i], 1);
-    for (size_t i = 0; i < let_go; i++)
-        batch->records[passed + i] = batch->records[own + i];
-    batch->count = passed + let_go;
-    /* Each record after a note has let one go, so the note comes before those. */
-    for (size_t i = 0; i < batch->note_count; i++)
-        batch->notes[i].position =
-            batch->count - size_min(own - batch->notes[i].position, batch->count);
-    *(size_t *)(batch->handover = ARENA_NEW(&batch->arena, size_t)) = let_go;
-    batch->chore = let_go > 0 ? move_to_front : NULL;
-    sink_claim(sink, record_queue_footprint(held), batch);
-    return FLOW_CONTINUE;
-}
-
-static void release_held(struct sink *sink) {
-    record_queue_release(&((struct holding_sink *)sink)->held);
-}
-
-struct stage *skip_last_stage(struct pipeline *pipeline, uint64_t count) {
-    static const struct sink_type ordered = {
-        .size = sizeof(struct holding_sink), .accept = hold_back_last, .release = release_held};
-    static const struct stage_type type = {
-        .kind = STAGE_SEQUENTIAL, .strategy = "hold the latest back", .ordered = &ordered};
-    return append(pipeline, &type, CLEARS(SIZED), count);
 }

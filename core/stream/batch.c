@@ -69,6 +69,14 @@ struct record record_copy(struct arena *arena, const struct record *record) {
     return copy;
 }
 
+struct record record_copy_to(char **to, const struct record *record) {
+    struct record copy = *record;
+    copy.text = memcpy(*to, record->text, record->text_size);
+    copy.extra = memcpy(*to + record->text_size, record->extra, record->extra_size);
+    *to += (size_t)record->text_size + record->extra_size;
+    return copy;
+}
+
 void batch_note(struct batch *batch, struct note note) {
     batch->notes =
         memory_reserve(batch->notes, &batch->note_capacity, batch->note_count + 1, sizeof note);

@@ -22,8 +22,7 @@ struct parcel *parcel_of_record(const struct record *record, struct slice key) {
         make_parcel(PARCEL_RECORD, key.size + record->text_size + record->extra_size);
     char *to = parcel->bytes;
     parcel->key = put(&to, key);
-    parcel->record = record_of(put(&to, record_text(record)), record->origin);
-    record_set_extra(&parcel->record, put(&to, record_extra(record)));
+    parcel->record = record_copy_to(&to, record);
     return parcel;
 }
 

@@ -119,7 +119,7 @@ static struct wording read_words(struct slice line) {
 }
 
 static bool starts_with_any(struct slice text, const char *const *marks) {
-    while (*marks && !slice_starts(text, slice_of(*marks)))
+    while (*marks && (byte_at(text, 0) != **marks || !slice_starts(text, slice_of(*marks))))
         marks++;
     return *marks;
 }

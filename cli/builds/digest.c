@@ -59,8 +59,8 @@ static void take(void *local, struct batch *batch, struct review *review) {
         clues[i].input = (uint32_t)origin_input(frame->record->origin);
         kinds_add(review->state, &clues[i]);
     }
-    hoard_add(&review->summary, batch->number,
-              (struct slice){(const char *)clues, batch->count * sizeof *clues}, batch->count);
+    ranking_add(&review->summary, batch->number, clues, batch->count,
+                ((const struct digest_code *)frame->code)->baseline, frame->arena);
     review_keep(review, batch, NULL);
 }
 

@@ -87,8 +87,34 @@ struct ranking {
     double seeds_before; /* in the same step */
 };
 
+/* A block has every line's clue, and then once more those that could be seeds or bound a step. The
+ * scans for those are one thread's work, so they pass over the rest. */
+struct sign {
+    uint32_t index; /* in the block */
+    struct clue clue;
+};
+
+void ranking_add(struct hoard *hoard, uint64_t number, const struct clue *clues, size_t count,
+                 bool has_baseline, struct arena *arena) {
+    enum { TELLING = CLUE_STARTS_STEP | CLUE_IS_EXIT | CLUE_NAMES_JOB };
+    size_t size = count * sizeof *clues;
+    char *block = memcpy(arena_allocate(arena, size + count * sizeof(struct sign)), clues, size);
+    struct sign *sign = (struct sign *)(void *)(block + size);
+    for (uint32_t i = 0; i < count; i++) {
+        *sign = (struct sign){i, clues[i]};
+        sign += has_baseline || i == 0 || clues[i].weight > 0 || clues[i].flags & TELLING ||
+                clues[i].input != clues[i - 1].input;
+    }
+    hoard_add(hoard, number, slice_between(block, (const char *)sign), count);
+}
+
 static const struct clue *clues_in(struct slice bytes) {
     return (const struct clue *)(const void *)bytes.bytes;
+}
+
+/* They go on to the end of the bytes. */
+static const struct sign *signs_in(const struct hoarded *block, struct slice bytes) {
+    return (const struct sign *)(const void *)(clues_in(bytes) + block->count);
 }
 
 ALWAYS_INLINE void follow_steps(struct ranking *ranking, uint64_t line, const struct clue *clue) {
@@ -112,11 +138,8 @@ static void find_failures(void *context, size_t lane, const struct hoarded *bloc
                           struct slice bytes) {
     (void)lane;
     struct ranking *ranking = context;
-    const struct clue *clues = clues_in(bytes);
-    for (size_t i = 0; i < block->count; i++)
-        if (!ranking->has_failure || clues[i].input != ranking->input ||
-            clues[i].flags & (CLUE_STARTS_STEP | CLUE_IS_EXIT))
-            follow_steps(ranking, block->first + i, &clues[i]);
+    for (const struct sign *at = signs_in(block, bytes); (const char *)at < slice_end(bytes); at++)
+        follow_steps(ranking, block->first + at->index, &at->clue);
 }
 
 /* For lines in ascending order. */
@@ -137,8 +160,8 @@ static double weigh_place(struct ranking *ranking, uint64_t line) {
 static void work_out_powers(struct ranking *ranking) {
     for (int i = 0; i <= UINT8_MAX; i++) {
         ranking->by_weight[i] = pow(i / 100.0, 3);
-        ranking->by_repeats[i] = pow(fmax(i, 1), 0.1);
-        ranking->by_met[i] = pow(i, 0.2);
+        ranking->by_repeats[i] = pow(fmax(i, 1), -0.1);
+        ranking->by_met[i] = pow(fmax(i, 1), -0.2);
     }
 }
 
@@ -152,7 +175,7 @@ static double score_of_seed(struct ranking *ranking, uint64_t line, const struct
         return 0;
     size_t cell = clue->kind % KIND_CELLS;
     ranking->met[cell] = (uint8_t)size_min(ranking->met[cell] + 1U, MOST_REPEATS);
-    double score = ranking->by_weight[clue->weight] / ranking->by_repeats[kinds->repeats[cell]] /
+    double score = ranking->by_weight[clue->weight] * ranking->by_repeats[kinds->repeats[cell]] *
                    ranking->by_met[ranking->met[cell]];
     score = is_known(kinds, clue) ? KNOWN * score : is_novel ? NOVEL + score : score;
     double place = weigh_place(ranking, line);
@@ -195,11 +218,8 @@ static void find_seeds(void *context, size_t lane, const struct hoarded *block,
                        struct slice bytes) {
     (void)lane;
     struct ranking *ranking = context;
-    const struct clue *clues = clues_in(bytes);
-    bool has_baseline = ranking->kinds->has_baseline;
-    for (size_t i = 0; i < block->count; i++)
-        if (has_baseline || clues[i].weight > 0 || clues[i].flags & CLUE_NAMES_JOB)
-            try_as_seed(ranking, block->first + i, &clues[i]);
+    for (const struct sign *at = signs_in(block, bytes); (const char *)at < slice_end(bytes); at++)
+        try_as_seed(ranking, block->first + at->index, &at->clue);
 }
 
 /* The first line from this one on that a seed or a failed step reaches. For ascending lines. */
@@ -239,6 +259,11 @@ static void gather_near(void *context, size_t lane, const struct hoarded *block,
     }
 }
 
+/* fmax is a call into the library. */
+static double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
 static bool are_neighbours(const struct candidate *first) {
     return first[0].line + 1 == first[1].line && first[0].clue.input == first[1].clue.input;
 }
@@ -256,7 +281,7 @@ static void spread_onwards(struct ranking *ranking) {
         bool goes_on = at > ranking->near.each && are_neighbours(at - 1) &&
                        !(at[-1].clue.flags & CLUE_IS_EXIT) && !(at->clue.flags & CLUE_STARTS_STEP);
         carried = goes_on ? carried * fade_at(ranking, &at->clue, ONWARDS) : 0;
-        at->score = fmax(carried, at->seed);
+        at->score = larger(carried, at->seed);
         carried = at->clue.flags & CLUE_NAMES_JOB ? 0 : at->score;
     }
 }
@@ -278,9 +303,9 @@ static void spread_backwards(struct ranking *ranking) {
         if (at->line == step->last)
             from_exit = own;
         at->score =
-            fmax(at->score, carried) +
+            larger(at->score, carried) +
             (at->line == step->first && at->clue.flags & CLUE_STARTS_STEP ? own : from_exit);
-        carried = at->clue.flags & (CLUE_IS_EXIT | CLUE_NAMES_JOB) ? 0 : fmax(carried, at->seed);
+        carried = at->clue.flags & (CLUE_IS_EXIT | CLUE_NAMES_JOB) ? 0 : larger(carried, at->seed);
     }
 }
 
@@ -289,40 +314,55 @@ static uint64_t count_one(struct hash_map *counts, uint32_t hash) {
     return (*(uint64_t *)hash_map_intern(counts, key, hash_bytes(key)))++;
 }
 
-/* A line is shown once, and each further one of its kind counts for less. */
-static struct candidates rank(const struct ranking *ranking) {
-    struct candidates ranked = {ARENA_ARRAY(ranking->arena, struct candidate, ranking->near.count)};
-    const struct candidate *end = ranking->near.each + ranking->near.count;
+struct place {
+    double score;
+    struct candidate *of;
+};
+
+static int compare_places(const void *a, const void *b) {
+    const struct place *left = a;
+    const struct place *right = b;
+    bool is_later = left->score != right->score ? left->score < right->score : left->of > right->of;
+    return is_later ? 1 : -1;
+}
+
+/* Those that are worth showing, the best first. Returns their count. */
+static size_t place_in_order(struct place *places, size_t count) {
     double best = 0;
-    for (const struct candidate *at = ranking->near.each; at < end; at++)
-        if (!(at->clue.flags & CLUE_IS_BLANK) && at->score > best)
-            best = at->score;
-    for (const struct candidate *at = ranking->near.each; at < end; at++)
-        if (!(at->clue.flags & CLUE_IS_BLANK) && at->score >= WORTH_SHOWING * best)
-            ranked.each[ranked.count++] = *at;
-    sort(ranked, compare_scores);
+    for (size_t i = 0; i < count; i++)
+        best = larger(best, places[i].score);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        places[kept] = places[i];
+        kept += places[i].score >= WORTH_SHOWING * best;
+    }
+    qsort(places, kept, sizeof *places, compare_places);
+    return kept;
+}
+
+/* A line is shown once, and each further one of its kind counts for less. */
+static size_t rank(const struct ranking *ranking, struct place *places) {
+    size_t count = 0;
+    for (struct candidate *at = ranking->near.each; at < ranking->near.each + ranking->near.count;
+         at++)
+        if (!(at->clue.flags & CLUE_IS_BLANK))
+            places[count++] = (struct place){at->score, at};
+    count = place_in_order(places, count);
     struct hash_map texts;
     struct hash_map kinds;
     hash_map_init(&texts, sizeof(uint64_t));
     hash_map_init(&kinds, sizeof(uint64_t));
     size_t kept = 0;
-    for (size_t i = 0; i < ranked.count; i++) {
-        struct candidate candidate = ranked.each[i];
-        if (count_one(&texts, candidate.clue.text) > 0)
+    for (size_t i = 0; i < count; i++) {
+        struct place place = places[i];
+        if (count_one(&texts, place.of->clue.text) > 0)
             continue;
-        candidate.score /= 1 + ECHO * (double)count_one(&kinds, candidate.clue.kind);
-        ranked.each[kept++] = candidate;
+        place.score /= 1 + ECHO * (double)count_one(&kinds, place.of->clue.kind);
+        places[kept++] = place;
     }
-    ranked.count = kept;
     hash_map_release(&texts);
     hash_map_release(&kinds);
-    sort(ranked, compare_scores);
-    return ranked;
-}
-
-static int compare_line_with(const void *line, const void *candidate) {
-    uint64_t own = ((const struct candidate *)candidate)->line;
-    return (*(const uint64_t *)line > own) - (*(const uint64_t *)line < own);
+    return place_in_order(places, kept);
 }
 
 /* A line splits a gap in two, shortens one, or closes one. */
@@ -339,15 +379,13 @@ static size_t used_with(const struct ranking *ranking, const struct candidate *a
 }
 
 static void choose_best(struct ranking *ranking) {
-    struct candidates ranked = rank(ranking);
+    struct place *places = ARENA_ARRAY(ranking->arena, struct place, ranking->near.count);
+    size_t count = rank(ranking, places);
     struct hash_map inputs;
     hash_map_init(&inputs, sizeof(uint64_t));
     size_t used = ranking->rules.counts_gaps;
-    for (size_t i = 0; i < ranked.count &&
-                       (i == 0 || ranked.each[i].score > WORTH_SHOWING * ranked.each[0].score);
-         i++) {
-        struct candidate *at = bsearch(&ranked.each[i].line, ranking->near.each,
-                                       ranking->near.count, sizeof *at, compare_line_with);
+    for (size_t i = 0; i < count && (i == 0 || places[i].score > 0); i++) {
+        struct candidate *at = places[i].of;
         struct slice input = {(const char *)&at->clue.input, sizeof at->clue.input};
         bool needs_name = ranking->rules.counts_gaps && ranking->has_several_inputs &&
                           !hash_map_find(&inputs, input, hash_bytes(input));

@@ -29,6 +29,10 @@ struct choice {
     bool has_failure, has_several_inputs;
 };
 
-/* The hoard's blocks are arrays of clues. The result is in the arena. */
+/* Hoards the clues of the batch with that number, by way of the arena. From any thread. */
+void ranking_add(struct hoard *hoard, uint64_t number, const struct clue *clues, size_t count,
+                 bool has_baseline, struct arena *arena);
+
+/* The result is in the arena. */
 struct choice ranking_choose(struct hoard *clues, const struct kinds_seen *kinds,
                              struct ranking_rules rules, struct arena *arena);

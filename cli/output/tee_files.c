@@ -24,7 +24,7 @@ struct out_file {
 
 void out_files_init(struct out_files *files, size_t threads) {
     hash_map_init(&files->files, sizeof(struct out_file));
-    turns_init(&files->turns, files->is_split ? threads : 1);
+    turns_init(&files->turns, files->is_split && threads > 1 ? MAX_SHARDS : 1);
 }
 
 #define CANNOT_WRITE "'tee' cannot write to %.300s: %s"

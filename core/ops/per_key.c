@@ -41,8 +41,11 @@ static const struct per_key_stage *stage_of(const struct sink *sink) {
 }
 
 static void *open_states(const struct stage *stage, struct run *run) {
+    /* Two keys that share a shard wait for each other, so even two threads gain from many. */
+    enum { FEWEST_SHARDS = 16 };
+    size_t threads = pool_parallelism(run->pool);
     struct states *states = memory_zeroed(1, sizeof *states);
-    turns_init(&states->turns, pool_parallelism(run->pool));
+    turns_init(&states->turns, threads > 1 ? size_max(shards_needed(threads), FEWEST_SHARDS) : 1);
     for (size_t i = 0; i < states->turns.count; i++)
         keyed_store_init(&states->shards[i].store, ((const struct per_key_stage *)stage)->how.rules,
                          NULL);

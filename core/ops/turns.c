@@ -2,11 +2,8 @@
 
 #include "core/base/serial.h"
 
-void turns_init(struct turns *turns, size_t threads) {
-    /* Two keys that share a shard wait for each other, so even two threads gain from many. */
-    enum { FEWEST_SHARDS = 16 };
-    *turns =
-        (struct turns){.count = threads > 1 ? size_max(shards_needed(threads), FEWEST_SHARDS) : 1};
+void turns_init(struct turns *turns, size_t count) {
+    *turns = (struct turns){.count = count};
     pthread_mutex_init(&turns->lock, NULL);
     pthread_cond_init(&turns->passed, NULL);
 }

@@ -29,7 +29,8 @@ struct booking {
     uint64_t numbers[MAX_SHARDS];
 };
 
-void turns_init(struct turns *turns, size_t threads);
+/* The count is a power of two, up to MAX_SHARDS. */
+void turns_init(struct turns *turns, size_t count);
 void turns_release(struct turns *turns);
 
 static inline uint64_t turns_of_all(const struct turns *turns) {

@@ -75,13 +75,17 @@ static struct expr *bind(struct compiler *compiler, struct expr *expr, evaluate_
     return foldable ? fold(compiler, expr) : expr;
 }
 
-static void compile_operands(struct compiler *compiler, struct expr *expr,
-                             struct expr *(*compile)(struct compiler *, struct expr *)) {
-    for (size_t i = 0; i < expr->count; i++) {
-        char joined_by = expr->operands[i]->joined_by;
-        expr->operands[i] = compile(compiler, expr->operands[i]);
-        expr->operands[i]->joined_by = joined_by;
-    }
+typedef struct expr *compile_fn(struct compiler *compiler, struct expr *expr);
+
+static void compile_operand(struct compiler *compiler, struct expr **operand, compile_fn *compile) {
+    char joined_by = (*operand)->joined_by;
+    *operand = compile(compiler, *operand);
+    (*operand)->joined_by = joined_by;
+}
+
+static void compile_operands(struct compiler *compiler, struct expr *expr, compile_fn *compile) {
+    for (size_t i = 0; i < expr->count; i++)
+        compile_operand(compiler, &expr->operands[i], compile);
 }
 
 static struct expr *about_line(struct compiler *compiler, enum expr_kind kind,
@@ -147,7 +151,8 @@ const struct field_use *compiler_use(struct compiler *compiler, enum use_kind ki
             slice_equal(scope->field_uses[i]->written, written))
             return scope->field_uses[i];
     struct field_use *use = ARENA_NEW(compiler->script->arena, struct field_use);
-    *use = (struct field_use){scope->field_use_count, kind, written, compiler->shape, slot};
+    *use = (struct field_use){scope->field_use_count, kind, written,
+                              compiler->shape,        slot, compiler->is_skippable};
     ARENA_PUSH(compiler->script->arena, scope->field_uses, scope->field_use_count, use);
     return use;
 }
@@ -405,7 +410,10 @@ static struct expr *compile_constructor(struct compiler *compiler, struct expr *
 
 static struct expr *compile_logic(struct compiler *compiler, struct expr *expr,
                                   evaluate_fn *evaluate) {
-    compile_operands(compiler, expr, compile_condition);
+    bool was_skippable = compiler->is_skippable;
+    for (size_t i = 0; i < expr->count; i++, compiler->is_skippable = true)
+        compile_operand(compiler, &expr->operands[i], compile_condition);
+    compiler->is_skippable = was_skippable;
     return bind(compiler, expr, evaluate, TYPE_BOOLEAN);
 }
 

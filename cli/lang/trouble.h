@@ -73,7 +73,8 @@ struct field_use {
     enum use_kind kind;
     struct slice written;
     const struct shape *shape;
-    size_t slot; /* if the path is one name, and else NO_SLOT */
+    size_t slot;       /* if the path is one name, and else NO_SLOT */
+    bool is_skippable; /* so records that have it may never be asked */
 };
 
 /* Completes "1 line was not JSON" and "3 values were not numbers". */

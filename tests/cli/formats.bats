@@ -49,6 +49,8 @@ len(.) => 6
     gives 1
     given '{}\n' --strict 'map .a'
     fails '.a was in no record'
+    given '{"a":1,"b":10}\n{"a":2}\n' 'filter .a == 1 or .b > 9'
+    says '.b was in no record that got as far as'
 }
 
 @test "JSON that is not one object on each line gets advice" {

@@ -261,6 +261,7 @@ group_everyday() {
     job between access.log 'between "\" 503 ", "\" 404 "' "mawk '!open && /\" 503 / { open = 1; print; next } open { print; open = !/\" 404 / }' access.log"
     job outside access.log 'outside "\" 503 ", "\" 404 "' "sed '/\" 503 /,/\" 404 /d' access.log"
     job 'limit -10' access.log 'limit -10' 'head -n -10 access.log'
+    job 'limit -100000' access.log 'limit -100000' 'head -n -100000 access.log'
     job 'last 1 by a key' access.log 'last 1 by $7' "tac access.log | mawk '!seen[\$7]++' | tac"
     SAME=line_count job 'sample 1000' access.log 'sample 1000' 'shuf -n 1000 access.log'
     SAME=total_count job histogram app.jsonl 'histogram .ms' "$(duck "SELECT ms // 500 AS bin, count(*) FROM $json GROUP BY 1 ORDER BY 1")"

@@ -88,7 +88,7 @@ struct ranking {
 };
 
 /* A block has every line's clue, and then once more those that could be seeds or bound a step. The
- * scans for those are one thread's work, so they pass over the rest. */
+ * scans for those are one thread's work. Against a baseline any line could be a seed. */
 struct sign {
     uint32_t index; /* in the block */
     struct clue clue;
@@ -314,55 +314,55 @@ static uint64_t count_one(struct hash_map *counts, uint32_t hash) {
     return (*(uint64_t *)hash_map_intern(counts, key, hash_bytes(key)))++;
 }
 
-struct place {
+struct standing {
     double score;
     struct candidate *of;
 };
 
-static int compare_places(const void *a, const void *b) {
-    const struct place *left = a;
-    const struct place *right = b;
+static int compare_standings(const void *a, const void *b) {
+    const struct standing *left = a;
+    const struct standing *right = b;
     bool is_later = left->score != right->score ? left->score < right->score : left->of > right->of;
     return is_later ? 1 : -1;
 }
 
 /* Those that are worth showing, the best first. Returns their count. */
-static size_t place_in_order(struct place *places, size_t count) {
+static size_t sort_out(struct standing *standings, size_t count) {
     double best = 0;
     for (size_t i = 0; i < count; i++)
-        best = larger(best, places[i].score);
+        best = larger(best, standings[i].score);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        places[kept] = places[i];
-        kept += places[i].score >= WORTH_SHOWING * best;
+        standings[kept] = standings[i];
+        kept += standings[i].score >= WORTH_SHOWING * best;
     }
-    qsort(places, kept, sizeof *places, compare_places);
+    qsort(standings, kept, sizeof *standings, compare_standings);
     return kept;
 }
 
 /* A line is shown once, and each further one of its kind counts for less. */
-static size_t rank(const struct ranking *ranking, struct place *places) {
+static size_t rank(const struct ranking *ranking, struct standing *standings) {
     size_t count = 0;
     for (struct candidate *at = ranking->near.each; at < ranking->near.each + ranking->near.count;
          at++)
         if (!(at->clue.flags & CLUE_IS_BLANK))
-            places[count++] = (struct place){at->score, at};
-    count = place_in_order(places, count);
+            standings[count++] = (struct standing){at->score, at};
+    count = sort_out(standings, count);
     struct hash_map texts;
     struct hash_map kinds;
     hash_map_init(&texts, sizeof(uint64_t));
     hash_map_init(&kinds, sizeof(uint64_t));
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        struct place place = places[i];
-        if (count_one(&texts, place.of->clue.text) > 0)
+        struct standing standing = standings[i];
+        if (count_one(&texts, standing.of->clue.text) > 0)
             continue;
-        place.score /= 1 + ECHO * (double)count_one(&kinds, place.of->clue.kind);
-        places[kept++] = place;
+        standing.score /= 1 + ECHO * (double)count_one(&kinds, standing.of->clue.kind);
+        standings[kept++] = standing;
     }
     hash_map_release(&texts);
     hash_map_release(&kinds);
-    return place_in_order(places, kept);
+    return sort_out(standings, kept);
 }
 
 /* A line splits a gap in two, shortens one, or closes one. */
@@ -379,13 +379,13 @@ static size_t used_with(const struct ranking *ranking, const struct candidate *a
 }
 
 static void choose_best(struct ranking *ranking) {
-    struct place *places = ARENA_ARRAY(ranking->arena, struct place, ranking->near.count);
-    size_t count = rank(ranking, places);
+    struct standing *standings = ARENA_ARRAY(ranking->arena, struct standing, ranking->near.count);
+    size_t count = rank(ranking, standings);
     struct hash_map inputs;
     hash_map_init(&inputs, sizeof(uint64_t));
     size_t used = ranking->rules.counts_gaps;
-    for (size_t i = 0; i < count && (i == 0 || places[i].score > 0); i++) {
-        struct candidate *at = places[i].of;
+    for (size_t i = 0; i < count && (i == 0 || standings[i].score > 0); i++) {
+        struct candidate *at = standings[i].of;
         struct slice input = {(const char *)&at->clue.input, sizeof at->clue.input};
         bool needs_name = ranking->rules.counts_gaps && ranking->has_several_inputs &&
                           !hash_map_find(&inputs, input, hash_bytes(input));

@@ -3,6 +3,7 @@
 #include "cli/formats/quoted.h"
 #include "cli/values/cursor.h"
 #include "cli/values/time_text.h"
+#include "core/base/glance.h"
 
 enum { FACILITIES = 24, SEVERITIES = 8, NAME_SIZE = 16, PADDING_ROWS = PADDING / NAME_SIZE };
 
@@ -93,8 +94,12 @@ static bool take_named_priority(struct slice *text, struct syslog_line *line) {
     return true;
 }
 
-static bool is_app_byte(char c) {
-    return !ascii_is_space(c) && !ascii_is_one_of(c, ":[]{}\"=<,");
+ALWAYS_INLINE bool is_app_byte(char c) {
+#define IS_APP_BYTE(c)                                                                        \
+    !((c) == ' ' || ((c) >= '\t' && (c) <= '\r') || (c) == ':' || (c) == '[' || (c) == ']' || \
+      (c) == '{' || (c) == '}' || (c) == '"' || (c) == '=' || (c) == '<' || (c) == ',')
+    static const bool table[] = {FOR_EACH_BYTE(IS_APP_BYTE)};
+    return table[(unsigned char)c];
 }
 
 static bool is_spaced_app_byte(char c) {
@@ -184,11 +189,43 @@ static bool split_rfc3164(struct slice text, struct syslog_line *line) {
     return true;
 }
 
-bool syslog_split(struct slice text, struct syslog_line *line) {
+static void clear(struct syslog_line *line) {
     *line = (struct syslog_line){empty_slice, empty_slice, empty_slice, empty_slice,
                                  empty_slice, empty_slice, empty_slice, empty_slice};
+}
+
+static bool is_usual_host_byte(char c) {
+    return ascii_is_lower(c) || ascii_is_digit(c) || ascii_is_one_of(c, "-.");
+}
+
+/* A word that follows the clock may be its half of the day, a zone or a year. */
+static bool may_be_part_of_time(struct slice text) {
+    struct slice word = take_while(&text, ascii_is_lower);
+    return word.size <= 1 || slice_equal(word, SLICE("am")) || slice_equal(word, SLICE("pm")) ||
+           slice_equal(word, SLICE("utc"));
+}
+
+bool syslog_split_usual(struct slice text, struct syslog_line *line) {
+    enum { TIME_SIZE = sizeof "Oct 10 13:55:36" - 1 };
+    struct slice rest = slice_after(text, TIME_SIZE + 1);
+    if (!time_starts_as_syslog(text) || may_be_part_of_time(rest))
+        return false;
+    clear(line);
+    if (take_named_priority(&rest, line))
+        return false;
+    line->time = slice_first(text, TIME_SIZE);
+    line->host = take_while(&rest, is_usual_host_byte);
+    bool fits = take_char(&rest, ' ') && take_tag(&rest, line) && !padded_has(line->app, ' ');
+    line->message = rest;
+    return fits;
+}
+
+bool syslog_split(struct slice text, struct syslog_line *line) {
     text = slice_after(text, slice_span_of(text, '\0'));
     text.size -= slice_ends(text, SLICE("\n"));
+    if (syslog_split_usual(text, line))
+        return true;
+    clear(line);
     int priority = -1;
     if (take_char(&text, '<') && (!take_number(&text, 1, 3, &priority) || !take_char(&text, '>') ||
                                   priority >= FACILITIES * SEVERITIES))

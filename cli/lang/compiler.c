@@ -146,10 +146,14 @@ void compiler_want_path(struct compiler *compiler, struct path path) {
 const struct field_use *compiler_use(struct compiler *compiler, enum use_kind kind,
                                      struct slice written, size_t slot) {
     struct scope *scope = compiler->scope;
-    for (size_t i = 0; i < scope->field_use_count; i++)
-        if (scope->field_uses[i]->shape == compiler->shape && scope->field_uses[i]->kind == kind &&
-            slice_equal(scope->field_uses[i]->written, written))
-            return scope->field_uses[i];
+    for (size_t i = 0; i < scope->field_use_count; i++) {
+        struct field_use *known = scope->field_uses[i];
+        if (known->shape == compiler->shape && known->kind == kind &&
+            slice_equal(known->written, written)) {
+            known->is_skippable &= compiler->is_skippable;
+            return known;
+        }
+    }
     struct field_use *use = ARENA_NEW(compiler->script->arena, struct field_use);
     *use = (struct field_use){scope->field_use_count, kind, written,
                               compiler->shape,        slot, compiler->is_skippable};

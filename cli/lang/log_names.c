@@ -173,9 +173,7 @@ static struct value evaluate_row_time(const struct expr *expr, struct frame *fra
 
 static bool has_own_time(struct frame *frame) {
     struct slice text = record_text(frame->record);
-    struct line_class class = {0};
-    line_classify(&frame->recogniser, take_until(&text, '\n'), &class);
-    return class.kind == LINE_TIMED;
+    return line_class_of(&frame->recogniser, take_until(&text, '\n'), true).kind == LINE_TIMED;
 }
 
 /* From a word in capitals that could be a bad level on, or nothing. */

@@ -4,13 +4,12 @@
 #include "cli/logs/envelopes.h"
 #include "cli/values/ansi.h"
 #include "cli/values/cursor.h"
+#include "core/base/hash.h"
 #include "core/base/scan.h"
 
 /* Unlike a map's, this is the same in every run, and so is what joins. */
 static uint64_t add_to_hash(uint64_t hash, struct slice text) {
-    for (size_t i = 0; i < text.size; i++)
-        hash = (hash ^ (unsigned char)text.bytes[i]) * 0x100000001b3 + 1;
-    return hash;
+    return text.size > 0 ? 31 * hash + hash_stable(text) : hash;
 }
 
 static void note_envelope(struct bare_line *bare, const struct envelope *envelope) {

@@ -4,7 +4,7 @@
 #include "cli/formats/json.h"
 #include "core/stream/batch.h"
 
-/* By its first member alone. The text must be padded. */
+/* Of what follows an object's opening brace, by the first member alone. The text must be padded. */
 bool members_may_be_batch(struct slice members);
 
 static inline bool line_may_be_batch(struct slice line) {

@@ -54,9 +54,17 @@ static void emit_front(struct joiner *joiner, struct batch *out) {
     }
 }
 
+/* An entry whose first line has a rough class is still just that line. */
+static void refine_first(struct joiner *joiner, struct writer *writer) {
+    if (writer->first.kind == LINE_UNTIMED)
+        writer->first = writer->last =
+            line_class_of(joiner->recogniser, pending_at(joiner, writer->entry)->text, false);
+}
+
 /* What comes later for the entry will be a record of its own, with this one's time and level. */
 static void cut_off(struct joiner *joiner, struct writer *writer) {
     struct pending *pending = pending_at(joiner, writer->entry);
+    refine_first(joiner, writer);
     pending->is_over = true;
     writer->entry = GONE;
     if (writer->legacy.level || writer->legacy.has_time)
@@ -80,10 +88,28 @@ static void emit_those_over(struct joiner *joiner, struct batch *out) {
     }
 }
 
+/* The writer's slot, or the empty one where it belongs. */
+static uint16_t *slot_of(struct joiner *joiner, uint64_t source, size_t input) {
+    for (uint64_t at = source + input;; at++) {
+        uint16_t *slot = &joiner->writer_slots[at % JOINER_SLOTS];
+        if (!*slot || (joiner->writers[*slot - 1].source == source &&
+                       joiner->writers[*slot - 1].input == input))
+            return slot;
+    }
+}
+
+/* The latest first, so that no search meets a gap. */
+static void forget_writers(struct joiner *joiner) {
+    for (; joiner->writer_count > 0; joiner->writer_count--) {
+        const struct writer *last = &joiner->writers[joiner->writer_count - 1];
+        *slot_of(joiner, last->source, last->input) = 0;
+    }
+}
+
 void joiner_end(struct joiner *joiner, struct batch *out) {
     while (joiner->front < joiner->end)
         emit_front(joiner, out);
-    joiner->writer_count = 0;
+    forget_writers(joiner);
 }
 
 void joiner_pause(struct joiner *joiner, size_t input, struct batch *out) {
@@ -108,14 +134,34 @@ void joiner_release(struct joiner *joiner) {
 }
 
 static struct writer *find_writer(struct joiner *joiner, uint64_t source, size_t input) {
-    for (size_t i = joiner->writer_count; i-- > 0;) {
-        struct writer *writer = &joiner->writers[i];
-        if (is_stale(joiner, writer->last_line))
-            *writer = joiner->writers[--joiner->writer_count];
-        else if (writer->source == source && writer->input == input)
-            return writer;
+    size_t index = *slot_of(joiner, source, input);
+    return index > 0 && !is_stale(joiner, joiner->writers[index - 1].last_line)
+               ? &joiner->writers[index - 1]
+               : NULL;
+}
+
+static void drop_stale_writers(struct joiner *joiner) {
+    size_t count = joiner->writer_count;
+    forget_writers(joiner);
+    for (const struct writer *each = joiner->writers; each < joiner->writers + count; each++) {
+        if (!is_stale(joiner, each->last_line)) {
+            joiner->writers[joiner->writer_count++] = *each;
+            *slot_of(joiner, each->source, each->input) = (uint16_t)joiner->writer_count;
+        }
     }
-    return NULL;
+}
+
+/* Room for a writer that is new, or was stale. */
+static struct writer *add_writer(struct joiner *joiner, uint64_t source, size_t input) {
+    _Static_assert(JOINER_WINDOW < JOINER_SLOTS / 4, "half the writers are then stale");
+    if (joiner->writer_count == JOINER_SLOTS / 2)
+        drop_stale_writers(joiner);
+    uint16_t *slot = slot_of(joiner, source, input);
+    if (!*slot)
+        *slot = (uint16_t)++joiner->writer_count;
+    joiner->writers = memory_reserve(joiner->writers, &joiner->writer_capacity,
+                                     joiner->writer_count, sizeof *joiner->writers);
+    return &joiner->writers[*slot - 1];
 }
 
 static bool completes_part(const struct writer *writer, struct line_class line) {
@@ -131,6 +177,7 @@ static bool continues(const struct writer *writer, struct line_class line) {
     switch (line.kind) {
     case LINE_TIMED:
     case LINE_OBJECT:
+    case LINE_UNTIMED:
     case LINE_PANIC:
         return false;
     case LINE_LEVELLED: /* java.util.logging has its level on the second line */
@@ -153,6 +200,13 @@ static bool continues(const struct writer *writer, struct line_class line) {
         return is_timed || (writer->in_traceback && writer->last.kind == LINE_INDENTED) ||
                (first.kind == LINE_PANIC && writer->is_one_line);
     }
+}
+
+/* Whether even rough classes show that the line starts an entry. */
+static bool surely_starts(const struct writer *writer, struct line_class line) {
+    return line.kind == LINE_TIMED || line.kind == LINE_OBJECT ||
+           (line_is_untimed(line) && line_is_untimed(writer->first) &&
+            line.is_stamped == writer->first.is_stamped && !writer->in_traceback);
 }
 
 static void read_level(struct joiner *joiner, struct writer *writer) {
@@ -204,11 +258,8 @@ static void start_writer(struct joiner *joiner, struct writer *writer, const str
                          struct line_class class) {
     if (writer && writer->entry != GONE)
         pending_at(joiner, writer->entry)->is_over = true;
-    if (!writer) {
-        joiner->writers = memory_reserve(joiner->writers, &joiner->writer_capacity,
-                                         joiner->writer_count + 1, sizeof *writer);
-        writer = &joiner->writers[joiner->writer_count++];
-    }
+    if (!writer)
+        writer = add_writer(joiner, class.source, origin_input(line->origin));
     *writer = (struct writer){
         class.source, origin_input(line->origin), start_entry(joiner, line), joiner->lines,
         class,        .is_one_line = true};
@@ -224,8 +275,13 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
     joiner->lines++;
     struct writer *writer = find_writer(joiner, class.source, input);
     bool is_part = writer && completes_part(writer, class);
-    if (writer && !is_part && writer->first.level == LEVEL_UNREAD && class.kind > LINE_OBJECT)
-        read_level(joiner, writer);
+    if (writer && !is_part && !surely_starts(writer, class)) {
+        if (class.kind == LINE_UNTIMED)
+            class = line_class_of(joiner->recogniser, record_text(line), false);
+        refine_first(joiner, writer);
+        if (writer->first.level == LEVEL_UNREAD)
+            read_level(joiner, writer);
+    }
     bool fits =
         writer && (writer->entry == GONE ||
                    pending_at(joiner, writer->entry)->text.size + line->text_size < RECORD_LIMIT);

@@ -9,6 +9,7 @@
 enum {
     JOINER_WINDOW = 1000,        /* other lines, after which an entry is over */
     JOINER_MOST_HELD = 16 << 20, /* bytes, after which the oldest goes as it is */
+    JOINER_SLOTS = 4096,
 };
 
 /* Set the first three members, and zero the rest. */
@@ -21,6 +22,7 @@ struct joiner {
     size_t held;
     struct writer *writers;
     size_t writer_count, writer_capacity;
+    uint16_t writer_slots[JOINER_SLOTS]; /* a hash table of their indexes, from one */
     struct pending *queue;
     size_t front, end, capacity;
     uint64_t dropped; /* from the queue's start */

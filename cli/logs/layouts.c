@@ -314,10 +314,8 @@ static bool fits_after_any(struct slice text, bool in_word, const char *layout, 
                            unsigned *tries) {
     enum { LONGEST = 2048 };
     size_t most = size_min(text.size, LONGEST);
-    for (size_t size = 0;
-         size < most && (size += count_dull(text.bytes + size, *layout, in_word)) < most &&
-         *tries > 0;
-         size++) {
+    for (size_t size = 0; size<most && * tries> 0; size++) {
+        size = size_min(size + count_dull(text.bytes + size, *layout, in_word), most - 1);
         char c = text.bytes[size];
         if (c == *layout && (size > 0 || !in_word) && --*tries > 0 &&
             fits(slice_after(text, size), layout, match, tries))
@@ -389,6 +387,7 @@ static void index_layout(struct layout_index *index, const char *layout, layout_
         index->by_level_end['\0'] |= member;
         assert(layout[2] != '%');
     }
+    assert(layout[0] != '%' || layout[1] != 'w' || !ascii_is_word(layout[2]));
     if (layout[0] != '%')
         index->by_first[index_of(layout[0])] |= member;
     else if (layout[1] == 'w')
@@ -409,8 +408,13 @@ static void make_indexes(void) {
 
 static layout_set allowed_by(const struct layout_index *index, struct slice text) {
     layout_set allowed = index->by_first[index_of(byte_at(text, 0))];
-    for (size_t at = 1; at < text.size && text.bytes[at - 1] != ' '; at++)
-        allowed |= index->by_word_end[index_of(text.bytes[at])];
+    for (size_t at = 1; at < text.size && text.bytes[at - 1] != ' '; at++) {
+        glance seen = glance_at(text.bytes + at);
+        at +=
+            glance_until(~(glance_between(seen | 0x20, 'a', 'z') | glance_between(seen, '0', '9')));
+        if (at < text.size)
+            allowed |= index->by_word_end[index_of(text.bytes[at])];
+    }
     if (ascii_is_letter(byte_at(text, 1)))
         allowed &= ~index->by_capital;
     if (allowed & index->by_level) {

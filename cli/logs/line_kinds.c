@@ -21,8 +21,26 @@ static bool is_postgres_detail(struct slice text) {
     return false;
 }
 
+static bool may_be_second(struct slice text) {
+    return text_holds(text, SLICE("note: ")) || is_postgres_detail(text);
+}
+
+static bool has_time(struct recogniser *recogniser, struct slice text) {
+    if (iso_time_split(text, &(struct iso_time){0}))
+        return true;
+    struct entry entry;
+    entry_read(recogniser, text, PART_TIME, &entry);
+    return entry.written_time.size > 0;
+}
+
+/* Whether a line that is not indented is sure to be LINE_LEVELLED or LINE_PLAIN. */
+static bool is_untimed(struct recogniser *recogniser, struct slice text) {
+    return !slice_starts(text, SLICE("Traceback (")) && !slice_starts(text, SLICE("thread '")) &&
+           !may_be_second(text) && exception_leading(text).size == 0 && !has_time(recogniser, text);
+}
+
 static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, bool is_part,
-                              enum level *level) {
+                              bool is_rough, enum level *level) {
     struct slice trimmed = ascii_trim(text);
     bool is_indented = trimmed.bytes > text.bytes;
     if (trimmed.size == 0 || (is_indented && starts_in_form(trimmed, "at ")))
@@ -32,15 +50,16 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
     if (!is_indented && !starts_in_form(text, "9999-") && fits(text, IN_TRACE))
         return LINE_FOLLOWING;
 
-    struct entry entry;
+    if (is_rough && !is_indented && !is_part && is_untimed(recogniser, text))
+        return LINE_UNTIMED;
+
     /* Finding the level takes far longer, and seldom matters for a line with a time. */
-    if (ascii_is_one_of(text.bytes[0], "12[") && !text_holds(text, SLICE("note: ")) &&
-        !is_postgres_detail(text)) {
-        entry_read(recogniser, text, PART_TIME, &entry);
+    if (ascii_is_one_of(text.bytes[0], "12[") && !may_be_second(text) &&
+        has_time(recogniser, text)) {
         *level = LEVEL_UNREAD;
-        if (entry.written_time.size > 0)
-            return LINE_TIMED;
+        return LINE_TIMED;
     }
+    struct entry entry;
     entry_read(recogniser, text, PART_LEVEL | (is_indented ? 0 : PART_TIME), &entry);
     *level = entry.level;
     if (is_indented)
@@ -60,8 +79,11 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
                : LINE_LEVELLED;
 }
 
-/* Access logs and logfmt that plainly have a time, and need not be read any further. */
+/* Lines that plainly have a time, and need not be read any further. No envelope has a space in its
+ * time. */
 static bool is_plainly_timed(struct slice line) {
+    if (byte_at(line, strlen("2026-10-10")) == ' ' && iso_time_split(line, &(struct iso_time){0}))
+        return scan.first_unprintable(line) == line.size && !may_be_second(line);
     struct slice rest = slice_after(line, scan.nth_byte(line, ' ', 0));
     if (starts_in_form(rest, " - - [99/"))
         return !slice_has(slice_between(line.bytes, rest.bytes), '"');
@@ -71,13 +93,14 @@ static bool is_plainly_timed(struct slice line) {
     return starts_in_form(line, "9999-99-99");
 }
 
-static struct line_class class_in_full(struct recogniser *recogniser, struct slice line) {
+static struct line_class class_in_full(struct recogniser *recogniser, struct slice line,
+                                       bool is_rough) {
     struct arena mark = *recogniser->arena;
     struct bare_line bare = bare_line_of(recogniser, line);
     enum level level = LEVEL_NONE;
     enum line_kind kind =
         kind_of(recogniser, starts_in_form(bare.text, "{") ? bare.text : line_as_shown(bare.text),
-                bare.is_part, &level);
+                bare.is_part, is_rough, &level);
     bool is_level_line =
         kind == LINE_LEVELLED &&
         starts_in_form(slice_after(bare.text, count_while(bare.text, ascii_is_upper)), ": ");
@@ -98,14 +121,11 @@ enum line_kind line_plain_kind(struct slice line) {
                                     : LINE_UNREAD;
 }
 
-void line_classify_slowly(struct recogniser *recogniser, struct slice line,
-                          struct line_class *class) {
-    class->kind = (uint8_t)line_plain_kind(line);
-    if (class->kind != LINE_UNREAD) {
-        class->level = LEVEL_UNREAD;
-    } else if (starts_in_form(line, "\tat ")) {
-        class->kind = LINE_INDENTED;
-    } else {
-        *class = class_in_full(recogniser, line);
-    }
+struct line_class line_class_slowly(struct recogniser *recogniser, struct slice line,
+                                    bool is_rough) {
+    enum line_kind kind = line_plain_kind(line);
+    if (kind != LINE_UNREAD)
+        return (struct line_class){.kind = (uint8_t)kind, .level = LEVEL_UNREAD};
+    return starts_in_form(line, "\tat ") ? (struct line_class){.kind = LINE_INDENTED}
+                                         : class_in_full(recogniser, line, is_rough);
 }

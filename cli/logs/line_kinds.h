@@ -8,6 +8,7 @@ enum line_kind {
     LINE_UNREAD,
     LINE_TIMED,     /* it has a time of its own */
     LINE_OBJECT,    /* of JSON */
+    LINE_UNTIMED,   /* LINE_LEVELLED or LINE_PLAIN, in a rough class */
     LINE_LEVELLED,  /* it has a level, and no time */
     LINE_PANIC,     /* likewise, and its message is on the next line */
     LINE_TRACEBACK, /* Python's */
@@ -30,8 +31,12 @@ struct line_class {
     uint8_t kind, level;
 };
 
-void line_classify_slowly(struct recogniser *recogniser, struct slice line,
-                          struct line_class *class);
+static inline bool line_is_untimed(struct line_class class) {
+    return class.kind == LINE_UNTIMED || class.kind == LINE_LEVELLED || class.kind == LINE_PLAIN;
+}
+
+struct line_class line_class_slowly(struct recogniser *recogniser, struct slice line,
+                                    bool is_rough);
 
 /* LINE_TIMED or LINE_OBJECT for a few common kinds with no envelope, and LINE_UNREAD for others. */
 enum line_kind line_plain_kind(struct slice line);
@@ -40,12 +45,11 @@ ALWAYS_INLINE bool line_plainly_starts_entry(struct slice line) {
     return iso_header_level_of(line) || line_plain_kind(line);
 }
 
-/* `class` starts zeroed. */
-ALWAYS_INLINE void line_classify(struct recogniser *recogniser, struct slice line,
-                                 struct line_class *class) {
-    class->level = (uint8_t)iso_header_level_of(line);
-    if (class->level)
-        class->kind = LINE_TIMED;
-    else
-        line_classify_slowly(recogniser, line, class);
+/* A rough class spares the search for a level, which takes long. Among untimed lines it is enough,
+ * as each of those starts an entry. */
+ALWAYS_INLINE struct line_class line_class_of(struct recogniser *recogniser, struct slice line,
+                                              bool is_rough) {
+    enum level level = iso_header_level_of(line);
+    return level ? (struct line_class){.kind = LINE_TIMED, .level = (uint8_t)level}
+                 : line_class_slowly(recogniser, line, is_rough);
 }

@@ -520,6 +520,21 @@ static bool read_usual_access(struct recogniser *recogniser, struct slice text, 
            read_clf((struct layer){recogniser, parts, entry}, text);
 }
 
+/* Likewise. */
+static bool read_usual_syslog(struct recogniser *recogniser, struct slice text, unsigned parts,
+                              struct entry *entry) {
+    struct syslog_line line;
+    if (!syslog_split_usual(text, &line) || scan.first_unprintable(text) < text.size ||
+        (line.pid.size == 0 && level_of_word(line.host)))
+        return false;
+    *entry = (struct entry){0};
+    if (parts == PART_TIME && !recogniser->fields)
+        entry_read_time(recogniser, line.time, entry);
+    else
+        adopt_syslog((struct layer){recogniser, parts, entry}, &line);
+    return true;
+}
+
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
                 struct entry *entry) {
     if (!(parts & PART_REST) && !recogniser->fields &&
@@ -533,7 +548,8 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
             add_lines_to_message(recogniser, rest, entry);
         return;
     }
-    if (read_usual_access(recogniser, text, parts, entry))
+    if (read_usual_access(recogniser, text, parts, entry) ||
+        read_usual_syslog(recogniser, text, parts, entry))
         return;
     /* One JSON value may be laid out on many lines. */
     const char *end = memchr(text.bytes, '\n', text.size);

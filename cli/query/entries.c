@@ -75,12 +75,19 @@ static void heed_replacements(struct frame *frame, const struct record *line,
     frame->record = NULL;
 }
 
-static struct line_class class_of(struct frame *frame, const struct record *line) {
-    struct line_class class = {0};
-    line_classify(&frame->recogniser, record_text(line), &class);
-    if (code_of(frame)->code.count > 0)
+/* It may be rough if the line before is untimed, unless --with has a say. */
+static struct line_class class_after(struct frame *frame, const struct record *line,
+                                     struct line_class before) {
+    bool is_replaced = code_of(frame)->code.count > 0;
+    struct line_class class = line_class_of(&frame->recogniser, record_text(line),
+                                            !is_replaced && line_is_untimed(before));
+    if (is_replaced)
         heed_replacements(frame, line, &class);
     return class;
+}
+
+static struct line_class class_of(struct frame *frame, const struct record *line) {
+    return class_after(frame, line, (struct line_class){0});
 }
 
 /* The first line from `at` on that ends all before it and may start what holds a needle. */
@@ -110,12 +117,19 @@ static const struct needles *needles_for(const struct frame *frame, const struct
     return needles && !needles->at_line_start ? needles : NULL;
 }
 
+/* The tail is not asked again, since what --with says of it could change. */
+static struct line_class class_at(struct frame *frame, const struct sorting *sorting, size_t at,
+                                  struct line_class before) {
+    return at == sorting->tail ? sorting->classes[at]
+                               : class_after(frame, &frame->batch->records[at], before);
+}
+
 /* Adds the entries from a line that ends all before it up to the next such, and returns that. They
  * are never more than their lines, so the joiner can leave them in the places of those. */
 static size_t join_stretch(struct frame *frame, struct sorting *sorting, size_t at) {
     struct batch *batch = frame->batch;
     const struct record *lines = batch->records;
-    struct line_class class = class_of(frame, &lines[at + 1]);
+    struct line_class class = class_at(frame, sorting, at + 1, (struct line_class){0});
     if (line_ends_all(class)) {
         sorting->middle[sorting->middle_count++] = lines[at];
         return at + 1;
@@ -123,7 +137,7 @@ static size_t join_stretch(struct frame *frame, struct sorting *sorting, size_t 
     struct joiner *joiner = joiner_of(frame);
     size_t first = batch->count = at;
     joiner_add(joiner, &lines[at], class_of(frame, &lines[at]), batch);
-    for (at++; !line_ends_all(class); class = class_of(frame, &lines[++at]))
+    for (at++; !line_ends_all(class); class = class_at(frame, sorting, ++at, class))
         joiner_add(joiner, &lines[at], class, batch);
     joiner_end(joiner, batch);
     while (first < batch->count)
@@ -157,6 +171,22 @@ static void join_middle(struct frame *frame, struct sorting *sorting) {
     batch->count = sorting->begin + count - sorting->tail;
 }
 
+/* Gives lines their classes, in full where the joiner is likely to need that, up to the first that
+ * ends all before it if the batch has a middle. Returns where it stopped. */
+static size_t classify_head(struct frame *frame, struct line_class *classes, size_t count,
+                            bool has_middle) {
+    const struct record *lines = frame->batch->records;
+    for (size_t at = 0; at < count; at++) {
+        struct line_class before = at > 0 ? classes[at - 1] : (struct line_class){0};
+        classes[at] = class_after(frame, &lines[at], before);
+        if (before.kind == LINE_UNTIMED && classes[at].kind > LINE_UNTIMED)
+            classes[at - 1] = class_of(frame, &lines[at - 1]);
+        if (has_middle && line_ends_all(classes[at]))
+            return at;
+    }
+    return count;
+}
+
 static void sort_lines(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     frame->recogniser.arena = frame->arena;
@@ -170,10 +200,7 @@ static void sort_lines(void *local, struct batch *batch) {
     bool has_middle = !code_of(frame)->is_interleaved && batch->note_count == 0 && count > 0 &&
                       origin_input(lines[0].origin) == origin_input(lines[count - 1].origin) &&
                       batch->block.size < JOINER_MOST_HELD / 2;
-    size_t first = 0;
-    for (; first < count; first++)
-        if (line_ends_all(classes[first] = class_of(frame, &lines[first])) && has_middle)
-            break;
+    size_t first = classify_head(frame, classes, count, has_middle);
     size_t last = count;
     while (last > first) {
         last--;

@@ -2,17 +2,20 @@
 
 #include "cli/values/cursor.h"
 #include "cli/values/zone_text.h"
+#include "core/base/glance.h"
 #include "core/base/scan.h"
 
-#define LETTER(c) (UINT32_C(1) << (c) % 32)
-
-/* False for most words that are no month or day. */
+/* Whether the padded bytes start as the name of a month or a day does. */
 ALWAYS_INLINE bool may_start_name(const char *at) {
-    const uint32_t firsts = LETTER('a') | LETTER('d') | LETTER('f') | LETTER('j') | LETTER('m') |
-                            LETTER('n') | LETTER('o') | LETTER('s') | LETTER('t') | LETTER('w');
-    const uint32_t seconds = LETTER('a') | LETTER('c') | LETTER('e') | LETTER('h') | LETTER('o') |
-                             LETTER('p') | LETTER('r') | LETTER('u');
-    return firsts & LETTER((unsigned char)at[0]) && seconds & LETTER((unsigned char)at[1]);
+    typedef uint32_t starts __attribute__((vector_size(GLANCE)));
+    static const char names[] =
+        "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun sun ";
+    uint32_t start = htole32((uint32_t)(le64toh(word_at(at)) & 0xffffff) | 0x20202020);
+    glance_test is_one = {0};
+#pragma GCC unroll 5
+    for (size_t i = 0; i + GLANCE < sizeof names; i += GLANCE)
+        is_one |= (glance_test)((starts)glance_at(names + i) == start);
+    return glance_bits(is_one);
 }
 
 enum { NAME_SIZE = sizeof "wednesday" };
@@ -20,16 +23,18 @@ enum { NAME_SIZE = sizeof "wednesday" };
 /* Takes one of the names, whole or by its first three letters; `*number` counts from 1. */
 ALWAYS_INLINE bool take_name(struct slice *text, const char (*names)[NAME_SIZE], int count,
                              int *number) {
-    if (text->size < 3 || !may_start_name(text->bytes))
+    if (text->size < 3)
         return false;
     uint64_t start = (word_at(text->bytes) | 0x20 * EACH_BYTE) & htole64(0xffffff);
+#pragma GCC unroll 12
     for (int i = 0; i < count; i++) {
         if ((word_at(names[i]) & htole64(0xffffff)) != start)
             continue;
         struct slice word =
             slice_first(*text, count_while(slice_first(*text, 10), ascii_is_letter));
-        bool is_short = word.size == 3 || (word.size == 4 && ascii_lower(word.bytes[3]) == 't');
-        if (ascii_equal_caseless(
+        bool is_short = word.size == 4 && ascii_lower(word.bytes[3]) == 't';
+        if (word.size == 3 ||
+            ascii_equal_caseless(
                 word, slice_first(slice_of(names[i]), is_short ? word.size : SIZE_MAX))) {
             *number = i + 1;
             *text = slice_after(*text, word.size);
@@ -433,6 +438,19 @@ static enum time_fit take_usual(struct slice *text, struct written_time *time) {
                                  two_digits(at + 17)};
     *text = slice_after(*text, strlen("2026-10-10T13:55:36"));
     return finish_clock(text, time, true);
+}
+
+bool time_starts_as_syslog(struct slice text) {
+    const char *at = text.bytes;
+    struct civil civil = {NO_YEAR};
+    if (!starts_in_form(text, "??? ?9 99:99:99 ") || !ascii_is_one_of(at[4], " 0123") ||
+        !take_month(&text, &civil.month))
+        return false;
+    civil.day = at[4] == ' ' ? at[5] - '0' : two_digits(at + 4);
+    civil.hour = two_digits(at + 7);
+    civil.minute = two_digits(at + 10);
+    civil.second = two_digits(at + 13);
+    return civil_is_valid(&civil);
 }
 
 static bool has_exponent(struct slice text) {

@@ -26,6 +26,9 @@ struct written_time {
 /* Removes a time from the front of `text`, as far as it goes; nothing if it is absent. */
 enum time_fit time_take(struct slice *text, enum date_order order, struct written_time *time);
 
+/* Whether it starts with a valid time in just this form, and a space: "Oct  9 13:55:36 ". */
+bool time_starts_as_syslog(struct slice text);
+
 /* The parts, for those who know the layout. Each removes what it reads. */
 enum time_fit time_take_clock(struct slice *text,
                               struct written_time *time); /* and all that follows */

@@ -9,7 +9,8 @@
 struct ending {
     atomic_size_t users; /* the queue, and the batches that it comes from or goes to */
     struct ending *next;
-    size_t count, size;
+    size_t count;
+    const char *end; /* of the bytes */
     struct record records[];
 };
 
@@ -29,7 +30,7 @@ struct holding_sink {
     struct sink sink;
     struct stretch held;
     struct ending *newest;
-    size_t size;
+    size_t size; /* of the bytes of the endings in the queue */
 };
 
 static uint64_t count_of(const struct sink *sink) {
@@ -52,11 +53,16 @@ static struct ending *copy_records(const struct record *records, size_t count) {
     for (size_t i = 0; i < count; i++)
         size += sizeof *records + records[i].text_size + records[i].extra_size;
     struct ending *ending = memory_allocate(size);
-    *ending = (struct ending){.count = count, .size = size};
+    *ending = (struct ending){.count = count};
     char *to = (char *)(ending->records + count);
     for (size_t i = 0; i < count; i++)
         ending->records[i] = record_copy_to(&to, &records[i]);
+    ending->end = to;
     return ending;
+}
+
+static size_t size_from(const struct ending *ending, size_t first) {
+    return (size_t)(ending->end - ending->records[first].text);
 }
 
 static enum flow copy_ending(struct sink *sink, struct batch *batch) {
@@ -91,7 +97,7 @@ static void drop_oldest(struct holding_sink *holding) {
     struct ending *oldest = holding->held.ending;
     holding->held.ending = oldest->next;
     holding->held.first = 0;
-    holding->size -= oldest->size;
+    holding->size -= size_from(oldest, 0);
     drop(oldest);
 }
 
@@ -104,7 +110,7 @@ static enum flow hold_back(struct sink *sink, struct batch *batch) {
     *(held->ending ? &holding->newest->next : &held->ending) = exchange->held_back;
     holding->newest = exchange->held_back;
     holding->newest->users++;
-    holding->size += holding->newest->size;
+    holding->size += size_from(holding->newest, 0);
     held->count += holding->newest->count;
 
     exchange->let_go = *held;
@@ -118,7 +124,9 @@ static enum flow hold_back(struct sink *sink, struct batch *batch) {
             drop_oldest(holding);
     }
     batch->chore = make_exchange;
-    sink_claim(sink, holding->size, batch);
+    /* By the records alone, so that it is the same however they came in batches. */
+    size_t size = holding->size - size_from(held->ending, 0) + size_from(held->ending, held->first);
+    sink_claim(sink, size + held->count * sizeof(struct record), batch);
     return FLOW_CONTINUE;
 }
 

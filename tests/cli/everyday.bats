@@ -228,3 +228,14 @@ always() {
     try "${with[@]}" --since 2026-03-14T09:00:01Z in
     gives 'A 1773478801 x sev:I ok'
 }
+
+@test "limit -N needs the same memory however its lines come in batches" {
+    seq 30000 >in
+    local size
+    for size in 16 1K 256K; do
+        try --memory 1M --block-size "$size" 'limit -20000 | count' in
+        gives 10000
+        try --memory 512K --block-size "$size" 'limit -20000 | count' in
+        fails 'needs more than the memory budget'
+    done
+}

@@ -252,3 +252,45 @@ END
         like cat expected
     done
 }
+
+@test "the usual syslog line is read as it is behind a blank" {
+    awk 'BEGIN {
+        srand(6)
+        n = split("Mar 14 09:00:00|mar  4 09:00:60|Feb 30 09:00:00|Mai 14 09:00:00|Oct 01 25:00:00", times, "|")
+        m = split("web1|ip-10-0-0-1.example|pm|utc|error|daemon.info|Web|a_b", hosts, "|")
+        k = split("app:|app[7]:|app[7]|a/b(c)[x]:|auth.err app[1]:|err app[1]:|an app[1]:|a:b:|said", tags, "|")
+        for (i = 0; i < 900; i++)
+            print times[int(rand() * rand() * n) + 1], hosts[int(rand() * m) + 1], tags[int(rand() * k) + 1], (i % 2 ? "error: " : "") "said so"
+    }' >in
+    local pipeline
+    for pipeline in 'map time' 'map level, time, message, format' 'parse | map to_json(.)' 'parse syslog | map to_json(.)'; do
+        sed 's/^/ /' in | runnel -q --year 2026 --lines "$pipeline" | sed 's/\t /\t/' >expected
+        try -q --year 2026 --lines "$pipeline" in
+        like cat expected
+    done
+}
+
+@test "lines are joined by rough classes as they are by full ones" {
+    awk 'BEGIN {
+        srand(8)
+        n = split("plain|plain|more of it|ERROR: bad|INFO: fine|  indented|  error: within|x.BadError: no|Traceback (most recent call last):||09:00:00 said|2026-03-14 09:00:00 said|note: this", texts, "|")
+        m = split(",,a | ,b | ,Mar 14 09:00:00 web app[1]: ,2026-03-14T09:00:00.1Z stdout F ,2026-03-14T09:00:00.1Z stdout P ", envelopes, ",")
+        for (i = 0; i < 6000; i++) {
+            if (rand() < 0.2) envelope = envelopes[int(rand() * m) + 1]
+            print envelope texts[int(rand() * rand() * n) + 1]
+        }
+    }' >in
+    # What --with has a say in gets its full class.
+    runnel -q --with 'level=level(.none)' 'filter message != "?" | map lineno' in >expected
+    (($(wc -l <expected) < 5500))
+    local size
+    for size in 100 4K 256K; do
+        try -q --block-size "$size" 'filter message != "?" | map lineno' in
+        like cat expected
+    done
+}
+
+@test "a --with that changes its mind about a line loses none" {
+    seq 30000 | sed 's/^/line /' >in
+    runnel -q --block-size 200 --with 'time=if(epoch(now()) * 1000000 % 7 < 1, now(), .x)' 'filter message != ""' in | cmp - in
+}

@@ -12,8 +12,7 @@ static void fuzz(struct slice input, struct arena *arena) {
     for (uint64_t number = 1; input.size > 0; number++) {
         struct record line = record_of(take_until(&input, '\n'), number);
         bytes += line.text_size + 1;
-        struct line_class class = {0};
-        line_classify(&recogniser, record_text(&line), &class);
+        struct line_class class = line_class_of(&recogniser, record_text(&line), number % 4 > 0);
         joiner_add(&joiner, &line, class, &entries);
         if (line.text_size % 7 == 0)
             joiner_keep(&joiner);

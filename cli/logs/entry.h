@@ -53,6 +53,10 @@ struct recogniser {
         char written[40];
         struct instant instant;
     } last_time; /* likewise, in any spelling */
+    struct {
+        size_t size;
+        char written[32];
+    } last_date; /* that was seen to lead up to a clock */
 };
 
 void recogniser_release(struct recogniser *recogniser);

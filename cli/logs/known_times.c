@@ -29,3 +29,26 @@ void entry_read_time(struct recogniser *recogniser, struct slice text, struct en
         recogniser->last_time.instant = entry->time;
     }
 }
+
+/* Behind one date, any digits make a clock. */
+bool starts_with_date_and_clock(struct recogniser *recogniser, struct slice text) {
+    struct slice date = {recogniser->last_date.written, recogniser->last_date.size};
+    take_char(&text, '[');
+    if (date.size > 0 && slice_starts(text, date) &&
+        starts_in_form(slice_after(text, date.size), "99:99:99"))
+        return true;
+    struct slice rest = text;
+    struct written_time time;
+    if (time_take(&rest, ORDER_UNKNOWN, &time) == TIME_ABSENT || !time.has_clock || time.is_epoch)
+        return false;
+    struct slice written = slice_between(text.bytes, rest.bytes);
+    for (size_t size = 1; size < size_min(written.size, sizeof recogniser->last_date.written);
+         size++) {
+        if (!ascii_is_digit(written.bytes[size - 1]) &&
+            starts_in_form(slice_after(written, size), "99:99:99")) {
+            memcpy(recogniser->last_date.written, written.bytes, recogniser->last_date.size = size);
+            break;
+        }
+    }
+    return true;
+}

@@ -2,6 +2,7 @@
 
 #include "cli/logs/exceptions.h"
 #include "cli/logs/header.h"
+#include "cli/logs/known_times.h"
 #include "cli/logs/recogniser.h"
 #include "cli/values/ansi.h"
 #include "core/base/scan.h"
@@ -26,7 +27,7 @@ static bool may_be_second(struct slice text) {
 }
 
 static bool has_time(struct recogniser *recogniser, struct slice text) {
-    if (iso_time_split(text, &(struct iso_time){0}))
+    if (starts_with_date_and_clock(recogniser, text))
         return true;
     struct entry entry;
     entry_read(recogniser, text, PART_TIME, &entry);
@@ -54,7 +55,7 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
         return LINE_UNTIMED;
 
     /* Finding the level takes far longer, and seldom matters for a line with a time. */
-    if (ascii_is_one_of(text.bytes[0], "12[") && !may_be_second(text) &&
+    if ((ascii_is_digit(text.bytes[0]) || text.bytes[0] == '[') && !may_be_second(text) &&
         has_time(recogniser, text)) {
         *level = LEVEL_UNREAD;
         return LINE_TIMED;
@@ -79,14 +80,24 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
                : LINE_LEVELLED;
 }
 
-/* Lines that plainly have a time, and need not be read any further. No envelope has a space in its
- * time. */
-static bool is_plainly_timed(struct slice line) {
-    if (byte_at(line, strlen("2026-10-10")) == ' ' && iso_time_split(line, &(struct iso_time){0}))
-        return scan.first_unprintable(line) == line.size && !may_be_second(line);
+/* Whether its time could be an envelope's. A program's own has a level or a bracket after it, and
+ * fewer decimals than those that GitHub and Docker put in front of any line. */
+static bool may_have_stamp(struct slice line) {
+    if (!starts_in_form(line, "9999-99-99T"))
+        return false;
+    struct slice rest = scan.word(line, 1);
+    return starts_in_form(slice_after(line, strlen("2026-10-10T13:55:36")), ".9999999") ||
+           !(starts_in_form(rest, "[") || level_word_is_plain(rest));
+}
+
+/* Lines that plainly have a time, and need not be read any further. */
+static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     struct slice rest = slice_after(line, scan.nth_byte(line, ' ', 0));
     if (starts_in_form(rest, " - - [99/"))
         return !slice_has(slice_between(line.bytes, rest.bytes), '"');
+    if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "["))
+        return !may_have_stamp(line) && starts_with_date_and_clock(recogniser, line) &&
+               !slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line);
     if (!slice_take(&line, SLICE("time=")) && !slice_take(&line, SLICE("ts=")))
         return false;
     take_char(&line, '"');
@@ -115,15 +126,15 @@ static bool is_plainly_object(struct slice line) {
     return starts_in_form(line, "{\"") && slice_ends(line, SLICE("}")) && !line_may_be_docker(line);
 }
 
-enum line_kind line_plain_kind(struct slice line) {
-    return is_plainly_object(line)  ? LINE_OBJECT
-           : is_plainly_timed(line) ? LINE_TIMED
-                                    : LINE_UNREAD;
+enum line_kind line_plain_kind(struct recogniser *recogniser, struct slice line) {
+    return is_plainly_object(line)              ? LINE_OBJECT
+           : is_plainly_timed(recogniser, line) ? LINE_TIMED
+                                                : LINE_UNREAD;
 }
 
 struct line_class line_class_slowly(struct recogniser *recogniser, struct slice line,
                                     bool is_rough) {
-    enum line_kind kind = line_plain_kind(line);
+    enum line_kind kind = line_plain_kind(recogniser, line);
     if (kind != LINE_UNREAD)
         return (struct line_class){.kind = (uint8_t)kind, .level = LEVEL_UNREAD};
     return starts_in_form(line, "\tat ") ? (struct line_class){.kind = LINE_INDENTED}

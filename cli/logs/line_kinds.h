@@ -39,10 +39,10 @@ struct line_class line_class_slowly(struct recogniser *recogniser, struct slice 
                                     bool is_rough);
 
 /* LINE_TIMED or LINE_OBJECT for a few common kinds with no envelope, and LINE_UNREAD for others. */
-enum line_kind line_plain_kind(struct slice line);
+enum line_kind line_plain_kind(struct recogniser *recogniser, struct slice line);
 
-ALWAYS_INLINE bool line_plainly_starts_entry(struct slice line) {
-    return iso_header_level_of(line) || line_plain_kind(line);
+ALWAYS_INLINE bool line_plainly_starts_entry(struct recogniser *recogniser, struct slice line) {
+    return iso_header_level_of(line) || line_plain_kind(recogniser, line);
 }
 
 /* A rough class spares the search for a level, which takes long. Among untimed lines it is enough,

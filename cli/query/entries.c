@@ -146,10 +146,11 @@ static size_t join_stretch(struct frame *frame, struct sorting *sorting, size_t 
 }
 
 /* Adds the lines that are plainly whole entries, and returns the first other. */
-static size_t take_lone_lines(const struct record *lines, struct sorting *sorting, size_t at) {
+static size_t take_lone_lines(struct frame *frame, struct sorting *sorting, size_t at) {
+    const struct record *lines = frame->batch->records;
     struct record *to = sorting->middle + sorting->middle_count;
     for (size_t tail = sorting->tail;
-         at < tail && line_plainly_starts_entry(record_text(&lines[at + 1]));)
+         at < tail && line_plainly_starts_entry(&frame->recogniser, record_text(&lines[at + 1]));)
         *to++ = lines[at++];
     sorting->middle_count = (size_t)(to - sorting->middle);
     return at;
@@ -162,7 +163,7 @@ static void join_middle(struct frame *frame, struct sorting *sorting) {
     sorting->middle = ARENA_ARRAY(frame->arena, struct record, sorting->tail - sorting->begin);
     for (size_t at = sorting->begin; at < sorting->tail;) {
         at = needles ? skip_unwanted(frame, needles, at, sorting->tail)
-                     : take_lone_lines(batch->records, sorting, at);
+                     : take_lone_lines(frame, sorting, at);
         if (at < sorting->tail)
             at = join_stretch(frame, sorting, at);
     }

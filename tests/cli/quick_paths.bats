@@ -294,3 +294,20 @@ END
     seq 30000 | sed 's/^/line /' >in
     runnel -q --block-size 200 --with 'time=if(epoch(now()) * 1000000 % 7 < 1, now(), .x)' 'filter message != ""' in | cmp - in
 }
+
+@test "a line that starts with a known date is an entry as it is in colours" {
+    awk 'BEGIN {
+        srand(9)
+        n = split("2026-03-14 ,2026-03-14T,[Sat Mar 14 ,03-14 ,17/06/09 ,14/Mar/2026:,20260314-,1.2.3.4 ,", dates, ",")
+        m = split("09:00:00|09:00:00.123+01:00|99:99:99|09:00:00.1234567Z|9|", clocks, "|")
+        k = split(" INFO said|\terror\tsaid| [main] said| stdout F said| web app[1]: said| DETAIL:  said| a.c:1: note: said", ends, "|")
+        for (i = 0; i < 3000; i++) {
+            if (rand() < 0.2) date = dates[int(rand() * n) + 1]
+            print rand() < 0.2 ? "plain" : date clocks[int(rand() * rand() * m) + 1] ends[int(rand() * k) + 1]
+        }
+    }' >in
+    sed 's/^/\x1b[0m/' in | runnel -q --year 2026 'filter message != "?" | map lineno' >expected
+    (($(wc -l <expected) < 2900))
+    try -q --year 2026 'filter message != "?" | map lineno' in
+    like cat expected
+}

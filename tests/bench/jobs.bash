@@ -161,6 +161,7 @@ group_logs() {
         "mawk '/^2/ { kept = \$3 == \"ERROR\" || \$3 == \"FATAL\" } kept' app.log"
     ROUNDS=11 SAME=headers job 'the same, against --lines' app.log 'filter level >= "error"' \
         "runnel --lines 'filter level >= \"error\"' app.log"
+    ROUNDS=3 job 'timechart on syslog, against --lines' syslog.log timechart 'runnel --lines timechart syslog.log'
     ROUNDS=11 job "entries with a literal, against a rule of the user's" app.log 'multiline | filter "IOException"' \
         "runnel 'multiline /^2/ | filter \"IOException\"' app.log"
     ROUNDS=11 OPTIONS='--tz Europe/Berlin' job 'local times, against UTC' app.log 'filter epoch(time) > 0 | count' \

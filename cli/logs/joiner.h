@@ -32,8 +32,7 @@ void joiner_release(struct joiner *joiner);
 
 /* After such a line, nothing that came before it matters, unless inputs are interleaved. */
 static inline bool line_ends_all(struct line_class class) {
-    return class.source == 0 && !class.is_stamped &&
-           (class.kind == LINE_TIMED || class.kind == LINE_OBJECT);
+    return class.source == 0 && !class.is_stamped && line_never_continues(class);
 }
 
 /* Each of these appends the entries that are then over. The line is borrowed until joiner_keep. */

@@ -314,7 +314,7 @@ static bool fits_after_any(struct slice text, bool in_word, const char *layout, 
                            unsigned *tries) {
     enum { LONGEST = 2048 };
     size_t most = size_min(text.size, LONGEST);
-    for (size_t size = 0; size<most && * tries> 0; size++) {
+    for (size_t size = 0; *tries > 0 && size < most; size++) {
         size = size_min(size + count_dull(text.bytes + size, *layout, in_word), most - 1);
         char c = text.bytes[size];
         if (c == *layout && (size > 0 || !in_word) && --*tries > 0 &&

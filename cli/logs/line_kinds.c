@@ -55,7 +55,7 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
         return LINE_UNTIMED;
 
     /* Finding the level takes far longer, and seldom matters for a line with a time. */
-    if ((ascii_is_digit(text.bytes[0]) || text.bytes[0] == '[') && !may_be_second(text) &&
+    if (ascii_is_one_of(text.bytes[0], "12[") && !may_be_second(text) &&
         has_time(recogniser, text)) {
         *level = LEVEL_UNREAD;
         return LINE_TIMED;
@@ -80,14 +80,16 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
                : LINE_LEVELLED;
 }
 
-/* Whether its time could be an envelope's. A program's own has a level or a bracket after it, and
- * fewer decimals than those that GitHub and Docker put in front of any line. */
+/* Whether its time could be an envelope's. A program's own has a bracket after it, or a level that
+ * cannot be a host, and fewer decimals than GitHub and Docker put in front of any line. */
 static bool may_have_stamp(struct slice line) {
     if (!starts_in_form(line, "9999-99-99T"))
         return false;
-    struct slice rest = scan.word(line, 1);
+    struct slice word = scan.word(line, 1);
+    bool is_level =
+        level_word_is_plain(word) && (ascii_is_upper(word.bytes[0]) || word.bytes[-1] == '\t');
     return starts_in_form(slice_after(line, strlen("2026-10-10T13:55:36")), ".9999999") ||
-           !(starts_in_form(rest, "[") || level_word_is_plain(rest));
+           !(is_level || starts_in_form(word, "["));
 }
 
 /* Lines that plainly have a time, and need not be read any further. */

@@ -1,4 +1,4 @@
-/* What a line is to the entry before it. The answer depends on that line alone. */
+/* What a line is to the entry before it. Its full class depends on that line alone. */
 #pragma once
 
 #include "cli/logs/bare_line.h"
@@ -30,6 +30,10 @@ struct line_class {
     bool is_level_line; /* it opens as java.util.logging's second line does */
     uint8_t kind, level;
 };
+
+static inline bool line_never_continues(struct line_class class) {
+    return class.kind == LINE_TIMED || class.kind == LINE_OBJECT;
+}
 
 static inline bool line_is_untimed(struct line_class class) {
     return class.kind == LINE_UNTIMED || class.kind == LINE_LEVELLED || class.kind == LINE_PLAIN;

@@ -520,7 +520,7 @@ static bool read_usual_access(struct recogniser *recogniser, struct slice text, 
            read_clf((struct layer){recogniser, parts, entry}, text);
 }
 
-/* Likewise. */
+/* Likewise. Whether a word is a host or a level is left to read_syslog. */
 static bool read_usual_syslog(struct recogniser *recogniser, struct slice text, unsigned parts,
                               struct entry *entry) {
     struct syslog_line line;

@@ -180,7 +180,8 @@ static size_t classify_head(struct frame *frame, struct line_class *classes, siz
     for (size_t at = 0; at < count; at++) {
         struct line_class before = at > 0 ? classes[at - 1] : (struct line_class){0};
         classes[at] = class_after(frame, &lines[at], before);
-        if (before.kind == LINE_UNTIMED && classes[at].kind > LINE_UNTIMED)
+        if (before.kind == LINE_UNTIMED && !line_is_untimed(classes[at]) &&
+            !line_never_continues(classes[at]))
             classes[at - 1] = class_of(frame, &lines[at - 1]);
         if (has_middle && line_ends_all(classes[at]))
             return at;

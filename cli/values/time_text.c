@@ -8,12 +8,12 @@
 /* Whether the padded bytes start as the name of a month or a day does. */
 ALWAYS_INLINE bool may_start_name(const char *at) {
     typedef uint32_t starts __attribute__((vector_size(GLANCE)));
-    static const char names[] =
-        "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun sun ";
+    static const char names[5 * GLANCE] =
+        "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun ";
     uint32_t start = htole32((uint32_t)(le64toh(word_at(at)) & 0xffffff) | 0x20202020);
     glance_test is_one = {0};
 #pragma GCC unroll 5
-    for (size_t i = 0; i + GLANCE < sizeof names; i += GLANCE)
+    for (size_t i = 0; i < sizeof names; i += GLANCE)
         is_one |= (glance_test)((starts)glance_at(names + i) == start);
     return glance_bits(is_one);
 }

@@ -103,7 +103,7 @@ void batch_insert(struct batch *batch, size_t place, const struct record *record
 
 struct record record_copy(struct arena *arena, const struct record *record);
 
-/* Likewise to padded memory, past which it moves `*to`. */
+/* Likewise to padded memory, the text first. Moves `*to` past the bytes. */
 struct record record_copy_to(char **to, const struct record *record);
 
 /* Raises a note. Between one batch_settle and the next, positions must not decrease. */

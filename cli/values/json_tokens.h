@@ -15,6 +15,10 @@ ALWAYS_INLINE const char *json_pass_digits(const char *at, const char *end) {
 }
 
 ALWAYS_INLINE const char *json_pass_number(const char *at, const char *end) {
+    /* Most are whole and above zero. Where they end then waits for no other test. */
+    size_t digits = glance_leading_digits(at);
+    if (digits > 0 && *at != '0' && at + digits < end && ascii_is_one_of(at[digits], ",}"))
+        return at + digits;
     at += *at == '-';
     at = *at == '0' ? at + 1 : json_pass_digits(at, end);
     if (at && at < end && *at == '.')

@@ -171,7 +171,7 @@ group_logs() {
     ROUNDS=7 OPTIONS=$five job 'five minutes of a day' app.log 'filter true' "$by_prefix"
     ROUNDS=7 OPTIONS="--seek $five" job 'five minutes, --seek' app.log 'filter true' "$by_prefix"
     OPTIONS=--by-time SAME=sorted_times job '--by-time, eight files' hosts 'filter true' 'sort -m hosts/*'
-    ROUNDS=1 OPTIONS='-o pretty' SAME=line_count job '-o pretty on JSON' app.jsonl 'filter true' "jq -r '\"\\(.ts) \\(.level) \\(.msg)\"' app.jsonl"
+    ROUNDS=3 OPTIONS='-o pretty' SAME=line_count job '-o pretty on JSON' app.jsonl 'filter true' "jq -r '\"\\(.ts) \\(.level) \\(.msg)\"' app.jsonl"
 }
 
 headers() {

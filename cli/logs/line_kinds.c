@@ -106,8 +106,8 @@ static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     return starts_in_form(line, "9999-99-99");
 }
 
-static struct line_class class_in_full(struct recogniser *recogniser, struct slice line,
-                                       bool is_rough) {
+static struct line_class class_within_envelopes(struct recogniser *recogniser, struct slice line,
+                                                bool is_rough) {
     struct arena mark = *recogniser->arena;
     struct bare_line bare = bare_line_of(recogniser, line);
     enum level level = LEVEL_NONE;
@@ -140,5 +140,5 @@ struct line_class line_class_slowly(struct recogniser *recogniser, struct slice 
     if (kind != LINE_UNREAD)
         return (struct line_class){.kind = (uint8_t)kind, .level = LEVEL_UNREAD};
     return starts_in_form(line, "\tat ") ? (struct line_class){.kind = LINE_INDENTED}
-                                         : class_in_full(recogniser, line, is_rough);
+                                         : class_within_envelopes(recogniser, line, is_rough);
 }

@@ -5,6 +5,7 @@
 #include "cli/formats/escapes.h"
 #include "cli/formats/logfmt.h"
 #include "cli/formats/syslog.h"
+#include "cli/logs/access_header.h"
 #include "cli/logs/bare_line.h"
 #include "cli/logs/diagnostic.h"
 #include "cli/logs/envelopes.h"
@@ -473,48 +474,14 @@ static void read_lines(struct recogniser *recogniser, struct slice text, unsigne
         add_lines_to_message(recogniser, text, entry);
 }
 
-/* The size of the text's first word, if that is digits and three dots; or else zero. */
-static size_t size_of_address(struct slice text) {
-    size_t size = 0;
-    uint64_t dots = 0;
-    for (size_t word = 0; word < 2 && size == 8 * word; word++) {
-        uint64_t bytes = le64toh(word_at(text.bytes + size));
-        uint64_t own_dots = ascii_equal_bytes(bytes, '.');
-        uint64_t others = ascii_at_least(bytes ^ '0' * EACH_BYTE, 10) & ~own_dots;
-        dots += (own_dots & (others - 1) & ~others) >> 7;
-        size += others ? (size_t)__builtin_ctzll(others) / 8 : 8;
-    }
-    return dots * EACH_BYTE >> 56 == 3 ? size : 0;
-}
-
-/* What follows the bracket, in an access line that starts with an IPv4 address and names no user.
- * Empty for any other. */
-static struct slice after_usual_client(struct slice text) {
-    size_t address = size_of_address(text);
-    text = slice_after(text, address);
-    return address > 0 && slice_take(&text, SLICE(" - - [")) && starts_in_form(text, "99/")
-               ? text
-               : empty_slice;
-}
-
-static bool read_access_time(struct recogniser *recogniser, struct slice text,
-                             struct entry *entry) {
-    if (!starts_in_form(slice_after(text, strlen("14/Mar/2026:09:00:03")), " ?9999] \""))
-        return false;
-    entry->time_fit = TIME_ABSENT;
-    entry->level = LEVEL_NONE;
-    entry_read_time(recogniser, slice_first(text, strlen("14/Mar/2026:09:00:03 +0000")), entry);
-    return entry->time_fit == TIME_FITS;
-}
-
 /* A short cut: with no control byte, such a line has no envelope and is of no other format. */
 static bool read_usual_access(struct recogniser *recogniser, struct slice text, unsigned parts,
                               struct entry *entry) {
-    struct slice time = after_usual_client(text);
+    struct slice time = access_header_after_client(text);
     if (time.size == 0)
         return false;
     if (parts == PART_TIME && !recogniser->fields)
-        return read_access_time(recogniser, time, entry);
+        return access_header_read_time(recogniser, time, entry);
     *entry = (struct entry){0};
     return scan.first_unprintable(text) == text.size &&
            read_clf((struct layer){recogniser, parts, entry}, text);

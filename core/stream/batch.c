@@ -63,10 +63,8 @@ void batch_insert(struct batch *batch, size_t place, const struct record *record
 }
 
 struct record record_copy(struct arena *arena, const struct record *record) {
-    struct record copy = record_of(arena_copy(arena, record_text(record)), record->origin);
-    if (record->extra_size > 0)
-        record_set_extra(&copy, arena_copy(arena, record_extra(record)));
-    return copy;
+    char *to = arena_allocate(arena, (size_t)record->text_size + record->extra_size);
+    return record_copy_to(&to, record);
 }
 
 struct record record_copy_to(char **to, const struct record *record) {

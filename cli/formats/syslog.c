@@ -3,7 +3,7 @@
 #include "cli/formats/quoted.h"
 #include "cli/values/cursor.h"
 #include "cli/values/time_text.h"
-#include "core/base/glance.h"
+#include "core/base/scan.h"
 
 enum { FACILITIES = 24, SEVERITIES = 8, NAME_SIZE = 16, PADDING_ROWS = PADDING / NAME_SIZE };
 
@@ -94,12 +94,8 @@ static bool take_named_priority(struct slice *text, struct syslog_line *line) {
     return true;
 }
 
-ALWAYS_INLINE bool is_app_byte(char c) {
-#define IS_APP_BYTE(c)                                                                        \
-    !((c) == ' ' || ((c) >= '\t' && (c) <= '\r') || (c) == ':' || (c) == '[' || (c) == ']' || \
-      (c) == '{' || (c) == '}' || (c) == '"' || (c) == '=' || (c) == '<' || (c) == ',')
-    static const bool table[] = {FOR_EACH_BYTE(IS_APP_BYTE)};
-    return table[(unsigned char)c];
+ALWAYS_INLINE glance_test app_bytes(glance seen) {
+    return ~(glance_between(seen, '\t', '\r') | glance_among(seen, " :[]{}\"=<,"));
 }
 
 static bool is_spaced_app_byte(char c) {
@@ -110,20 +106,20 @@ static bool is_spaced_app_byte(char c) {
 static bool take_tag(struct slice *text, struct syslog_line *line) {
     enum { LONGEST_SPACED = 48 };
     struct slice rest = *text;
-    struct slice app = take_while(&rest, is_app_byte);
+    struct slice app = take_run(&rest, app_bytes);
     bool spaced = starts_in_form(rest, " ");
     if (spaced) {
         rest = *text;
         app = take_while(&rest, is_spaced_app_byte);
     }
-    while (!spaced && starts_in_form(rest, ":") && is_app_byte(byte_at(rest, 1)) && rest.size > 1) {
-        take_char(&rest, ':');
-        app = slice_between(app.bytes, slice_end(take_while(&rest, is_app_byte)));
-    }
-    struct slice pid = take_char(&rest, '[') ? take_while(&rest, is_app_byte) : empty_slice;
+    for (struct slice more = rest;
+         !spaced && take_char(&more, ':') && take_run(&more, app_bytes).size > 0; rest = more)
+        app = slice_between(app.bytes, more.bytes);
+    struct slice pid = take_char(&rest, '[') ? take_run(&rest, app_bytes) : empty_slice;
     bool has_pid = pid.size > 0 && take_char(&rest, ']');
     bool has_colon = take_char(&rest, ':');
-    bool is_process = has_pid && count_while(pid, ascii_is_digit) == pid.size;
+    bool is_process =
+        has_pid && (spaced || !has_colon) && count_while(pid, ascii_is_digit) == pid.size;
     bool ends = take_char(&rest, ' ') || rest.size == 0;
     bool fits = spaced ? is_process && has_colon && app.size <= LONGEST_SPACED &&
                              !slice_ends(app, SLICE(" "))
@@ -194,28 +190,31 @@ static void clear(struct syslog_line *line) {
                                  empty_slice, empty_slice, empty_slice, empty_slice};
 }
 
-static bool is_usual_host_byte(char c) {
-    return ascii_is_lower(c) || ascii_is_digit(c) || ascii_is_one_of(c, "-.");
+ALWAYS_INLINE glance_test usual_host_bytes(glance seen) {
+    return glance_between(seen, 'a', 'z') | glance_between(seen, '0', '9') |
+           glance_among(seen, "-.");
 }
 
-/* A word that follows the clock may be its half of the day, a zone or a year. */
-static bool may_be_part_of_time(struct slice text) {
-    struct slice word = take_while(&text, ascii_is_lower);
-    return word.size <= 1 || slice_equal(word, SLICE("am")) || slice_equal(word, SLICE("pm")) ||
-           slice_equal(word, SLICE("utc"));
+/* A word that follows the clock may be its half of the day, a zone, a year or a priority. */
+static bool may_be_no_host(struct slice word) {
+    size_t letters =
+        size_min(glance_until(~glance_between(glance_at(word.bytes), 'a', 'z')), word.size);
+    struct slice start = slice_first(word, letters);
+    return letters <= 1 || slice_equal(start, SLICE("am")) || slice_equal(start, SLICE("pm")) ||
+           slice_equal(start, SLICE("utc")) ||
+           (padded_has(word, '.') && is_among(take_until(&word, '.'), facilities));
 }
 
 bool syslog_split_usual(struct slice text, struct syslog_line *line) {
     enum { TIME_SIZE = sizeof "Oct 10 13:55:36" - 1 };
+    if (!time_starts_as_syslog(text))
+        return false;
     struct slice rest = slice_after(text, TIME_SIZE + 1);
-    if (!time_starts_as_syslog(text) || may_be_part_of_time(rest))
-        return false;
     clear(line);
-    if (take_named_priority(&rest, line))
-        return false;
     line->time = slice_first(text, TIME_SIZE);
-    line->host = take_while(&rest, is_usual_host_byte);
-    bool fits = take_char(&rest, ' ') && take_tag(&rest, line) && !padded_has(line->app, ' ');
+    line->host = take_run(&rest, usual_host_bytes);
+    bool fits = !may_be_no_host(line->host) && take_char(&rest, ' ') && take_tag(&rest, line) &&
+                !padded_has(line->app, ' ');
     line->message = rest;
     return fits;
 }

@@ -18,7 +18,7 @@ static size_t size_of_address(struct slice text) {
 }
 
 struct slice access_header_after_client(struct slice text) {
-    size_t address = size_of_address(text);
+    size_t address = ascii_is_digit(byte_at(text, 0)) ? size_of_address(text) : 0;
     text = slice_after(text, address);
     return address > 0 && slice_take(&text, SLICE(" - - [")) && starts_in_form(text, "99/")
                ? text

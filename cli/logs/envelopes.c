@@ -4,12 +4,12 @@
 #include "cli/values/cursor.h"
 #include "core/base/scan.h"
 
-static bool is_name_byte(char c) {
-    return ascii_is_word(c) || ascii_is_one_of(c, "-./@");
+ALWAYS_INLINE glance_test name_bytes(glance seen) {
+    return glance_alphanumeric(seen) | glance_between(seen, '-', '/') | glance_among(seen, "_@");
 }
 
-static bool is_stamp_byte(char c) {
-    return ascii_is_digit(c) || ascii_is_one_of(c, "-:.TZ+");
+ALWAYS_INLINE glance_test stamp_bytes(glance seen) {
+    return glance_between(seen, '0', ':') | glance_among(seen, "-.TZ+");
 }
 
 /* A time alone is a program's own, unless it has the seven decimals of GitHub's runner. */
@@ -18,7 +18,7 @@ static bool take_stamp(struct slice *text, struct envelope *envelope) {
     slice_take(&rest, SLICE("\xef\xbb\xbf"));
     if (!starts_in_form(rest, "9999-99-99T99:99:99"))
         return false;
-    struct slice time = take_while(&rest, is_stamp_byte);
+    struct slice time = take_run(&rest, stamp_bytes);
     bool is_cri = (starts_in_form(rest, " stdout ") || starts_in_form(rest, " stderr ")) &&
                   ascii_is_one_of(byte_at(rest, 8), "FP") &&
                   (rest.size == 9 || byte_at(rest, 9) == ' ');
@@ -46,8 +46,8 @@ static bool take_job(struct slice *text, struct envelope *envelope) {
 
 /* A deployment's pod ends in two hashes, of which the last has five characters and no vowel. */
 static bool is_pod(struct slice name) {
-    const char *dash = memrchr(name.bytes, '-', name.size);
-    if (!dash || slice_end(name) - dash != 6 || !slice_has(slice_between(name.bytes, dash), '-'))
+    const char *dash = slice_end(name) - size_min(name.size, strlen("-x7k2p"));
+    if (*dash != '-' || !slice_has(slice_between(name.bytes, dash), '-'))
         return false;
     while (++dash < slice_end(name))
         if (!ascii_is_one_of(*dash, "bcdfghjklmnpqrstvwxz2456789"))
@@ -58,9 +58,8 @@ static bool is_pod(struct slice name) {
 static bool take_source(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
     bool is_bracketed = slice_take(&rest, SLICE("[pod/"));
-    struct slice name = take_while(&rest, is_name_byte);
-    /* Most lines go on with a blank, and then with something else. */
-    if (name.size == 0 || starts_in_form(rest, " -") || starts_in_form(rest, " 99:"))
+    struct slice name = take_run(&rest, name_bytes);
+    if (name.size == 0)
         return false;
     bool is_group = name.bytes[0] == '/';
     bool ends = false;
@@ -68,9 +67,8 @@ static bool take_source(struct slice *text, struct envelope *envelope) {
         ends = take_char(&rest, ']');
     } else if ((is_group || is_pod(name)) && take_char(&rest, ' ')) {
         /* CloudWatch's group and stream, or stern's pod and container. */
-        struct slice second = is_group ? slice_first(rest, scan.nth_byte(rest, ' ', 0))
-                                       : slice_first(rest, count_while(rest, is_name_byte));
-        rest = slice_after(rest, second.size);
+        struct slice second = take_run(&rest, name_bytes);
+        rest = slice_after(rest, is_group ? scan.nth_byte(rest, ' ', 0) : 0);
         name = slice_between(name.bytes, rest.bytes);
         ends = is_group ? starts_in_form(rest, " 9999-99-99T")
                         : ascii_is_lower(byte_at(second, 0)) && !level_word_is_plain(second);

@@ -8,12 +8,13 @@
 
 #include <pthread.h>
 
-static bool is_type_byte(char c) {
-    return ascii_is_word(c) || c == '.' || c == '$';
+ALWAYS_INLINE glance_test type_bytes(glance seen) {
+    return glance_alphanumeric(seen) | glance_among(seen, "_.$");
 }
 
 static bool is_named_like_one(struct slice type) {
     static const char *const endings[] = {"Error", "Exception", "Throwable", "KeyboardInterrupt"};
+#pragma GCC unroll 4
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (slice_ends(type, slice_of(endings[i])))
             return ascii_is_letter(type.bytes[0]);
@@ -22,7 +23,7 @@ static bool is_named_like_one(struct slice type) {
 
 /* A name before a colon, the line's end, or the code that Node and .NET put there. */
 static struct slice leading_type(struct slice line) {
-    struct slice type = take_while(&line, is_type_byte);
+    struct slice type = take_run(&line, type_bytes);
     bool ends = ascii_trim(line).size == 0 || starts_in_form(line, ": ") ||
                 slice_equal(line, SLICE(":")) || starts_in_form(line, " (0x") ||
                 starts_in_form(line, " [E");
@@ -48,7 +49,7 @@ static struct slice inner_type(struct slice line) {
     if (!slice_has(line, 'E') && !slice_has(line, 'T'))
         return empty_slice;
     for (bool is_first = true; line.size > 0; is_first = false) {
-        struct slice type = take_while(&line, is_type_byte);
+        struct slice type = take_run(&line, type_bytes);
         bool is_plain = slice_equal(type, SLICE("Error")) || slice_equal(type, SLICE("Exception"));
         if (!is_plain && is_named_like_one(type) &&
             (starts_in_form(line, ": ") || (line.size == 0 && slice_has(type, '.')) ||

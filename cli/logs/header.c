@@ -170,11 +170,13 @@ ALWAYS_INLINE struct slice level_word_in(struct token token, const struct walk *
             bracketed ? level_word_is_plain(token.text) || is_letter : is_bare_level(token, walk);
         return counts ? token.text : empty_slice;
     }
+    if (walk->passed > 0 || !(bracketed || token.has_colon))
+        return empty_slice;
     const char *mark = memrchr(token.text.bytes, bracketed ? ':' : '.', token.text.size);
     struct slice word = mark ? slice_between(mark + 1, slice_end(token.text)) : empty_slice;
-    bool counts = bracketed ? !slice_has(token.text, ' ')
-                            : token.has_colon && count_while(word, ascii_is_upper) == word.size;
-    return counts && walk->passed == 0 && level_word_is_plain(word) ? word : empty_slice;
+    bool counts =
+        bracketed ? !slice_has(token.text, ' ') : count_while(word, ascii_is_upper) == word.size;
+    return counts && level_word_is_plain(word) ? word : empty_slice;
 }
 
 /* False if the token cannot be part of a header. */
@@ -346,8 +348,25 @@ static bool take_place_and_time(struct slice *text, enum date_order order, struc
     return taken;
 }
 
+ALWAYS_INLINE glance_test small_letters(glance seen) {
+    return glance_between(seen, 'a', 'z');
+}
+
+/* The walk would end at the second word. */
+static bool opens_as_sentence(struct slice text) {
+    struct slice second = slice_after(text, 1);
+    if (!ascii_is_letter(byte_at(text, 0)) || take_run(&second, small_letters).size == 0 ||
+        !take_char(&second, ' '))
+        return false;
+    struct slice rest = second;
+    return take_run(&rest, small_letters).size > 0 && !ascii_is_word(byte_at(rest, 0)) &&
+           !time_may_start(text) && !time_may_start(second);
+}
+
 bool header_with_prefix(struct slice text, enum date_order order, struct header *header) {
     enum { LONGEST_PREFIX = 6 };
+    if (opens_as_sentence(text))
+        return false;
     struct walk walk = {text, .may_be_prose = true};
     bool is_plain = true;
     bool only_brackets = true;

@@ -5,7 +5,7 @@
  *     %k  klog's time          %U  likewise, in capitals              %w  some of a word
  *     %s  an HTTP status       %L  any word for a level               %a  any text
  *     %r  Redis's mark         %C  a capital that stands for one      %m  the message starts here
- *     %u  a user's name or id
+ *     %u  a user's name or id  %T  a time such as 2026-10-10T13:55:36
  *   %E  it is an error  %F  it is fatal                  %$  the line ends
  */
 #include "cli/logs/exceptions.h"
@@ -28,8 +28,8 @@ static const char *const at_start[] = {
     "%mCompleted %s %a in %n",               /* Rails */
     "[%w] %mStarted %w \"%a\" for %w at %t", /* Rails, with a request's id */
     "[%w] %mCompleted %s %a in %n",          /* likewise */
-    "%w %t %w/%w %w:%n %w %w %w %w %m%s ",   /* AWS's application load balancer */
-    "%w %t app/%w %w:%n %w %w %w %w %m- ",   /* likewise, with no answer */
+    "%w %T %w/%w %w:%n %w %w %w %w %m%s ",   /* AWS's application load balancer */
+    "%w %T app/%w %w:%n %w %w %w %w %m- ",   /* likewise, with no answer */
     "tls %n.%n %t %mnet/",                   /* AWS's network load balancer */
     "%n [%a] %U %w - ",                      /* log4j's BasicConfigurator */
     "%n:%nAM %U ",                           /* zerolog on a terminal */
@@ -274,6 +274,8 @@ static bool take_time(struct slice *text, char code, struct match *match) {
 static bool take_code(struct slice *text, char code, struct match *match) {
     int status = 0;
     switch (code) {
+    case 'T':
+        return starts_in_form(*text, "9999-99-99T") && take_time(text, code, match);
     case 't':
     case 'k':
         return take_time(text, code, match);
@@ -348,29 +350,39 @@ static bool fits(struct slice text, const char *layout, struct match *match, uns
     return true;
 }
 
-/* Most layouts can be ruled out by one byte: the first, or one that must end the first word. So
- * each table has an index from a byte to the set of its layouts that allow it. Those that start
- * with blanks are indexed by what follows the blanks. */
+/* Most layouts can be ruled out by their first byte, or by the two that must follow the start of
+ * the first word. So each table has indexes from a byte to the set of its layouts that allow it.
+ * Those that start with blanks are indexed by what follows the blanks. */
 typedef unsigned __int128 layout_set;
 
 static const char *const *const tables[] = {at_start,   after_time, in_syslog, as_tag,
                                             as_failure, in_trace,   as_exit};
 
+enum { INDEX_SIZE = 128 }; /* bytes past ASCII share the place of DEL */
+
 static struct layout_index {
-    layout_set by_first[128], by_word_end[128];    /* bytes past ASCII share the place of DEL */
-    layout_set after_blanks, by_level, by_capital; /* those that start so */
-    layout_set by_level_end[128];                  /* of those that start with a level */
+    layout_set after_blanks, by_word, by_level, by_capital; /* those that start so */
+    layout_set by_first[INDEX_SIZE];
+    layout_set by_word_end[INDEX_SIZE], by_next[INDEX_SIZE]; /* of those that start with a word */
+    layout_set by_level_end[INDEX_SIZE];                     /* likewise, with a level */
 } indexes[COUNT_OF(tables)];
 
 static struct needles phrase_needles;
 
 static size_t index_of(char byte) {
-    return size_min((unsigned char)byte, 127);
+    return size_min((unsigned char)byte, INDEX_SIZE - 1);
 }
 
 static bool code_allows(char code, char first) {
-    return code == 'n' ? ascii_is_digit(first)
-                       : !ascii_is_one_of(code, "CU") || ascii_is_upper(first);
+    return ascii_is_one_of(code, "nT") ? ascii_is_digit(first)
+                                       : !ascii_is_one_of(code, "CU") || ascii_is_upper(first);
+}
+
+static void index_first_byte(layout_set *index, const char *layout, layout_set member) {
+    if (layout[0] != '%')
+        index[index_of(layout[0])] |= member;
+    for (size_t byte = 0; layout[0] == '%' && byte < INDEX_SIZE; byte++)
+        index[byte] |= code_allows(layout[1], (char)byte) ? member : 0;
 }
 
 static void index_layout(struct layout_index *index, const char *layout, layout_set member) {
@@ -387,13 +399,17 @@ static void index_layout(struct layout_index *index, const char *layout, layout_
         index->by_level_end['\0'] |= member;
         assert(layout[2] != '%');
     }
-    assert(layout[0] != '%' || layout[1] != 'w' || !ascii_is_word(layout[2]));
-    if (layout[0] != '%')
-        index->by_first[index_of(layout[0])] |= member;
-    else if (layout[1] == 'w')
-        index->by_word_end[index_of(layout[2])] |= member;
-    for (size_t byte = 0; layout[0] == '%' && layout[1] != 'w' && byte < 128; byte++)
-        index->by_first[byte] |= code_allows(layout[1], (char)byte) ? member : 0;
+    if (layout[0] != '%' || layout[1] != 'w') {
+        index_first_byte(index->by_first, layout, member);
+        return;
+    }
+    assert(!ascii_is_word(layout[2]) && layout[3] && layout[4]);
+    index->by_word |= member;
+    index->by_word_end[index_of(layout[2])] |= member;
+    index_first_byte(index->by_next, layout + 3, member);
+    /* One blank in a layout stands for any. */
+    index->by_next['\t'] |= member;
+    index->by_next[' '] |= layout[2] == ' ' ? member : 0;
 }
 
 static void make_indexes(void) {
@@ -406,15 +422,27 @@ static void make_indexes(void) {
     needles_prepare(&phrase_needles);
 }
 
-static layout_set allowed_by(const struct layout_index *index, struct slice text) {
-    layout_set allowed = index->by_first[index_of(byte_at(text, 0))];
-    for (size_t at = 1; at < text.size && text.bytes[at - 1] != ' '; at++) {
-        glance seen = glance_at(text.bytes + at);
-        at +=
-            glance_until(~(glance_between(seen | 0x20, 'a', 'z') | glance_between(seen, '0', '9')));
-        if (at < text.size)
-            allowed |= index->by_word_end[index_of(text.bytes[at])];
+static layout_set allowed_by_word(const struct layout_index *index, struct slice text) {
+    layout_set allowed = 0;
+    for (size_t start = 1; start < text.size; start += GLANCE) {
+        uint32_t marks = glance_bits(~glance_alphanumeric(glance_at(text.bytes + start)));
+        for (; marks; marks &= marks - 1) {
+            size_t at = start + (size_t)__builtin_ctz(marks);
+            if (at + 1 >= text.size)
+                return allowed;
+            allowed |= index->by_word_end[index_of(text.bytes[at])] &
+                       index->by_next[index_of(text.bytes[at + 1])];
+            if (text.bytes[at] == ' ')
+                return allowed;
+        }
     }
+    return allowed;
+}
+
+ALWAYS_INLINE layout_set allowed_by(const struct layout_index *index, struct slice text) {
+    layout_set allowed = index->by_first[index_of(byte_at(text, 0))];
+    if (index->by_word && byte_at(text, 0) != ' ')
+        allowed |= allowed_by_word(index, text);
     if (ascii_is_letter(byte_at(text, 1)))
         allowed &= ~index->by_capital;
     if (allowed & index->by_level) {

@@ -23,7 +23,12 @@ static bool is_postgres_detail(struct slice text) {
 }
 
 static bool may_be_second(struct slice text) {
-    return text_holds(text, SLICE("note: ")) || is_postgres_detail(text);
+    for (size_t at = 0; (at += scan.find_text(slice_after(text, at), SLICE(": "))) < text.size;
+         at++)
+        if (slice_ends(slice_first(text, at), SLICE("note")) ||
+            (byte_at(text, at + 2) == ' ' && is_postgres_detail(text)))
+            return true;
+    return false;
 }
 
 static bool has_time(struct recogniser *recogniser, struct slice text) {

@@ -7,16 +7,14 @@
 #include "cli/values/cursor.h"
 #include "core/base/scan.h"
 
-static bool is_key_byte(char c) {
-    return ascii_is_word(c) || ascii_is_one_of(c, ".-@#") || (unsigned char)c >= 0x80;
+ALWAYS_INLINE glance_test key_bytes(glance seen) {
+    return glance_alphanumeric(seen) | glance_among(seen, "_.-@#") | (glance_test)(seen >= 0x80);
 }
 
-static bool may_start_key(char c) {
-    return is_key_byte(c) && !ascii_is_digit(c) && !ascii_is_one_of(c, ".-");
-}
-
-static bool take_key(struct slice *text) {
-    return may_start_key(byte_at(*text, 0)) && take_while(text, is_key_byte).size > 0;
+ALWAYS_INLINE bool take_key(struct slice *text) {
+    char first = byte_at(*text, 0);
+    return !ascii_is_digit(first) && !ascii_is_one_of(first, ".-") &&
+           take_run(text, key_bytes).size > 0;
 }
 
 static bool is_key(struct slice key) {

@@ -265,7 +265,6 @@ static bool starts_structure(struct slice text) {
 static void read_after_time(struct layer layer, struct slice text, struct header timed) {
     struct slice rest = timed.rest;
     take_char(&rest, ']');
-    bool wraps = starts_structure(ascii_trim(slice_first(rest, 64)));
     if (layer.parts != PART_TIME && read_syslog(layer, text, &timed))
         return;
     timed.rest = rest;
@@ -275,6 +274,7 @@ static void read_after_time(struct layer layer, struct slice text, struct header
                                       text, (size_t)(slice_end(timed.written_time) - text.bytes))});
     if (is_done(layer))
         return;
+    bool wraps = starts_structure(ascii_trim(slice_first(rest, 64)));
     /* Go's log puts a sentence straight after such a date. */
     bool may_be_prose = starts_in_form(text, "9999/99/99");
     struct header header = {0};
@@ -397,6 +397,9 @@ static void read_layer(struct layer layer, struct slice text) {
         read_after_time(layer, text, header);
         return;
     }
+    if (layer.parts == PART_TIME && !layer.recogniser->fields &&
+        (is_indented || !time_may_be_within(text)))
+        return;
     if (!is_indented && (header_by_layout(text, AT_START, order, &header) ||
                          has_prefixed_header(layer, text, &header))) {
         struct slice timed = header.fit == TIME_ABSENT

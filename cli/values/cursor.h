@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/ascii.h"
+#include "core/base/glance.h"
 
 /* NUL past the end. */
 ALWAYS_INLINE char byte_at(struct slice text, size_t at) {
@@ -34,6 +35,16 @@ ALWAYS_INLINE struct slice take_while(struct slice *text, bool (*belongs)(char))
     return taken;
 }
 
+/* take_while for a padded text whose runs are long. */
+ALWAYS_INLINE struct slice take_run(struct slice *text, glance_test (*belong)(glance)) {
+    size_t size = 0;
+    for (size_t step = GLANCE; step == GLANCE && size < text->size; size += step)
+        step = glance_until(~belong(glance_at(text->bytes + size)));
+    struct slice run = slice_first(*text, size);
+    *text = slice_after(*text, run.size);
+    return run;
+}
+
 static inline bool is_space_or_tab(char c) {
     return c == ' ' || c == '\t';
 }
@@ -63,11 +74,31 @@ static inline bool ends_token(struct slice rest) {
            !(ascii_is_one_of(next, "-./@=") && ascii_is_word(byte_at(rest, 1)));
 }
 
-/* In a form, 9 stands for any digit and ? for any byte. */
+/* Whether 16 bytes fit those of a form, which is a literal, so that the limits become constants. */
+ALWAYS_INLINE bool glance_fits_form(const char *bytes, const char *form) {
+    glance lowest = {0};
+    glance span = {0};
+#pragma GCC unroll 16
+    for (size_t i = 0; i < GLANCE; i++) {
+        char c = (char)(i < strlen(form) ? form[i] : '?');
+        lowest[i] = c == '9' ? '0' : (unsigned char)c;
+        span[i] = c == '9' ? 9 : c == '?' ? UINT8_MAX : 0;
+    }
+    return glance_bits((glance_test)(glance_at(bytes) - lowest <= span)) ==
+           glance_first_bits(GLANCE);
+}
+
+/* In a form, 9 stands for any digit and ? for any byte. For one of six bytes or more, the text must
+ * be padded. */
 ALWAYS_INLINE bool starts_in_form(struct slice text, const char *form) {
-    bool fits = text.size >= strlen(form);
-#pragma GCC unroll 20
-    for (size_t i = 0; i < strlen(form); i++)
+    enum { SHORT = 5 };
+    size_t size = strlen(form);
+    bool fits = text.size >= size;
+    if (size > SHORT)
+        return fits && glance_fits_form(text.bytes, form) &&
+               (size <= GLANCE || glance_fits_form(text.bytes + GLANCE, form + GLANCE));
+#pragma GCC unroll 5
+    for (size_t i = 0; i < size; i++)
         fits = fits && (form[i] == '9' ? ascii_is_digit(text.bytes[i])
                                        : form[i] == '?' || form[i] == text.bytes[i]);
     return fits;

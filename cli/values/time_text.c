@@ -5,71 +5,69 @@
 #include "core/base/glance.h"
 #include "core/base/scan.h"
 
-/* Whether the padded bytes start as the name of a month or a day does. */
-ALWAYS_INLINE bool may_start_name(const char *at) {
+enum { MONTHS = 12, NAMES = MONTHS + 7 };
+
+/* Which month, or which day after those, the padded bytes start as; NAMES if none. */
+ALWAYS_INLINE int name_started(const char *at) {
     typedef uint32_t starts __attribute__((vector_size(GLANCE)));
     static const char names[5 * GLANCE] =
         "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun ";
     uint32_t start = htole32((uint32_t)(le64toh(word_at(at)) & 0xffffff) | 0x20202020);
-    glance_test is_one = {0};
 #pragma GCC unroll 5
-    for (size_t i = 0; i < sizeof names; i += GLANCE)
-        is_one |= (glance_test)((starts)glance_at(names + i) == start);
-    return glance_bits(is_one);
-}
-
-enum { NAME_SIZE = sizeof "wednesday" };
-
-/* Takes one of the names, whole or by its first three letters; `*number` counts from 1. */
-ALWAYS_INLINE bool take_name(struct slice *text, const char (*names)[NAME_SIZE], int count,
-                             int *number) {
-    if (text->size < 3)
-        return false;
-    uint64_t start = (word_at(text->bytes) | 0x20 * EACH_BYTE) & htole64(0xffffff);
-#pragma GCC unroll 12
-    for (int i = 0; i < count; i++) {
-        if ((word_at(names[i]) & htole64(0xffffff)) != start)
-            continue;
-        struct slice word =
-            slice_first(*text, count_while(slice_first(*text, 10), ascii_is_letter));
-        bool is_short = word.size == 4 && ascii_lower(word.bytes[3]) == 't';
-        if (word.size == 3 ||
-            ascii_equal_caseless(
-                word, slice_first(slice_of(names[i]), is_short ? word.size : SIZE_MAX))) {
-            *number = i + 1;
-            *text = slice_after(*text, word.size);
-            return true;
-        }
+    for (size_t i = 0; i < sizeof names; i += GLANCE) {
+        glance_test is_one = (glance_test)((starts)glance_at(names + i) == start);
+        if (glance_bits(is_one))
+            return (int)((i + glance_until(is_one)) / sizeof start);
     }
-    return false;
+    return NAMES;
 }
 
-static bool take_month(struct slice *text, int *month) {
-    static const char names[][NAME_SIZE] = {"january",   "february", "march",    "april",
-                                            "may",       "june",     "july",     "august",
-                                            "september", "october",  "november", "december"};
-    return take_name(text, names, 12, month);
+/* Takes the name that it starts as, whole or by its first three letters. */
+static bool take_started_name(struct slice *text, int name) {
+    static const char *const endings[NAMES] = {
+        "uary",  "ruary", "ch",  "il",   "",       "e",     "y",   "ust",   "tember", "ober",
+        "ember", "ember", "day", "sday", "nesday", "rsday", "day", "urday", "day"};
+    struct slice rest = slice_after(*text, 3);
+    struct slice ending = take_while(&rest, ascii_is_letter);
+    bool is_sept = ending.size == 1 && endings[name][0] == 't';
+    bool fits = text->size >= 3 &&
+                (ending.size == 0 ||
+                 ascii_equal_caseless(ending, is_sept ? SLICE("t") : slice_of(endings[name])));
+    if (fits)
+        *text = rest;
+    return fits;
+}
+
+ALWAYS_INLINE bool take_month(struct slice *text, int *month) {
+    int name = ascii_is_letter(byte_at(*text, 0)) ? name_started(text->bytes) : NAMES;
+    if (name >= MONTHS || !take_started_name(text, name))
+        return false;
+    *month = name + 1;
+    return true;
 }
 
 static bool take_weekday(struct slice *text) {
-    static const char names[][NAME_SIZE] = {"monday", "tuesday",  "wednesday", "thursday",
-                                            "friday", "saturday", "sunday"};
-    if (!take_name(text, names, 7, &(int){0}))
+    int name = name_started(text->bytes);
+    if (name < MONTHS || name == NAMES || !take_started_name(text, name))
         return false;
     take_char(text, ',');
     take_blanks(text);
     return true;
 }
 
+ALWAYS_INLINE int two_digits(const char *at) {
+    return 10 * (at[0] - '0') + at[1] - '0';
+}
+
 bool time_take_fraction(struct slice *text, uint32_t *nanos) {
     static const uint32_t scales[] = {0,     100000000, 10000000, 1000000, 100000,
                                       10000, 1000,      100,      10,      1};
-    struct slice digits = take_while(text, ascii_is_digit);
-    size_t count = size_min(digits.size, 9);
+    size_t size = text->size;
     int number = 0;
-    if (!take_number(&digits, 1, count, &number))
+    if (!take_number(text, 1, 9, &number))
         return false;
-    *nanos = (uint32_t)number * scales[count];
+    *nanos = (uint32_t)number * scales[size - text->size];
+    take_while(text, ascii_is_digit);
     return true;
 }
 
@@ -98,8 +96,9 @@ static bool take_decimals(struct slice *text, struct civil *civil) {
     char mark = byte_at(*text, 0);
     if (!ascii_is_digit(byte_at(*text, 1)) || !take_one_of(text, ".,:"))
         return true;
-    size_t count = count_while(*text, ascii_is_digit);
+    size_t size = text->size;
     time_take_fraction(text, &civil->nanos);
+    size_t count = size - text->size;
     if (mark == ':' && count < 3)
         civil->nanos /= count == 1 ? 100 : 10;
     for (uint32_t unit = 1000; count == 3 && unit > 0 && starts_in_form(*text, ".999");
@@ -128,6 +127,13 @@ static enum time_fit finish_clock(struct slice *text, struct written_time *time,
 /* 13:55, 1:5:6, 13.55.36, 13-55-36, 13h55 or 1 PM. */
 enum time_fit time_take_clock(struct slice *text, struct written_time *time) {
     struct civil *civil = &time->civil;
+    if (starts_in_form(*text, "99:99:99")) {
+        civil->hour = two_digits(text->bytes);
+        civil->minute = two_digits(text->bytes + 3);
+        civil->second = two_digits(text->bytes + 6);
+        *text = slice_after(*text, strlen("13:55:36"));
+        return finish_clock(text, time, true);
+    }
     if (!take_number(text, 1, 2, &civil->hour))
         return TIME_ABSENT;
     char mark = byte_at(*text, 0);
@@ -217,6 +223,8 @@ static bool is_clock_in_three(struct slice text) {
 /* What follows a date must be a clock if it looks like one, and may be anything else. */
 static enum time_fit finish_date(struct slice *text, bool basic_date, struct written_time *time) {
     enum { WIDEST_GAP = 12 };
+    if (starts_in_form(*text, "?99:99") && take_one_of(text, " T-:"))
+        return time_take_clock(text, time);
     struct slice rest = *text;
     struct slice gap = slice_first(rest, count_while(slice_first(rest, WIDEST_GAP), is_not_digit));
     rest = slice_after(rest, gap.size);
@@ -423,21 +431,13 @@ static enum time_fit take_long_first(struct slice *text, size_t digits, enum dat
     return take_epoch(text, time);
 }
 
-ALWAYS_INLINE int two_digits(const char *at) {
-    return 10 * (at[0] - '0') + at[1] - '0';
-}
-
 /* The spelling that most logs have, with no search for its parts. */
 static enum time_fit take_usual(struct slice *text, struct written_time *time) {
     const char *at = text->bytes;
-    time->civil = (struct civil){100 * two_digits(at) + two_digits(at + 2),
-                                 two_digits(at + 5),
-                                 two_digits(at + 8),
-                                 two_digits(at + 11),
-                                 two_digits(at + 14),
-                                 two_digits(at + 17)};
-    *text = slice_after(*text, strlen("2026-10-10T13:55:36"));
-    return finish_clock(text, time, true);
+    time->civil = (struct civil){100 * two_digits(at) + two_digits(at + 2), two_digits(at + 5),
+                                 two_digits(at + 8)};
+    *text = slice_after(*text, strlen("2026-10-10T"));
+    return time_take_clock(text, time);
 }
 
 bool time_starts_as_syslog(struct slice text) {
@@ -474,9 +474,32 @@ __attribute__((noinline)) static enum time_fit take_any(struct slice *text, enum
                          : TIME_ABSENT;
 }
 
+/* A clock is six digits or more, or a digit before a mark and a digit, a letter, or AM or PM. */
+bool time_may_be_within(struct slice text) {
+    for (size_t at = 0; at < text.size; at += GLANCE) {
+        glance next = glance_at(text.bytes + at + 1);
+        glance third = glance_at(text.bytes + at + 2);
+        glance_test goes_on = glance_between(next, '0', '9');
+        glance_test third_is_digit = glance_between(third, '0', '9');
+        glance_test is_clock =
+            (goes_on & third_is_digit & glance_between(glance_at(text.bytes + at + 5), '0', '9')) |
+            (~goes_on & (third_is_digit | glance_among(third | 0x20, "ap"))) |
+            glance_between(next | 0x20, 'a', 'z') | (glance_test)(next >= 0x80) |
+            (glance_test)((next <= ' ') & (third <= ' '));
+        if (glance_until(glance_between(glance_at(text.bytes + at), '0', '9') & is_clock) <
+            size_min(GLANCE, text.size - at - 1))
+            return true;
+    }
+    return false;
+}
+
+bool time_may_start(struct slice text) {
+    return text.size > 0 && (ascii_is_digit(text.bytes[0]) || name_started(text.bytes) < NAMES);
+}
+
 enum time_fit time_take(struct slice *text, enum date_order order, struct written_time *time) {
     *time = (struct written_time){0};
-    if (text->size == 0 || !(ascii_is_digit(text->bytes[0]) || may_start_name(text->bytes)))
+    if (!time_may_start(*text))
         return TIME_ABSENT;
     struct slice rest = *text;
     enum time_fit fit = take_any(&rest, order, time);

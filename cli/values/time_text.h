@@ -26,6 +26,12 @@ struct written_time {
 /* Removes a time from the front of `text`, as far as it goes; nothing if it is absent. */
 enum time_fit time_take(struct slice *text, enum date_order order, struct written_time *time);
 
+/* False only if no time with a clock lies anywhere in the text, which its digits alone show. */
+bool time_may_be_within(struct slice text);
+
+/* Whether the text starts as a time does: with a digit, or as the name of a month or a day. */
+bool time_may_start(struct slice text);
+
 /* Whether it starts with a valid time in just this form, and a space: "Oct  9 13:55:36 ". */
 bool time_starts_as_syslog(struct slice text);
 

@@ -40,6 +40,19 @@ ALWAYS_INLINE glance_test glance_between(glance seen, unsigned char first, unsig
     return (glance_test)(seen - first <= (unsigned char)(last - first));
 }
 
+/* For a literal set. */
+ALWAYS_INLINE glance_test glance_among(glance seen, const char *set) {
+    glance_test found = {0};
+#pragma GCC unroll 16
+    for (size_t i = 0; i < strlen(set); i++)
+        found |= (glance_test)(seen == (unsigned char)set[i]);
+    return found;
+}
+
+ALWAYS_INLINE glance_test glance_alphanumeric(glance seen) {
+    return glance_between(seen | ('a' - 'A'), 'a', 'z') | glance_between(seen, '0', '9');
+}
+
 /* How many bytes come before the first for which it holds; GLANCE if there is none. */
 ALWAYS_INLINE size_t glance_until(glance_test holds) {
     return (unsigned)__builtin_ctz(glance_bits(holds) | 1U << GLANCE);

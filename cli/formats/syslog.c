@@ -205,18 +205,26 @@ static bool may_be_no_host(struct slice word) {
            (padded_has(word, '.') && is_among(take_until(&word, '.'), facilities));
 }
 
-bool syslog_split_usual(struct slice text, struct syslog_line *line) {
+ALWAYS_INLINE bool take_time_and_host(struct slice *text, struct syslog_line *line) {
     enum { TIME_SIZE = sizeof "Oct 10 13:55:36" - 1 };
-    if (!time_starts_as_syslog(text))
+    if (!time_starts_as_syslog(*text))
         return false;
-    struct slice rest = slice_after(text, TIME_SIZE + 1);
-    clear(line);
-    line->time = slice_first(text, TIME_SIZE);
-    line->host = take_run(&rest, usual_host_bytes);
-    bool fits = !may_be_no_host(line->host) && take_char(&rest, ' ') && take_tag(&rest, line) &&
-                !padded_has(line->app, ' ');
-    line->message = rest;
-    return fits;
+    line->time = slice_first(*text, TIME_SIZE);
+    *text = slice_after(*text, TIME_SIZE + 1);
+    line->host = take_run(text, usual_host_bytes);
+    return !may_be_no_host(line->host) && take_char(text, ' ');
+}
+
+bool syslog_split_time(struct slice text, struct syslog_line *line) {
+    return take_time_and_host(&text, line);
+}
+
+bool syslog_split_usual(struct slice text, struct syslog_line *line) {
+    if (!take_time_and_host(&text, line) || !take_tag(&text, line))
+        return false;
+    line->message = text;
+    line->facility = line->severity = line->data = empty_slice;
+    return !padded_has(line->app, ' ');
 }
 
 bool syslog_split(struct slice text, struct syslog_line *line) {

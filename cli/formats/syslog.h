@@ -17,6 +17,9 @@ bool syslog_split(struct slice text, struct syslog_line *line);
 /* Likewise, but only for a line such as "Oct 10 13:55:36 host app[1]: ", and quickly. */
 bool syslog_split_usual(struct slice text, struct syslog_line *line);
 
+/* Likewise, as far as the host. It sets only that and the time. */
+bool syslog_split_time(struct slice text, struct syslog_line *line);
+
 void syslog_add_fields(const struct syslog_line *line, struct field_writer *fields);
 
 /* Adds the parameters of the structured data, each by its own name. */

@@ -6,6 +6,7 @@
 #include "cli/logs/late_lines.h"
 #include "cli/logs/levels.h"
 #include "cli/logs/line_kinds.h"
+#include "cli/logs/readings.h"
 #include "cli/logs/recogniser.h"
 #include "core/base/scan.h"
 
@@ -87,8 +88,11 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
             return &known->entry;
         said = known->entry;
     }
-    entry_read(&frame->recogniser, record_text(frame->record), known->parts, &known->entry);
-    if (frame->code->scope->late_lines && frame->code->shape->is_source)
+    bool is_joined = frame->code->scope->late_lines && frame->code->shape->is_source;
+    if (!is_joined || frame->recogniser.fields || frame->code->shape->is_in_utc ||
+        !readings_find(frame->batch, frame->record, known->parts, &known->entry))
+        entry_read(&frame->recogniser, record_text(frame->record), known->parts, &known->entry);
+    if (is_joined)
         late_lines_apply(frame->code->scope->late_lines, frame->record->origin, &known->entry);
     if (own)
         prefer_own_fields(frame, &said, &known->entry);

@@ -30,7 +30,7 @@ static void open_docker(struct recogniser *recogniser, struct bare_line *bare) {
     bare->text = inside;
     note_envelope(bare, &envelope);
     bare->mark = (uint32_t)add_to_hash(0, envelope.time) | 1;
-    bare->part_mark = inside.size < NEARLY_FULL ? bare->mark : 0;
+    bare->is_short = inside.size < NEARLY_FULL;
 }
 
 static void open_syslog(struct bare_line *bare) {
@@ -76,7 +76,7 @@ struct bare_line bare_line_take(struct recogniser *recogniser, struct slice *lin
     for (struct bare_line part = bare; part.is_part && lines->size > 0;) {
         struct slice rest = *lines;
         struct bare_line next = bare_line_of(recogniser, take_until(&rest, '\n'));
-        if (part.part_mark && part.part_mark != next.mark)
+        if (part.is_short && part.mark != next.mark)
             break;
         buffer_append(&whole, next.text);
         part = next;

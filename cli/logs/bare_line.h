@@ -10,8 +10,9 @@ struct bare_line {
     bool is_stamped; /* an envelope has a time */
     bool is_part;
     /* Docker gives the parts of a line one time. Shippers drop the line ends that mark whole ones,
-     * so a short part goes on only in a line with the same. Zero if any may follow. */
-    uint32_t part_mark, mark;
+     * so a short part goes on only in a line with the same mark. */
+    bool is_short;
+    uint32_t mark;
 };
 
 static inline bool line_may_be_docker(struct slice line) {

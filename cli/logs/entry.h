@@ -34,6 +34,13 @@ struct entry {
     struct slice sources[3]; /* the names of the fields that gave the time, level and message */
 };
 
+/* Some parts of one text's entry, in brief; see readings.h. */
+struct brief_entry {
+    struct slice text, written_time, message;
+    struct instant time;
+    uint8_t parts, time_fit, level;
+};
+
 /* One thread's. Zero it, and set what comes before `marks`, which it borrows. */
 struct recogniser {
     struct calendar *calendar;
@@ -44,6 +51,7 @@ struct recogniser {
     bool only_structured; /* and then only those of JSON and logfmt that the line is all about */
 
     struct buffer marks;
+    struct brief_entry reading; /* that was last taken */
     struct {
         char written[sizeof "2026-10-10T13:55"]; /* with a Z for its NUL, if it was in UTC */
         int64_t seconds;

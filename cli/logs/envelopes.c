@@ -18,7 +18,9 @@ static bool take_stamp(struct slice *text, struct envelope *envelope) {
     slice_take(&rest, SLICE("\xef\xbb\xbf"));
     if (!starts_in_form(rest, "9999-99-99T99:99:99"))
         return false;
-    struct slice time = take_run(&rest, stamp_bytes);
+    struct slice time = rest;
+    rest = slice_after(rest, strlen("2026-10-10T13:55:36"));
+    time = slice_between(time.bytes, slice_end(take_run(&rest, stamp_bytes)));
     bool is_cri = (starts_in_form(rest, " stdout ") || starts_in_form(rest, " stderr ")) &&
                   ascii_is_one_of(byte_at(rest, 8), "FP") &&
                   (rest.size == 9 || byte_at(rest, 9) == ' ');
@@ -47,12 +49,13 @@ static bool take_job(struct slice *text, struct envelope *envelope) {
 /* A deployment's pod ends in two hashes, of which the last has five characters and no vowel. */
 static bool is_pod(struct slice name) {
     const char *dash = slice_end(name) - size_min(name.size, strlen("-x7k2p"));
-    if (*dash != '-' || !slice_has(slice_between(name.bytes, dash), '-'))
+    if (!ascii_is_lower(name.bytes[0]) || *dash != '-' ||
+        !slice_has(slice_between(name.bytes, dash), '-'))
         return false;
     while (++dash < slice_end(name))
         if (!ascii_is_one_of(*dash, "bcdfghjklmnpqrstvwxz2456789"))
             return false;
-    return ascii_is_lower(name.bytes[0]);
+    return true;
 }
 
 static bool take_source(struct slice *text, struct envelope *envelope) {
@@ -87,10 +90,9 @@ static bool take_source(struct slice *text, struct envelope *envelope) {
 bool envelope_take(struct slice *text, struct envelope *envelope) {
     const struct envelope none = {empty_slice, empty_slice, empty_slice};
     *envelope = none;
-    if (take_stamp(text, envelope) || take_source(text, envelope) ||
-        slice_take(text, SLICE("@cee: ")))
-        return true;
-    return slice_has(*text, '\t') && take_job(text, envelope);
+    return take_stamp(text, envelope) || take_source(text, envelope) ||
+           slice_take(text, SLICE("@cee: ")) ||
+           (slice_has(*text, '\t') && take_job(text, envelope));
 }
 
 struct slice envelope_of_docker(const struct json_scanner *json, struct envelope *envelope,

@@ -32,7 +32,9 @@ static struct slice leading_type(struct slice line) {
 
 struct slice exception_leading(struct slice line) {
     struct slice type = leading_type(line);
-    return is_named_like_one(type) && !slice_equal(type, SLICE("Error")) ? type : empty_slice;
+    return type.size > 0 && is_named_like_one(type) && !slice_equal(type, SLICE("Error"))
+               ? type
+               : empty_slice;
 }
 
 /* app.rb:3:in 'f': no stock (Shop::NoStock) */

@@ -352,8 +352,7 @@ ALWAYS_INLINE glance_test small_letters(glance seen) {
     return glance_between(seen, 'a', 'z');
 }
 
-/* The walk would end at the second word. */
-static bool opens_as_sentence(struct slice text) {
+bool opens_as_sentence(struct slice text) {
     struct slice second = slice_after(text, 1);
     if (!ascii_is_letter(byte_at(text, 0)) || take_run(&second, small_letters).size == 0 ||
         !take_char(&second, ' '))

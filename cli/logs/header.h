@@ -21,10 +21,16 @@ enum layout_place { AT_START, AFTER_TIME, IN_SYSLOG, AS_TAG, AS_FAILURE, IN_TRAC
 bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
                       struct header *header);
 
+bool layout_may_fit(struct slice text, enum layout_place place); /* quick, and may err to yes */
+
 /* header.c: the general shape, which is names, numbers, brackets and separators around a time and a
  * level, and no prose. The first takes what follows a time, and needs a level. */
 bool header_after_time(struct slice text, bool may_be_prose, struct header *header);
 bool header_with_prefix(struct slice text, enum date_order order, struct header *header);
+
+/* Whether it opens with two plain words, so that it has no header of that shape, and no envelope
+ * or fields lead it. */
+bool opens_as_sentence(struct slice text);
 
 /* Passes the thread, the logger and the separators that end a header. */
 struct slice header_pass_end(struct slice text);

@@ -22,6 +22,7 @@ struct writer {
     uint64_t entry; /* its place in the queue, or GONE */
     uint64_t last_line;
     struct line_class first, last;
+    uint32_t first_size;
     bool has_thrown, in_traceback, is_one_line;
     struct late_line legacy; /* once it is GONE */
 };
@@ -31,7 +32,7 @@ static struct pending *pending_at(const struct joiner *joiner, uint64_t place) {
 }
 
 static bool is_stale(const struct joiner *joiner, uint64_t last_line) {
-    return joiner->lines - last_line > JOINER_WINDOW;
+    return joiner->lines > last_line + JOINER_WINDOW;
 }
 
 static void own_text(struct pending *entry) {
@@ -54,11 +55,11 @@ static void emit_front(struct joiner *joiner, struct batch *out) {
     }
 }
 
-/* An entry whose first line has a rough class is still just that line. */
 static void refine_first(struct joiner *joiner, struct writer *writer) {
     if (writer->first.kind == LINE_UNTIMED)
-        writer->first = writer->last =
-            line_class_of(joiner->recogniser, pending_at(joiner, writer->entry)->text, false);
+        writer->first = line_class_of(
+            joiner->recogniser,
+            slice_first(pending_at(joiner, writer->entry)->text, writer->first_size), false);
 }
 
 /* What comes later for the entry will be a record of its own, with this one's time and level. */
@@ -67,6 +68,7 @@ static void cut_off(struct joiner *joiner, struct writer *writer) {
     refine_first(joiner, writer);
     pending->is_over = true;
     writer->entry = GONE;
+    joiner->late_until = joiner->lines + JOINER_WINDOW;
     if (writer->legacy.level || writer->legacy.has_time)
         return;
     struct entry entry;
@@ -110,6 +112,7 @@ void joiner_end(struct joiner *joiner, struct batch *out) {
     while (joiner->front < joiner->end)
         emit_front(joiner, out);
     forget_writers(joiner);
+    joiner->late_until = 0;
 }
 
 void joiner_pause(struct joiner *joiner, size_t input, struct batch *out) {
@@ -126,11 +129,21 @@ void joiner_keep(struct joiner *joiner) {
         own_text(&joiner->queue[i]);
 }
 
-void joiner_release(struct joiner *joiner) {
+struct joiner *joiner_create(struct recogniser *recogniser, struct late_lines *late,
+                             bool is_interleaved) {
+    struct joiner *joiner = memory_allocate(sizeof *joiner);
+    *joiner = (struct joiner){recogniser, late, is_interleaved};
+    return joiner;
+}
+
+void joiner_destroy(struct joiner *joiner) {
+    if (!joiner)
+        return;
     for (size_t i = joiner->front; i < joiner->end; i++)
         buffer_release(&joiner->queue[i].own);
     free(joiner->queue);
     free(joiner->writers);
+    free(joiner);
 }
 
 static struct writer *find_writer(struct joiner *joiner, uint64_t source, size_t input) {
@@ -165,7 +178,7 @@ static struct writer *add_writer(struct joiner *joiner, uint64_t source, size_t 
 }
 
 static bool completes_part(const struct writer *writer, struct line_class line) {
-    return writer->last.is_part && (!writer->last.part_mark || writer->last.part_mark == line.mark);
+    return writer->last.is_part && (!writer->last.is_short || writer->last.mark == line.mark);
 }
 
 static bool continues(const struct writer *writer, struct line_class line) {
@@ -261,9 +274,49 @@ static void start_writer(struct joiner *joiner, struct writer *writer, const str
     if (!writer)
         writer = add_writer(joiner, class.source, origin_input(line->origin));
     *writer = (struct writer){
-        class.source, origin_input(line->origin), start_entry(joiner, line), joiner->lines,
-        class,        .is_one_line = true};
+        class.source, origin_input(line->origin),    start_entry(joiner, line), joiner->lines,
+        class,        .first_size = line->text_size, .is_one_line = true};
     note_line(writer, class);
+    joiner->held += line->text_size + 1;
+}
+
+/* It may refine the class. */
+static bool belongs_to(struct joiner *joiner, struct writer *writer, const struct record *line,
+                       struct line_class *class) {
+    bool is_part = completes_part(writer, *class);
+    if (!is_part && surely_starts(writer, *class))
+        return false;
+    if (!is_part) {
+        if (class->kind == LINE_UNTIMED)
+            *class = line_class_of(joiner->recogniser, record_text(line), false);
+        if (class->level || (class->kind != LINE_INDENTED && class->kind != LINE_FOLLOWING))
+            refine_first(joiner, writer);
+        if (writer->first.level == LEVEL_UNREAD)
+            read_level(joiner, writer);
+    }
+    return (is_part || continues(writer, *class)) &&
+           (writer->entry == GONE ||
+            pending_at(joiner, writer->entry)->text.size + line->text_size < RECORD_LIMIT);
+}
+
+static void extend_entry(struct joiner *joiner, struct writer *writer, const struct record *line,
+                         struct line_class class) {
+    bool is_part = completes_part(writer, class);
+    if (writer->entry == GONE) {
+        writer->entry = start_entry(joiner, line);
+        writer->legacy.origin = line->origin;
+        late_lines_add(joiner->late, writer->legacy);
+    } else {
+        append_line(pending_at(joiner, writer->entry), record_text(line));
+    }
+    pending_at(joiner, writer->entry)->last_line = writer->last_line = joiner->lines;
+    if (is_part) {
+        class.kind = writer->last.kind;
+        class.level = writer->last.level;
+    }
+    writer->is_one_line &= is_part;
+    note_line(writer, class);
+    joiner->held += line->text_size + 1;
 }
 
 void joiner_add(struct joiner *joiner, const struct record *line, struct line_class class,
@@ -274,34 +327,35 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
         joiner_end(joiner, out);
     joiner->lines++;
     struct writer *writer = find_writer(joiner, class.source, input);
-    bool is_part = writer && completes_part(writer, class);
-    if (writer && !is_part && !surely_starts(writer, class)) {
-        if (class.kind == LINE_UNTIMED)
-            class = line_class_of(joiner->recogniser, record_text(line), false);
-        refine_first(joiner, writer);
-        if (writer->first.level == LEVEL_UNREAD)
-            read_level(joiner, writer);
-    }
-    bool fits =
-        writer && (writer->entry == GONE ||
-                   pending_at(joiner, writer->entry)->text.size + line->text_size < RECORD_LIMIT);
-    if (!fits || !(is_part || continues(writer, class))) {
+    bool belongs = writer && belongs_to(joiner, writer, line, &class);
+    if (belongs)
+        extend_entry(joiner, writer, line, class);
+    else
         start_writer(joiner, writer, line, class);
-    } else {
-        if (writer->entry == GONE) {
-            writer->entry = start_entry(joiner, line);
-            writer->legacy.origin = line->origin;
-            late_lines_add(joiner->late, writer->legacy);
-        } else {
-            append_line(pending_at(joiner, writer->entry), record_text(line));
-        }
-        pending_at(joiner, writer->entry)->last_line = writer->last_line = joiner->lines;
-        if (is_part)
-            class.kind = writer->last.kind;
-        class.level = is_part ? writer->last.level : class.level;
-        writer->is_one_line &= is_part;
-        note_line(writer, class);
-    }
-    joiner->held += line->text_size + 1;
+    joiner->is_in_untimed = line_is_untimed(belongs ? writer->first : class);
     emit_those_over(joiner, out);
+}
+
+bool joiner_knows(struct joiner *joiner, const struct record *line, struct line_class class) {
+    return find_writer(joiner, class.source, origin_input(line->origin)) != NULL;
+}
+
+bool joiner_continue(struct joiner *joiner, const struct record *line, struct line_class class,
+                     size_t ahead) {
+    joiner->lines += ahead + 1;
+    struct writer *writer = find_writer(joiner, class.source, origin_input(line->origin));
+    bool belongs = writer && belongs_to(joiner, writer, line, &class);
+    if (belongs)
+        extend_entry(joiner, writer, line, class);
+    joiner->lines -= ahead + 1;
+    return belongs;
+}
+
+bool joiner_is_overtaken(const struct joiner *joiner, struct joiner *next) {
+    for (const struct writer *each = joiner->writers; each < joiner->writers + joiner->writer_count;
+         each++)
+        if (joiner->lines + next->lines <= each->last_line + JOINER_WINDOW &&
+            !*slot_of(next, each->source, each->input))
+            return false;
+    return true;
 }

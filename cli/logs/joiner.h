@@ -12,13 +12,14 @@ enum {
     JOINER_SLOTS = 4096,
 };
 
-/* Set the first three members, and zero the rest. */
 struct joiner {
-    struct recogniser *recogniser;
+    struct recogniser *recogniser; /* of the thread that has it */
     struct late_lines *late;
     bool is_interleaved; /* the lines of several inputs are mixed */
 
-    uint64_t lines;
+    uint64_t lines;      /* so far, with any that another joiner has had */
+    uint64_t late_until; /* up to this line, one may come for an entry that has left */
+    bool is_in_untimed;  /* the last line's entry is, so that a rough class may do for the next */
     size_t held;
     struct writer *writers;
     size_t writer_count, writer_capacity;
@@ -28,7 +29,10 @@ struct joiner {
     uint64_t dropped; /* from the queue's start */
 };
 
-void joiner_release(struct joiner *joiner);
+/* joiner_destroy takes NULL. */
+struct joiner *joiner_create(struct recogniser *recogniser, struct late_lines *late,
+                             bool is_interleaved);
+void joiner_destroy(struct joiner *joiner);
 
 /* After such a line, nothing that came before it matters, unless inputs are interleaved. */
 static inline bool line_ends_all(struct line_class class) {
@@ -45,3 +49,14 @@ void joiner_pause(struct joiner *joiner, size_t input, struct batch *out);
 
 /* Copies what it has borrowed. */
 void joiner_keep(struct joiner *joiner);
+
+/* Whether it has an entry from the line's writer that is not too old to continue. */
+bool joiner_knows(struct joiner *joiner, const struct record *line, struct line_class class);
+
+/* Takes a line out of turn, after `ahead` others that are to come, but only if it continues an
+ * entry. It does not count the line. No line may be late. */
+bool joiner_continue(struct joiner *joiner, const struct record *line, struct line_class class,
+                     size_t ahead);
+
+/* Whether all its entries are over after the lines that `next` has had. */
+bool joiner_is_overtaken(const struct joiner *joiner, struct joiner *next);

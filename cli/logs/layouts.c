@@ -358,13 +358,15 @@ typedef unsigned __int128 layout_set;
 static const char *const *const tables[] = {at_start,   after_time, in_syslog, as_tag,
                                             as_failure, in_trace,   as_exit};
 
+#define WORD_ENDS " :.)" /* that the index knows */
+
 enum { INDEX_SIZE = 128 }; /* bytes past ASCII share the place of DEL */
 
 static struct layout_index {
-    layout_set after_blanks, by_word, by_level, by_capital; /* those that start so */
+    layout_set after_blanks, by_word, by_level, by_number, by_capital; /* those that start so */
     layout_set by_first[INDEX_SIZE];
     layout_set by_word_end[INDEX_SIZE], by_next[INDEX_SIZE]; /* of those that start with a word */
-    layout_set by_level_end[INDEX_SIZE];                     /* likewise, with a level */
+    layout_set by_code_end[INDEX_SIZE];                      /* with a level or a number */
 } indexes[COUNT_OF(tables)];
 
 static struct needles phrase_needles;
@@ -391,19 +393,19 @@ static void index_layout(struct layout_index *index, const char *layout, layout_
     layout += layout[0] == '%' && layout[1] == 'm' ? 2 : 0;
     if (layout[0] == '%' && layout[1] == 'C')
         index->by_capital |= member;
-    if (layout[0] == '%' && ascii_is_one_of(layout[1], "lLU")) {
-        index->by_level |= member;
+    if (layout[0] == '%' && ascii_is_one_of(layout[1], "lLUn")) {
+        *(layout[1] == 'n' ? &index->by_number : &index->by_level) |= member;
         /* A blank at a layout's end also stands for the line's end, which reads as NUL. */
-        index->by_level_end[index_of(layout[2])] |= member;
-        index->by_level_end['\t'] |= member;
-        index->by_level_end['\0'] |= member;
+        index->by_code_end[index_of(layout[2])] |= member;
+        index->by_code_end['\t'] |= member;
+        index->by_code_end['\0'] |= member;
         assert(layout[2] != '%');
     }
-    if (layout[0] != '%' || layout[1] != 'w') {
+    if (layout[0] != '%' || layout[1] != 'w' || !ascii_is_one_of(layout[2], WORD_ENDS)) {
         index_first_byte(index->by_first, layout, member);
         return;
     }
-    assert(!ascii_is_word(layout[2]) && layout[3] && layout[4]);
+    assert(layout[3] && layout[4]);
     index->by_word |= member;
     index->by_word_end[index_of(layout[2])] |= member;
     index_first_byte(index->by_next, layout + 3, member);
@@ -425,7 +427,7 @@ static void make_indexes(void) {
 static layout_set allowed_by_word(const struct layout_index *index, struct slice text) {
     layout_set allowed = 0;
     for (size_t start = 1; start < text.size; start += GLANCE) {
-        uint32_t marks = glance_bits(~glance_alphanumeric(glance_at(text.bytes + start)));
+        uint32_t marks = glance_bits(glance_among(glance_at(text.bytes + start), WORD_ENDS));
         for (; marks; marks &= marks - 1) {
             size_t at = start + (size_t)__builtin_ctz(marks);
             if (at + 1 >= text.size)
@@ -445,10 +447,14 @@ ALWAYS_INLINE layout_set allowed_by(const struct layout_index *index, struct sli
         allowed |= allowed_by_word(index, text);
     if (ascii_is_letter(byte_at(text, 1)))
         allowed &= ~index->by_capital;
+    if (allowed & index->by_number) {
+        size_t digits = count_while(text, ascii_is_digit);
+        allowed &= ~index->by_number | index->by_code_end[index_of(byte_at(text, digits))];
+    }
     if (allowed & index->by_level) {
         struct slice word = take_while(&text, ascii_is_word);
         allowed &= ~index->by_level |
-                   (level_of_word(word) ? index->by_level_end[index_of(byte_at(text, 0))] : 0);
+                   (level_of_word(word) ? index->by_code_end[index_of(byte_at(text, 0))] : 0);
     }
     return allowed;
 }
@@ -461,6 +467,10 @@ static layout_set candidates(enum layout_place place, struct slice text) {
     return index->after_blanks && take_blanks(&text)
                ? allowed | (allowed_by(index, text) & index->after_blanks)
                : allowed;
+}
+
+bool layout_may_fit(struct slice text, enum layout_place place) {
+    return candidates(place, text) != 0;
 }
 
 bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,

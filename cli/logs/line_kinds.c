@@ -3,6 +3,7 @@
 #include "cli/logs/exceptions.h"
 #include "cli/logs/header.h"
 #include "cli/logs/known_times.h"
+#include "cli/logs/readings.h"
 #include "cli/logs/recogniser.h"
 #include "cli/values/ansi.h"
 #include "core/base/scan.h"
@@ -22,20 +23,30 @@ static bool is_postgres_detail(struct slice text) {
     return false;
 }
 
-static bool may_be_second(struct slice text) {
-    for (size_t at = 0; (at += scan.find_text(slice_after(text, at), SLICE(": "))) < text.size;
-         at++)
-        if (slice_ends(slice_first(text, at), SLICE("note")) ||
-            (byte_at(text, at + 2) == ' ' && is_postgres_detail(text)))
-            return true;
+/* Whether it has what ends a compiler's "note: " or PostgreSQL's "DETAIL:  ", or any of `bytes`. */
+ALWAYS_INLINE bool has_second_colon_or(struct slice text, const char *bytes) {
+    for (size_t at = 0; at < text.size; at += GLANCE) {
+        glance seen = glance_at(text.bytes + at);
+        glance next = glance_at(text.bytes + at + 1);
+        glance_test ends =
+            (glance_test)((seen == 'e') & (next == ':')) |
+            (glance_test)((seen == ':') & (next == ' ') & (glance_at(text.bytes + at + 2) == ' '));
+        if (glance_bits(ends | glance_among(seen, bytes)))
+            return at + glance_until(ends | glance_among(seen, bytes)) < text.size;
+    }
     return false;
+}
+
+static bool may_be_second(struct slice text) {
+    return has_second_colon_or(text, "") &&
+           (text_holds(text, SLICE("note: ")) || is_postgres_detail(text));
 }
 
 static bool has_time(struct recogniser *recogniser, struct slice text) {
     if (starts_with_date_and_clock(recogniser, text))
         return true;
     struct entry entry;
-    entry_read(recogniser, text, PART_TIME, &entry);
+    reading_take(recogniser, text, PART_TIME, &entry);
     return entry.written_time.size > 0;
 }
 
@@ -66,7 +77,8 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
         return LINE_TIMED;
     }
     struct entry entry;
-    entry_read(recogniser, text, PART_LEVEL | (is_indented ? 0 : PART_TIME), &entry);
+    reading_take(recogniser, text, PART_LEVEL | (is_indented ? 0 : PART_TIME | PART_MESSAGE),
+                 &entry);
     *level = entry.level;
     if (is_indented)
         return starts_in_form(trimmed, "9999-99-99?99:99") ? LINE_TIMED : LINE_INDENTED;
@@ -104,7 +116,8 @@ static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
         return !slice_has(slice_between(line.bytes, rest.bytes), '"');
     if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "["))
         return !may_have_stamp(line) && starts_with_date_and_clock(recogniser, line) &&
-               !slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line);
+               (!has_second_colon_or(line, "\033\r") ||
+                (!slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line)));
     if (!slice_take(&line, SLICE("time=")) && !slice_take(&line, SLICE("ts=")))
         return false;
     take_char(&line, '"');
@@ -123,8 +136,8 @@ static struct line_class class_within_envelopes(struct recogniser *recogniser, s
         kind == LINE_LEVELLED &&
         starts_in_form(slice_after(bare.text, count_while(bare.text, ascii_is_upper)), ": ");
     arena_rewind(recogniser->arena, &mark);
-    return (struct line_class){bare.source,   bare.part_mark,
-                               bare.mark,     bare.is_stamped,
+    return (struct line_class){bare.source,   bare.mark,
+                               bare.is_short, bare.is_stamped,
                                bare.is_part,  is_level_line,
                                (uint8_t)kind, kind == LINE_OBJECT ? LEVEL_UNREAD : (uint8_t)level};
 }

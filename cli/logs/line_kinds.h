@@ -23,11 +23,12 @@ enum line_kind {
  */
 #define LEVEL_UNREAD UINT8_MAX
 
+/* It fits in two registers. */
 struct line_class {
     uint64_t source; /* this and the next four as in bare_line */
-    uint32_t part_mark, mark;
-    bool is_stamped, is_part;
-    bool is_level_line; /* it opens as java.util.logging's second line does */
+    uint32_t mark;
+    bool is_short : 1, is_stamped : 1, is_part : 1;
+    bool is_level_line : 1; /* it opens as java.util.logging's second line does */
     uint8_t kind, level;
 };
 

@@ -24,12 +24,13 @@ struct layer {
     struct recogniser *recogniser;
     unsigned parts;
     struct entry *entry;
-    size_t depth;
+    bool is_unmarked; /* the line is known to have no quote, backslash or control byte */
+    unsigned char depth;
     bool is_timed; /* it is the message of a header with a time, as syslog's is */
     bool is_prose; /* a program's own header is around it, so it is no other tool's output */
 };
 
-static void read_layer(struct layer layer, struct slice text);
+static void read_layer(struct layer *layer, struct slice text);
 
 static void add_context(struct entry *entry, struct slice text) {
     while (text.size > 0 && ascii_is_one_of(text.bytes[0], " \t|]-:,>"))
@@ -41,28 +42,28 @@ static void add_context(struct entry *entry, struct slice text) {
         entry->contexts[entry->context_count++] = text;
 }
 
-static bool is_done(struct layer layer) {
-    return layer.parts == PART_TIME && layer.entry->time_fit != TIME_ABSENT;
+static bool is_done(struct layer *layer) {
+    return layer->parts == PART_TIME && layer->entry->time_fit != TIME_ABSENT;
 }
 
-static void read_inside(struct layer layer, struct slice text) {
-    layer.entry->message = text;
-    if (++layer.depth < MOST_LAYERS && !is_done(layer))
+static void read_inside(struct layer *layer, struct slice text) {
+    layer->entry->message = text;
+    if (++layer->depth < MOST_LAYERS && !is_done(layer))
         read_layer(layer, text);
 }
 
-static void read_timed_inside(struct layer layer, struct slice text) {
-    layer.is_timed = true;
+static void read_timed_inside(struct layer *layer, struct slice text) {
+    layer->is_timed = true;
     read_inside(layer, text);
 }
 
-static void read_written_time(struct layer layer, struct slice written) {
-    entry_read_time(layer.recogniser, written, layer.entry);
+static void read_written_time(struct layer *layer, struct slice written) {
+    entry_read_time(layer->recogniser, written, layer->entry);
 }
 
 /* Takes over what the fields of one layer have said. */
-static void adopt_fields(struct layer layer, struct picker *picker, enum log_format format) {
-    struct entry *entry = layer.entry;
+static void adopt_fields(struct layer *layer, struct picker *picker, enum log_format format) {
+    struct entry *entry = layer->entry;
     const struct entry *said = picker->entry;
     picker_finish(picker);
     if (entry->time_fit == TIME_ABSENT) {
@@ -87,8 +88,8 @@ static bool is_in_opening(const struct json_scanner *json, size_t index, struct 
     return json->members[index].name.bytes - after < GAP_WITH_A_MEMBER;
 }
 
-static bool read_json(struct layer layer, struct slice text) {
-    struct recogniser *recogniser = layer.recogniser;
+static bool read_json(struct layer *layer, struct slice text) {
+    struct recogniser *recogniser = layer->recogniser;
     struct json_scanner *json = recogniser->json;
     json->unwanted = ~(picker_filter() | wanted_bit(SLICE("stream")) |
                        (recogniser->fields ? wanted_filter(recogniser->fields->wanted) : 0));
@@ -96,7 +97,7 @@ static bool read_json(struct layer layer, struct slice text) {
         return false;
     struct slice wrapped = envelope_of_docker(json, &(struct envelope){0}, recogniser->arena);
     struct entry said = {0};
-    struct picker picker = {recogniser, layer.parts, &said};
+    struct picker picker = {recogniser, layer->parts, &said};
     for (size_t i = 0; i < json->member_count; i++) {
         struct field field = {json->members[i].name, json->members[i].value, SPELLED_JSON};
         if (json->has_escaped_names)
@@ -116,29 +117,29 @@ static bool read_json(struct layer layer, struct slice text) {
     return true;
 }
 
-static bool read_logfmt(struct layer layer, struct slice text) {
-    struct picker picker = {layer.recogniser, layer.parts, &(struct entry){0}};
+static bool read_logfmt(struct layer *layer, struct slice text) {
+    struct picker picker = {layer->recogniser, layer->parts, &(struct entry){0}};
     if (!pairs_read_logfmt(text, &picker))
         return false;
     adopt_fields(layer, &picker, LOG_LOGFMT);
     return true;
 }
 
-static bool read_clf(struct layer layer, struct slice text) {
+static bool read_clf(struct layer *layer, struct slice text) {
     struct clf_line line;
     int status = 0;
-    if (!slice_has(text, '"') || !clf_split(text, &line))
+    if (layer->is_unmarked || !slice_has(text, '"') || !clf_split(text, &line))
         return false;
-    if (layer.parts & PART_TIME)
+    if (layer->parts & PART_TIME)
         read_written_time(layer, line.time);
     if (take_number(&(struct slice){line.status.bytes, line.status.size}, 3, 3, &status))
-        layer.entry->level = level_of_number(SCALE_STATUS, status);
-    layer.entry->format = LOG_CLF;
-    layer.entry->field_sources++;
-    layer.entry->message = slice_between(line.request.bytes - 1, slice_end(text));
-    if (layer.parts & PART_REST)
-        add_context(layer.entry, slice_between(text.bytes, line.time.bytes));
-    if (!layer.recogniser->fields || layer.recogniser->only_structured)
+        layer->entry->level = level_of_number(SCALE_STATUS, status);
+    layer->entry->format = LOG_CLF;
+    layer->entry->field_sources++;
+    layer->entry->message = slice_between(line.request.bytes - 1, slice_end(text));
+    if (layer->parts & PART_REST)
+        add_context(layer->entry, slice_between(text.bytes, line.time.bytes));
+    if (!layer->recogniser->fields || layer->recogniser->only_structured)
         return true;
     /* The line's own parts come last, so that no pair hides one. */
     struct slice last = line.agent.bytes     ? line.agent
@@ -146,23 +147,23 @@ static bool read_clf(struct layer layer, struct slice text) {
                                              : line.bytes;
     struct slice tail = slice_between(slice_end(last), slice_end(text));
     take_char(&tail, '"');
-    struct field_writer *fields = layer.recogniser->fields;
+    struct field_writer *fields = layer->recogniser->fields;
     clf_add_fields(&line, fields);
-    if (slice_has(tail, '=') && pairs_add_loose(tail, layer.recogniser))
+    if (slice_has(tail, '=') && pairs_add_loose(tail, layer->recogniser))
         clf_add_fields(&line, fields);
     return true;
 }
 
 /* `text` is where the header started. */
-static void adopt_header(struct layer layer, struct slice text, const struct header *header) {
-    struct entry *entry = layer.entry;
-    if (layer.parts & PART_TIME)
-        entry_set_time(entry, layer.recogniser->calendar, header->fit, &header->time,
+static void adopt_header(struct layer *layer, struct slice text, const struct header *header) {
+    struct entry *entry = layer->entry;
+    if (layer->parts & PART_TIME)
+        entry_set_time(entry, layer->recogniser->calendar, header->fit, &header->time,
                        header->written_time);
     if (header->level)
         entry->level = header->level;
     entry->message = header->rest;
-    if (!(layer.parts & PART_REST))
+    if (!(layer->parts & PART_REST))
         return;
     if (entry->format == LOG_TEXT && header->fit != TIME_ABSENT)
         entry->format = LOG_PLAIN;
@@ -193,33 +194,33 @@ static bool add_place(struct field_writer *fields, struct slice line) {
 }
 
 /* The innermost text: it may open with a tag, and hold pairs. */
-static void read_message(struct layer layer, bool has_level, bool is_bare) {
+static void read_message(struct layer *layer, bool has_level, bool is_bare) {
     struct header tag;
-    struct slice message = ascii_trim(layer.entry->message);
-    if (!has_level && layer.parts & PART_LEVEL) {
+    struct slice message = ascii_trim(layer->entry->message);
+    if (!has_level && layer->parts & PART_LEVEL) {
         bool is_tagged = (is_bare && header_by_layout(message, AS_FAILURE, ORDER_UNKNOWN, &tag)) ||
                          header_by_layout(message, AS_TAG, ORDER_UNKNOWN, &tag);
         enum level level = is_tagged                                 ? tag.level
                            : is_bare && failure_is_named_in(message) ? LEVEL_ERROR
                                                                      : pairs_find_level(message);
         if (level)
-            layer.entry->level = level;
+            layer->entry->level = level;
     }
-    if (layer.recogniser->fields && !layer.recogniser->only_structured)
-        layer.entry->field_sources += (size_t)pairs_add_loose(message, layer.recogniser) +
-                                      add_place(layer.recogniser->fields, message);
+    if (layer->recogniser->fields && !layer->recogniser->only_structured)
+        layer->entry->field_sources += (size_t)pairs_add_loose(message, layer->recogniser) +
+                                       add_place(layer->recogniser->fields, message);
 }
 
-static void read_header(struct layer layer, struct slice text, const struct header *header) {
+static void read_header(struct layer *layer, struct slice text, const struct header *header) {
     adopt_header(layer, text, header);
     read_message(layer, header->level, false);
 }
 
-static void adopt_syslog(struct layer layer, const struct syslog_line *line) {
-    struct entry *entry = layer.entry;
-    struct recogniser *recogniser = layer.recogniser;
+static void adopt_syslog(struct layer *layer, const struct syslog_line *line) {
+    struct entry *entry = layer->entry;
+    struct recogniser *recogniser = layer->recogniser;
     struct header header;
-    if (layer.parts & PART_TIME)
+    if (layer->parts & PART_TIME)
         read_written_time(layer, line->time);
     if (line->severity.size > 0)
         entry->level = level_of_word(arena_copy(recogniser->arena, line->severity));
@@ -241,7 +242,7 @@ static void adopt_syslog(struct layer layer, const struct syslog_line *line) {
 }
 
 /* Any time and two words would fit, so only syslog's own times, or a process, count. */
-static bool read_syslog(struct layer layer, struct slice text, const struct header *timed) {
+static bool read_syslog(struct layer *layer, struct slice text, const struct header *timed) {
     struct syslog_line line;
     if (!syslog_split(text, &line) || (timed && level_of_word(line.host) && line.pid.size == 0 &&
                                        (line.app.size == 0 || level_word_is_plain(line.host))))
@@ -262,18 +263,20 @@ static bool starts_structure(struct slice text) {
            starts_in_form(text, "[9999-99-99");
 }
 
-static void read_after_time(struct layer layer, struct slice text, struct header timed) {
-    struct slice rest = timed.rest;
+static void read_after_time(struct layer *layer, struct slice text, const struct header *timed) {
+    if (layer->parts == PART_TIME) {
+        adopt_header(layer, text, timed);
+        return;
+    }
+    struct slice rest = timed->rest;
     take_char(&rest, ']');
-    if (layer.parts != PART_TIME && read_syslog(layer, text, &timed))
+    if (read_syslog(layer, text, timed))
         return;
-    timed.rest = rest;
-    adopt_header(layer, text,
-                 &(struct header){timed.fit, timed.time, timed.written_time,
-                                  .rest = slice_after(
-                                      text, (size_t)(slice_end(timed.written_time) - text.bytes))});
-    if (is_done(layer))
-        return;
+    adopt_header(
+        layer, text,
+        &(struct header){
+            timed->fit, timed->time, timed->written_time,
+            .rest = slice_after(text, (size_t)(slice_end(timed->written_time) - text.bytes))});
     bool wraps = starts_structure(ascii_trim(slice_first(rest, 64)));
     /* Go's log puts a sentence straight after such a date. */
     bool may_be_prose = starts_in_form(text, "9999/99/99");
@@ -285,35 +288,39 @@ static void read_after_time(struct layer layer, struct slice text, struct header
     }
     if (!wraps && header_goes_on(rest)) {
         adopt_header(layer, rest, &(struct header){.rest = header_pass_end(rest)});
-        rest = layer.entry->message;
+        rest = layer->entry->message;
     }
     take_char(&rest, ' ');
-    layer.is_prose = !slice_ends(timed.written_time, SLICE("Z"));
+    layer->is_prose = !slice_ends(timed->written_time, SLICE("Z"));
     read_timed_inside(layer, rest);
 }
 
-static struct header take_leading_time(struct slice text, enum date_order order) {
-    struct header header = {.rest = text};
-    take_char(&header.rest, '[');
-    const char *begin = header.rest.bytes;
-    header.fit = time_take(&header.rest, order, &header.time);
-    header.written_time = slice_between(begin, header.rest.bytes);
-    return header;
+static enum time_fit take_leading_time(struct slice text, enum date_order order,
+                                       struct header *header) {
+    take_char(&text, '[');
+    const char *begin = text.bytes;
+    header->fit = time_take(&text, order, &header->time);
+    header->written_time = slice_between(begin, text.bytes);
+    header->level = LEVEL_NONE;
+    header->written_level = empty_slice;
+    header->rest = text;
+    return header->fit;
 }
 
 /* Within a message, only a level shows that a later time is not just being spoken
  * of. */
-static bool has_prefixed_header(struct layer layer, struct slice text, struct header *header) {
-    return header_with_prefix(text, layer.recogniser->calendar->order, header) &&
-           (header->level || !layer.is_timed);
+static bool has_prefixed_header(struct layer *layer, struct slice text, struct header *header) {
+    return header_with_prefix(text, layer->recogniser->calendar->order, header) &&
+           (header->level || !layer->is_timed);
 }
 
 struct slice line_as_shown(struct slice line) {
     if (!slice_has(line, '\r') || slice_has(line, '\n'))
         return line;
     struct slice draft = ansi_last_draft(line);
-    return take_leading_time(line, ORDER_UNKNOWN).fit == TIME_FITS &&
-                   take_leading_time(draft, ORDER_UNKNOWN).fit != TIME_FITS
+    struct header header;
+    return take_leading_time(line, ORDER_UNKNOWN, &header) == TIME_FITS &&
+                   take_leading_time(draft, ORDER_UNKNOWN, &header) != TIME_FITS
                ? line
                : draft;
 }
@@ -328,17 +335,17 @@ static bool is_count(const struct header *header) {
     return false;
 }
 
-static bool read_envelope(struct layer layer, struct slice text) {
+static bool read_envelope(struct layer *layer, struct slice text) {
     struct envelope envelope;
     if (!envelope_take(&text, &envelope))
         return false;
     if (envelope.time.size > 0) {
-        if (layer.parts & PART_TIME)
+        if (layer->parts & PART_TIME)
             read_written_time(layer, envelope.time);
-        if (layer.entry->format == LOG_TEXT)
-            layer.entry->format = LOG_PLAIN;
+        if (layer->entry->format == LOG_TEXT)
+            layer->entry->format = LOG_PLAIN;
     }
-    add_context(layer.entry, envelope.name);
+    add_context(layer->entry, envelope.name);
     read_inside(layer, text);
     return true;
 }
@@ -351,12 +358,12 @@ static struct slice after_iso_header(struct slice text, const struct entry *entr
 }
 
 /* The short cut, for a line in an envelope or in colours. */
-static bool read_iso_inside(struct layer layer, struct slice text) {
-    struct entry *entry = layer.entry;
+static bool read_iso_inside(struct layer *layer, struct slice text) {
+    struct entry *entry = layer->entry;
     struct entry inner = {0};
-    bool wants_time = entry->time_fit == TIME_ABSENT && layer.parts & PART_TIME;
-    if (layer.parts & PART_REST || layer.recogniser->fields ||
-        !iso_header_read(layer.recogniser, text, wants_time ? PART_TIME : 0, &inner))
+    bool wants_time = entry->time_fit == TIME_ABSENT && layer->parts & PART_TIME;
+    if (layer->parts & PART_REST || layer->recogniser->fields ||
+        !iso_header_read(layer->recogniser, text, wants_time ? PART_TIME : 0, &inner))
         return false;
     entry->level = inner.level;
     if (wants_time) {
@@ -364,40 +371,41 @@ static bool read_iso_inside(struct layer layer, struct slice text) {
         entry->time = inner.time;
         entry->written_time = inner.written_time;
     }
-    if (layer.parts & PART_MESSAGE)
+    if (layer->parts & PART_MESSAGE)
         entry->message = header_pass_end(after_iso_header(text, &inner));
     return true;
 }
 
-static void read_layer(struct layer layer, struct slice text) {
-    struct entry *entry = layer.entry;
-    enum date_order order = layer.recogniser->calendar->order;
+static void read_layer(struct layer *layer, struct slice text) {
+    struct entry *entry = layer->entry;
+    enum date_order order = layer->recogniser->calendar->order;
     if (!starts_in_form(text, "{")) {
-        text = ansi_strip(text, layer.recogniser->arena);
+        text = layer->is_unmarked ? text : ansi_strip(text, layer->recogniser->arena);
         if (read_envelope(layer, text))
             return;
-        text = line_as_shown(text);
+        text = layer->is_unmarked ? text : line_as_shown(text);
     }
     entry->message = text;
     if (read_iso_inside(layer, text))
         return;
     bool is_indented = take_blanks(&text);
     /* Such as the frames of a stack trace, which are most of the lines that say nothing. */
-    if (is_indented && starts_in_form(text, "at ") && !layer.recogniser->fields)
+    if (is_indented && starts_in_form(text, "at ") && !layer->recogniser->fields)
         return;
     if ((starts_in_form(text, "{") && read_json(layer, text)) ||
         (starts_in_form(text, "<9") && read_syslog(layer, text, NULL)))
         return;
-    struct header header = take_leading_time(text, order);
-    if (header.fit != TIME_FITS && (read_logfmt(layer, text) || read_clf(layer, text)))
+    struct header header;
+    if (take_leading_time(text, order, &header) != TIME_FITS &&
+        (read_logfmt(layer, text) || read_clf(layer, text)))
         return;
     /* Within a message, a number that starts a sentence is no time. */
-    if (header.fit != TIME_ABSENT && ((!layer.is_timed && !is_count(&header)) ||
+    if (header.fit != TIME_ABSENT && ((!layer->is_timed && !is_count(&header)) ||
                                       (header.time.has_clock && !header.time.is_epoch))) {
-        read_after_time(layer, text, header);
+        read_after_time(layer, text, &header);
         return;
     }
-    if (layer.parts == PART_TIME && !layer.recogniser->fields &&
+    if (layer->parts == PART_TIME && !layer->recogniser->fields &&
         (is_indented || !time_may_be_within(text)))
         return;
     if (!is_indented && (header_by_layout(text, AT_START, order, &header) ||
@@ -409,16 +417,15 @@ static void read_layer(struct layer layer, struct slice text) {
             !read_syslog(layer, timed, &header))
             read_header(layer, text, &header);
     } else {
-        read_message(layer, false, !layer.is_prose);
+        read_message(layer, false, !layer->is_prose);
     }
 }
 
-static void read_line(struct recogniser *recogniser, struct slice text, unsigned parts,
-                      struct entry *entry) {
-    *entry = (struct entry){0};
+static void read_line(struct layer *layer, struct slice text) {
+    *layer->entry = (struct entry){0};
     text = slice_after(text, slice_span_of(text, '\0'));
     slice_take(&text, SLICE("\xef\xbb\xbf"));
-    read_layer((struct layer){recogniser, parts, entry, 0}, text);
+    read_layer(layer, text);
 }
 
 /* Lines with no envelope follow the message as they stand, and need no copy. */
@@ -455,10 +462,10 @@ static void read_lines(struct recogniser *recogniser, struct slice text, unsigne
                        struct entry *entry) {
     struct slice first = take_until(&(struct slice){text.bytes, text.size}, '\n');
     struct bare_line bare = bare_line_take(recogniser, &text);
-    read_line(recogniser, first, parts, entry);
+    read_line(&(struct layer){recogniser, parts, entry}, first);
     if (bare.is_part) {
         entry->level = LEVEL_NONE;
-        read_inside((struct layer){recogniser, parts, entry, 0}, bare.text);
+        read_inside(&(struct layer){recogniser, parts, entry}, bare.text);
     }
     struct header second;
     /* java.util.logging has the level on its second line. */
@@ -487,21 +494,22 @@ static bool read_usual_access(struct recogniser *recogniser, struct slice text, 
         return access_header_read_time(recogniser, time, entry);
     *entry = (struct entry){0};
     return scan.first_unprintable(text) == text.size &&
-           read_clf((struct layer){recogniser, parts, entry}, text);
+           read_clf(&(struct layer){recogniser, parts, entry}, text);
 }
 
 /* Likewise. Whether a word is a host or a level is left to read_syslog. */
-static bool read_usual_syslog(struct recogniser *recogniser, struct slice text, unsigned parts,
-                              struct entry *entry) {
+static bool read_usual_syslog(struct layer *layer, struct slice text) {
     struct syslog_line line;
-    if (!syslog_split_usual(text, &line) || scan.first_unprintable(text) < text.size ||
-        (line.pid.size == 0 && level_of_word(line.host)))
+    bool wants_time = layer->parts == PART_TIME && !layer->recogniser->fields;
+    if (!(wants_time ? syslog_split_time(text, &line)
+                     : syslog_split_usual(text, &line) &&
+                           (line.pid.size > 0 || !level_of_word(line.host))))
         return false;
-    *entry = (struct entry){0};
-    if (parts == PART_TIME && !recogniser->fields)
-        entry_read_time(recogniser, line.time, entry);
+    *layer->entry = (struct entry){0};
+    if (wants_time)
+        entry_read_time(layer->recogniser, line.time, layer->entry);
     else
-        adopt_syslog((struct layer){recogniser, parts, entry}, &line);
+        adopt_syslog(layer, &line);
     return true;
 }
 
@@ -518,11 +526,23 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
             add_lines_to_message(recogniser, rest, entry);
         return;
     }
-    if (read_usual_access(recogniser, text, parts, entry) ||
-        read_usual_syslog(recogniser, text, parts, entry))
+    if (read_usual_access(recogniser, text, parts, entry))
         return;
+    size_t mark = scan.first_mark(text);
+    struct layer *layer = &(struct layer){recogniser, parts, entry, mark == text.size};
+    struct slice marked = slice_after(text, mark);
+    if ((layer->is_unmarked || scan.first_unprintable(marked) == marked.size) &&
+        read_usual_syslog(layer, text))
+        return;
+    if (layer->is_unmarked && parts == PART_TIME && !recogniser->fields &&
+        opens_as_sentence(text) && !layout_may_fit(text, AT_START)) {
+        *entry = (struct entry){.message = text};
+        return;
+    }
     /* One JSON value may be laid out on many lines. */
-    const char *end = memchr(text.bytes, '\n', text.size);
-    bool is_one = !end || (text.bytes[0] == '{' && end[-1] != '}' && slice_ends(text, SLICE("}")));
-    (is_one ? read_line : read_lines)(recogniser, text, parts, entry);
+    const char *end = layer->is_unmarked ? NULL : memchr(marked.bytes, '\n', marked.size);
+    if (!end || (text.bytes[0] == '{' && end[-1] != '}' && slice_ends(text, SLICE("}"))))
+        read_line(layer, text);
+    else
+        read_lines(recogniser, text, parts, entry);
 }

@@ -1,11 +1,11 @@
-/* The workers find what each line is. Between a batch's first and last line that ends all before
- * it, they join the lines too, and the ordered step has only the two ends to join to their
- * neighbours. */
+/* The workers find what each line is, and join the lines of their batches. The ordered step closes
+ * the seams between those. It joins all the lines only where inputs mix or a batch has notes. */
 #include "cli/query/entries.h"
 
 #include "cli/lang/log_names.h"
 #include "cli/logs/batches.h"
-#include "cli/logs/joiner.h"
+#include "cli/logs/readings.h"
+#include "cli/logs/seam.h"
 #include "core/base/scan.h"
 #include "core/ops/timed.h"
 #include "core/stream/sink.h"
@@ -20,25 +20,27 @@ struct entries_code {
     struct search *search;           /* an entry that it does not find is not wanted; or NULL */
 };
 
-/* A batch on its way to the ordered step, which gets only the lines before `begin` and from `tail`
- * on. The entries between are put back after it. */
+/* A batch on its way to the ordered step has one of these. */
 struct sorting {
-    struct line_class *classes; /* of those lines, by their places before any was joined */
-    size_t begin, tail;
-    struct record *middle;
-    size_t middle_count;
-    size_t place; /* of the middle, among the entries that the ordered step has made */
+    struct seam *seam;
+    struct line_class *classes; /* of its lines */
 };
 
 static const struct entries_code *code_of(const struct frame *frame) {
     return (const struct entries_code *)frame->code;
 }
 
-static struct joiner *joiner_of(struct frame *frame) {
-    struct joiner *joiner = frame->local;
-    joiner->recogniser = &frame->recogniser;
-    joiner->late = frame->code->scope->late_lines;
-    joiner->is_interleaved = code_of(frame)->is_interleaved;
+static struct joiner *new_joiner(struct frame *frame) {
+    return joiner_create(&frame->recogniser, frame->code->scope->late_lines,
+                         code_of(frame)->is_interleaved);
+}
+
+/* The ordered step's, which may have come from a worker. */
+static struct joiner **joiner_of(struct frame *frame) {
+    struct joiner **joiner = frame->local;
+    if (!*joiner)
+        *joiner = new_joiner(frame);
+    (*joiner)->recogniser = &frame->recogniser;
     frame->recogniser.arena = frame->arena;
     return joiner;
 }
@@ -62,6 +64,7 @@ static void heed_replacements(struct frame *frame, const struct record *line,
     const struct entries_code *code = code_of(frame);
     if (class->kind != LINE_TIMED && class->kind != LINE_LEVELLED && class->kind != LINE_PLAIN)
         return;
+    struct record *before = frame->record;
     frame->record = &(struct record){line->text, line->text, line->text_size, 0, NO_ORIGIN};
     frame->entry.of = NULL;
     struct value level = code->level ? expr_evaluate(code->level, frame) : MISSING;
@@ -72,121 +75,122 @@ static void heed_replacements(struct frame *frame, const struct record *line,
     }
     if (code->time && expr_evaluate(code->time, frame).kind == VALUE_TIME)
         class->kind = LINE_TIMED;
-    frame->record = NULL;
+    frame->record = before;
+    if (before)
+        frame_reading(frame);
 }
 
-/* It may be rough if the line before is untimed, unless --with has a say. */
-static struct line_class class_after(struct frame *frame, const struct record *line,
-                                     struct line_class before) {
+/* It is never rough if --with has a say. */
+static struct line_class class_of(struct frame *frame, const struct record *line, bool is_rough) {
     bool is_replaced = code_of(frame)->code.count > 0;
-    struct line_class class = line_class_of(&frame->recogniser, record_text(line),
-                                            !is_replaced && line_is_untimed(before));
+    struct line_class class =
+        line_class_of(&frame->recogniser, record_text(line), is_rough && !is_replaced);
     if (is_replaced)
         heed_replacements(frame, line, &class);
     return class;
 }
 
-static struct line_class class_of(struct frame *frame, const struct record *line) {
-    return class_after(frame, line, (struct line_class){0});
+/* Whether the line ends all before it. */
+static bool classify(struct frame *frame, const struct joiner *joiner, size_t at,
+                     struct line_class *class) {
+    const struct record *line = &frame->batch->records[at];
+    struct brief_entry *reading = &frame->recogniser.reading;
+    reading->text.size = SIZE_MAX;
+    *class = class_of(frame, line, joiner->is_in_untimed);
+    if (reading->text.size == line->text_size && reading->text.bytes == line->text) {
+        reading->parts &= frame->record ? ALL_PARTS : (uint8_t)~PART_TIME; /* it had no clock */
+        readings_keep(frame->batch, line, reading);
+    }
+    return line_ends_all(*class);
 }
 
-/* The first line from `at` on that ends all before it and may start what holds a needle. */
+/* The first line from `at` on that ends all before it and may start what holds a needle, or else
+ * the last such line. */
 static size_t skip_unwanted(struct frame *frame, const struct needles *needles, size_t at,
-                            size_t tail) {
+                            size_t last) {
     const struct record *lines = frame->batch->records;
-    struct slice rest = slice_between(lines[at].text, lines[tail].text);
+    struct slice rest = slice_between(lines[at].text, lines[last].text);
     const char *hit = rest.bytes + scan.find(rest, needles);
     size_t found = at;
-    while (found < tail && lines[found + 1].text <= hit)
+    while (found < last && lines[found + 1].text <= hit)
         found++;
-    while (found > at && !line_ends_all(class_of(frame, &lines[found])))
+    while (found > at && !line_ends_all(class_of(frame, &lines[found], true)))
         found--;
     return found;
 }
 
-static const struct needles *needles_for(const struct frame *frame, const struct sorting *sorting) {
+static const struct needles *needles_for(const struct frame *frame, size_t at, size_t count) {
     const struct batch *batch = frame->batch;
     struct slice block = buffer_slice(&batch->block);
     bool is_in_block = true;
-    for (size_t i = sorting->begin; code_of(frame)->search && i <= sorting->tail; i++)
+    for (; code_of(frame)->search && at < count; at++)
         is_in_block &=
-            batch->records[i].text >= block.bytes && batch->records[i].text < slice_end(block);
+            batch->records[at].text >= block.bytes && batch->records[at].text < slice_end(block);
     const struct needles *needles = code_of(frame)->search && is_in_block
                                         ? search_needles(code_of(frame)->search, block)
                                         : NULL;
     return needles && !needles->at_line_start ? needles : NULL;
 }
 
-/* The tail is not asked again, since what --with says of it could change. */
-static struct line_class class_at(struct frame *frame, const struct sorting *sorting, size_t at,
-                                  struct line_class before) {
-    return at == sorting->tail ? sorting->classes[at]
-                               : class_after(frame, &frame->batch->records[at], before);
-}
-
-/* Adds the entries from a line that ends all before it up to the next such, and returns that. They
- * are never more than their lines, so the joiner can leave them in the places of those. */
-static size_t join_stretch(struct frame *frame, struct sorting *sorting, size_t at) {
-    struct batch *batch = frame->batch;
-    const struct record *lines = batch->records;
-    struct line_class class = class_at(frame, sorting, at + 1, (struct line_class){0});
-    if (line_ends_all(class)) {
-        sorting->middle[sorting->middle_count++] = lines[at];
-        return at + 1;
-    }
-    struct joiner *joiner = joiner_of(frame);
-    size_t first = batch->count = at;
-    joiner_add(joiner, &lines[at], class_of(frame, &lines[at]), batch);
-    for (at++; !line_ends_all(class); class = class_at(frame, sorting, ++at, class))
-        joiner_add(joiner, &lines[at], class, batch);
-    joiner_end(joiner, batch);
-    while (first < batch->count)
-        sorting->middle[sorting->middle_count++] = lines[first++];
-    return at;
-}
-
 /* Adds the lines that are plainly whole entries, and returns the first other. */
-static size_t take_lone_lines(struct frame *frame, struct sorting *sorting, size_t at) {
-    const struct record *lines = frame->batch->records;
-    struct record *to = sorting->middle + sorting->middle_count;
-    for (size_t tail = sorting->tail;
-         at < tail && line_plainly_starts_entry(&frame->recogniser, record_text(&lines[at + 1]));)
+static size_t take_lone_lines(struct frame *frame, size_t at, size_t last) {
+    struct record *lines = frame->batch->records;
+    struct record *to = lines + frame->batch->count;
+    while (at < last && line_plainly_starts_entry(&frame->recogniser, record_text(&lines[at + 1])))
         *to++ = lines[at++];
-    sorting->middle_count = (size_t)(to - sorting->middle);
+    frame->batch->count = (size_t)(to - lines);
     return at;
 }
 
-static void join_middle(struct frame *frame, struct sorting *sorting) {
+/* From a line that ends all before it, and has this class. */
+static void join_after_head(struct frame *frame, struct joiner *joiner, size_t at, size_t count,
+                            struct line_class class) {
     struct batch *batch = frame->batch;
-    const struct needles *needles = needles_for(frame, sorting);
-    size_t count = batch->count;
-    sorting->middle = ARENA_ARRAY(frame->arena, struct record, sorting->tail - sorting->begin);
-    for (size_t at = sorting->begin; at < sorting->tail;) {
-        at = needles ? skip_unwanted(frame, needles, at, sorting->tail)
-                     : take_lone_lines(frame, sorting, at);
-        if (at < sorting->tail)
-            at = join_stretch(frame, sorting, at);
+    const struct needles *needles = needles_for(frame, at, count);
+    while (at < count) {
+        joiner_end(joiner, batch);
+        size_t first = needles ? skip_unwanted(frame, needles, at, count - 1)
+                               : take_lone_lines(frame, at, count - 1);
+        if (first > at)
+            class = class_of(frame, &batch->records[at = first], false);
+        do
+            joiner_add(joiner, &batch->records[at], class, batch);
+        while (++at < count && !classify(frame, joiner, at, &class));
     }
-    memmove(batch->records + sorting->begin, batch->records + sorting->tail,
-            (count - sorting->tail) * sizeof *batch->records);
-    batch->count = sorting->begin + count - sorting->tail;
 }
 
-/* Gives lines their classes, in full where the joiner is likely to need that, up to the first that
- * ends all before it if the batch has a middle. Returns where it stopped. */
-static size_t classify_head(struct frame *frame, struct line_class *classes, size_t count,
-                            bool has_middle) {
-    const struct record *lines = frame->batch->records;
-    for (size_t at = 0; at < count; at++) {
-        struct line_class before = at > 0 ? classes[at - 1] : (struct line_class){0};
-        classes[at] = class_after(frame, &lines[at], before);
-        if (before.kind == LINE_UNTIMED && !line_is_untimed(classes[at]) &&
-            !line_never_continues(classes[at]))
-            classes[at - 1] = class_of(frame, &lines[at - 1]);
-        if (has_middle && line_ends_all(classes[at]))
-            return at;
+/* Entries are never more than their lines, so they take the places of those. */
+static struct seam *join_batch(struct frame *frame) {
+    struct batch *batch = frame->batch;
+    struct joiner *joiner = new_joiner(frame);
+    struct seam *seam = seam_create(batch, joiner);
+    struct line_class class = {0};
+    size_t count = batch->count;
+    size_t at = 0;
+    readings_begin(batch);
+    struct record first = batch->records[0];
+    if (frame->code->scope->reads_times) {
+        frame->record = &first; /* for its input's clock */
+        frame_reading(frame);
     }
-    return count;
+    batch->count = 0;
+    while (at < count && !classify(frame, joiner, at, &class))
+        seam_add(seam, &batch->records[at++], class);
+    if (at < count) {
+        seam_end_head(seam);
+        join_after_head(frame, joiner, at, count, class);
+    }
+    joiner_keep(joiner);
+    frame->record = NULL;
+    return seam;
+}
+
+static bool stands_alone(const struct frame *frame) {
+    const struct batch *batch = frame->batch;
+    return !code_of(frame)->is_interleaved && batch->note_count == 0 && batch->count > 0 &&
+           origin_input(batch->records[0].origin) ==
+               origin_input(batch->records[batch->count - 1].origin) &&
+           batch->block.size < JOINER_MOST_HELD / 2;
 }
 
 static void sort_lines(void *local, struct batch *batch) {
@@ -194,24 +198,17 @@ static void sort_lines(void *local, struct batch *batch) {
     frame->recogniser.arena = frame->arena;
     expand_batches(frame);
     frame->record = NULL; /* so that no time is looked up in its input, as none is wanted */
-    size_t count = code_of(frame)->joins ? batch->count : 0;
+    if (!code_of(frame)->joins)
+        return;
     struct sorting *sorting = batch->handover = ARENA_NEW(frame->arena, struct sorting);
-    struct line_class *classes = sorting->classes =
-        ARENA_ARRAY(frame->arena, struct line_class, count);
-    const struct record *lines = batch->records;
-    bool has_middle = !code_of(frame)->is_interleaved && batch->note_count == 0 && count > 0 &&
-                      origin_input(lines[0].origin) == origin_input(lines[count - 1].origin) &&
-                      batch->block.size < JOINER_MOST_HELD / 2;
-    size_t first = classify_head(frame, classes, count, has_middle);
-    size_t last = count;
-    while (last > first) {
-        last--;
-        if (line_ends_all(classes[last] = class_of(frame, &lines[last])))
-            break;
+    if (stands_alone(frame)) {
+        sorting->seam = join_batch(frame);
+        return;
     }
-    *sorting = (struct sorting){classes, first, last};
-    if (first < last)
-        join_middle(frame, sorting);
+    sorting->classes = ARENA_ARRAY(frame->arena, struct line_class, batch->count);
+    struct line_class class = {0};
+    for (size_t at = 0; at < batch->count; at++)
+        sorting->classes[at] = class = class_of(frame, &batch->records[at], line_is_untimed(class));
 }
 
 /* A note that ends or pauses an input comes after what is held of it. */
@@ -227,44 +224,43 @@ static void heed_notes(struct joiner *joiner, struct rewrite *old) {
     }
 }
 
-static void restore_middle(struct sink *worker, struct batch *batch) {
-    (void)worker;
-    const struct sorting *sorting = batch->handover;
-    batch_insert(batch, sorting->place, sorting->middle, sorting->middle_count);
-}
-
-static void join_ends(void *local, struct batch *batch) {
-    struct frame *frame = frame_start(local, batch);
-    struct sorting *sorting = batch->handover;
-    if (!code_of(frame)->joins)
-        return;
-    struct joiner *joiner = joiner_of(frame);
-    struct rewrite old = rewrite_begin(batch);
+static void join_in_order(struct frame *frame, struct joiner *joiner,
+                          const struct line_class *classes) {
+    struct rewrite old = rewrite_begin(frame->batch);
     for (heed_notes(joiner, &old); old.next < old.count; heed_notes(joiner, &old)) {
-        if (old.next == sorting->begin && sorting->middle_count > 0) {
-            joiner_end(joiner, batch);
-            sorting->place = batch->count;
-            batch->chore = restore_middle;
-        }
         frame->record = &old.records[old.next];
         frame_reading(frame);
-        joiner_add(
-            joiner, frame->record,
-            sorting->classes[old.next < sorting->begin ? old.next
-                                                       : old.next - sorting->begin + sorting->tail],
-            batch);
-        old.next++;
+        joiner_add(joiner, frame->record, classes[old.next++], frame->batch);
     }
     joiner_keep(joiner);
     frame->record = NULL;
 }
 
+static void finish_seam(struct sink *worker, struct batch *batch) {
+    (void)worker;
+    seam_finish(((const struct sorting *)batch->handover)->seam);
+}
+
+static void join_batches(void *local, struct batch *batch) {
+    struct frame *frame = frame_start(local, batch);
+    const struct sorting *sorting = batch->handover;
+    if (!code_of(frame)->joins)
+        return;
+    struct joiner **joiner = joiner_of(frame);
+    if (sorting->seam) {
+        *joiner = seam_close(sorting->seam, *joiner);
+        batch->chore = finish_seam;
+    } else {
+        join_in_order(frame, *joiner, sorting->classes);
+    }
+}
+
 static void end_entries(void *local, struct batch *batch) {
-    joiner_end(joiner_of(frame_start(local, batch)), batch);
+    joiner_end(*joiner_of(frame_start(local, batch)), batch);
 }
 
 static void release_joiner(void *joiner) {
-    joiner_release(joiner);
+    joiner_destroy(*(struct joiner **)joiner);
 }
 
 static void lower_entries(const struct node *node, struct pipeline *pipeline) {
@@ -272,8 +268,8 @@ static void lower_entries(const struct node *node, struct pipeline *pipeline) {
     code->is_interleaved = pipeline_is_interleaved(pipeline);
     if (code->follows && code->joins) /* a pipe tells of its own silence */
         mark_silence_stage(pipeline, node->span);
-    struct stage *stage =
-        stepwise_stage(pipeline, (struct steps){node->closure, sort_lines, join_ends, end_entries});
+    struct stage *stage = stepwise_stage(
+        pipeline, (struct steps){node->closure, sort_lines, join_batches, end_entries});
     stage->own = CLEARS_CONTENT;
     stage->explanation = "join lines into entries in parallel, and the ends of batches in order";
 }
@@ -292,7 +288,7 @@ static const struct expr *take_replacement(struct builder *builder, struct code 
 void build_entries(struct builder *builder) {
     const struct program_settings *settings = builder->settings;
     struct entries_code *code = builder_code(builder, sizeof *code);
-    code->code.local_size = sizeof(struct joiner);
+    code->code.local_size = sizeof(struct joiner *);
     code->code.release_local = release_joiner;
     code->joins = builder->program->scope.joins_lines;
     code->follows = settings->follows;

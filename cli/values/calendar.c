@@ -130,7 +130,12 @@ bool calendar_resolve(struct calendar *calendar, const struct written_time *time
     if (calendar->year != 0)
         return resolve_in_year(calendar, time, calendar->year, instant);
     int64_t now = calendar_now(calendar);
-    int latest = civil_in_utc(now + (int64_t)DAYS_BEFORE_NEW_YEAR * SECONDS_PER_DAY).year;
+    if (calendar->latest.at != now || !calendar->latest.year) {
+        calendar->latest.at = now;
+        calendar->latest.year =
+            civil_in_utc(now + (int64_t)DAYS_BEFORE_NEW_YEAR * SECONDS_PER_DAY).year;
+    }
+    int latest = calendar->latest.year;
     for (int year = latest; year >= latest - LONGEST_WITHOUT_LEAP_DAY - 1; year--)
         if (resolve_in_year(calendar, time, year, instant) &&
             instant->seconds <= now + SECONDS_PER_DAY)

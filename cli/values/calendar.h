@@ -28,10 +28,14 @@ struct calendar {
     void *context;
 
     struct zone_period cached;
+    struct {
+        int64_t at;
+        int year;
+    } latest; /* likewise: the latest year that a time could be in, at that `now` */
     /* Of the last time that was resolved. */
     bool lacked_zone, lacked_year;
     bool comes_twice; /* so the same text may be another instant next time */
-    int64_t change;   /* and this is when the clocks went back */
+    int64_t change;   /* when the clocks went back, for the last that did */
 };
 
 /* Takes "UTC", "+02:00" or a name such as "Europe/Berlin"; false if there is no such zone. The name

@@ -477,6 +477,9 @@ __attribute__((noinline)) static enum time_fit take_any(struct slice *text, enum
 /* A clock is six digits or more, or a digit before a mark and a digit, a letter, or AM or PM. */
 bool time_may_be_within(struct slice text) {
     for (size_t at = 0; at < text.size; at += GLANCE) {
+        glance_test is_digit = glance_between(glance_at(text.bytes + at), '0', '9');
+        if (!glance_bits(is_digit))
+            continue;
         glance next = glance_at(text.bytes + at + 1);
         glance third = glance_at(text.bytes + at + 2);
         glance_test goes_on = glance_between(next, '0', '9');
@@ -486,8 +489,7 @@ bool time_may_be_within(struct slice text) {
             (~goes_on & (third_is_digit | glance_among(third | 0x20, "ap"))) |
             glance_between(next | 0x20, 'a', 'z') | (glance_test)(next >= 0x80) |
             (glance_test)((next <= ' ') & (third <= ' '));
-        if (glance_until(glance_between(glance_at(text.bytes + at), '0', '9') & is_clock) <
-            size_min(GLANCE, text.size - at - 1))
+        if (glance_until(is_digit & is_clock) < size_min(GLANCE, text.size - at - 1))
             return true;
     }
     return false;

@@ -171,7 +171,16 @@ static enum time_fit take_bracketed_or_not(struct slice *text, struct written_ti
     return fit;
 }
 
+static bool may_start_zone(struct slice text) {
+    take_blanks(&text);
+    take_one_of(&text, "([");
+    char first = byte_at(text, 0);
+    return ascii_is_upper(first) || ascii_is_one_of(first, "+-uz\xe2");
+}
+
 enum time_fit zone_take(struct slice *text, struct written_time *time) {
+    if (!may_start_zone(*text))
+        return TIME_ABSENT;
     struct written_time read = *time;
     bool lacks_digit = starts_like_offset(*text) && !starts_in_form(*text, "?99") &&
                        !starts_in_form(*text, "?9:99") && text->bytes[0] != '\xe2';

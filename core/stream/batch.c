@@ -15,7 +15,7 @@ void batch_reset(struct batch *batch) {
     batch_await_numbers(batch);
     batch->count = batch->note_count = batch->settled = 0;
     batch->flush = batch->marked = batch->has_no_escape = false;
-    batch->handover = NULL;
+    batch->findings = batch->handover = NULL;
     batch->chore = NULL;
     empty_buffer(&batch->block);
     empty_buffer(&batch->bytes);

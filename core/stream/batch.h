@@ -50,6 +50,7 @@ struct batch {
     bool marked;     /* time is up for what the next stage has held back, these records included */
     bool has_no_escape; /* no record has an ESC; whoever adds one must clear this */
     struct batch *next; /* for whoever keeps a list of them */
+    void *findings;     /* what one stage has learnt of the records' texts, for later ones */
     void *handover;     /* from a stage's worker sink to its ordered sink */
 
     /* An ordered sink may leave work here that needs no order. The lane does it at once, beside the

@@ -90,7 +90,8 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
     }
     bool is_joined = frame->code->scope->late_lines && frame->code->shape->is_source;
     if (!is_joined || frame->recogniser.fields || frame->code->shape->is_in_utc ||
-        !readings_find(frame->batch, frame->record, known->parts, &known->entry))
+        !readings_find(frame->batch, frame->record, &frame->recogniser, known->parts,
+                       &known->entry))
         entry_read(&frame->recogniser, record_text(frame->record), known->parts, &known->entry);
     if (is_joined)
         late_lines_apply(frame->code->scope->late_lines, frame->record->origin, &known->entry);

@@ -19,7 +19,7 @@ static void note_envelope(struct bare_line *bare, const struct envelope *envelop
 }
 
 static void open_docker(struct recogniser *recogniser, struct bare_line *bare) {
-    enum { NEARLY_FULL = 16000 };
+    enum { NEARLY_FULL = 16000, MEMBERS = 3 };
     struct envelope envelope;
     recogniser->json->unwanted = 0;
     struct slice inside = json_scan_object(recogniser->json, bare->text)
@@ -27,13 +27,15 @@ static void open_docker(struct recogniser *recogniser, struct bare_line *bare) {
                               : (struct slice){0};
     if (!inside.bytes)
         return;
+    if (recogniser->json->member_count == MEMBERS && starts_in_form(envelope.time, "\"9999-"))
+        bare->time = (struct slice){envelope.time.bytes + 1, envelope.time.size - 2};
     bare->text = inside;
     note_envelope(bare, &envelope);
     bare->mark = (uint32_t)add_to_hash(0, envelope.time) | 1;
     bare->is_short = inside.size < NEARLY_FULL;
 }
 
-static void open_syslog(struct bare_line *bare) {
+static void open_syslog(struct bare_line *bare, bool is_outermost) {
     struct syslog_line line;
     bool is_usual =
         starts_in_form(bare->text, "??? ?9 99:99:99 ") || starts_in_form(bare->text, "<9");
@@ -41,6 +43,8 @@ static void open_syslog(struct bare_line *bare) {
         !syslog_split(bare->text, &line) || line.app.size == 0 || line.host.size == 0 ||
         !(is_usual || line.pid.size > 0))
         return;
+    if (is_outermost && bare->is_printable)
+        bare->time = line.time;
     bare->text = line.message;
     bare->source =
         add_to_hash(add_to_hash(add_to_hash(bare->source, line.host), line.app), line.pid);
@@ -54,16 +58,20 @@ struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) 
         open_docker(recogniser, &bare);
     if (starts_in_form(bare.text, "{"))
         return bare;
-    bare.text = ansi_strip(bare.text, recogniser->arena);
+    bare.is_printable = scan.first_unprintable(bare.text) == bare.text.size;
+    bare.text = bare.is_printable ? bare.text : ansi_strip(bare.text, recogniser->arena);
     struct envelope envelope;
-    for (int count = 0; count < MOST_ENVELOPES && envelope_take(&bare.text, &envelope); count++)
+    for (int count = 0; count < MOST_ENVELOPES && envelope_take(&bare.text, &envelope); count++) {
+        if (envelope.time.bytes == line.bytes)
+            bare.time = envelope.time;
         note_envelope(&bare, &envelope);
+    }
     /* As from docker logs -t and kubectl's --timestamps. */
     if (starts_in_form(bare.text, "9999-99-99T99:99:99.999999999Z ")) {
         bare.text = slice_after(bare.text, strlen("2026-10-10T13:55:36.123456789Z "));
         bare.is_stamped = true;
     }
-    open_syslog(&bare);
+    open_syslog(&bare, bare.text.bytes == line.bytes);
     return bare;
 }
 

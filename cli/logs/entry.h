@@ -39,6 +39,7 @@ struct brief_entry {
     struct slice text, written_time, message;
     struct instant time;
     uint8_t parts, time_fit, level;
+    bool has_stamp; /* the time is still to be read from `written_time` */
 };
 
 /* One thread's. Zero it, and set what comes before `marks`, which it borrows. */
@@ -53,7 +54,8 @@ struct recogniser {
     struct buffer marks;
     struct brief_entry reading; /* that was last taken */
     struct {
-        char written[sizeof "2026-10-10T13:55"]; /* with a Z for its NUL, if it was in UTC */
+        char written[sizeof "2026-10-10T13:55" - 1];
+        uint64_t zone;
         int64_t seconds;
     } minute; /* that was last worked out */
     struct {

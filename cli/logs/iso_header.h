@@ -13,9 +13,14 @@ ALWAYS_INLINE bool iso_header_fits(const char *at, const char *lowest, const cha
            glance_first_bits(GLANCE);
 }
 
-/* `decimals` are the digits after the seconds. */
+struct iso_time {
+    struct slice decimals; /* the digits after the seconds */
+    struct slice zone;     /* nothing, Z, or such as +01:00 */
+    struct slice rest;
+};
+
 bool iso_header_resolve(struct recogniser *recogniser, const char *time, struct slice decimals,
-                        bool in_utc, struct instant *instant);
+                        struct slice zone, struct instant *instant);
 
 /* Levels take turns in a way that no branch can predict, so two bytes choose the one to try. An
  * empty row gives none. */
@@ -36,11 +41,6 @@ ALWAYS_INLINE enum level iso_header_level(const char *at) {
     return same >= rows[row].size ? rows[row].level : LEVEL_NONE;
 }
 
-struct iso_time {
-    struct slice decimals, rest;
-    bool in_utc;
-};
-
 ALWAYS_INLINE bool iso_time_split(struct slice text, struct iso_time *time) {
     enum { TIME_SIZE = sizeof "2026-10-10 13:55:36" - 1 };
     const char *at = text.bytes;
@@ -53,7 +53,11 @@ ALWAYS_INLINE bool iso_time_split(struct slice text, struct iso_time *time) {
     size_t digits = glance_leading_digits(time->rest.bytes);
     time->decimals = slice_first(time->rest, has_point ? digits : 0);
     time->rest = slice_after(time->rest, time->decimals.size);
-    time->in_utc = take_char(&time->rest, 'Z');
+    time->zone = time->rest;
+    if (!take_char(&time->rest, 'Z') && byte_at(time->rest, 0) != ' ' &&
+        ascii_is_one_of(byte_at(time->rest, 0), "+-") && starts_in_form(time->rest, "?99:99"))
+        time->rest = slice_after(time->rest, strlen("+01:00"));
+    time->zone.size -= time->rest.size;
     return !has_point || time->decimals.size > 0;
 }
 
@@ -62,7 +66,20 @@ static inline bool iso_time_read(struct recogniser *recogniser, struct slice tex
                                  struct instant *instant) {
     struct iso_time time;
     return iso_time_split(text, &time) && time.rest.size == 0 &&
-           iso_header_resolve(recogniser, text.bytes, time.decimals, time.in_utc, instant);
+           iso_header_resolve(recogniser, text.bytes, time.decimals, time.zone, instant);
+}
+
+/* For a text that starts with such a time, and any header. Sets only the time. */
+static inline bool iso_lead_read(struct recogniser *recogniser, struct slice text,
+                                 struct entry *entry) {
+    struct iso_time time;
+    if (!iso_time_split(text, &time) || !is_space_or_tab(byte_at(time.rest, 0)) ||
+        time_may_go_on(time.rest) ||
+        !iso_header_resolve(recogniser, text.bytes, time.decimals, time.zone, &entry->time))
+        return false;
+    entry->time_fit = TIME_FITS;
+    entry->written_time = slice_between(text.bytes, time.rest.bytes);
+    return true;
 }
 
 /* Sets only the time and the level. */
@@ -72,14 +89,17 @@ ALWAYS_INLINE bool iso_header_read(struct recogniser *recogniser, struct slice t
     struct iso_time time;
     if (!iso_time_split(text, &time))
         return false;
-    entry->level = time.rest.size >= LONGEST_LEVEL ? iso_header_level(time.rest.bytes) : LEVEL_NONE;
+    /* Spring pads a short level in front. */
+    entry->level = time.rest.size > LONGEST_LEVEL && time.rest.bytes[0] == ' '
+                       ? iso_header_level(time.rest.bytes + (time.rest.bytes[1] == ' '))
+                       : LEVEL_NONE;
     /* Seven decimals are those of a CI runner, around a line that is not a header. */
     if (!entry->level || time.decimals.size == 7)
         return false;
     entry->time_fit = TIME_FITS;
     entry->written_time = slice_between(text.bytes, time.rest.bytes);
     return !(parts & PART_TIME) ||
-           iso_header_resolve(recogniser, text.bytes, time.decimals, time.in_utc, &entry->time);
+           iso_header_resolve(recogniser, text.bytes, time.decimals, time.zone, &entry->time);
 }
 
 /* None if the text has no such header. */

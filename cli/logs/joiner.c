@@ -124,6 +124,23 @@ void joiner_pause(struct joiner *joiner, size_t input, struct batch *out) {
     emit_those_over(joiner, out);
 }
 
+void joiner_pack(struct joiner *joiner) {
+    char *to = joiner->packed = memory_allocate(joiner->held + PADDING);
+    for (size_t i = joiner->front; i < joiner->end; i++) {
+        struct pending *entry = &joiner->queue[i];
+        if (!entry->own.bytes) {
+            entry->text.bytes = memcpy(to, entry->text.bytes, entry->text.size);
+            to += entry->text.size;
+        }
+    }
+}
+
+void joiner_unpack(struct joiner *joiner, struct arena *arena) {
+    if (joiner->packed)
+        arena_defer(arena, free, joiner->packed);
+    joiner->packed = NULL;
+}
+
 void joiner_keep(struct joiner *joiner) {
     for (size_t i = joiner->end; i-- > joiner->front;)
         own_text(&joiner->queue[i]);
@@ -143,6 +160,7 @@ void joiner_destroy(struct joiner *joiner) {
         buffer_release(&joiner->queue[i].own);
     free(joiner->queue);
     free(joiner->writers);
+    free(joiner->packed);
     free(joiner);
 }
 

@@ -21,6 +21,7 @@ struct joiner {
     uint64_t late_until; /* up to this line, one may come for an entry that has left */
     bool is_in_untimed;  /* the last line's entry is, so that a rough class may do for the next */
     size_t held;
+    char *packed;
     struct writer *writers;
     size_t writer_count, writer_capacity;
     uint16_t writer_slots[JOINER_SLOTS]; /* a hash table of their indexes, from one */
@@ -49,6 +50,11 @@ void joiner_pause(struct joiner *joiner, size_t input, struct batch *out);
 
 /* Copies what it has borrowed. */
 void joiner_keep(struct joiner *joiner);
+
+/* Likewise but more quickly, as one piece, and only once. Before the joiner is used again, the
+ * arena of its next batch must take that over. The texts are then borrowed from there. */
+void joiner_pack(struct joiner *joiner);
+void joiner_unpack(struct joiner *joiner, struct arena *arena);
 
 /* Whether it has an entry from the line's writer that is not too old to continue. */
 bool joiner_knows(struct joiner *joiner, const struct record *line, struct line_class class);

@@ -53,7 +53,9 @@ static bool has_time(struct recogniser *recogniser, struct slice text) {
 /* Whether a line that is not indented is sure to be LINE_LEVELLED or LINE_PLAIN. */
 static bool is_untimed(struct recogniser *recogniser, struct slice text) {
     return !slice_starts(text, SLICE("Traceback (")) && !slice_starts(text, SLICE("thread '")) &&
-           !may_be_second(text) && exception_leading(text).size == 0 && !has_time(recogniser, text);
+           !may_be_second(text) &&
+           (line_is_sentence(text) ||
+            (exception_leading(text).size == 0 && !has_time(recogniser, text)));
 }
 
 static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, bool is_part,
@@ -129,13 +131,16 @@ static struct line_class class_within_envelopes(struct recogniser *recogniser, s
     struct arena mark = *recogniser->arena;
     struct bare_line bare = bare_line_of(recogniser, line);
     enum level level = LEVEL_NONE;
-    enum line_kind kind =
-        kind_of(recogniser, starts_in_form(bare.text, "{") ? bare.text : line_as_shown(bare.text),
-                bare.is_part, is_rough, &level);
+    enum line_kind kind = kind_of(
+        recogniser,
+        bare.is_printable || starts_in_form(bare.text, "{") ? bare.text : line_as_shown(bare.text),
+        bare.is_part, is_rough, &level);
     bool is_level_line =
         kind == LINE_LEVELLED &&
         starts_in_form(slice_after(bare.text, count_while(bare.text, ascii_is_upper)), ": ");
     arena_rewind(recogniser->arena, &mark);
+    if (bare.time.size > 0)
+        reading_of_stamp(recogniser, line, bare.time);
     return (struct line_class){bare.source,   bare.mark,
                                bare.is_short, bare.is_stamped,
                                bare.is_part,  is_level_line,

@@ -1,5 +1,6 @@
 #include "cli/logs/readings.h"
 
+#include "cli/logs/known_times.h"
 #include "cli/logs/recogniser.h"
 
 struct readings {
@@ -23,6 +24,10 @@ void reading_take(struct recogniser *recogniser, struct slice text, unsigned par
         (uint8_t)parts, (uint8_t)entry->time_fit, (uint8_t)entry->level};
 }
 
+void reading_of_stamp(struct recogniser *recogniser, struct slice line, struct slice time) {
+    recogniser->reading = (struct brief_entry){line, time, .parts = PART_TIME, .has_stamp = true};
+}
+
 void readings_begin(struct batch *batch) {
     struct readings *readings = batch->findings = ARENA_NEW(&batch->arena, struct readings);
     *readings = (struct readings){batch->records[0].origin, batch->count};
@@ -41,8 +46,8 @@ void readings_keep(struct batch *batch, const struct record *line,
     *readings->by_line[at] = *reading;
 }
 
-bool readings_find(const struct batch *batch, const struct record *record, unsigned parts,
-                   struct entry *entry) {
+bool readings_find(const struct batch *batch, const struct record *record,
+                   struct recogniser *recogniser, unsigned parts, struct entry *entry) {
     const struct readings *readings = batch->findings;
     if (!readings || !readings->by_line ||
         record->origin - readings->first_origin >= readings->count)
@@ -52,6 +57,10 @@ bool readings_find(const struct batch *batch, const struct record *record, unsig
         reading->text.size != record->text_size)
         return false;
     entry->time_fit = reading->time_fit;
+    if (reading->has_stamp) {
+        entry_read_time(recogniser, reading->written_time, entry);
+        return entry->time_fit == TIME_FITS;
+    }
     entry->time = reading->time;
     entry->written_time = reading->written_time;
     entry->level = reading->level;

@@ -9,6 +9,9 @@
 void reading_take(struct recogniser *recogniser, struct slice text, unsigned parts,
                   struct entry *entry);
 
+/* Likewise leaves where a line's time is written. */
+void reading_of_stamp(struct recogniser *recogniser, struct slice line, struct slice time);
+
 /* Before any is kept, while the batch's records are still its lines. */
 void readings_begin(struct batch *batch);
 
@@ -17,5 +20,5 @@ void readings_keep(struct batch *batch, const struct record *line,
                    const struct brief_entry *reading);
 
 /* Sets those parts of the entry, if all were kept for a record with just this text. */
-bool readings_find(const struct batch *batch, const struct record *record, unsigned parts,
-                   struct entry *entry);
+bool readings_find(const struct batch *batch, const struct record *record,
+                   struct recogniser *recogniser, unsigned parts, struct entry *entry);

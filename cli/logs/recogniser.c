@@ -352,7 +352,8 @@ static bool read_envelope(struct layer *layer, struct slice text) {
 
 /* What follows the header that iso_header_read has read, up to the line's end. */
 static struct slice after_iso_header(struct slice text, const struct entry *entry) {
-    struct slice rest = slice_between(slice_end(entry->written_time) + 1, slice_end(text));
+    struct slice rest = slice_between(slice_end(entry->written_time), slice_end(text));
+    take_blanks(&rest);
     take_while(&rest, ascii_is_upper);
     return rest;
 }
@@ -360,7 +361,9 @@ static struct slice after_iso_header(struct slice text, const struct entry *entr
 /* The short cut, for a line in an envelope or in colours. */
 static bool read_iso_inside(struct layer *layer, struct slice text) {
     struct entry *entry = layer->entry;
-    struct entry inner = {0};
+    if (layer->parts == PART_TIME && !layer->recogniser->fields)
+        return iso_lead_read(layer->recogniser, text, entry);
+    struct entry inner;
     bool wants_time = entry->time_fit == TIME_ABSENT && layer->parts & PART_TIME;
     if (layer->parts & PART_REST || layer->recogniser->fields ||
         !iso_header_read(layer->recogniser, text, wants_time ? PART_TIME : 0, &inner))
@@ -513,6 +516,11 @@ static bool read_usual_syslog(struct layer *layer, struct slice text) {
     return true;
 }
 
+bool line_is_sentence(struct slice line) {
+    return opens_as_sentence(line) && scan.first_mark(line) == line.size &&
+           !layout_may_fit(line, AT_START);
+}
+
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
                 struct entry *entry) {
     if (!(parts & PART_REST) && !recogniser->fields &&
@@ -534,8 +542,7 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
     if ((layer->is_unmarked || scan.first_unprintable(marked) == marked.size) &&
         read_usual_syslog(layer, text))
         return;
-    if (layer->is_unmarked && parts == PART_TIME && !recogniser->fields &&
-        opens_as_sentence(text) && !layout_may_fit(text, AT_START)) {
+    if (parts == PART_TIME && !recogniser->fields && line_is_sentence(text)) {
         *entry = (struct entry){.message = text};
         return;
     }

@@ -40,6 +40,7 @@ static struct joiner **joiner_of(struct frame *frame) {
     struct joiner **joiner = frame->local;
     if (!*joiner)
         *joiner = new_joiner(frame);
+    joiner_unpack(*joiner, frame->arena);
     (*joiner)->recogniser = &frame->recogniser;
     frame->recogniser.arena = frame->arena;
     return joiner;
@@ -99,7 +100,8 @@ static bool classify(struct frame *frame, const struct joiner *joiner, size_t at
     *class = class_of(frame, line, joiner->is_in_untimed);
     if (reading->text.size == line->text_size && reading->text.bytes == line->text) {
         reading->parts &= frame->record ? ALL_PARTS : (uint8_t)~PART_TIME; /* it had no clock */
-        readings_keep(frame->batch, line, reading);
+        if (reading->parts)
+            readings_keep(frame->batch, line, reading);
     }
     return line_ends_all(*class);
 }
@@ -180,7 +182,7 @@ static struct seam *join_batch(struct frame *frame) {
         seam_end_head(seam);
         join_after_head(frame, joiner, at, count, class);
     }
-    joiner_keep(joiner);
+    joiner_pack(joiner);
     frame->record = NULL;
     return seam;
 }

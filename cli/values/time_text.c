@@ -5,50 +5,54 @@
 #include "core/base/glance.h"
 #include "core/base/scan.h"
 
-enum { MONTHS = 12, NAMES = MONTHS + 7 };
+/* No two of these names have the same row, or the compiler would say so. */
+#define NAME_ROW(first, second, third) ((3 * (first) + (second) + 4 * (third)) & 31)
 
-/* Which month, or which day after those, the padded bytes start as; NAMES if none. */
-ALWAYS_INLINE int name_started(const char *at) {
-    typedef uint32_t starts __attribute__((vector_size(GLANCE)));
-    static const char names[5 * GLANCE] =
-        "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun ";
-    uint32_t start = htole32((uint32_t)(le64toh(word_at(at)) & 0xffffff) | 0x20202020);
-#pragma GCC unroll 5
-    for (size_t i = 0; i < sizeof names; i += GLANCE) {
-        glance_test is_one = (glance_test)((starts)glance_at(names + i) == start);
-        if (glance_bits(is_one))
-            return (int)((i + glance_until(is_one)) / sizeof start);
-    }
-    return NAMES;
+static const struct name {
+    char text[sizeof "wednesday"];
+    uint8_t month; /* zero for a day */
+} names[32] = {
+    [NAME_ROW('j', 'a', 'n')] = {"january", 1},   [NAME_ROW('f', 'e', 'b')] = {"february", 2},
+    [NAME_ROW('m', 'a', 'r')] = {"march", 3},     [NAME_ROW('a', 'p', 'r')] = {"april", 4},
+    [NAME_ROW('m', 'a', 'y')] = {"may", 5},       [NAME_ROW('j', 'u', 'n')] = {"june", 6},
+    [NAME_ROW('j', 'u', 'l')] = {"july", 7},      [NAME_ROW('a', 'u', 'g')] = {"august", 8},
+    [NAME_ROW('s', 'e', 'p')] = {"september", 9}, [NAME_ROW('o', 'c', 't')] = {"october", 10},
+    [NAME_ROW('n', 'o', 'v')] = {"november", 11}, [NAME_ROW('d', 'e', 'c')] = {"december", 12},
+    [NAME_ROW('m', 'o', 'n')] = {"monday"},       [NAME_ROW('t', 'u', 'e')] = {"tuesday"},
+    [NAME_ROW('w', 'e', 'd')] = {"wednesday"},    [NAME_ROW('t', 'h', 'u')] = {"thursday"},
+    [NAME_ROW('f', 'r', 'i')] = {"friday"},       [NAME_ROW('s', 'a', 't')] = {"saturday"},
+    [NAME_ROW('s', 'u', 'n')] = {"sunday"},
+};
+
+/* The month or day whose first three letters the text starts with, in either case; or NULL. */
+ALWAYS_INLINE const struct name *name_started(struct slice text) {
+    const char *at = text.bytes;
+    const struct name *name = &names[NAME_ROW(at[0], at[1], at[2])];
+    uint64_t differ = (word_at(at) | 0x20 * EACH_BYTE) ^ word_at(name->text);
+    return text.size >= 3 && !(differ & htole64(0xffffff)) ? name : NULL;
 }
 
 /* Takes the name that it starts as, whole or by its first three letters. */
-static bool take_started_name(struct slice *text, int name) {
-    static const char *const endings[NAMES] = {
-        "uary",  "ruary", "ch",  "il",   "",       "e",     "y",   "ust",   "tember", "ober",
-        "ember", "ember", "day", "sday", "nesday", "rsday", "day", "urday", "day"};
-    struct slice rest = slice_after(*text, 3);
-    struct slice ending = take_while(&rest, ascii_is_letter);
-    bool is_sept = ending.size == 1 && endings[name][0] == 't';
-    bool fits = text->size >= 3 &&
-                (ending.size == 0 ||
-                 ascii_equal_caseless(ending, is_sept ? SLICE("t") : slice_of(endings[name])));
+static bool take_name(struct slice *text, const struct name *name) {
+    struct slice word = slice_first(*text, 3 + count_while(slice_after(*text, 3), ascii_is_letter));
+    bool fits = word.size == 3 || ascii_equal_caseless(word, slice_of(name->text)) ||
+                ascii_equal_caseless(word, SLICE("sept"));
     if (fits)
-        *text = rest;
+        *text = slice_after(*text, word.size);
     return fits;
 }
 
 ALWAYS_INLINE bool take_month(struct slice *text, int *month) {
-    int name = ascii_is_letter(byte_at(*text, 0)) ? name_started(text->bytes) : NAMES;
-    if (name >= MONTHS || !take_started_name(text, name))
+    const struct name *name = name_started(*text);
+    if (!name || !name->month || !take_name(text, name))
         return false;
-    *month = name + 1;
+    *month = name->month;
     return true;
 }
 
-static bool take_weekday(struct slice *text) {
-    int name = name_started(text->bytes);
-    if (name < MONTHS || name == NAMES || !take_started_name(text, name))
+ALWAYS_INLINE bool take_weekday(struct slice *text) {
+    const struct name *name = name_started(*text);
+    if (!name || name->month || !take_name(text, name))
         return false;
     take_char(text, ',');
     take_blanks(text);
@@ -442,10 +446,10 @@ static enum time_fit take_usual(struct slice *text, struct written_time *time) {
 
 bool time_starts_as_syslog(struct slice text) {
     const char *at = text.bytes;
-    struct civil civil = {NO_YEAR};
-    if (!starts_in_form(text, "??? ?9 99:99:99 ") || !ascii_is_one_of(at[4], " 0123") ||
-        !take_month(&text, &civil.month))
+    const struct name *name = starts_in_form(text, "??? ?9 99:99:99 ") ? name_started(text) : NULL;
+    if (!name || !ascii_is_one_of(at[4], " 0123"))
         return false;
+    struct civil civil = {NO_YEAR, name->month};
     civil.day = at[4] == ' ' ? at[5] - '0' : two_digits(at + 4);
     civil.hour = two_digits(at + 7);
     civil.minute = two_digits(at + 10);
@@ -466,7 +470,7 @@ __attribute__((noinline)) static enum time_fit take_any(struct slice *text, enum
     size_t digits = count_while(*text, ascii_is_digit);
     if (digits == 0)
         return take_month_first(text, had_weekday, time);
-    if (digits <= 2 && has_exponent(*text))
+    if (digits <= 2 && ascii_is_one_of(byte_at(*text, digits), ".eE+") && has_exponent(*text))
         return take_epoch(text, time);
     return digits <= 2   ? take_short_first(text, order, time)
            : digits == 4 ? take_year_first(text, time)
@@ -495,8 +499,12 @@ bool time_may_be_within(struct slice text) {
     return false;
 }
 
+bool time_may_go_on(struct slice rest) {
+    return starts_half_of_day(rest) || zone_may_start(rest);
+}
+
 bool time_may_start(struct slice text) {
-    return text.size > 0 && (ascii_is_digit(text.bytes[0]) || name_started(text.bytes) < NAMES);
+    return ascii_is_digit(byte_at(text, 0)) || name_started(text);
 }
 
 enum time_fit time_take(struct slice *text, enum date_order order, struct written_time *time) {

@@ -32,6 +32,9 @@ bool time_may_be_within(struct slice text);
 /* Whether the text starts as a time does: with a digit, or as the name of a month or a day. */
 bool time_may_start(struct slice text);
 
+/* Whether what follows a clock and a blank may be its half of the day or its zone. */
+bool time_may_go_on(struct slice rest);
+
 /* Whether it starts with a valid time in just this form, and a space: "Oct  9 13:55:36 ". */
 bool time_starts_as_syslog(struct slice text);
 

@@ -171,30 +171,34 @@ static enum time_fit take_bracketed_or_not(struct slice *text, struct written_ti
     return fit;
 }
 
-static bool may_start_zone(struct slice text) {
+bool zone_may_start(struct slice text) {
     take_blanks(&text);
     take_one_of(&text, "([");
     char first = byte_at(text, 0);
-    return ascii_is_upper(first) || ascii_is_one_of(first, "+-uz\xe2");
+    return ascii_is_upper(first) || ascii_is_one_of(first, "uz") || starts_like_offset(text);
 }
 
 enum time_fit zone_take(struct slice *text, struct written_time *time) {
-    if (!may_start_zone(*text))
+    if (!zone_may_start(*text))
         return TIME_ABSENT;
-    struct written_time read = *time;
+    bool is_z = ascii_lower(byte_at(*text, 0)) == 'z' && !ascii_is_letter(byte_at(*text, 1));
     bool lacks_digit = starts_like_offset(*text) && !starts_in_form(*text, "?99") &&
                        !starts_in_form(*text, "?9:99") && text->bytes[0] != '\xe2';
-    enum time_fit fit = lacks_digit ? TIME_UNCLEAR : TIME_FITS;
-    if (ascii_lower(byte_at(*text, 0)) == 'z' && !ascii_is_letter(byte_at(*text, 1)))
-        read.has_offset = take_char(text, text->bytes[0]);
-    else if (!lacks_digit)
-        fit = take_bracketed_or_not(text, &read);
-    if (fit != TIME_FITS)
-        return fit;
-    *time = read;
+    if (lacks_digit)
+        return TIME_UNCLEAR;
+    if (is_z) {
+        time->has_offset = take_char(text, text->bytes[0]);
+    } else {
+        struct written_time read = *time;
+        enum time_fit fit = take_bracketed_or_not(text, &read);
+        if (fit != TIME_FITS)
+            return fit;
+        *time = read;
+    }
     /* Go, Java and mail repeat the zone by name. After one, a dash may lead to the next column. */
     if (time->abbreviation.size == 0 && time->has_offset &&
-        (starts_in_form(*text, "[") || starts_in_form(*text, " "))) {
+        ascii_is_one_of(byte_at(*text, 0), "[ ") && zone_may_start(*text)) {
+        struct written_time read = *time;
         struct slice rest = *text;
         bool names_it = take_bracketed_or_not(&rest, &read) == TIME_FITS &&
                         (read.zone_name.size > 0 || read.offset == time->offset);

@@ -11,3 +11,6 @@ enum time_fit zone_take(struct slice *text, struct written_time *time);
 
 /* Whether a zone that the abbreviation may stand for has this offset. */
 bool zone_abbreviation_allows(struct slice abbreviation, int32_t offset);
+
+/* False only if zone_take would find none. */
+bool zone_may_start(struct slice text);

@@ -26,7 +26,8 @@ bool iso_header_resolve(struct recogniser *recogniser, const char *time, struct 
  * empty row gives none. */
 #define ISO_LEVEL_ROW(first, fifth) ((2 * (first) + (fifth)) & 15)
 
-ALWAYS_INLINE enum level iso_header_level(const char *at) {
+ALWAYS_INLINE enum level iso_header_take_level(struct slice *text) {
+    const char *at = text->bytes;
     static const struct {
         char text[GLANCE];
         uint8_t size, level;
@@ -38,7 +39,10 @@ ALWAYS_INLINE enum level iso_header_level(const char *at) {
                   [ISO_LEVEL_ROW('E', 'R')] = {" ERROR ", 7, LEVEL_ERROR}};
     int row = ISO_LEVEL_ROW(at[1], at[5]);
     size_t same = glance_until((glance_test)(glance_at(at) != glance_at(rows[row].text)));
-    return same >= rows[row].size ? rows[row].level : LEVEL_NONE;
+    if (same < rows[row].size || !rows[row].level)
+        return LEVEL_NONE;
+    *text = slice_after(*text, rows[row].size - 1U);
+    return rows[row].level;
 }
 
 ALWAYS_INLINE bool iso_time_split(struct slice text, struct iso_time *time) {
@@ -82,22 +86,23 @@ static inline bool iso_lead_read(struct recogniser *recogniser, struct slice tex
     return true;
 }
 
-/* Sets only the time and the level. */
+/* Sets only the time and the level, and makes all that follows the level the message. */
 ALWAYS_INLINE bool iso_header_read(struct recogniser *recogniser, struct slice text, unsigned parts,
                                    struct entry *entry) {
     enum { LONGEST_LEVEL = sizeof "WARNING" + 1 };
     struct iso_time time;
-    if (!iso_time_split(text, &time))
+    if (!iso_time_split(text, &time) || time.rest.size <= LONGEST_LEVEL)
         return false;
-    /* Spring pads a short level in front. */
-    entry->level = time.rest.size > LONGEST_LEVEL && time.rest.bytes[0] == ' '
-                       ? iso_header_level(time.rest.bytes + (time.rest.bytes[1] == ' '))
-                       : LEVEL_NONE;
+    struct slice rest = time.rest;
+    entry->level = iso_header_take_level(&rest);
+    if (!entry->level && take_char(&rest, ' ')) /* Spring pads a short one in front */
+        entry->level = iso_header_take_level(&rest);
     /* Seven decimals are those of a CI runner, around a line that is not a header. */
     if (!entry->level || time.decimals.size == 7)
         return false;
     entry->time_fit = TIME_FITS;
     entry->written_time = slice_between(text.bytes, time.rest.bytes);
+    entry->message = rest;
     return !(parts & PART_TIME) ||
            iso_header_resolve(recogniser, text.bytes, time.decimals, time.zone, &entry->time);
 }

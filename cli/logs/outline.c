@@ -125,6 +125,13 @@ ALWAYS_INLINE uint64_t bits_before(uint64_t mask) {
     return ~mask & (mask - 1);
 }
 
+/* The compiler's own is a call, as not every x86-64 processor has the instruction. */
+ALWAYS_INLINE size_t count_bits(uint64_t mask) {
+    mask -= mask >> 1 & 0x55 * EACH_BYTE;
+    mask = (mask & 0x33 * EACH_BYTE) + (mask >> 2 & 0x33 * EACH_BYTE);
+    return ((mask + (mask >> 4)) & 0x0f * EACH_BYTE) * EACH_BYTE >> 56;
+}
+
 ALWAYS_INLINE void pass_mark(struct shaper *shaper) {
     char mark = *shaper->at++;
     bool is_blank = class_of(mark) & BLANK;
@@ -194,7 +201,7 @@ ALWAYS_INLINE void pass_prose(struct shaper *shaper) {
     if (!spaces)
         return;
     size_t size = WINDOW - (size_t)__builtin_clzll(spaces);
-    size_t words = (size_t)__builtin_popcountll(spaces);
+    size_t words = count_bits(spaces);
     if (shaper->words + words >= MOST_WORDS || shaper->at + size == shaper->end)
         return;
     memcpy(shaper->to, shaper->at, WINDOW);

@@ -350,14 +350,6 @@ static bool read_envelope(struct layer *layer, struct slice text) {
     return true;
 }
 
-/* What follows the header that iso_header_read has read, up to the line's end. */
-static struct slice after_iso_header(struct slice text, const struct entry *entry) {
-    struct slice rest = slice_between(slice_end(entry->written_time), slice_end(text));
-    take_blanks(&rest);
-    take_while(&rest, ascii_is_upper);
-    return rest;
-}
-
 /* The short cut, for a line in an envelope or in colours. */
 static bool read_iso_inside(struct layer *layer, struct slice text) {
     struct entry *entry = layer->entry;
@@ -375,7 +367,7 @@ static bool read_iso_inside(struct layer *layer, struct slice text) {
         entry->written_time = inner.written_time;
     }
     if (layer->parts & PART_MESSAGE)
-        entry->message = header_pass_end(after_iso_header(text, &inner));
+        entry->message = header_pass_end(inner.message);
     return true;
 }
 
@@ -527,7 +519,7 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
         iso_header_read(recogniser, text, parts, entry)) {
         if (!(parts & PART_MESSAGE))
             return;
-        struct slice rest = after_iso_header(text, entry);
+        struct slice rest = entry->message;
         struct slice first = take_until(&rest, '\n');
         entry->message = header_pass_end(ansi_strip(first, recogniser->arena));
         if (slice_end(first) < slice_end(text))

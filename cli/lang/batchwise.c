@@ -65,8 +65,10 @@ static void each_field(struct frame *frame, const struct expr *expr, struct valu
 static void each_level(struct frame *frame, const struct expr *expr, struct value *values) {
     const struct record *records = frame->batch->records;
     for (size_t i = until_found(frame, expr, values), count = frame->batch->count; i < count; i++) {
-        enum level level = iso_header_level_of(record_text(&records[i]));
-        values[i] = level ? value_of_level(level) : evaluate_at(frame, expr, i);
+        struct slice text = record_text(&records[i]);
+        enum level level = iso_header_level_of(text);
+        values[i] = level && frame_is_one_draft(frame, text) ? value_of_level(level)
+                                                             : evaluate_at(frame, expr, i);
     }
 }
 

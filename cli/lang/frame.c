@@ -35,6 +35,7 @@ void frame_change_input(struct frame *frame) {
                                       : scope->keeper->zone(scope->clocks, input);
     if (calendar_copy_zone(&frame->reading, zone))
         recogniser_forget_times(&frame->recogniser);
+    recogniser_forget_year(&frame->recogniser);
     frame->last_read.size = 0;
     frame->reading_input = input + 1;
 }
@@ -96,6 +97,7 @@ struct frame *frame_start(void *local, struct batch *batch) {
     frame->batch = batch;
     frame->arena = &batch->arena;
     frame->sampled = false;
+    frame->without_cr = (struct slice){0};
     frame->entry.of = NULL;
     start_pass(frame);
     return frame;

@@ -27,10 +27,11 @@ struct frame {
     struct batch *batch;
     struct arena *arena;
     struct record *record;
-    size_t position; /* for notes */
-    bool failed;     /* a fatal note has been raised */
-    bool is_hushed;  /* for now, what cannot be read is no trouble */
-    bool sampled;    /* this batch has given a NOTE_FIELD_SAMPLE */
+    size_t position;         /* for notes */
+    bool failed;             /* a fatal note has been raised */
+    bool is_hushed;          /* for now, what cannot be read is no trouble */
+    struct slice without_cr; /* see frame_is_one_draft; no bytes until that has looked */
+    bool sampled;            /* this batch has given a NOTE_FIELD_SAMPLE */
 
     /* Used as a stack: note its size, append, and take the result with frame_take. Do not hold
      * pointers into it across an evaluation. */

@@ -110,12 +110,21 @@ const struct entry *frame_recognise(struct frame *frame, unsigned parts) {
     return entry;
 }
 
+void frame_look_for_cr(struct frame *frame) {
+    enum { BYTES_WORTH_A_RECORD = 512 };
+    struct slice block = buffer_slice(&frame->batch->block);
+    bool is_clear =
+        block.size < BYTES_WORTH_A_RECORD * frame->batch->count && !scan.has_lone_cr(block);
+    frame->without_cr = is_clear ? block : empty_slice;
+}
+
 ALWAYS_INLINE const struct entry *entry_for(const struct expr *expr, struct frame *frame,
                                             unsigned parts, struct entry *quick) {
     if (parts & PART_TIME)
         frame_reading(frame);
     return !expr->prepared &&
-                   iso_header_read(&frame->recogniser, record_text(frame->record), parts, quick)
+                   iso_header_read(&frame->recogniser, record_text(frame->record), parts, quick) &&
+                   frame_is_one_draft(frame, record_text(frame->record))
                ? quick
                : frame_entry(frame, parts, expr->prepared);
 }

@@ -28,6 +28,16 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
 /* Likewise, and gives the record the fields that a bare `parse` would. */
 const struct entry *frame_recognise(struct frame *frame, unsigned parts);
 
+void frame_look_for_cr(struct frame *frame);
+
+/* Whether no CR may have overwritten a record's start, so that its header can be taken as it
+ * stands. One look at the batch's block serves for the records within that. */
+ALWAYS_INLINE bool frame_is_one_draft(struct frame *frame, struct slice text) {
+    if (!frame->without_cr.bytes)
+        frame_look_for_cr(frame);
+    return slice_is_within(text, frame->without_cr) || !slice_has(text, '\r');
+}
+
 /* Whether a stage has given the records their fields, so that they need no recognising. */
 static inline bool shape_has_fields(const struct shape *shape) {
     return shape->parsed || shape->assigned.count > 0;

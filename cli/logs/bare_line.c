@@ -35,7 +35,7 @@ static void open_docker(struct recogniser *recogniser, struct bare_line *bare) {
     bare->is_short = inside.size < NEARLY_FULL;
 }
 
-static void open_syslog(struct bare_line *bare, bool is_outermost) {
+static void open_syslog(struct bare_line *bare) {
     struct syslog_line line;
     bool is_usual =
         starts_in_form(bare->text, "??? ?9 99:99:99 ") || starts_in_form(bare->text, "<9");
@@ -43,8 +43,6 @@ static void open_syslog(struct bare_line *bare, bool is_outermost) {
         !syslog_split(bare->text, &line) || line.app.size == 0 || line.host.size == 0 ||
         !(is_usual || line.pid.size > 0))
         return;
-    if (is_outermost && bare->is_printable)
-        bare->time = line.time;
     bare->text = line.message;
     bare->source =
         add_to_hash(add_to_hash(add_to_hash(bare->source, line.host), line.app), line.pid);
@@ -58,8 +56,7 @@ struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) 
         open_docker(recogniser, &bare);
     if (starts_in_form(bare.text, "{"))
         return bare;
-    bare.is_printable = scan.first_unprintable(bare.text) == bare.text.size;
-    bare.text = bare.is_printable ? bare.text : ansi_strip(bare.text, recogniser->arena);
+    bare.text = ansi_strip(bare.text, recogniser->arena);
     struct envelope envelope;
     for (int count = 0; count < MOST_ENVELOPES && envelope_take(&bare.text, &envelope); count++) {
         if (envelope.time.bytes == line.bytes)
@@ -71,7 +68,7 @@ struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) 
         bare.text = slice_after(bare.text, strlen("2026-10-10T13:55:36.123456789Z "));
         bare.is_stamped = true;
     }
-    open_syslog(&bare, bare.text.bytes == line.bytes);
+    open_syslog(&bare);
     return bare;
 }
 

@@ -5,13 +5,11 @@
 
 struct bare_line {
     struct slice text; /* of the line, or in the recogniser's arena */
-    uint64_t
-        source; /* the same for the lines of one stream of one process; zero if it names none */
-    struct slice
-        time;        /* the line's own, if that is plainly its outermost envelope's; or no bytes */
-    bool is_stamped; /* an envelope has a time */
+    /* The same for the lines of one stream of one process; zero if it names none. */
+    uint64_t source;
+    struct slice time; /* where a container's or a runner's stamp is the line's time */
+    bool is_stamped;   /* an envelope has a time */
     bool is_part;
-    bool is_printable; /* the line is, and ASCII */
     /* Docker gives the parts of a line one time. Shippers drop the line ends that mark whole ones,
      * so a short part goes on only in a line with the same mark. */
     bool is_short;

@@ -86,3 +86,14 @@ bool diagnostic_find(struct slice lines, struct diagnostic *diagnostic) {
     }
     return is_found;
 }
+
+bool diagnostic_add_fields(struct field_writer *fields, struct slice line) {
+    struct diagnostic place;
+    if (!diagnostic_read(line, &place))
+        return false;
+    fields_add(fields, SLICE("file"), SPELLED_TEXT, place.file);
+    fields_add(fields, SLICE("line"), SPELLED_NUMBER, place.line);
+    if (place.column.size > 0)
+        fields_add(fields, SLICE("column"), SPELLED_NUMBER, place.column);
+    return true;
+}

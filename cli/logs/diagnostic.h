@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/base/slice.h"
+#include "cli/formats/fields.h"
 
 /* Its slices are of the text. There may be no column. */
 struct diagnostic {
@@ -15,3 +15,6 @@ bool diagnostic_read(struct slice line, struct diagnostic *diagnostic);
 
 /* The place of a whole entry: the first that it names, or the innermost of a Python traceback. */
 bool diagnostic_find(struct slice lines, struct diagnostic *diagnostic);
+
+/* Adds .file, .line and any .column, if the line is one. */
+bool diagnostic_add_fields(struct field_writer *fields, struct slice line);

@@ -62,6 +62,7 @@ struct recogniser {
         size_t size;
         char written[40];
         struct instant instant;
+        bool lacked_year;
     } last_time; /* likewise, in any spelling */
     struct {
         size_t size;

@@ -7,6 +7,11 @@ void recogniser_forget_times(struct recogniser *recogniser) {
     recogniser->last_time.size = 0;
 }
 
+void recogniser_forget_year(struct recogniser *recogniser) {
+    if (recogniser->last_time.lacked_year)
+        recogniser->last_time.size = 0;
+}
+
 void entry_read_time(struct recogniser *recogniser, struct slice text, struct entry *entry) {
     if (entry->time_fit != TIME_ABSENT || text.size == 0)
         return;
@@ -27,6 +32,7 @@ void entry_read_time(struct recogniser *recogniser, struct slice text, struct en
         text.size <= sizeof recogniser->last_time.written) {
         memcpy(recogniser->last_time.written, text.bytes, recogniser->last_time.size = text.size);
         recogniser->last_time.instant = entry->time;
+        recogniser->last_time.lacked_year = recogniser->calendar->lacked_year;
     }
 }
 

@@ -10,5 +10,8 @@ void entry_read_time(struct recogniser *recogniser, struct slice text, struct en
 /* For when its calendar has changed. */
 void recogniser_forget_times(struct recogniser *recogniser);
 
+/* For when it goes on to another input, which may be of another year. */
+void recogniser_forget_year(struct recogniser *recogniser);
+
 /* Whether the padded text starts so, perhaps after a bracket. The time need not be valid. */
 bool starts_with_date_and_clock(struct recogniser *recogniser, struct slice text);

@@ -3,6 +3,7 @@
 #include "cli/logs/exceptions.h"
 #include "cli/logs/header.h"
 #include "cli/logs/known_times.h"
+#include "cli/logs/layers.h"
 #include "cli/logs/readings.h"
 #include "cli/logs/recogniser.h"
 #include "cli/values/ansi.h"
@@ -23,22 +24,21 @@ static bool is_postgres_detail(struct slice text) {
     return false;
 }
 
-/* Whether it has what ends a compiler's "note: " or PostgreSQL's "DETAIL:  ", or any of `bytes`. */
-ALWAYS_INLINE bool has_second_colon_or(struct slice text, const char *bytes) {
+/* Whether it has what ends a compiler's "note: " or PostgreSQL's "DETAIL:  ". */
+static bool has_second_colon(struct slice text) {
     for (size_t at = 0; at < text.size; at += GLANCE) {
         glance seen = glance_at(text.bytes + at);
         glance next = glance_at(text.bytes + at + 1);
-        glance_test ends =
-            (glance_test)((seen == 'e') & (next == ':')) |
-            (glance_test)((seen == ':') & (next == ' ') & (glance_at(text.bytes + at + 2) == ' '));
-        if (glance_bits(ends | glance_among(seen, bytes)))
-            return at + glance_until(ends | glance_among(seen, bytes)) < text.size;
+        glance third = glance_at(text.bytes + at + 2);
+        if (glance_bits((glance_test)((third == ' ') & (((seen == 'e') & (next == ':')) |
+                                                        ((seen == ':') & (next == ' '))))))
+            return true;
     }
     return false;
 }
 
 static bool may_be_second(struct slice text) {
-    return has_second_colon_or(text, "") &&
+    return has_second_colon(text) &&
            (text_holds(text, SLICE("note: ")) || is_postgres_detail(text));
 }
 
@@ -118,8 +118,7 @@ static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
         return !slice_has(slice_between(line.bytes, rest.bytes), '"');
     if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "["))
         return !may_have_stamp(line) && starts_with_date_and_clock(recogniser, line) &&
-               (!has_second_colon_or(line, "\033\r") ||
-                (!slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line)));
+               !slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line);
     if (!slice_take(&line, SLICE("time=")) && !slice_take(&line, SLICE("ts=")))
         return false;
     take_char(&line, '"');
@@ -131,10 +130,9 @@ static struct line_class class_within_envelopes(struct recogniser *recogniser, s
     struct arena mark = *recogniser->arena;
     struct bare_line bare = bare_line_of(recogniser, line);
     enum level level = LEVEL_NONE;
-    enum line_kind kind = kind_of(
-        recogniser,
-        bare.is_printable || starts_in_form(bare.text, "{") ? bare.text : line_as_shown(bare.text),
-        bare.is_part, is_rough, &level);
+    enum line_kind kind =
+        kind_of(recogniser, starts_in_form(bare.text, "{") ? bare.text : line_as_shown(bare.text),
+                bare.is_part, is_rough, &level);
     bool is_level_line =
         kind == LINE_LEVELLED &&
         starts_in_form(slice_after(bare.text, count_while(bare.text, ascii_is_upper)), ": ");

@@ -1,427 +1,15 @@
-/* A line is read from the outside in: each envelope hands what it wraps to read_layer again. */
+/* The commonest lines are read by short cuts, and any other through its layers. */
 #include "cli/logs/recogniser.h"
 
-#include "cli/formats/clf.h"
-#include "cli/formats/escapes.h"
-#include "cli/formats/logfmt.h"
-#include "cli/formats/syslog.h"
 #include "cli/logs/access_header.h"
 #include "cli/logs/bare_line.h"
 #include "cli/logs/diagnostic.h"
-#include "cli/logs/envelopes.h"
 #include "cli/logs/header.h"
 #include "cli/logs/iso_header.h"
 #include "cli/logs/known_times.h"
-#include "cli/logs/levels.h"
-#include "cli/logs/names.h"
-#include "cli/logs/pairs.h"
+#include "cli/logs/layers.h"
 #include "cli/values/ansi.h"
 #include "core/base/scan.h"
-
-enum { MOST_LAYERS = 4 };
-
-struct layer {
-    struct recogniser *recogniser;
-    unsigned parts;
-    struct entry *entry;
-    bool is_unmarked; /* the line is known to have no quote, backslash or control byte */
-    unsigned char depth;
-    bool is_timed; /* it is the message of a header with a time, as syslog's is */
-    bool is_prose; /* a program's own header is around it, so it is no other tool's output */
-};
-
-static void read_layer(struct layer *layer, struct slice text);
-
-static void add_context(struct entry *entry, struct slice text) {
-    while (text.size > 0 && ascii_is_one_of(text.bytes[0], " \t|]-:,>"))
-        text = slice_after(text, 1);
-    while (text.size > 0 && ascii_is_one_of(text.bytes[text.size - 1], " \t|[-:,<."))
-        text.size--;
-    text.size -= slice_ends(text, SLICE("]")) && !slice_has(text, '[');
-    if (text.size > 0 && entry->context_count < MOST_CONTEXTS)
-        entry->contexts[entry->context_count++] = text;
-}
-
-static bool is_done(struct layer *layer) {
-    return layer->parts == PART_TIME && layer->entry->time_fit != TIME_ABSENT;
-}
-
-static void read_inside(struct layer *layer, struct slice text) {
-    layer->entry->message = text;
-    if (++layer->depth < MOST_LAYERS && !is_done(layer))
-        read_layer(layer, text);
-}
-
-static void read_timed_inside(struct layer *layer, struct slice text) {
-    layer->is_timed = true;
-    read_inside(layer, text);
-}
-
-static void read_written_time(struct layer *layer, struct slice written) {
-    entry_read_time(layer->recogniser, written, layer->entry);
-}
-
-/* Takes over what the fields of one layer have said. */
-static void adopt_fields(struct layer *layer, struct picker *picker, enum log_format format) {
-    struct entry *entry = layer->entry;
-    const struct entry *said = picker->entry;
-    picker_finish(picker);
-    if (entry->time_fit == TIME_ABSENT) {
-        entry->time_fit = said->time_fit;
-        entry->time = said->time;
-        entry->written_time = said->written_time;
-    }
-    if (said->level && !(entry->level && picker_has_only_status(picker)))
-        entry->level = said->level;
-    entry->message = said->message.bytes ? said->message : entry->message;
-    entry->message_is_fields = !said->message.bytes;
-    entry->format = format;
-    entry->field_sources++;
-    memcpy(entry->sources, said->sources, sizeof entry->sources);
-}
-
-/* Whether the first or second that is listed is also that in the object. The scanner leaves out
- * those not wanted. */
-static bool is_in_opening(const struct json_scanner *json, size_t index, struct slice text) {
-    enum { GAP_WITH_A_MEMBER = sizeof ",'':0,'" - 1 };
-    const char *after = index == 0 ? text.bytes : slice_end(json->members[0].value);
-    return json->members[index].name.bytes - after < GAP_WITH_A_MEMBER;
-}
-
-static bool read_json(struct layer *layer, struct slice text) {
-    struct recogniser *recogniser = layer->recogniser;
-    struct json_scanner *json = recogniser->json;
-    json->unwanted = ~(picker_filter() | wanted_bit(SLICE("stream")) |
-                       (recogniser->fields ? wanted_filter(recogniser->fields->wanted) : 0));
-    if (!json_scan_object(json, text))
-        return false;
-    struct slice wrapped = envelope_of_docker(json, &(struct envelope){0}, recogniser->arena);
-    struct entry said = {0};
-    struct picker picker = {recogniser, layer->parts, &said};
-    for (size_t i = 0; i < json->member_count; i++) {
-        struct field field = {json->members[i].name, json->members[i].value, SPELLED_JSON};
-        if (json->has_escaped_names)
-            field.name = json_unescape(field.name, recogniser->arena);
-        picker_offer(&picker, &field, i < 2 && is_in_opening(json, i, text));
-    }
-    if (recogniser->fields && !(wrapped.bytes && recogniser->only_structured))
-        fields_add_members(recogniser->fields, json->members, json->member_count,
-                           json->has_escaped_names);
-    adopt_fields(layer, &picker, LOG_JSON);
-    if (!wrapped.bytes && picker_found_envelope(&picker)) {
-        wrapped = picker_message(&picker);
-        wrapped.size -= slice_ends(wrapped, SLICE("\n"));
-    }
-    if (wrapped.bytes)
-        read_inside(layer, wrapped);
-    return true;
-}
-
-static bool read_logfmt(struct layer *layer, struct slice text) {
-    struct picker picker = {layer->recogniser, layer->parts, &(struct entry){0}};
-    if (!pairs_read_logfmt(text, &picker))
-        return false;
-    adopt_fields(layer, &picker, LOG_LOGFMT);
-    return true;
-}
-
-static bool read_clf(struct layer *layer, struct slice text) {
-    struct clf_line line;
-    int status = 0;
-    if (layer->is_unmarked || !slice_has(text, '"') || !clf_split(text, &line))
-        return false;
-    if (layer->parts & PART_TIME)
-        read_written_time(layer, line.time);
-    if (take_number(&(struct slice){line.status.bytes, line.status.size}, 3, 3, &status))
-        layer->entry->level = level_of_number(SCALE_STATUS, status);
-    layer->entry->format = LOG_CLF;
-    layer->entry->field_sources++;
-    layer->entry->message = slice_between(line.request.bytes - 1, slice_end(text));
-    if (layer->parts & PART_REST)
-        add_context(layer->entry, slice_between(text.bytes, line.time.bytes));
-    if (!layer->recogniser->fields || layer->recogniser->only_structured)
-        return true;
-    /* The line's own parts come last, so that no pair hides one. */
-    struct slice last = line.agent.bytes     ? line.agent
-                        : line.referer.bytes ? line.referer
-                                             : line.bytes;
-    struct slice tail = slice_between(slice_end(last), slice_end(text));
-    take_char(&tail, '"');
-    struct field_writer *fields = layer->recogniser->fields;
-    clf_add_fields(&line, fields);
-    if (slice_has(tail, '=') && pairs_add_loose(tail, layer->recogniser))
-        clf_add_fields(&line, fields);
-    return true;
-}
-
-/* `text` is where the header started. */
-static void adopt_header(struct layer *layer, struct slice text, const struct header *header) {
-    struct entry *entry = layer->entry;
-    if (layer->parts & PART_TIME)
-        entry_set_time(entry, layer->recogniser->calendar, header->fit, &header->time,
-                       header->written_time);
-    if (header->level)
-        entry->level = header->level;
-    entry->message = header->rest;
-    if (!(layer->parts & PART_REST))
-        return;
-    if (entry->format == LOG_TEXT && header->fit != TIME_ABSENT)
-        entry->format = LOG_PLAIN;
-    bool level_leads = header->written_time.size == 0 ||
-                       (header->written_level.size > 0 &&
-                        header->written_level.bytes < header->written_time.bytes);
-    const struct slice known[] = {level_leads ? header->written_level : header->written_time,
-                                  level_leads ? header->written_time : header->written_level};
-    const char *at = text.bytes;
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (known[i].size > 0 && known[i].bytes < header->rest.bytes) {
-            add_context(entry, slice_between(at, known[i].bytes));
-            at = slice_end(known[i]);
-        }
-    }
-    add_context(entry, slice_between(at, header->rest.bytes));
-}
-
-static bool add_place(struct field_writer *fields, struct slice line) {
-    struct diagnostic place;
-    if (!diagnostic_read(line, &place))
-        return false;
-    fields_add(fields, SLICE("file"), SPELLED_TEXT, place.file);
-    fields_add(fields, SLICE("line"), SPELLED_NUMBER, place.line);
-    if (place.column.size > 0)
-        fields_add(fields, SLICE("column"), SPELLED_NUMBER, place.column);
-    return true;
-}
-
-/* The innermost text: it may open with a tag, and hold pairs. */
-static void read_message(struct layer *layer, bool has_level, bool is_bare) {
-    struct header tag;
-    struct slice message = ascii_trim(layer->entry->message);
-    if (!has_level && layer->parts & PART_LEVEL) {
-        bool is_tagged = (is_bare && header_by_layout(message, AS_FAILURE, ORDER_UNKNOWN, &tag)) ||
-                         header_by_layout(message, AS_TAG, ORDER_UNKNOWN, &tag);
-        enum level level = is_tagged                                 ? tag.level
-                           : is_bare && failure_is_named_in(message) ? LEVEL_ERROR
-                                                                     : pairs_find_level(message);
-        if (level)
-            layer->entry->level = level;
-    }
-    if (layer->recogniser->fields && !layer->recogniser->only_structured)
-        layer->entry->field_sources += (size_t)pairs_add_loose(message, layer->recogniser) +
-                                       add_place(layer->recogniser->fields, message);
-}
-
-static void read_header(struct layer *layer, struct slice text, const struct header *header) {
-    adopt_header(layer, text, header);
-    read_message(layer, header->level, false);
-}
-
-static void adopt_syslog(struct layer *layer, const struct syslog_line *line) {
-    struct entry *entry = layer->entry;
-    struct recogniser *recogniser = layer->recogniser;
-    struct header header;
-    if (layer->parts & PART_TIME)
-        read_written_time(layer, line->time);
-    if (line->severity.size > 0)
-        entry->level = level_of_word(arena_copy(recogniser->arena, line->severity));
-    entry->format = LOG_SYSLOG;
-    entry->field_sources++;
-    add_context(entry, line->host);
-    bool has_pid = line->pid.size > 0 && line->pid.bytes[-1] == '[';
-    add_context(entry,
-                has_pid ? slice_between(line->app.bytes, slice_end(line->pid) + 1) : line->app);
-    add_context(entry, line->data);
-    if (recogniser->fields && !recogniser->only_structured) {
-        syslog_add_data(line, recogniser->fields);
-        syslog_add_fields(line, recogniser->fields);
-    }
-    if (header_by_layout(line->message, IN_SYSLOG, recogniser->calendar->order, &header))
-        adopt_header(layer, line->message, &header);
-    else
-        read_timed_inside(layer, line->message);
-}
-
-/* Any time and two words would fit, so only syslog's own times, or a process, count. */
-static bool read_syslog(struct layer *layer, struct slice text, const struct header *timed) {
-    struct syslog_line line;
-    if (!syslog_split(text, &line) || (timed && level_of_word(line.host) && line.pid.size == 0 &&
-                                       (line.app.size == 0 || level_word_is_plain(line.host))))
-        return false;
-    bool has_own_time = !timed || starts_in_form(text, "??? ?9 99:99:99");
-    bool has_likely_time = timed && (ascii_is_letter(text.bytes[0]) ||
-                                     (timed->time.has_offset && byte_at(text, 10) == 'T' &&
-                                      !slice_ends(timed->written_time, SLICE("Z"))));
-    if (!has_own_time &&
-        !(line.app.size > 0 && line.host.size > 0 && (has_likely_time || line.pid.size > 0)))
-        return false;
-    adopt_syslog(layer, &line);
-    return true;
-}
-
-static bool starts_structure(struct slice text) {
-    return starts_in_form(text, "{") || pairs_lead(text) || starts_in_form(text, "9999-99-99") ||
-           starts_in_form(text, "[9999-99-99");
-}
-
-static void read_after_time(struct layer *layer, struct slice text, const struct header *timed) {
-    if (layer->parts == PART_TIME) {
-        adopt_header(layer, text, timed);
-        return;
-    }
-    struct slice rest = timed->rest;
-    take_char(&rest, ']');
-    if (read_syslog(layer, text, timed))
-        return;
-    adopt_header(
-        layer, text,
-        &(struct header){
-            timed->fit, timed->time, timed->written_time,
-            .rest = slice_after(text, (size_t)(slice_end(timed->written_time) - text.bytes))});
-    bool wraps = starts_structure(ascii_trim(slice_first(rest, 64)));
-    /* Go's log puts a sentence straight after such a date. */
-    bool may_be_prose = starts_in_form(text, "9999/99/99");
-    struct header header = {0};
-    if (!wraps && (header_by_layout(rest, AFTER_TIME, ORDER_UNKNOWN, &header) ||
-                   header_after_time(rest, may_be_prose, &header))) {
-        read_header(layer, rest, &header);
-        return;
-    }
-    if (!wraps && header_goes_on(rest)) {
-        adopt_header(layer, rest, &(struct header){.rest = header_pass_end(rest)});
-        rest = layer->entry->message;
-    }
-    take_char(&rest, ' ');
-    layer->is_prose = !slice_ends(timed->written_time, SLICE("Z"));
-    read_timed_inside(layer, rest);
-}
-
-static enum time_fit take_leading_time(struct slice text, enum date_order order,
-                                       struct header *header) {
-    take_char(&text, '[');
-    const char *begin = text.bytes;
-    header->fit = time_take(&text, order, &header->time);
-    header->written_time = slice_between(begin, text.bytes);
-    header->level = LEVEL_NONE;
-    header->written_level = empty_slice;
-    header->rest = text;
-    return header->fit;
-}
-
-/* Within a message, only a level shows that a later time is not just being spoken
- * of. */
-static bool has_prefixed_header(struct layer *layer, struct slice text, struct header *header) {
-    return header_with_prefix(text, layer->recogniser->calendar->order, header) &&
-           (header->level || !layer->is_timed);
-}
-
-struct slice line_as_shown(struct slice line) {
-    if (!slice_has(line, '\r') || slice_has(line, '\n'))
-        return line;
-    struct slice draft = ansi_last_draft(line);
-    struct header header;
-    return take_leading_time(line, ORDER_UNKNOWN, &header) == TIME_FITS &&
-                   take_leading_time(draft, ORDER_UNKNOWN, &header) != TIME_FITS
-               ? line
-               : draft;
-}
-
-/* As dd writes: "1073741824 bytes copied". */
-static bool is_count(const struct header *header) {
-    static const char *const units[] = {" bytes", " blocks", " records", " rows",
-                                        " lines", " files",  " packets", " total"};
-    for (size_t i = 0; i < COUNT_OF(units) && header->time.is_epoch; i++)
-        if (slice_starts(header->rest, slice_of(units[i])))
-            return true;
-    return false;
-}
-
-static bool read_envelope(struct layer *layer, struct slice text) {
-    struct envelope envelope;
-    if (!envelope_take(&text, &envelope))
-        return false;
-    if (envelope.time.size > 0) {
-        if (layer->parts & PART_TIME)
-            read_written_time(layer, envelope.time);
-        if (layer->entry->format == LOG_TEXT)
-            layer->entry->format = LOG_PLAIN;
-    }
-    add_context(layer->entry, envelope.name);
-    read_inside(layer, text);
-    return true;
-}
-
-/* The short cut, for a line in an envelope or in colours. */
-static bool read_iso_inside(struct layer *layer, struct slice text) {
-    struct entry *entry = layer->entry;
-    if (layer->parts == PART_TIME && !layer->recogniser->fields)
-        return iso_lead_read(layer->recogniser, text, entry);
-    struct entry inner;
-    bool wants_time = entry->time_fit == TIME_ABSENT && layer->parts & PART_TIME;
-    if (layer->parts & PART_REST || layer->recogniser->fields ||
-        !iso_header_read(layer->recogniser, text, wants_time ? PART_TIME : 0, &inner))
-        return false;
-    entry->level = inner.level;
-    if (wants_time) {
-        entry->time_fit = inner.time_fit;
-        entry->time = inner.time;
-        entry->written_time = inner.written_time;
-    }
-    if (layer->parts & PART_MESSAGE)
-        entry->message = header_pass_end(inner.message);
-    return true;
-}
-
-static void read_layer(struct layer *layer, struct slice text) {
-    struct entry *entry = layer->entry;
-    enum date_order order = layer->recogniser->calendar->order;
-    if (!starts_in_form(text, "{")) {
-        text = layer->is_unmarked ? text : ansi_strip(text, layer->recogniser->arena);
-        if (read_envelope(layer, text))
-            return;
-        text = layer->is_unmarked ? text : line_as_shown(text);
-    }
-    entry->message = text;
-    if (read_iso_inside(layer, text))
-        return;
-    bool is_indented = take_blanks(&text);
-    /* Such as the frames of a stack trace, which are most of the lines that say nothing. */
-    if (is_indented && starts_in_form(text, "at ") && !layer->recogniser->fields)
-        return;
-    if ((starts_in_form(text, "{") && read_json(layer, text)) ||
-        (starts_in_form(text, "<9") && read_syslog(layer, text, NULL)))
-        return;
-    struct header header;
-    if (take_leading_time(text, order, &header) != TIME_FITS &&
-        (read_logfmt(layer, text) || read_clf(layer, text)))
-        return;
-    /* Within a message, a number that starts a sentence is no time. */
-    if (header.fit != TIME_ABSENT && ((!layer->is_timed && !is_count(&header)) ||
-                                      (header.time.has_clock && !header.time.is_epoch))) {
-        read_after_time(layer, text, &header);
-        return;
-    }
-    if (layer->parts == PART_TIME && !layer->recogniser->fields &&
-        (is_indented || !time_may_be_within(text)))
-        return;
-    if (!is_indented && (header_by_layout(text, AT_START, order, &header) ||
-                         has_prefixed_header(layer, text, &header))) {
-        struct slice timed = header.fit == TIME_ABSENT
-                                 ? empty_slice
-                                 : slice_between(header.written_time.bytes, slice_end(text));
-        if (header.level || !ascii_is_letter(byte_at(timed, 0)) ||
-            !read_syslog(layer, timed, &header))
-            read_header(layer, text, &header);
-    } else {
-        read_message(layer, false, !layer->is_prose);
-    }
-}
-
-static void read_line(struct layer *layer, struct slice text) {
-    *layer->entry = (struct entry){0};
-    text = slice_after(text, slice_span_of(text, '\0'));
-    slice_take(&text, SLICE("\xef\xbb\xbf"));
-    read_layer(layer, text);
-}
 
 /* Lines with no envelope follow the message as they stand, and need no copy. */
 static bool are_bare(struct recogniser *recogniser, struct slice lines) {
@@ -457,10 +45,10 @@ static void read_lines(struct recogniser *recogniser, struct slice text, unsigne
                        struct entry *entry) {
     struct slice first = take_until(&(struct slice){text.bytes, text.size}, '\n');
     struct bare_line bare = bare_line_take(recogniser, &text);
-    read_line(&(struct layer){recogniser, parts, entry}, first);
+    layer_read_line(&(struct layer){recogniser, parts, entry}, first);
     if (bare.is_part) {
         entry->level = LEVEL_NONE;
-        read_inside(&(struct layer){recogniser, parts, entry}, bare.text);
+        layer_read_inside(&(struct layer){recogniser, parts, entry}, bare.text);
     }
     struct header second;
     /* java.util.logging has the level on its second line. */
@@ -473,29 +61,46 @@ static void read_lines(struct recogniser *recogniser, struct slice text, unsigne
         struct slice arrow =
             ascii_trim(bare_line_take(recogniser, &(struct slice){text.bytes, text.size}).text);
         entry->field_sources +=
-            starts_in_form(arrow, "--> ") && add_place(recogniser->fields, arrow);
+            starts_in_form(arrow, "--> ") && diagnostic_add_fields(recogniser->fields, arrow);
     }
     if (parts & PART_MESSAGE)
         add_lines_to_message(recogniser, text, entry);
 }
 
-/* A short cut: with no control byte, such a line has no envelope and is of no other format. */
-static bool read_usual_access(struct recogniser *recogniser, struct slice text, unsigned parts,
-                              struct entry *entry) {
+static bool read_usual_iso(struct layer *layer, struct slice text) {
+    struct entry *entry = layer->entry;
+    if (layer->parts & PART_REST || layer->recogniser->fields ||
+        !iso_header_read(layer->recogniser, text, layer->parts, entry))
+        return false;
+    struct slice rest = entry->message;
+    bool is_printable = scan.first_unprintable(rest) == rest.size;
+    struct slice first = is_printable ? rest : take_until(&rest, '\n');
+    if (!is_printable && slice_has(first, '\r'))
+        return false;
+    if (!(layer->parts & PART_MESSAGE))
+        return true;
+    entry->message =
+        header_pass_end(is_printable ? first : ansi_strip(first, layer->recogniser->arena));
+    if (slice_end(first) < slice_end(text))
+        add_lines_to_message(layer->recogniser, rest, entry);
+    return true;
+}
+
+/* With no control byte, such a line has no envelope and is of no other format. */
+static bool read_usual_access(struct layer *layer, struct slice text) {
     struct slice time = access_header_after_client(text);
     if (time.size == 0)
         return false;
-    if (parts == PART_TIME && !recogniser->fields)
-        return access_header_read_time(recogniser, time, entry);
-    *entry = (struct entry){0};
-    return scan.first_unprintable(text) == text.size &&
-           read_clf(&(struct layer){recogniser, parts, entry}, text);
+    if (layer_wants_only_time(layer))
+        return access_header_read_time(layer->recogniser, time, layer->entry);
+    *layer->entry = (struct entry){0};
+    return scan.first_unprintable(text) == text.size && layer_read_clf(layer, text);
 }
 
 /* Likewise. Whether a word is a host or a level is left to read_syslog. */
 static bool read_usual_syslog(struct layer *layer, struct slice text) {
     struct syslog_line line;
-    bool wants_time = layer->parts == PART_TIME && !layer->recogniser->fields;
+    bool wants_time = layer_wants_only_time(layer);
     if (!(wants_time ? syslog_split_time(text, &line)
                      : syslog_split_usual(text, &line) &&
                            (line.pid.size > 0 || !level_of_word(line.host))))
@@ -504,7 +109,7 @@ static bool read_usual_syslog(struct layer *layer, struct slice text) {
     if (wants_time)
         entry_read_time(layer->recogniser, line.time, layer->entry);
     else
-        adopt_syslog(layer, &line);
+        layer_adopt_syslog(layer, &line);
     return true;
 }
 
@@ -515,33 +120,23 @@ bool line_is_sentence(struct slice line) {
 
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
                 struct entry *entry) {
-    if (!(parts & PART_REST) && !recogniser->fields &&
-        iso_header_read(recogniser, text, parts, entry)) {
-        if (!(parts & PART_MESSAGE))
-            return;
-        struct slice rest = entry->message;
-        struct slice first = take_until(&rest, '\n');
-        entry->message = header_pass_end(ansi_strip(first, recogniser->arena));
-        if (slice_end(first) < slice_end(text))
-            add_lines_to_message(recogniser, rest, entry);
-        return;
-    }
-    if (read_usual_access(recogniser, text, parts, entry))
+    struct layer *layer = &(struct layer){recogniser, parts, entry};
+    if (read_usual_iso(layer, text) || read_usual_access(layer, text))
         return;
     size_t mark = scan.first_mark(text);
-    struct layer *layer = &(struct layer){recogniser, parts, entry, mark == text.size};
+    layer->is_unmarked = mark == text.size;
     struct slice marked = slice_after(text, mark);
     if ((layer->is_unmarked || scan.first_unprintable(marked) == marked.size) &&
         read_usual_syslog(layer, text))
         return;
-    if (parts == PART_TIME && !recogniser->fields && line_is_sentence(text)) {
+    if (layer_wants_only_time(layer) && line_is_sentence(text)) {
         *entry = (struct entry){.message = text};
         return;
     }
     /* One JSON value may be laid out on many lines. */
     const char *end = layer->is_unmarked ? NULL : memchr(marked.bytes, '\n', marked.size);
     if (!end || (text.bytes[0] == '{' && end[-1] != '}' && slice_ends(text, SLICE("}"))))
-        read_line(layer, text);
+        layer_read_line(layer, text);
     else
         read_lines(recogniser, text, parts, entry);
 }

@@ -4,9 +4,6 @@
 
 #include "cli/logs/entry.h"
 
-/* A line after its carriage returns. They do not hide a header that has a time. */
-struct slice line_as_shown(struct slice line);
-
 /* Whether a line is so plainly prose that it has no envelope, no header and no time. */
 bool line_is_sentence(struct slice line);
 

@@ -99,7 +99,8 @@ static bool classify(struct frame *frame, const struct joiner *joiner, size_t at
     reading->text.size = SIZE_MAX;
     *class = class_of(frame, line, joiner->is_in_untimed);
     if (reading->text.size == line->text_size && reading->text.bytes == line->text) {
-        reading->parts &= frame->record ? ALL_PARTS : (uint8_t)~PART_TIME; /* it had no clock */
+        if (!frame->code->scope->reads_times) /* so it was not read by its input's clock */
+            reading->parts &= (uint8_t)~PART_TIME;
         if (reading->parts)
             readings_keep(frame->batch, line, reading);
     }

@@ -63,6 +63,9 @@ struct scan_kernels {
 
     size_t (*count_byte)(struct slice text, char byte);
 
+    /* Whether it has a CR with no LF after it. */
+    bool (*has_lone_cr)(struct slice text);
+
     bool (*is_ascii)(struct slice text);
 
     /* The offset of the first control character or byte past ASCII; text.size if there is none. */

@@ -104,6 +104,15 @@ TARGET static size_t count_byte(struct slice text, char byte) {
     return count;
 }
 
+TARGET static bool find_lone_cr(struct slice text) {
+    for (size_t at = 0; at < text.size; at += STEP) {
+        uint64_t found = equal_mask(text.bytes + at, '\r');
+        if (found && found & within(text, at) & ~equal_mask(text.bytes + at + 1, '\n'))
+            return true;
+    }
+    return slice_ends(text, SLICE("\r"));
+}
+
 TARGET static bool check_ascii(struct slice text) {
     for (size_t at = 0; at < text.size; at += STEP)
         if (~below_mask(text.bytes + at, 0x80) & within(text, at))
@@ -237,6 +246,7 @@ const struct scan_kernels KERNELS = {
     .nth_byte = find_nth_byte,
     .find_text = find_text,
     .count_byte = count_byte,
+    .has_lone_cr = find_lone_cr,
     .is_ascii = check_ascii,
     .first_unprintable = find_first_unprintable,
     .word_masks = find_word_masks,

@@ -52,6 +52,15 @@ load helpers
     gives 2010-12-31 2011-01-05
 }
 
+@test "the same text is a time in each file's own year" {
+    echo 'Mar 14 09:00:00 web app[1]: up' | tee a >b
+    touch -d 2024-06-01 a && touch -d 2025-06-01 b
+    try -j1 'map time' a b
+    gives 202{4,5}-03-14T09:00:00Z
+    try -j1 --by-time 'map file' b a
+    gives a b
+}
+
 @test "a log runs on through the repeated hour, however it is read and cut" {
     TZ=UTC awk 'BEGIN { for (t = 1792884600; t < 1792895400; t += 3) print t }' >expected
     sed 's/^/@/' expected | TZ=Europe/Berlin date -f - '+%F %T INFO x' >log

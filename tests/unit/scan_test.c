@@ -195,6 +195,21 @@ TEST(every_byte_has_its_class) {
     }
 }
 
+TEST(a_cr_is_lone_unless_the_text_has_an_lf_next) {
+    char text[200 + PADDING];
+    for (size_t variant = 0; scan_variant(variant); variant++) {
+        for (size_t at = 0; at < 200; at++) {
+            memset(text, 'a', sizeof text);
+            text[at] = '\r';
+            assert_false(scan_variant(variant)->has_lone_cr((struct slice){text, at}));
+            assert_true(scan_variant(variant)->has_lone_cr((struct slice){text, 200}));
+            text[at + 1] = '\n';
+            assert_true(scan_variant(variant)->has_lone_cr((struct slice){text, at + 1}));
+            assert_false(scan_variant(variant)->has_lone_cr((struct slice){text, 201}));
+        }
+    }
+}
+
 TEST(bytes_are_counted) {
     char text[200 + PADDING];
     for (size_t i = 0; i < sizeof text; i++)
@@ -271,8 +286,10 @@ TEST(a_glance_sees_what_a_loop_does) {
     arena_release(&arena);
 }
 
-RUN_TESTS(cmocka_unit_test(a_glance_sees_what_a_loop_does), cmocka_unit_test(bytes_are_counted),
-          cmocka_unit_test(texts_are_found), cmocka_unit_test(every_byte_has_its_class),
+RUN_TESTS(cmocka_unit_test(a_glance_sees_what_a_loop_does),
+          cmocka_unit_test(a_cr_is_lone_unless_the_text_has_an_lf_next),
+          cmocka_unit_test(bytes_are_counted), cmocka_unit_test(texts_are_found),
+          cmocka_unit_test(every_byte_has_its_class),
           cmocka_unit_test(cell_ends_are_those_outside_sound_quotes),
           cmocka_unit_test(lines_and_needles_are_found), cmocka_unit_test(words_are_found),
           cmocka_unit_test(marks_and_bytes_are_found))

@@ -67,6 +67,7 @@ TEST(a_time_in_any_spelling_is_read_exactly_or_reported) {
         if (calendar_read(&(struct calendar){0}, buffer_slice(&text), &found) != TIME_FITS)
             continue;
         read++;
+        assert_true(time_may_be_within(buffer_slice(&text)));
         if (instant_compare(found, instant) != 0)
             fail_msg("misread: %s", buffer_string(&text));
     }

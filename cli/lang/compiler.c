@@ -237,8 +237,10 @@ static struct expr *compile_call(struct compiler *compiler, struct expr *call) {
     }
     if (call->count < function->fewest || call->count > strlen(function->parameters))
         script_fail(script, call->place, "wrong number of arguments; write %s", function->usage);
+    bool was_skippable = compiler->is_skippable;
     for (size_t i = 0; i < call->count; i++) {
         char parameter = function->parameters[i];
+        compiler->is_skippable |= i > 0 && function->traits & CHOOSES;
         struct expr *argument = call->operands[i] =
             compile_argument(compiler, call->operands[i], parameter);
         if (((parameter == PARAMETER_NUMBER || parameter == PARAMETER_INTEGER) &&
@@ -250,6 +252,7 @@ static struct expr *compile_call(struct compiler *compiler, struct expr *call) {
             (call->count == 1 && function == function_find(SLICE("num"))))
             compiler_expect_number(compiler, argument);
     }
+    compiler->is_skippable = was_skippable;
     add_effects(call, function->traits & TROUBLES ? EFFECTS_VISIBLE
                       : function->traits & GROWS  ? EFFECTS_MAY_FAIL
                                                   : EFFECTS_NONE);
@@ -412,12 +415,17 @@ static struct expr *compile_constructor(struct compiler *compiler, struct expr *
     return bind(compiler, expr, evaluate, type);
 }
 
-static struct expr *compile_logic(struct compiler *compiler, struct expr *expr,
-                                  evaluate_fn *evaluate) {
+/* For operands of which each may make the rest needless. */
+static void compile_in_turn(struct compiler *compiler, struct expr *expr, compile_fn *compile) {
     bool was_skippable = compiler->is_skippable;
     for (size_t i = 0; i < expr->count; i++, compiler->is_skippable = true)
-        compile_operand(compiler, &expr->operands[i], compile_condition);
+        compile_operand(compiler, &expr->operands[i], compile);
     compiler->is_skippable = was_skippable;
+}
+
+static struct expr *compile_logic(struct compiler *compiler, struct expr *expr,
+                                  evaluate_fn *evaluate) {
+    compile_in_turn(compiler, expr, compile_condition);
     return bind(compiler, expr, evaluate, TYPE_BOOLEAN);
 }
 
@@ -465,7 +473,7 @@ struct expr *compile_value(struct compiler *compiler, struct expr *expr) {
     case EXPR_DEFAULT:
         for (size_t i = 0; i < expr->count; i++)
             expr->operands[i]->may_be_absent = i + 1 < expr->count || expr->may_be_absent;
-        compile_operands(compiler, expr, compile_value);
+        compile_in_turn(compiler, expr, compile_value);
         return bind(compiler, expr, evaluate_default, TYPE_ANY);
     default:
         return compile_arithmetic(compiler, expr);

@@ -10,7 +10,7 @@ struct compiler {
     struct scope *scope;
     struct shape *shape; /* of the records at this point of the pipeline */
     bool is_replacing;   /* within --with, where a name has its usual meaning */
-    bool is_skippable;   /* after an `and` or an `or` */
+    bool is_skippable;   /* after `and`, `or` or `??`, or in a branch of `if` */
 };
 
 /* Each returns the tree to evaluate, which may be a new one. */

@@ -26,6 +26,7 @@ enum {
     TROUBLES = 1 << 1,  /* may report trouble of its own */
     GROWS = 1 << 2,     /* may make a value past the limit */
     OF_FIELDS = 1 << 3, /* named alone, it applies to `.` and not to `line` */
+    CHOOSES = 1 << 4,   /* its first argument says which other is evaluated */
 };
 
 enum { MAX_ARGUMENTS = 8 };

@@ -174,7 +174,7 @@ static struct value run_dirname(const struct call *call) {
 }
 
 static const struct function functions[] = {
-    {"if", "baa", 3, TYPE_ANY, 0, NULL, prepare_if, "if(condition, a, b)",
+    {"if", "baa", 3, TYPE_ANY, CHOOSES, NULL, prepare_if, "if(condition, a, b)",
      "a if the condition holds, else b"},
     {"exists", "o", 1, TYPE_BOOLEAN, 0, run_exists, NULL, "exists(x)",
      "whether x is there, if only as null"},

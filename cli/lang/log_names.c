@@ -70,7 +70,7 @@ static void prefer_own_fields(const struct frame *frame, const struct entry *sai
 const struct entry *frame_entry(struct frame *frame, unsigned parts,
                                 const struct wanted_names *own) {
     struct frame_entry *known = &frame->entry;
-    bool is_same = known->of == frame->record && known->text == frame->record->text &&
+    bool is_same = known->text == frame->record->text && known->of == frame->record &&
                    known->has_own == (own != NULL);
     known->has_own = own != NULL;
     if (is_same && (known->parts & parts) == parts)
@@ -110,6 +110,7 @@ const struct entry *frame_recognise(struct frame *frame, unsigned parts) {
     return entry;
 }
 
+/* Where few of the block's lines are left, it is quicker to look at each. */
 void frame_look_for_cr(struct frame *frame) {
     enum { BYTES_WORTH_A_RECORD = 512 };
     struct slice block = buffer_slice(&frame->batch->block);

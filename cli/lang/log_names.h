@@ -28,7 +28,7 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
 /* Likewise, and gives the record the fields that a bare `parse` would. */
 const struct entry *frame_recognise(struct frame *frame, unsigned parts);
 
-void frame_look_for_cr(struct frame *frame);
+void frame_look_for_cr(struct frame *frame); /* for the function below */
 
 /* Whether no CR may have overwritten a record's start, so that its header can be taken as it
  * stands. One look at the batch's block serves for the records within that. */

@@ -19,6 +19,7 @@ struct iso_time {
     struct slice rest;
 };
 
+/* False if there is no such time, or it needs the long way. */
 bool iso_header_resolve(struct recogniser *recogniser, const char *time, struct slice decimals,
                         struct slice zone, struct instant *instant);
 

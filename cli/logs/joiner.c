@@ -135,7 +135,7 @@ void joiner_pack(struct joiner *joiner) {
     }
 }
 
-void joiner_unpack(struct joiner *joiner, struct arena *arena) {
+void joiner_give_pack(struct joiner *joiner, struct arena *arena) {
     if (joiner->packed)
         arena_defer(arena, free, joiner->packed);
     joiner->packed = NULL;
@@ -298,7 +298,7 @@ static void start_writer(struct joiner *joiner, struct writer *writer, const str
     joiner->held += line->text_size + 1;
 }
 
-/* It may refine the class. */
+/* It reads what it has to of the line and of the entry, and notes that in their classes. */
 static bool belongs_to(struct joiner *joiner, struct writer *writer, const struct record *line,
                        struct line_class *class) {
     bool is_part = completes_part(writer, *class);

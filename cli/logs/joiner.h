@@ -54,7 +54,7 @@ void joiner_keep(struct joiner *joiner);
 /* Likewise but more quickly, as one piece, and only once. Before the joiner is used again, the
  * arena of its next batch must take that over. The texts are then borrowed from there. */
 void joiner_pack(struct joiner *joiner);
-void joiner_unpack(struct joiner *joiner, struct arena *arena);
+void joiner_give_pack(struct joiner *joiner, struct arena *arena);
 
 /* Whether it has an entry from the line's writer that is not too old to continue. */
 bool joiner_knows(struct joiner *joiner, const struct record *line, struct line_class class);

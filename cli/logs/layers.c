@@ -347,6 +347,21 @@ static bool read_iso_inside(struct layer *layer, struct slice text) {
     return true;
 }
 
+/* One that does not start with its time. */
+static bool read_other_header(struct layer *layer, struct slice text) {
+    struct header header;
+    if ((layer_wants_only_time(layer) && !time_may_be_within(text)) ||
+        !(header_by_layout(text, AT_START, layer->recogniser->calendar->order, &header) ||
+          has_prefixed_header(layer, text, &header)))
+        return false;
+    struct slice timed = header.fit == TIME_ABSENT
+                             ? empty_slice
+                             : slice_between(header.written_time.bytes, slice_end(text));
+    if (header.level || !ascii_is_letter(byte_at(timed, 0)) || !read_syslog(layer, timed, &header))
+        read_header(layer, text, &header);
+    return true;
+}
+
 static void read_layer(struct layer *layer, struct slice text) {
     struct entry *entry = layer->entry;
     enum date_order order = layer->recogniser->calendar->order;
@@ -376,19 +391,8 @@ static void read_layer(struct layer *layer, struct slice text) {
         read_after_time(layer, text, &header);
         return;
     }
-    if (layer_wants_only_time(layer) && (is_indented || !time_may_be_within(text)))
-        return;
-    if (!is_indented && (header_by_layout(text, AT_START, order, &header) ||
-                         has_prefixed_header(layer, text, &header))) {
-        struct slice timed = header.fit == TIME_ABSENT
-                                 ? empty_slice
-                                 : slice_between(header.written_time.bytes, slice_end(text));
-        if (header.level || !ascii_is_letter(byte_at(timed, 0)) ||
-            !read_syslog(layer, timed, &header))
-            read_header(layer, text, &header);
-    } else {
+    if (is_indented || !read_other_header(layer, text))
         read_message(layer, false, !layer->is_prose);
-    }
 }
 
 void layer_read_line(struct layer *layer, struct slice text) {

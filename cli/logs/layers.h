@@ -1,5 +1,5 @@
-/* The long way to read one line: from the outside in, through each envelope to its header. For the
- * recogniser alone. Text must be padded. */
+/* The long way to read one line: from the outside in, through each envelope to its header. Text
+ * must be padded. */
 #pragma once
 
 #include "cli/formats/syslog.h"

@@ -25,7 +25,7 @@ static bool is_postgres_detail(struct slice text) {
 }
 
 /* Whether it has what ends a compiler's "note: " or PostgreSQL's "DETAIL:  ". */
-static bool has_second_colon(struct slice text) {
+static bool has_colon_of_note(struct slice text) {
     for (size_t at = 0; at < text.size; at += GLANCE) {
         glance seen = glance_at(text.bytes + at);
         glance next = glance_at(text.bytes + at + 1);
@@ -38,13 +38,11 @@ static bool has_second_colon(struct slice text) {
 }
 
 static bool may_be_second(struct slice text) {
-    return has_second_colon(text) &&
+    return has_colon_of_note(text) &&
            (text_holds(text, SLICE("note: ")) || is_postgres_detail(text));
 }
 
 static bool has_time(struct recogniser *recogniser, struct slice text) {
-    if (starts_with_date_and_clock(recogniser, text))
-        return true;
     struct entry entry;
     reading_take(recogniser, text, PART_TIME, &entry);
     return entry.written_time.size > 0;
@@ -69,15 +67,15 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
     if (!is_indented && !starts_in_form(text, "9999-") && fits(text, IN_TRACE))
         return LINE_FOLLOWING;
 
-    if (is_rough && !is_indented && !is_part && is_untimed(recogniser, text))
-        return LINE_UNTIMED;
-
     /* Finding the level takes far longer, and seldom matters for a line with a time. */
-    if (ascii_is_one_of(text.bytes[0], "12[") && !may_be_second(text) &&
-        has_time(recogniser, text)) {
+    if (ascii_is_one_of(text.bytes[0], "12[") && starts_with_date_and_clock(recogniser, text) &&
+        !may_be_second(text)) {
         *level = LEVEL_UNREAD;
         return LINE_TIMED;
     }
+    if (is_rough && !is_indented && !is_part && is_untimed(recogniser, text))
+        return LINE_UNTIMED;
+
     struct entry entry;
     reading_take(recogniser, text, PART_LEVEL | (is_indented ? 0 : PART_TIME | PART_MESSAGE),
                  &entry);

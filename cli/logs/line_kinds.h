@@ -54,7 +54,7 @@ ALWAYS_INLINE bool line_plainly_starts_entry(struct recogniser *recogniser, stru
  * as each of those starts an entry. */
 ALWAYS_INLINE struct line_class line_class_of(struct recogniser *recogniser, struct slice line,
                                               bool is_rough) {
-    enum level level = iso_header_level_of(line);
-    return level ? (struct line_class){.kind = LINE_TIMED, .level = (uint8_t)level}
-                 : line_class_slowly(recogniser, line, is_rough);
+    return iso_header_level_of(line)
+               ? (struct line_class){.kind = LINE_TIMED, .level = LEVEL_UNREAD}
+               : line_class_slowly(recogniser, line, is_rough);
 }

@@ -19,6 +19,7 @@ void readings_begin(struct batch *batch);
 void readings_keep(struct batch *batch, const struct record *line,
                    const struct brief_entry *reading);
 
-/* Sets those parts of the entry, if all were kept for a record with just this text. */
+/* Sets those parts of the entry, if all were kept for a record with just this text. Its
+ * other members are left undefined. */
 bool readings_find(const struct batch *batch, const struct record *record,
                    struct recogniser *recogniser, unsigned parts, struct entry *entry);

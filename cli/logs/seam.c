@@ -3,8 +3,8 @@
 struct head_line {
     struct record record;
     struct line_class class;
-    bool is_left;  /* to the joiner before, as it seems to continue an entry */
-    bool is_taken; /* by that joiner */
+    bool is_deferred; /* to the joiner before, as it seems to continue an entry */
+    bool is_taken;    /* by that joiner */
 };
 
 struct seam {
@@ -13,7 +13,7 @@ struct seam {
     struct head_line *lines;
     uint32_t count;
     uint32_t *doubts, doubt_count; /* the lines that only the joiner before can place */
-    uint32_t after_left;           /* the line after the last that was left */
+    uint32_t after_deferred;       /* the line after the last that was deferred */
     bool has_end;
     size_t head_entries; /* how many of the worker's rest on the guess, if the head has an end */
     size_t kept_from, kept_until; /* the worker's entries that stand; the ordered step's follow */
@@ -35,12 +35,12 @@ void seam_add(struct seam *seam, const struct record *line, struct line_class cl
     uint32_t at = seam->count++;
     struct head_line *head = &seam->lines[at];
     *head = (struct head_line){*line, class};
-    if (at - seam->after_left < JOINER_WINDOW && !joiner_knows(seam->joiner, line, class)) {
+    if (at - seam->after_deferred < JOINER_WINDOW && !joiner_knows(seam->joiner, line, class)) {
         seam->doubts[seam->doubt_count++] = at;
-        head->is_left = !line_never_continues(class) && !line_is_untimed(class);
+        head->is_deferred = !line_never_continues(class) && !line_is_untimed(class);
     }
-    if (head->is_left) {
-        seam->after_left = seam->count;
+    if (head->is_deferred) {
+        seam->after_deferred = seam->count;
         seam->joiner->lines++;
     } else {
         joiner_add(seam->joiner, &head->record, class, seam->batch);
@@ -60,10 +60,10 @@ static bool guess_holds(struct seam *seam, struct joiner *before) {
     for (const uint32_t *at = seam->doubts; at < seam->doubts + seam->doubt_count; at++) {
         struct head_line *head = &seam->lines[*at];
         head->is_taken = joiner_continue(before, &head->record, head->class, *at);
-        if (head->is_taken != head->is_left)
+        if (head->is_taken != head->is_deferred)
             return false;
     }
-    return seam->has_end || seam->count - seam->after_left > JOINER_WINDOW ||
+    return seam->has_end || seam->count - seam->after_deferred > JOINER_WINDOW ||
            joiner_is_overtaken(before, seam->joiner);
 }
 
@@ -93,6 +93,7 @@ struct joiner *seam_close(struct seam *seam, struct joiner *before) {
     return after;
 }
 
+/* The entries of earlier batches were appended, and belong in front. */
 void seam_finish(struct seam *seam) {
     struct batch *batch = seam->batch;
     if (seam->joiner)

@@ -1,6 +1,7 @@
 /* Where a batch's entries meet those of the batch before. The head of a batch is its lines before
  * the first that ends all before it; in a container's log, that is every line. A worker joins the
- * head on a guess about each writer's first lines, and the ordered step has only those to check.
+ * head on a guess: that a writer's first line there starts an entry, unless it looks like part of a
+ * trace. The ordered step checks just those lines, and joins the head again if the guess was wrong.
  *
  * A seam lives in its batch's arena, and goes from thread to thread with it. */
 #pragma once

@@ -40,7 +40,7 @@ static struct joiner **joiner_of(struct frame *frame) {
     struct joiner **joiner = frame->local;
     if (!*joiner)
         *joiner = new_joiner(frame);
-    joiner_unpack(*joiner, frame->arena);
+    joiner_give_pack(*joiner, frame->arena);
     (*joiner)->recogniser = &frame->recogniser;
     frame->recogniser.arena = frame->arena;
     return joiner;
@@ -91,14 +91,15 @@ static struct line_class class_of(struct frame *frame, const struct record *line
     return class;
 }
 
-/* Whether the line ends all before it. */
-static bool classify(struct frame *frame, const struct joiner *joiner, size_t at,
-                     struct line_class *class) {
+/* Finds its class, and keeps what that has read of it. True if it ends all before it. */
+static bool read_line(struct frame *frame, const struct joiner *joiner, size_t at,
+                      struct line_class *class) {
     const struct record *line = &frame->batch->records[at];
     struct brief_entry *reading = &frame->recogniser.reading;
-    reading->text.size = SIZE_MAX;
+    reading->parts = 0;
     *class = class_of(frame, line, joiner->is_in_untimed);
-    if (reading->text.size == line->text_size && reading->text.bytes == line->text) {
+    if (reading->parts && reading->text.size == line->text_size &&
+        reading->text.bytes == line->text) {
         if (!frame->code->scope->reads_times) /* so it was not read by its input's clock */
             reading->parts &= (uint8_t)~PART_TIME;
         if (reading->parts)
@@ -158,7 +159,7 @@ static void join_after_head(struct frame *frame, struct joiner *joiner, size_t a
             class = class_of(frame, &batch->records[at = first], false);
         do
             joiner_add(joiner, &batch->records[at], class, batch);
-        while (++at < count && !classify(frame, joiner, at, &class));
+        while (++at < count && !read_line(frame, joiner, at, &class));
     }
 }
 
@@ -177,7 +178,7 @@ static struct seam *join_batch(struct frame *frame) {
         frame_reading(frame);
     }
     batch->count = 0;
-    while (at < count && !classify(frame, joiner, at, &class))
+    while (at < count && !read_line(frame, joiner, at, &class))
         seam_add(seam, &batch->records[at++], class);
     if (at < count) {
         seam_end_head(seam);

@@ -190,7 +190,7 @@ static void tell_unfound_fields(struct report *report, bool so_far) {
         else if (!use->shape->parsed && ledger->sample_count == 0)
             buffer_printf(&report->text, " (with no 'parse', the text is read as JSON)");
         else if (use->is_skippable)
-            buffer_printf(&report->text, " that got as far as that part of the condition");
+            buffer_printf(&report->text, " that got as far as that part of the expression");
         send_text(report);
         report->told_fields[i] = true;
         report->has_error |= ledger->scope->strict && !so_far;

@@ -1,6 +1,8 @@
 /* Small steps along a text. Each take_ removes what it reads from the front, or else nothing. */
 #pragma once
 
+#include <assert.h>
+
 #include "core/base/ascii.h"
 #include "core/base/glance.h"
 
@@ -88,11 +90,12 @@ ALWAYS_INLINE bool glance_fits_form(const char *bytes, const char *form) {
            glance_first_bits(GLANCE);
 }
 
-/* In a form, 9 stands for any digit and ? for any byte. For one of six bytes or more, the text must
- * be padded. */
+/* In a form, 9 stands for any digit and ? for any byte. It has up to 32 bytes, and with more than
+ * five the text must be padded. */
 ALWAYS_INLINE bool starts_in_form(struct slice text, const char *form) {
     enum { SHORT = 5 };
     size_t size = strlen(form);
+    assert(size <= 2 * (size_t)GLANCE);
     bool fits = text.size >= size;
     if (size > SHORT)
         return fits && glance_fits_form(text.bytes, form) &&

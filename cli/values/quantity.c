@@ -76,7 +76,7 @@ static bool read_clock(struct slice text, __int128 *total) {
             return false;
     }
     __int128 seconds = 0;
-    return starts_in_form(text, ":99:99") && take_char(&text, ':') &&
+    return take_char(&text, ':') && starts_in_form(text, "99:99") &&
            take_number(&text, 2, 2, &minutes) && take_char(&text, ':') &&
            take_amount(&text, &seconds) && text.size == 0 && minutes < 60 &&
            seconds < 60 * billion &&

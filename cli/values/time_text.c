@@ -27,9 +27,11 @@ static const struct name {
 /* The month or day whose first three letters the text starts with, in either case; or NULL. */
 ALWAYS_INLINE const struct name *name_started(struct slice text) {
     const char *at = text.bytes;
+    if (text.size < 3)
+        return NULL;
     const struct name *name = &names[NAME_ROW(at[0], at[1], at[2])];
     uint64_t differ = (word_at(at) | 0x20 * EACH_BYTE) ^ word_at(name->text);
-    return text.size >= 3 && !(differ & htole64(0xffffff)) ? name : NULL;
+    return differ & htole64(0xffffff) ? NULL : name;
 }
 
 /* Takes the name that it starts as, whole or by its first three letters. */
@@ -478,7 +480,8 @@ __attribute__((noinline)) static enum time_fit take_any(struct slice *text, enum
                          : TIME_ABSENT;
 }
 
-/* A clock is six digits or more, or a digit before a mark and a digit, a letter, or AM or PM. */
+/* Any clock has six digits in a row, or a digit before one of these: a mark and a digit, a letter,
+ * or what may lead to AM or PM, which is a mark and A or P, two blanks, or a byte past ASCII. */
 bool time_may_be_within(struct slice text) {
     for (size_t at = 0; at < text.size; at += GLANCE) {
         glance_test is_digit = glance_between(glance_at(text.bytes + at), '0', '9');

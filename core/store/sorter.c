@@ -183,6 +183,7 @@ ALWAYS_INLINE bool admits(const struct sorter_lane *lane, struct slice key) {
                                         slice_compare(key, buffer_slice(&lane->ceiling)) < 0);
 }
 
+/* A sort under a limit asks this of every record. */
 inline bool sorter_admits(const struct sorter *sorter, size_t lane, struct slice key) {
     return admits(&sorter->lanes[lane], key);
 }

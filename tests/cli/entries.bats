@@ -155,6 +155,9 @@ mixture() {
     { yes '2026-03-14 10:00:00 INFO up' | head -99 && printf '2026-03-14 10:00:00 INFO 10%%\r2026-03-14 10:00:09 ERROR failed\r\n'; } >log
     try 'filter level >= "error" | map time, message' log
     gives '2026-03-14T10:00:09Z\tfailed'
+    printf 'Traceback (most recent call last):\n' >>log
+    try 'filter level >= "error" | count' log
+    gives 1
 }
 
 @test "patterns keeps exceptions apart" {

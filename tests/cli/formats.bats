@@ -51,6 +51,9 @@ len(.) => 6
     fails '.a was in no record'
     given '{"a":1,"b":10}\n{"a":2}\n' 'filter .a == 1 or .b > 9'
     says '.b was in no record that got as far as'
+    given '{"a":1,"b":10,"c":10}\n{"d":2}\n' 'map if(.a == 1, 0, .b), .a ?? .c'
+    says '.b was in no record that got as far as'
+    says '.c was in no record that got as far as'
 }
 
 @test "JSON that is not one object on each line gets advice" {

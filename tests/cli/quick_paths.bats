@@ -50,8 +50,8 @@ random_csv() {
             'stats sum(X) as s, max(X) as m by (X) ?? 0 as k' 'top 3 X as k'; do
             for option in -j1 --strict; do
                 # `if` has no loop of its own, so what is within it goes record by record.
-                everything "$option" "${stage//X/if(lineno > 0, $expression, 0)}" in | sed 's/if(lineno > 0, \(.*\), 0)/\1/' >expected
-                everything "$option" "${stage//X/($expression)}" in | diff - expected
+                everything "$option" "${stage//X/if(lineno > 0, $expression, 0)}" in | sed 's/if(lineno > 0, \(.*\), 0)/\1/; s/ that got as far.*//' >expected
+                everything "$option" "${stage//X/($expression)}" in | sed 's/ that got as far.*//' | diff - expected
             done
         done
     done

@@ -35,6 +35,13 @@ static void open_docker(struct recogniser *recogniser, struct bare_line *bare) {
     bare->is_short = inside.size < NEARLY_FULL;
 }
 
+static void note_syslog(struct bare_line *bare, const struct syslog_line *line) {
+    bare->text = line->message;
+    bare->source =
+        add_to_hash(add_to_hash(add_to_hash(bare->source, line->host), line->app), line->pid);
+    bare->is_stamped = true;
+}
+
 static void open_syslog(struct bare_line *bare) {
     struct syslog_line line;
     bool is_usual =
@@ -43,15 +50,19 @@ static void open_syslog(struct bare_line *bare) {
         !syslog_split(bare->text, &line) || line.app.size == 0 || line.host.size == 0 ||
         !(is_usual || line.pid.size > 0))
         return;
-    bare->text = line.message;
-    bare->source =
-        add_to_hash(add_to_hash(add_to_hash(bare->source, line.host), line.app), line.pid);
-    bare->is_stamped = true;
+    note_syslog(bare, &line);
 }
 
 struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) {
     enum { MOST_ENVELOPES = 4 };
     struct bare_line bare = {line};
+    struct syslog_line usual;
+    /* With no control byte, such a line has no other envelope. */
+    if (syslog_split_usual(line, &usual) && scan.first_unprintable(line) == line.size) {
+        note_syslog(&bare, &usual);
+        bare.time = usual.time;
+        return bare;
+    }
     if (line_may_be_docker(line))
         open_docker(recogniser, &bare);
     if (starts_in_form(bare.text, "{"))

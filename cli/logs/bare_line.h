@@ -7,7 +7,7 @@ struct bare_line {
     struct slice text; /* of the line, or in the recogniser's arena */
     /* The same for the lines of one stream of one process; zero if it names none. */
     uint64_t source;
-    struct slice time; /* where a container's or a runner's stamp is the line's time */
+    struct slice time; /* where an envelope's stamp is plainly the line's time */
     bool is_stamped;   /* an envelope has a time */
     bool is_part;
     /* Docker gives the parts of a line one time. Shippers drop the line ends that mark whole ones,

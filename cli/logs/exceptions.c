@@ -12,8 +12,9 @@ ALWAYS_INLINE glance_test type_bytes(glance seen) {
     return glance_alphanumeric(seen) | glance_among(seen, "_.$");
 }
 
+static const char *const endings[] = {"Error", "Exception", "Throwable", "KeyboardInterrupt"};
+
 static bool is_named_like_one(struct slice type) {
-    static const char *const endings[] = {"Error", "Exception", "Throwable", "KeyboardInterrupt"};
 #pragma GCC unroll 4
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (slice_ends(type, slice_of(endings[i])))
@@ -132,7 +133,7 @@ static struct slice type_in_fields(struct slice object, struct arena *arena) {
 
 /* How the names in type_in_fields start, with their quote. */
 static const char *const starts[] = {"\"err", "\"exc", "\"Exc", "\"stack", "\"thrown", "\"@x"};
-static struct needles name_starts;
+static struct needles name_starts, type_endings;
 
 bool exception_may_be_in(struct slice name) {
     bool may_be = false;
@@ -142,16 +143,17 @@ bool exception_may_be_in(struct slice name) {
     return may_be;
 }
 
-static void prepare_name_starts(void) {
+static void prepare_needles(void) {
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         name_starts.each[name_starts.count++] = needle_of(slice_of(starts[i]));
     needles_prepare(&name_starts);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        type_endings.each[type_endings.count++] = needle_of(slice_of(endings[i]));
+    needles_prepare(&type_endings);
 }
 
 /* Most objects have nothing of the kind, and each look-up would walk them. */
 static bool may_have_type(struct slice object) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_name_starts);
     for (size_t at; (at = scan.find(object, &name_starts)) < object.size;) {
         object = slice_after(object, at + 1);
         take_until(&object, '"');
@@ -163,8 +165,11 @@ static bool may_have_type(struct slice object) {
 
 struct slice exception_of_entry(struct recogniser *recogniser, struct slice text,
                                 struct slice message) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_needles);
     /* Most entries are one line, with no sign of one. */
-    if (!slice_has(text, '\n') && !slice_has(message, 'E') && !slice_ends(message, SLICE(")")) &&
+    if (!slice_has(text, '\n') && scan.find(message, &type_endings) == message.size &&
+        !slice_ends(message, SLICE(")")) &&
         (!slice_has(text, '{') || (!slice_has(text, '\\') && !may_have_type(text))))
         return empty_slice;
     struct slice first = bare_line_take(recogniser, &text).text;

@@ -261,11 +261,11 @@ bool header_goes_on(struct slice text) {
             (starts_in_form(text, " - ") || starts_in_form(text, " -- ")));
 }
 
-static struct slice rest_after_level(struct token token, struct slice text) {
-    if (!token.has_colon)
-        return header_pass_end(text);
-    take_blanks(&text);
-    return text;
+static void end_after_level(struct header *header, struct token level, struct slice rest) {
+    header->goes_on = !level.has_colon;
+    if (level.has_colon)
+        take_blanks(&rest);
+    header->rest = rest;
 }
 
 /* A logger or a thread may be called "alert". Then the level follows, in capitals and set off. */
@@ -285,7 +285,7 @@ static bool walk_to_level(struct walk walk, struct header *header) {
         struct slice word = level_word_in(token, &walk);
         if (word.size > 0 && !is_only_named_like_level(token, walk.rest)) {
             set_level(header, word);
-            header->rest = rest_after_level(token, walk.rest);
+            end_after_level(header, token, walk.rest);
             return true;
         }
         if (!pass_token(token, &walk))
@@ -328,7 +328,8 @@ static bool finish_after_prefix(struct walk walk, bool is_plain_prefix, struct h
     walk.after_word = false;
     if (!header->level && walk_to_level(walk, header))
         return true;
-    header->rest = header_pass_end(walk.rest);
+    header->goes_on = header->level;
+    header->rest = header->goes_on ? walk.rest : header_pass_end(walk.rest);
     return header->level ||
            (is_plain_prefix && header->fit != TIME_ABSENT && header->rest.size > 0);
 }
@@ -374,7 +375,6 @@ bool header_with_prefix(struct slice text, enum date_order order, struct header 
         return true;
     *header = (struct header){0};
     walk.rest = text;
-    struct slice after_level = {0};
     for (size_t i = 0; i < LONGEST_PREFIX; i++) {
         if (take_inner_time(&walk.rest, order, header))
             return finish_after_prefix(walk, is_plain, header);
@@ -383,7 +383,7 @@ bool header_with_prefix(struct slice text, enum date_order order, struct header 
         if (word.size > 0) {
             set_level(header, word);
             if (only_brackets && i > 0)
-                after_level = rest_after_level(token, walk.rest);
+                end_after_level(header, token, walk.rest);
             continue;
         }
         /* A word in capitals that opens a line is a code, and no sentence. */
@@ -393,6 +393,5 @@ bool header_with_prefix(struct slice text, enum date_order order, struct header 
         only_brackets &= token.kind == TOKEN_BRACKETS;
         is_plain &= !token.has_colon && !walk.after_word && !slice_has(token.text, '=');
     }
-    header->rest = after_level;
-    return after_level.bytes != NULL;
+    return header->rest.bytes != NULL;
 }

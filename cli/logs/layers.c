@@ -187,7 +187,9 @@ static void read_message(struct layer *layer, bool has_level, bool is_bare) {
                                        diagnostic_add_fields(layer->recogniser->fields, message);
 }
 
-static void read_header(struct layer *layer, struct slice text, const struct header *header) {
+static void read_header(struct layer *layer, struct slice text, struct header *header) {
+    if (header->goes_on && (layer->parts & (PART_MESSAGE | PART_REST) || layer->recogniser->fields))
+        header->rest = header_pass_end(header->rest);
     adopt_header(layer, text, header);
     read_message(layer, header->level, false);
 }
@@ -217,16 +219,25 @@ void layer_adopt_syslog(struct layer *layer, const struct syslog_line *line) {
         read_timed_inside(layer, line->message);
 }
 
+/* As in "app[1]". */
+static bool may_name_process(struct slice text) {
+    const char *bracket = memchr(text.bytes, '[', text.size);
+    return bracket && bracket > text.bytes && !is_space_or_tab(bracket[-1]);
+}
+
 /* Any time and two words would fit, so only syslog's own times, or a process, count. */
 static bool read_syslog(struct layer *layer, struct slice text, const struct header *timed) {
-    struct syslog_line line;
-    if (!syslog_split(text, &line) || (timed && level_of_word(line.host) && line.pid.size == 0 &&
-                                       (line.app.size == 0 || level_word_is_plain(line.host))))
-        return false;
     bool has_own_time = !timed || starts_in_form(text, "??? ?9 99:99:99");
     bool has_likely_time = timed && (ascii_is_letter(text.bytes[0]) ||
                                      (timed->time.has_offset && byte_at(text, 10) == 'T' &&
                                       !slice_ends(timed->written_time, SLICE("Z"))));
+    if (!has_own_time && !has_likely_time &&
+        !may_name_process(slice_between(slice_end(timed->written_time), slice_end(text))))
+        return false;
+    struct syslog_line line;
+    if (!syslog_split(text, &line) || (timed && level_of_word(line.host) && line.pid.size == 0 &&
+                                       (line.app.size == 0 || level_word_is_plain(line.host))))
+        return false;
     if (!has_own_time &&
         !(line.app.size > 0 && line.host.size > 0 && (has_likely_time || line.pid.size > 0)))
         return false;

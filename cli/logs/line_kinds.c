@@ -10,7 +10,8 @@
 #include "core/base/scan.h"
 
 static bool fits(struct slice text, enum layout_place place) {
-    return header_by_layout(text, place, ORDER_UNKNOWN, &(struct header){0});
+    struct header header;
+    return header_by_layout(text, place, ORDER_UNKNOWN, &header);
 }
 
 static bool is_postgres_detail(struct slice text) {
@@ -29,6 +30,8 @@ static bool has_colon_of_note(struct slice text) {
     for (size_t at = 0; at < text.size; at += GLANCE) {
         glance seen = glance_at(text.bytes + at);
         glance next = glance_at(text.bytes + at + 1);
+        if (!glance_bits((glance_test)((seen == ':') | (next == ':'))))
+            continue;
         glance third = glance_at(text.bytes + at + 2);
         if (glance_bits((glance_test)((third == ' ') & (((seen == 'e') & (next == ':')) |
                                                         ((seen == ':') & (next == ' '))))))
@@ -109,11 +112,16 @@ static bool may_have_stamp(struct slice line) {
            !(is_level || starts_in_form(word, "["));
 }
 
+ALWAYS_INLINE glance_test all_but_spaces(glance seen) {
+    return (glance_test)(seen != ' ');
+}
+
 /* Lines that plainly have a time, and need not be read any further. */
 static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
-    struct slice rest = slice_after(line, scan.nth_byte(line, ' ', 0));
+    struct slice rest = line;
+    struct slice client = take_run(&rest, all_but_spaces);
     if (starts_in_form(rest, " - - [99/"))
-        return !slice_has(slice_between(line.bytes, rest.bytes), '"');
+        return !slice_has(client, '"');
     if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "["))
         return !may_have_stamp(line) && starts_with_date_and_clock(recogniser, line) &&
                !slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line);

@@ -161,6 +161,8 @@ group_logs() {
         "mawk '/^2/ { kept = \$3 == \"ERROR\" || \$3 == \"FATAL\" } kept' app.log"
     ROUNDS=11 SAME=headers job 'the same, against --lines' app.log 'filter level >= "error"' \
         "runnel --lines 'filter level >= \"error\"' app.log"
+    SAME=headers job "the same in a container's log" pod.log 'filter level >= "error"' \
+        "runnel --lines 'filter level >= \"error\"' pod.log"
     ROUNDS=3 job 'timechart on syslog, against --lines' syslog.log timechart 'runnel --lines timechart syslog.log'
     ROUNDS=11 job "entries with a literal, against a rule of the user's" app.log 'multiline | filter "IOException"' \
         "runnel 'multiline /^2/ | filter \"IOException\"' app.log"
@@ -175,7 +177,7 @@ group_logs() {
 }
 
 headers() {
-    grep '^2' "$1"
+    grep -F ' ERROR ' "$1"
 }
 
 sorted_times() {

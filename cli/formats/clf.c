@@ -77,6 +77,8 @@ static struct slice client_in(struct slice word) {
  * Before it may be a virtual host or any prefix, and proxies make it a list that starts with the
  * client's own address. */
 static bool split_client(struct slice words, struct clf_line *line) {
+    if (words.size == 0)
+        return false;
     line->ip = slice_first(words, count_ipv4_bytes(words));
     line->user = slice_after(words, line->ip.size);
     if (line->ip.size > 0 && slice_take(&line->user, SLICE(" - ")))

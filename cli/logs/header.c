@@ -262,7 +262,7 @@ bool header_goes_on(struct slice text) {
 }
 
 static void end_after_level(struct header *header, struct token level, struct slice rest) {
-    header->goes_on = !level.has_colon;
+    header->is_unended = !level.has_colon;
     if (level.has_colon)
         take_blanks(&rest);
     header->rest = rest;
@@ -328,8 +328,8 @@ static bool finish_after_prefix(struct walk walk, bool is_plain_prefix, struct h
     walk.after_word = false;
     if (!header->level && walk_to_level(walk, header))
         return true;
-    header->goes_on = header->level;
-    header->rest = header->goes_on ? walk.rest : header_pass_end(walk.rest);
+    header->is_unended = header->level;
+    header->rest = header->is_unended ? walk.rest : header_pass_end(walk.rest);
     return header->level ||
            (is_plain_prefix && header->fit != TIME_ABSENT && header->rest.size > 0);
 }

@@ -12,7 +12,7 @@ struct header {
     enum level level;
     struct slice written_level;
     struct slice rest; /* the message */
-    bool goes_on;      /* `rest` still needs header_pass_end, which takes long */
+    bool is_unended;   /* `rest` still needs header_pass_end, which takes long */
 };
 
 /* Each of these reads the first line of a padded text, and is false if that has no such header. */

@@ -59,8 +59,8 @@ ALWAYS_INLINE bool iso_time_split(struct slice text, struct iso_time *time) {
     time->decimals = slice_first(time->rest, has_point ? digits : 0);
     time->rest = slice_after(time->rest, time->decimals.size);
     time->zone = time->rest;
-    if (!take_char(&time->rest, 'Z') && byte_at(time->rest, 0) != ' ' &&
-        ascii_is_one_of(byte_at(time->rest, 0), "+-") && starts_in_form(time->rest, "?99:99"))
+    if (!take_char(&time->rest, 'Z') && ascii_is_one_of(byte_at(time->rest, 0), "+-") &&
+        starts_in_form(time->rest, "?99:99"))
         time->rest = slice_after(time->rest, strlen("+01:00"));
     time->zone.size -= time->rest.size;
     return !has_point || time->decimals.size > 0;

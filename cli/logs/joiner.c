@@ -370,10 +370,11 @@ bool joiner_continue(struct joiner *joiner, const struct record *line, struct li
 }
 
 bool joiner_is_overtaken(const struct joiner *joiner, struct joiner *next) {
-    for (const struct writer *each = joiner->writers; each < joiner->writers + joiner->writer_count;
-         each++)
-        if (joiner->lines + next->lines <= each->last_line + JOINER_WINDOW &&
-            !*slot_of(next, each->source, each->input))
+    for (size_t i = 0; i < joiner->writer_count; i++) {
+        const struct writer *writer = &joiner->writers[i];
+        if (joiner->lines + next->lines <= writer->last_line + JOINER_WINDOW &&
+            !*slot_of(next, writer->source, writer->input))
             return false;
+    }
     return true;
 }

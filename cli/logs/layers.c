@@ -188,7 +188,8 @@ static void read_message(struct layer *layer, bool has_level, bool is_bare) {
 }
 
 static void read_header(struct layer *layer, struct slice text, struct header *header) {
-    if (header->goes_on && (layer->parts & (PART_MESSAGE | PART_REST) || layer->recogniser->fields))
+    if (header->is_unended &&
+        (layer->parts & (PART_MESSAGE | PART_REST) || layer->recogniser->fields))
         header->rest = header_pass_end(header->rest);
     adopt_header(layer, text, header);
     read_message(layer, header->level, false);

@@ -20,10 +20,10 @@ struct entries_code {
     struct search *search;           /* an entry that it does not find is not wanted; or NULL */
 };
 
-/* A batch on its way to the ordered step has one of these. */
+/* A batch on its way to the ordered step has a seam, or else the classes of its lines. */
 struct sorting {
     struct seam *seam;
-    struct line_class *classes; /* of its lines */
+    struct line_class *classes;
 };
 
 static const struct entries_code *code_of(const struct frame *frame) {
@@ -201,7 +201,7 @@ static void sort_lines(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     frame->recogniser.arena = frame->arena;
     expand_batches(frame);
-    frame->record = NULL; /* so that no time is looked up in its input, as none is wanted */
+    frame->record = NULL; /* so that its input's clock is asked only where a time is wanted */
     if (!code_of(frame)->joins)
         return;
     struct sorting *sorting = batch->handover = ARENA_NEW(frame->arena, struct sorting);

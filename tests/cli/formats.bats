@@ -186,6 +186,13 @@ len(.) => 6
     fails 'CR alone'
 }
 
+@test "clf finds no client in a hole of NUL bytes" {
+    { yes '192.0.2.1 - - [14/Mar/2026:09:00:00 +0000] "GET /" 200 5' | head -1000 && printf '\0 [14/Mar/2026:09:00:00 +0000] "GET /" 200 5\n'; } >in
+    try 'parse clf | stats count(.ip)' in
+    is "$(<out)" 1000
+    says '1 line was not in the access log format'
+}
+
 @test "clf finds the client behind a virtual host and among proxies" {
     local rest='- bo [10/Oct/2026:13:55:36 +0000] "GET / HTTP/1.1" 200 5\n'
     given "example.org:443 10.0.0.1 ${rest}10.0.0.2, 10.0.0.8, 10.0.0.9 ${rest}10.0.0.3:5120 $rest::1 $rest" \

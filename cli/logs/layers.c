@@ -341,13 +341,12 @@ static bool read_envelope(struct layer *layer, struct slice text) {
 /* The short cut, for a line in an envelope or in colours. */
 static bool read_iso_inside(struct layer *layer, struct slice text) {
     struct entry *entry = layer->entry;
-    if (layer_wants_only_time(layer))
-        return iso_lead_read(layer->recogniser, text, entry);
     struct entry inner;
     bool wants_time = entry->time_fit == TIME_ABSENT && layer->parts & PART_TIME;
-    if (layer->parts & PART_REST || layer->recogniser->fields ||
-        !iso_header_read(layer->recogniser, text, wants_time ? PART_TIME : 0, &inner))
+    if (layer->parts & PART_REST || layer->recogniser->fields)
         return false;
+    if (!iso_header_read(layer->recogniser, text, wants_time ? PART_TIME : 0, &inner))
+        return layer->parts == PART_TIME && iso_lead_read(layer->recogniser, text, entry);
     entry->level = inner.level;
     if (wants_time) {
         entry->time_fit = inner.time_fit;

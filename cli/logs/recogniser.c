@@ -101,9 +101,10 @@ static bool read_usual_access(struct layer *layer, struct slice text) {
 static bool read_usual_syslog(struct layer *layer, struct slice text) {
     struct syslog_line line;
     bool wants_time = layer_wants_only_time(layer);
-    if (!(wants_time ? syslog_split_time(text, &line)
-                     : syslog_split_usual(text, &line) &&
-                           (line.pid.size > 0 || !level_of_word(line.host))))
+    bool fits = wants_time ? syslog_split_time(text, &line)
+                           : syslog_split_usual(text, &line) &&
+                                 (line.pid.size > 0 || !level_of_word(line.host));
+    if (!fits || !(layer->is_unmarked || scan.first_unprintable(text) == text.size))
         return false;
     *layer->entry = (struct entry){0};
     if (wants_time)
@@ -125,16 +126,14 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
         return;
     size_t mark = scan.first_mark(text);
     layer->is_unmarked = mark == text.size;
-    struct slice marked = slice_after(text, mark);
-    if ((layer->is_unmarked || scan.first_unprintable(marked) == marked.size) &&
-        read_usual_syslog(layer, text))
+    if (read_usual_syslog(layer, text))
         return;
     if (layer_wants_only_time(layer) && line_is_sentence(text)) {
         *entry = (struct entry){.message = text};
         return;
     }
     /* One JSON value may be laid out on many lines. */
-    const char *end = layer->is_unmarked ? NULL : memchr(marked.bytes, '\n', marked.size);
+    const char *end = layer->is_unmarked ? NULL : memchr(text.bytes + mark, '\n', text.size - mark);
     if (!end || (text.bytes[0] == '{' && end[-1] != '}' && slice_ends(text, SLICE("}"))))
         layer_read_line(layer, text);
     else

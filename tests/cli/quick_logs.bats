@@ -89,7 +89,7 @@ timed_lines() {
         n = split("|||web1 |api.log:7:|[main] |it was |foo debug1: |the mar |Mar |a ~ |INFO |tls 1.0 |https |12:M |shop says ", prefixes, "|")
         m = split("2026-03-14|2026-02-30|14 Mar 2026|March 14, 2026|Sat 14.03.2026|Sept 14|20260314|1773478800|said 3632", dates, "|")
         k = split(" 09:00:01|T09:00:01.5Z|T0900| 9 PM| 9  pm| 9pm| 09-00-01| 9h05| 0900Z|090001|", clocks, "|")
-        e = split(" INFO up| it is up| * up| app/lb/1 a:1 b 1 1 1 500 x|\tinfo\tup| \"up\"|", ends, "|")
+        e = split(" INFO up at last| it is up| * up| app/lb/1 a:1 b 1 1 1 500 x|\tinfo\tup| \"up\"|", ends, "|")
         for (i = 0; i < 8000; i++) {
             prefix = prefixes[int(rand() * n) + 1]
             sub(/~/, "|", prefix)
@@ -110,6 +110,11 @@ timed_lines() {
             like cat expected
         done
     done
+}
+
+@test "a header's date that cannot be is trouble, in an envelope too" {
+    given '2026-02-30 09:00:00 INFO up at last\na | 2026-02-30 09:00:00 INFO up at last\n' 'filter time'
+    says '2 values were not times'
 }
 
 @test "two words open a sentence only where neither is part of a header" {

@@ -76,17 +76,17 @@ static inline bool ends_token(struct slice rest) {
            !(ascii_is_one_of(next, "-./@=") && ascii_is_word(byte_at(rest, 1)));
 }
 
-/* Whether 16 bytes fit those of a form, which is a literal, so that the limits become constants. */
-ALWAYS_INLINE bool glance_fits_form(const char *bytes, const char *form) {
+/* Whether 16 bytes fit those of a form. That is a literal, so the limits become constants. */
+ALWAYS_INLINE bool glance_fits_form(const char *bytes, const char *form, size_t from) {
     glance lowest = {0};
     glance span = {0};
 #pragma GCC unroll 16
     for (size_t i = 0; i < GLANCE; i++) {
-        char c = (char)(i < strlen(form) ? form[i] : '?');
+        char c = (char)(from + i < strlen(form) ? form[from + i] : '?');
         lowest[i] = c == '9' ? '0' : (unsigned char)c;
         span[i] = c == '9' ? 9 : c == '?' ? UINT8_MAX : 0;
     }
-    return glance_bits((glance_test)(glance_at(bytes) - lowest <= span)) ==
+    return glance_bits((glance_test)(glance_at(bytes + from) - lowest <= span)) ==
            glance_first_bits(GLANCE);
 }
 
@@ -98,8 +98,8 @@ ALWAYS_INLINE bool starts_in_form(struct slice text, const char *form) {
     assert(size <= 2 * (size_t)GLANCE);
     bool fits = text.size >= size;
     if (size > SHORT)
-        return fits && glance_fits_form(text.bytes, form) &&
-               (size <= GLANCE || glance_fits_form(text.bytes + GLANCE, form + GLANCE));
+        return fits && glance_fits_form(text.bytes, form, 0) &&
+               (size <= GLANCE || glance_fits_form(text.bytes, form, GLANCE));
 #pragma GCC unroll 5
     for (size_t i = 0; i < size; i++)
         fits = fits && (form[i] == '9' ? ascii_is_digit(text.bytes[i])

@@ -55,7 +55,7 @@ load helpers
 @test "the same text is a time in each file's own year" {
     echo 'Mar 14 09:00:00 web app[1]: up' | tee a >b
     touch -d 2024-06-01 a && touch -d 2025-06-01 b
-    try -j1 'map time' a b
+    try -j1 --tz UTC 'map time' a b
     gives 202{4,5}-03-14T09:00:00Z
     try -j1 --by-time 'map file' b a
     gives a b

@@ -153,7 +153,7 @@ mixture() {
     given '2026-03-14T09:00:00.1234567Z 10%\r100%\rerror: x\r\r\n' 'map level, clean'
     gives 'error\terror: x'
     { yes '2026-03-14 10:00:00 INFO up' | head -99 && printf '2026-03-14 10:00:00 INFO 10%%\r2026-03-14 10:00:09 ERROR failed\r\n'; } >log
-    try 'filter level >= "error" | map time, message' log
+    try --tz UTC 'filter level >= "error" | map time, message' log
     gives '2026-03-14T10:00:09Z\tfailed'
     printf 'Traceback (most recent call last):\n' >>log
     try 'filter level >= "error" | count' log

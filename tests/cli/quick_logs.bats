@@ -119,7 +119,7 @@ timed_lines() {
 
 @test "two words open a sentence only where neither is part of a header" {
     given 'it was 2026-03-14 09:00:00 ERROR x\nweb mar 14 09:00:00 ERROR x\nmar sat ERROR x\nweb debug1: 2026-03-14 09:00:00 x\n' \
-        -q --lines --year 2026 'map level ?? "-", time ?? "-"'
+        -q --lines --tz UTC --year 2026 'map level ?? "-", time ?? "-"'
     gives '-\t-' 'error\t2026-03-14T09:00:00Z' '-\t-' 'debug\t2026-03-14T09:00:00Z'
 }
 

@@ -134,9 +134,9 @@ TEST(dates_agree_with_gmtime) {
 }
 
 TEST(a_time_with_no_year_is_at_most_a_day_ahead) {
-    static const char *const cases[][2] = {{"Jan  1 11:00:00", "2027-01-01T11:00:00Z"},
-                                           {"Jan  1 13:00:00", "2026-01-01T13:00:00Z"},
-                                           {"Feb 29 00:00:00", "2024-02-29T00:00:00Z"}};
+    static const char cases[][2][PADDING] = {{"Jan  1 11:00:00", "2027-01-01T11:00:00Z"},
+                                             {"Jan  1 13:00:00", "2026-01-01T13:00:00Z"},
+                                             {"Feb 29 00:00:00", "2024-02-29T00:00:00Z"}};
     struct calendar calendar = {
         .now = timegm(&(struct tm){.tm_year = 126, .tm_mon = 11, .tm_mday = 31, .tm_hour = 12})};
     struct buffer text = {0};

@@ -42,27 +42,43 @@ static void note_syslog(struct bare_line *bare, const struct syslog_line *line) 
     bare->is_stamped = true;
 }
 
-static void open_syslog(struct bare_line *bare) {
-    struct syslog_line line;
-    bool is_usual =
-        starts_in_form(bare->text, "??? ?9 99:99:99 ") || starts_in_form(bare->text, "<9");
-    if (!(is_usual || starts_in_form(bare->text, "9999-99-99T")) ||
-        !syslog_split(bare->text, &line) || line.app.size == 0 || line.host.size == 0 ||
-        !(is_usual || line.pid.size > 0))
-        return;
-    note_syslog(bare, &line);
+static bool starts_as_only_syslog_does(struct slice text) {
+    return starts_in_form(text, "??? ?9 99:99:99 ") || starts_in_form(text, "<9");
 }
 
-struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) {
+static void open_syslog(struct bare_line *bare) {
+    struct syslog_line line;
+    bool is_usual = starts_as_only_syslog_does(bare->text);
+    if ((is_usual || starts_in_form(bare->text, "9999-99-99T")) &&
+        syslog_split(bare->text, &line) && line.app.size > 0 && line.host.size > 0 &&
+        (is_usual || line.pid.size > 0))
+        note_syslog(bare, &line);
+}
+
+/* For the commonest envelopes, around a text that has no other and no colours. */
+static bool open_usual(struct slice text, struct bare_line *bare) {
+    struct syslog_line line;
+    struct envelope stamp;
+    if (envelope_take_stamp(&text, &stamp)) {
+        if (stamp.time.bytes != bare->text.bytes || envelope_may_lead(text) ||
+            starts_as_only_syslog_does(text))
+            return false;
+        *bare = (struct bare_line){text, .time = stamp.time};
+        note_envelope(bare, &stamp);
+    } else if (syslog_split_usual(text, &line)) {
+        note_syslog(bare, &line);
+        bare->time = line.time;
+    } else {
+        return false;
+    }
+    struct slice whole = slice_between(bare->time.bytes, slice_end(bare->text));
+    bare->is_unmarked = scan.first_mark(whole) == whole.size;
+    return bare->is_unmarked || !(slice_has(whole, '\033') || slice_has(whole, '\t'));
+}
+
+static struct bare_line open_any(struct recogniser *recogniser, struct slice line) {
     enum { MOST_ENVELOPES = 4 };
     struct bare_line bare = {line};
-    struct syslog_line usual;
-    /* With no control byte, such a line has no other envelope. */
-    if (syslog_split_usual(line, &usual) && scan.first_unprintable(line) == line.size) {
-        note_syslog(&bare, &usual);
-        bare.time = usual.time;
-        return bare;
-    }
     if (line_may_be_docker(line))
         open_docker(recogniser, &bare);
     if (starts_in_form(bare.text, "{"))
@@ -80,6 +96,15 @@ struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) 
         bare.is_stamped = true;
     }
     open_syslog(&bare);
+    return bare;
+}
+
+struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) {
+    struct bare_line bare = {line};
+    if (!open_usual(line, &bare)) {
+        bare = open_any(recogniser, line);
+        bare.is_unmarked = scan.first_mark(bare.text) == bare.text.size;
+    }
     return bare;
 }
 

@@ -9,6 +9,7 @@ struct bare_line {
     uint64_t source;
     struct slice time; /* where an envelope's stamp is plainly the line's time */
     bool is_stamped;   /* an envelope has a time */
+    bool is_unmarked;  /* the text is known to have no quote, backslash or control byte */
     bool is_part;
     /* Docker gives the parts of a line one time. Shippers drop the line ends that mark whole ones,
      * so a short part goes on only in a line with the same mark. */

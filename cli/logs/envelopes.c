@@ -12,8 +12,18 @@ ALWAYS_INLINE glance_test stamp_bytes(glance seen) {
     return glance_between(seen, '0', ':') | glance_among(seen, "-.TZ+");
 }
 
+static bool starts_as_cri(struct slice rest) {
+    return (slice_starts(rest, SLICE(" stdout ")) || slice_starts(rest, SLICE(" stderr "))) &&
+           ascii_is_one_of(byte_at(rest, 8), "FP") && (rest.size == 9 || rest.bytes[9] == ' ');
+}
+
+static bool starts_as_gitlab(struct slice rest) {
+    return starts_in_form(rest, " 99") && ascii_is_one_of(byte_at(rest, 3), "OE") &&
+           (rest.size == 4 || ascii_is_one_of(rest.bytes[4], " +"));
+}
+
 /* A time alone is a program's own, unless it has the seven decimals of GitHub's runner. */
-static bool take_stamp(struct slice *text, struct envelope *envelope) {
+bool envelope_take_stamp(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
     slice_take(&rest, SLICE("\xef\xbb\xbf"));
     if (!starts_in_form(rest, "9999-99-99T99:99:99"))
@@ -21,19 +31,20 @@ static bool take_stamp(struct slice *text, struct envelope *envelope) {
     struct slice time = rest;
     rest = slice_after(rest, strlen("2026-10-10T13:55:36"));
     time = slice_between(time.bytes, slice_end(take_run(&rest, stamp_bytes)));
-    bool is_cri = (starts_in_form(rest, " stdout ") || starts_in_form(rest, " stderr ")) &&
-                  ascii_is_one_of(byte_at(rest, 8), "FP") &&
-                  (rest.size == 9 || byte_at(rest, 9) == ' ');
-    bool is_gitlab = starts_in_form(rest, " 99") && ascii_is_one_of(byte_at(rest, 3), "OE") &&
-                     (rest.size == 4 || ascii_is_one_of(byte_at(rest, 4), " +"));
-    bool is_github = time.size == sizeof "2026-10-10T13:55:36.1234567Z" - 1 &&
-                     slice_ends(time, SLICE("Z")) && (rest.size == 0 || rest.bytes[0] == ' ');
-    if (!is_cri && !is_gitlab && !is_github)
+    struct envelope found = {empty_slice, empty_slice, time};
+    size_t end = 1;
+    if (starts_as_cri(rest)) {
+        found.stream = (struct slice){rest.bytes + 1, strlen("stdout")};
+        found.is_part = rest.bytes[8] == 'P';
+        end = strlen(" stdout F ");
+    } else if (starts_as_gitlab(rest)) {
+        end = strlen(" 01O ");
+    } else if (time.size != strlen("2026-10-10T13:55:36.1234567Z") ||
+               !slice_ends(time, SLICE("Z")) || (rest.size > 0 && rest.bytes[0] != ' ')) {
         return false;
-    envelope->time = time;
-    envelope->stream = is_cri ? (struct slice){rest.bytes + 1, strlen("stdout")} : empty_slice;
-    envelope->is_part = is_cri && rest.bytes[8] == 'P';
-    *text = slice_after(rest, is_cri ? strlen(" stdout F ") : is_gitlab ? strlen(" 01O ") : 1);
+    }
+    *envelope = found;
+    *text = slice_after(rest, end);
     return true;
 }
 
@@ -42,8 +53,11 @@ static bool take_job(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
     struct slice job = take_until(&rest, '\t');
     take_until(&rest, '\t');
+    if (job.size == 0 || !envelope_take_stamp(&rest, envelope))
+        return false;
     envelope->name = job;
-    return job.size > 0 && take_stamp(&rest, envelope) && (*text = rest, true);
+    *text = rest;
+    return true;
 }
 
 /* A deployment's pod ends in two hashes, of which the last has five characters and no vowel. */
@@ -82,17 +96,33 @@ static bool take_source(struct slice *text, struct envelope *envelope) {
     }
     if (!ends || (!take_char(&rest, ' ') && rest.size > 0))
         return false;
-    envelope->name = name;
+    *envelope = (struct envelope){name, empty_slice, empty_slice};
     *text = rest;
     return true;
 }
 
+ALWAYS_INLINE glance_test visible_bytes(glance seen) {
+    return (glance_test)(seen > ' ');
+}
+
+bool envelope_may_lead(struct slice text) {
+    char first = byte_at(text, 0);
+    if (first == '/' || first == '@' || first == '\xef' || starts_in_form(text, "[pod/") ||
+        starts_in_form(text, "9999-99-99T"))
+        return true;
+    struct slice word = take_run(&text, visible_bytes);
+    return word.size > 0 && take_blanks(&text) && (starts_in_form(text, "|") || is_pod(word));
+}
+
 bool envelope_take(struct slice *text, struct envelope *envelope) {
-    const struct envelope none = {empty_slice, empty_slice, empty_slice};
-    *envelope = none;
-    return take_stamp(text, envelope) || take_source(text, envelope) ||
-           slice_take(text, SLICE("@cee: ")) ||
-           (slice_has(*text, '\t') && take_job(text, envelope));
+    if (envelope_may_lead(*text)) {
+        if (envelope_take_stamp(text, envelope) || take_source(text, envelope))
+            return true;
+        *envelope = (struct envelope){empty_slice, empty_slice, empty_slice};
+        if (slice_take(text, SLICE("@cee: ")))
+            return true;
+    }
+    return slice_has(*text, '\t') && take_job(text, envelope);
 }
 
 struct slice envelope_of_docker(const struct json_scanner *json, struct envelope *envelope,

@@ -15,6 +15,12 @@ struct envelope {
 /* Removes one that is a prefix: of CRI, Compose, kubectl, stern, CloudWatch, GitHub or GitLab. */
 bool envelope_take(struct slice *text, struct envelope *envelope);
 
+/* Likewise for those that start with a time. */
+bool envelope_take_stamp(struct slice *text, struct envelope *envelope);
+
+/* For a text with no tab. It is quick, and may err to yes. */
+bool envelope_may_lead(struct slice text);
+
 /* The line inside the object just scanned, if that is of Docker's file. If not, it has no bytes. */
 struct slice envelope_of_docker(const struct json_scanner *json, struct envelope *envelope,
                                 struct arena *arena);

@@ -22,18 +22,21 @@ static bool is_named_like_one(struct slice type) {
     return false;
 }
 
-/* A name before a colon, the line's end, or the code that Node and .NET put there. */
+/* A colon, the line's end, or the code that Node and .NET put there. */
+static bool ends_type(struct slice rest) {
+    return ascii_trim(rest).size == 0 || starts_in_form(rest, ": ") ||
+           slice_equal(rest, SLICE(":")) || starts_in_form(rest, " (0x") ||
+           starts_in_form(rest, " [E");
+}
+
 static struct slice leading_type(struct slice line) {
     struct slice type = take_run(&line, type_bytes);
-    bool ends = ascii_trim(line).size == 0 || starts_in_form(line, ": ") ||
-                slice_equal(line, SLICE(":")) || starts_in_form(line, " (0x") ||
-                starts_in_form(line, " [E");
-    return ends && ascii_is_letter(byte_at(type, 0)) ? type : empty_slice;
+    return ascii_is_letter(byte_at(type, 0)) && ends_type(line) ? type : empty_slice;
 }
 
 struct slice exception_leading(struct slice line) {
-    struct slice type = leading_type(line);
-    return type.size > 0 && is_named_like_one(type) && !slice_equal(type, SLICE("Error"))
+    struct slice type = take_run(&line, type_bytes);
+    return is_named_like_one(type) && !slice_equal(type, SLICE("Error")) && ends_type(line)
                ? type
                : empty_slice;
 }

@@ -64,16 +64,13 @@ ALWAYS_INLINE void take_brackets(struct slice *text, struct token *token) {
     token->has_colon = take_char(text, ':');
 }
 
-ALWAYS_INLINE uint32_t name_bits(const char *at) {
-    glance seen = glance_at(at);
-    return glance_bits(glance_between(seen | ('a' - 'A'), 'a', 'z') |
-                       glance_between(seen, '-', '9'));
+/* Letters, digits and - . / */
+ALWAYS_INLINE glance_test name_bytes(glance seen) {
+    return glance_between(seen | ('a' - 'A'), 'a', 'z') | glance_between(seen, '-', '9');
 }
 
-/* At least some of the letters, digits and - . / that the text starts with. */
 ALWAYS_INLINE size_t count_name_bytes(struct slice text) {
-    uint64_t names = name_bits(text.bytes) | name_bits(text.bytes + GLANCE) << GLANCE;
-    return size_min((size_t)__builtin_ctzll(~names), text.size);
+    return take_run(&text, name_bytes).size;
 }
 
 ALWAYS_INLINE void take_word(struct slice *text, struct token *token) {

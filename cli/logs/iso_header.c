@@ -1,6 +1,6 @@
 #include "cli/logs/iso_header.h"
 
-enum { MINUTE_SIZE = sizeof "2026-10-10T13:55" - 1 };
+enum { MINUTE_SIZE = sizeof "2026-10-10T13:55" - 1, MOST_DECIMALS = 9 };
 
 /* With no zone it is zero. */
 ALWAYS_INLINE uint64_t zone_word(struct slice zone) {
@@ -28,11 +28,12 @@ bool iso_header_resolve(struct recogniser *recogniser, const char *time, struct 
                                       10000, 1000,      100,      10,      1};
     bool is_known = memcmp(recogniser->minute.written, time, MINUTE_SIZE) == 0 &&
                     recogniser->minute.zone == zone_word(zone);
-    if (decimals.size >= COUNT_OF(scales) || (!is_known && !learn_minute(recogniser, time, zone)))
-        return false;
     uint32_t fraction = 0;
-    for (size_t i = 0; i < decimals.size; i++)
-        fraction = 10 * fraction + (uint32_t)(decimals.bytes[i] - '0');
+    if (decimals.size > MOST_DECIMALS || (!is_known && !learn_minute(recogniser, time, zone)))
+        return false;
+    if (number_read_few_digits(slice_first(decimals, MOST_DECIMALS - 1), &fraction) &&
+        decimals.size == MOST_DECIMALS)
+        fraction = 10 * fraction + (uint32_t)(slice_end(decimals)[-1] - '0');
     int second = 10 * (time[MINUTE_SIZE + 1] - '0') + time[MINUTE_SIZE + 2] - '0';
     *instant =
         (struct instant){recogniser->minute.seconds + second, fraction * scales[decimals.size]};

@@ -92,14 +92,14 @@ ALWAYS_INLINE bool iso_header_read(struct recogniser *recogniser, struct slice t
                                    struct entry *entry) {
     enum { LONGEST_LEVEL = sizeof "WARNING" + 1 };
     struct iso_time time;
-    if (!iso_time_split(text, &time) || time.rest.size <= LONGEST_LEVEL)
+    /* Seven decimals are those of a CI runner, around a line that is not a header. */
+    if (!iso_time_split(text, &time) || time.rest.size <= LONGEST_LEVEL || time.decimals.size == 7)
         return false;
     struct slice rest = time.rest;
     entry->level = iso_header_take_level(&rest);
     if (!entry->level && take_char(&rest, ' ')) /* Spring pads a short one in front */
         entry->level = iso_header_take_level(&rest);
-    /* Seven decimals are those of a CI runner, around a line that is not a header. */
-    if (!entry->level || time.decimals.size == 7)
+    if (!entry->level)
         return false;
     entry->time_fit = TIME_FITS;
     entry->written_time = slice_between(text.bytes, time.rest.bytes);

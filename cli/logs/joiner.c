@@ -337,6 +337,15 @@ static void extend_entry(struct joiner *joiner, struct writer *writer, const str
     joiner->held += line->text_size + 1;
 }
 
+/* False if the line does not belong to the writer's entry, or there is no writer. */
+static bool add_to_entry(struct joiner *joiner, struct writer *writer, const struct record *line,
+                         struct line_class *class) {
+    bool belongs = writer && belongs_to(joiner, writer, line, class);
+    if (belongs)
+        extend_entry(joiner, writer, line, *class);
+    return belongs;
+}
+
 void joiner_add(struct joiner *joiner, const struct record *line, struct line_class class,
                 struct batch *out) {
     size_t input = origin_input(line->origin);
@@ -345,10 +354,8 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
         joiner_end(joiner, out);
     joiner->lines++;
     struct writer *writer = find_writer(joiner, class.source, input);
-    bool belongs = writer && belongs_to(joiner, writer, line, &class);
-    if (belongs)
-        extend_entry(joiner, writer, line, class);
-    else
+    bool belongs = add_to_entry(joiner, writer, line, &class);
+    if (!belongs)
         start_writer(joiner, writer, line, class);
     joiner->is_in_untimed = line_is_untimed(belongs ? writer->first : class);
     emit_those_over(joiner, out);
@@ -361,10 +368,8 @@ bool joiner_knows(struct joiner *joiner, const struct record *line, struct line_
 bool joiner_continue(struct joiner *joiner, const struct record *line, struct line_class class,
                      size_t ahead) {
     joiner->lines += ahead + 1;
-    struct writer *writer = find_writer(joiner, class.source, origin_input(line->origin));
-    bool belongs = writer && belongs_to(joiner, writer, line, &class);
-    if (belongs)
-        extend_entry(joiner, writer, line, class);
+    bool belongs = add_to_entry(
+        joiner, find_writer(joiner, class.source, origin_input(line->origin)), line, &class);
     joiner->lines -= ahead + 1;
     return belongs;
 }

@@ -361,7 +361,7 @@ static bool read_iso_inside(struct layer *layer, struct slice text) {
 /* One that does not start with its time. */
 static bool read_other_header(struct layer *layer, struct slice text) {
     struct header header;
-    if ((layer_wants_only_time(layer) && !time_may_be_within(text)) ||
+    if ((layer_wants_only_time(layer) && !time_of_day_may_be_within(text)) ||
         !(header_by_layout(text, AT_START, layer->recogniser->calendar->order, &header) ||
           has_prefixed_header(layer, text, &header)))
         return false;

@@ -360,13 +360,19 @@ static const char *const *const tables[] = {at_start,   after_time, in_syslog, a
 
 #define WORD_ENDS " :.)" /* that the index knows */
 
-enum { INDEX_SIZE = 128 }; /* bytes past ASCII share the place of DEL */
+enum {
+    MOST_LAYOUTS = 128, /* a set has a bit for each */
+    INDEX_SIZE = 128,   /* bytes past ASCII share the place of DEL */
+};
 
 static struct layout_index {
     layout_set after_blanks, by_word, by_level, by_number, by_capital; /* those that start so */
     layout_set by_first[INDEX_SIZE];
     layout_set by_word_end[INDEX_SIZE], by_next[INDEX_SIZE]; /* of those that start with a word */
     layout_set by_code_end[INDEX_SIZE];                      /* with a level or a number */
+    struct lead {
+        uint64_t bytes, mask;
+    } leads[MOST_LAYOUTS]; /* the first few bytes of each, as far as they stand for themselves */
 } indexes[COUNT_OF(tables)];
 
 static struct needles phrase_needles;
@@ -414,11 +420,22 @@ static void index_layout(struct layout_index *index, const char *layout, layout_
     index->by_next[' '] |= layout[2] == ' ' ? member : 0;
 }
 
+static struct lead lead_of(const char *layout) {
+    struct lead lead = {0};
+    size_t size = size_min(strcspn(layout, " %"), sizeof lead.bytes);
+    memcpy(&lead.bytes, layout, size);
+    memset(&lead.mask, UINT8_MAX, size);
+    return lead;
+}
+
 static void make_indexes(void) {
-    static_assert(COUNT_OF(as_failure) <= 128, "a set has a bit for each layout");
-    for (size_t table = 0; table < COUNT_OF(tables); table++)
-        for (size_t i = 0; tables[table][i]; i++)
+    static_assert(COUNT_OF(as_failure) <= MOST_LAYOUTS, "the longest table");
+    for (size_t table = 0; table < COUNT_OF(tables); table++) {
+        for (size_t i = 0; tables[table][i]; i++) {
             index_layout(&indexes[table], tables[table][i], (layout_set)1 << i);
+            indexes[table].leads[i] = lead_of(tables[table][i]);
+        }
+    }
     for (size_t i = 0; i < COUNT_OF(failure_phrases); i++)
         phrase_needles.each[phrase_needles.count++] = needle_of(slice_of(failure_phrases[i]));
     needles_prepare(&phrase_needles);
@@ -479,6 +496,9 @@ bool header_by_layout(struct slice text, enum layout_place place, enum date_orde
     for (layout_set left = candidates(place, text); left; left &= left - 1) {
         int row = (uint64_t)left ? __builtin_ctzll((uint64_t)left)
                                  : 64 + __builtin_ctzll((uint64_t)(left >> 64));
+        struct lead lead = indexes[place].leads[row];
+        if ((word_at(text.bytes) & lead.mask) != lead.bytes)
+            continue;
         struct match match = {order};
         if (fits(text, tables[place][row], &match, &(unsigned){MOST_TRIES})) {
             *header = match.header;

@@ -45,22 +45,25 @@ static bool may_be_second(struct slice text) {
            (text_holds(text, SLICE("note: ")) || is_postgres_detail(text));
 }
 
-static bool has_time(struct recogniser *recogniser, struct slice text) {
+static bool has_time(struct recogniser *recogniser, const struct bare_line *bare) {
     struct entry entry;
-    reading_take(recogniser, text, PART_TIME, &entry);
+    if (bare->is_unmarked && !time_may_be_within(bare->text))
+        return false;
+    reading_take(recogniser, bare->text, PART_TIME, &entry);
     return entry.written_time.size > 0;
 }
 
 /* Whether a line that is not indented is sure to be LINE_LEVELLED or LINE_PLAIN. */
-static bool is_untimed(struct recogniser *recogniser, struct slice text) {
+static bool is_untimed(struct recogniser *recogniser, const struct bare_line *bare) {
+    struct slice text = bare->text;
     return !slice_starts(text, SLICE("Traceback (")) && !slice_starts(text, SLICE("thread '")) &&
-           !may_be_second(text) &&
-           (line_is_sentence(text) ||
-            (exception_leading(text).size == 0 && !has_time(recogniser, text)));
+           !may_be_second(text) && exception_leading(text).size == 0 && !has_time(recogniser, bare);
 }
 
-static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, bool is_part,
+static enum line_kind kind_of(struct recogniser *recogniser, const struct bare_line *bare,
                               bool is_rough, enum level *level) {
+    struct slice text = bare->text;
+    bool is_part = bare->is_part;
     struct slice trimmed = ascii_trim(text);
     bool is_indented = trimmed.bytes > text.bytes;
     if (trimmed.size == 0 || (is_indented && starts_in_form(trimmed, "at ")))
@@ -76,7 +79,7 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
         *level = LEVEL_UNREAD;
         return LINE_TIMED;
     }
-    if (is_rough && !is_indented && !is_part && is_untimed(recogniser, text))
+    if (is_rough && !is_indented && !is_part && is_untimed(recogniser, bare))
         return LINE_UNTIMED;
 
     struct entry entry;
@@ -105,11 +108,12 @@ static enum line_kind kind_of(struct recogniser *recogniser, struct slice text, 
 static bool may_have_stamp(struct slice line) {
     if (!starts_in_form(line, "9999-99-99T"))
         return false;
+    if (starts_in_form(slice_after(line, strlen("2026-10-10T13:55:36")), ".9999999"))
+        return true;
     struct slice word = scan.word(line, 1);
     bool is_level =
         level_word_is_plain(word) && (ascii_is_upper(word.bytes[0]) || word.bytes[-1] == '\t');
-    return starts_in_form(slice_after(line, strlen("2026-10-10T13:55:36")), ".9999999") ||
-           !(is_level || starts_in_form(word, "["));
+    return !is_level && !starts_in_form(word, "[");
 }
 
 ALWAYS_INLINE glance_test all_but_spaces(glance seen) {
@@ -118,13 +122,15 @@ ALWAYS_INLINE glance_test all_but_spaces(glance seen) {
 
 /* Lines that plainly have a time, and need not be read any further. */
 static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
+    if (may_have_stamp(line))
+        return false;
     struct slice rest = line;
     struct slice client = take_run(&rest, all_but_spaces);
     if (starts_in_form(rest, " - - [99/"))
         return !slice_has(client, '"');
     if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "["))
-        return !may_have_stamp(line) && starts_with_date_and_clock(recogniser, line) &&
-               !slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line);
+        return starts_with_date_and_clock(recogniser, line) && !slice_has(line, '\033') &&
+               !slice_has(line, '\r') && !may_be_second(line);
     if (!slice_take(&line, SLICE("time=")) && !slice_take(&line, SLICE("ts=")))
         return false;
     take_char(&line, '"');
@@ -136,12 +142,12 @@ static struct line_class class_within_envelopes(struct recogniser *recogniser, s
     struct arena mark = *recogniser->arena;
     struct bare_line bare = bare_line_of(recogniser, line);
     enum level level = LEVEL_NONE;
-    enum line_kind kind =
-        kind_of(recogniser, starts_in_form(bare.text, "{") ? bare.text : line_as_shown(bare.text),
-                bare.is_part, is_rough, &level);
-    bool is_level_line =
-        kind == LINE_LEVELLED &&
-        starts_in_form(slice_after(bare.text, count_while(bare.text, ascii_is_upper)), ": ");
+    struct slice text = bare.text;
+    if (!bare.is_unmarked && !starts_in_form(text, "{"))
+        bare.text = line_as_shown(text);
+    enum line_kind kind = kind_of(recogniser, &bare, is_rough, &level);
+    bool is_level_line = kind == LINE_LEVELLED &&
+                         starts_in_form(slice_after(text, count_while(text, ascii_is_upper)), ": ");
     arena_rewind(recogniser->arena, &mark);
     if (bare.time.size > 0)
         reading_of_stamp(recogniser, line, bare.time);

@@ -114,9 +114,9 @@ static bool read_usual_syslog(struct layer *layer, struct slice text) {
     return true;
 }
 
-bool line_is_sentence(struct slice line) {
-    return opens_as_sentence(line) && scan.first_mark(line) == line.size &&
-           !layout_may_fit(line, AT_START);
+/* Whether a line is so plainly prose that it has no envelope, no header and no time. */
+static bool is_sentence(const struct layer *layer, struct slice text) {
+    return layer->is_unmarked && opens_as_sentence(text) && !layout_may_fit(text, AT_START);
 }
 
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
@@ -128,7 +128,7 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
     layer->is_unmarked = mark == text.size;
     if (read_usual_syslog(layer, text))
         return;
-    if (layer_wants_only_time(layer) && line_is_sentence(text)) {
+    if (layer_wants_only_time(layer) && is_sentence(layer, text)) {
         *entry = (struct entry){.message = text};
         return;
     }

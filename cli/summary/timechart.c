@@ -42,8 +42,10 @@ static void write_first_key(struct frame *frame) {
     const struct chart_code *chart = chart_of(frame);
     struct chart_local *local = frame->local;
     struct value time = expr_evaluate(chart->time, frame);
-    struct value key = chart->key ? expr_evaluate(chart->key, frame) : MISSING;
-    group_write_spelled(frame, key);
+    if (chart->key)
+        group_write_spelled(frame, expr_evaluate(chart->key, frame));
+    else
+        buffer_write(&frame->keys, (char[]){SPELLED_TEXT, KEY_MISSING}, 2);
     int64_t millis = time.kind == VALUE_TIME ? period_millis(value_instant(time)) : NO_PERIOD;
     if (millis != NO_PERIOD && (millis < local->start || millis >= local->end))
         find_period(frame, local, millis);

@@ -2,23 +2,18 @@
 
 #include "cli/values/cursor.h"
 
-static struct slice after_bytes_in(struct slice text, char lowest, char highest) {
-    while (text.size > 0 && text.bytes[0] >= lowest && text.bytes[0] <= highest)
-        text = slice_after(text, 1);
-    return text;
-}
-
-/* One that is cut off ends with its line. */
-static struct slice after_sequence(struct slice text) {
-    bool is_string = ascii_is_one_of(byte_at(text, 0), "]PX^_");
-    if (!is_string) {
-        char highest = take_char(&text, '[') ? '?' : '/';
-        text = after_bytes_in(text, ' ', highest);
-        return slice_after(text, byte_at(text, 0) != '\n');
+/* From after its ESC. One that is cut off ends with its line. */
+ALWAYS_INLINE const char *after_sequence(const char *at, const char *end) {
+    bool is_control = at < end && *at == '[';
+    if (is_control || at == end || !ascii_is_one_of(*at, "]PX^_")) {
+        char highest = is_control ? '?' : '/';
+        for (at += is_control; at < end && *at >= ' ' && *at <= highest;)
+            at++;
+        return at + (at < end && *at != '\n');
     }
-    while (text.size > 0 && !take_char(&text, '\a') && !ascii_is_one_of(text.bytes[0], "\033\n"))
-        text = slice_after(text, 1);
-    return text;
+    while (at < end && !ascii_is_one_of(*at, "\a\033\n"))
+        at++;
+    return at + (at < end && *at == '\a');
 }
 
 struct slice ansi_strip(struct slice text, struct arena *arena) {
@@ -26,11 +21,16 @@ struct slice ansi_strip(struct slice text, struct arena *arena) {
         return text;
     char *bytes = arena_allocate(arena, text.size);
     char *to = bytes;
-    for (const char *escape; (escape = memchr(text.bytes, '\033', text.size));) {
-        to = mempcpy(to, text.bytes, (size_t)(escape - text.bytes));
-        text = after_sequence(slice_between(escape + 1, slice_end(text)));
+    for (const char *at = text.bytes, *end = slice_end(text); at < end;) {
+        glance seen = glance_at(at);
+        size_t plain = size_min(glance_until((glance_test)(seen == '\033')), (size_t)(end - at));
+        memcpy(to, &seen, GLANCE);
+        to += plain;
+        at += plain;
+        while (at < end && *at == '\033')
+            at = after_sequence(at + 1, end);
     }
-    return slice_between(bytes, mempcpy(to, text.bytes, text.size));
+    return slice_between(bytes, to);
 }
 
 struct slice ansi_last_draft(struct slice line) {

@@ -480,9 +480,27 @@ __attribute__((noinline)) static enum time_fit take_any(struct slice *text, enum
                          : TIME_ABSENT;
 }
 
+/* Any time has a clock with a colon, four digits in a row, a date such as 1/2/26, or an exponent.
+ * `mask >> n` tells of the byte that is n further on. */
+bool time_may_be_within(struct slice text) {
+    enum { WIDTH = 64, LONGEST_SIGN = 6 };
+    for (;; text = slice_after(text, WIDTH - LONGEST_SIGN + 1)) {
+        struct number_masks is;
+        scan.number_masks(text, &is);
+        uint64_t pairs = is.digits & is.digits >> 1;
+        uint64_t of_number = is.digits | is.marks;
+        if ((is.digits & is.colons >> 1 & is.digits >> 2) | (pairs & pairs >> 2) |
+            ((is.marks | is.marks >> 1) & is.digits >> 2 & is.marks >> 3 & pairs >> 4) |
+            (of_number & is.exponents >> 1 & of_number >> 2))
+            return true;
+        if (text.size <= WIDTH)
+            return false;
+    }
+}
+
 /* Any clock has six digits in a row, or a digit before one of these: a mark and a digit, a letter,
  * or what may lead to AM or PM, which is a mark and A or P, two blanks, or a byte past ASCII. */
-bool time_may_be_within(struct slice text) {
+bool time_of_day_may_be_within(struct slice text) {
     for (size_t at = 0; at < text.size; at += GLANCE) {
         glance_test is_digit = glance_between(glance_at(text.bytes + at), '0', '9');
         if (!glance_bits(is_digit))

@@ -26,8 +26,10 @@ struct written_time {
 /* Removes a time from the front of `text`, as far as it goes; nothing if it is absent. */
 enum time_fit time_take(struct slice *text, enum date_order order, struct written_time *time);
 
-/* False only if no time with a clock lies anywhere in the text, which its digits alone show. */
+/* Quick looks at the digits of a text, which may err to yes. The first is for anything that
+ * time_take would not call absent, and the second for a time that has a clock. */
 bool time_may_be_within(struct slice text);
+bool time_of_day_may_be_within(struct slice text);
 
 /* Whether the text starts as a time does: with a digit, or as the name of a month or a day. */
 bool time_may_start(struct slice text);

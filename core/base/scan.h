@@ -37,6 +37,12 @@ struct word_masks {
     uint64_t names; /* letters, digits, and - . / _ */
 };
 
+struct number_masks {
+    uint64_t digits, colons;
+    uint64_t marks;     /* from ! to / */
+    uint64_t exponents; /* e and E */
+};
+
 enum { SCAN_SPANS = 512, MARK_SLACK = 64 + 1 };
 
 struct scan_kernels {
@@ -73,6 +79,7 @@ struct scan_kernels {
 
     /* Of the text's first bytes. No bit is set past its end. */
     void (*word_masks)(struct slice text, struct word_masks *masks);
+    void (*number_masks)(struct slice text, struct number_masks *masks);
 
     /* Marks are what quoting cares about: `"`, `\` and the bytes below space. first_mark gives
      * text.size if there is none. marks writes every offset, then text.size, and needs room for

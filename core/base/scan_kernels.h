@@ -145,6 +145,15 @@ TARGET static void find_word_masks(struct slice text, struct word_masks *masks) 
                             equal_mask(step, '/') & inside, names & inside};
 }
 
+TARGET static void find_number_masks(struct slice text, struct number_masks *masks) {
+    const char *step = text.bytes;
+    uint64_t inside = within(text, 0);
+    *masks =
+        (struct number_masks){range_mask(step, '0', '9') & inside, equal_mask(step, ':') & inside,
+                              range_mask(step, '!', '/') & inside,
+                              (equal_mask(step, 'e') | equal_mask(step, 'E')) & inside};
+}
+
 INLINE uint64_t mark_mask(struct slice text, size_t at) {
     const char *step = text.bytes + at;
     return (equal_mask(step, '"') | equal_mask(step, '\\') | below_mask(step, ' ')) &
@@ -250,6 +259,7 @@ const struct scan_kernels KERNELS = {
     .is_ascii = check_ascii,
     .first_unprintable = find_first_unprintable,
     .word_masks = find_word_masks,
+    .number_masks = find_number_masks,
     .first_mark = find_first_mark,
     .marks = find_marks,
     .pair_marks = find_pair_marks,

@@ -112,6 +112,17 @@ timed_lines() {
     done
 }
 
+@test "lines in the usual envelopes are joined as they are in colours" {
+    local envelope
+    for envelope in '2026-03-14T09:00:00.1234567Z ' '2026-03-14T09:00:00Z stdout F ' 'Mar 14 09:00:00 web app[1]: '; do
+        timed_lines | sed -e '1~3a plain' -e '1~7a web-1 | 2026-03-14 09:00:00 up' | sed "s/^/$envelope/" >in
+        sed 's/^/\x1b[0m/' in | runnel -q --year 2026 'map lineno, time' >expected
+        (($(wc -l <expected) < 11000))
+        try -q --year 2026 'map lineno, time' in
+        like cat expected
+    done
+}
+
 @test "a header's date that cannot be is trouble, in an envelope too" {
     given '2026-02-30 09:00:00 INFO up at last\na | 2026-02-30 09:00:00 INFO up at last\n' 'filter time'
     says '2 values were not times'

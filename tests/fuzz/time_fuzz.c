@@ -11,8 +11,9 @@ static void fuzz(struct slice input, struct arena *arena) {
     struct instant again;
     struct buffer written = {0};
     struct written_time time;
-    require(time_take(&(struct slice){text.bytes, text.size}, ORDER_DMY, &time) != TIME_FITS ||
-            !time.has_clock || time_may_be_within(text));
+    enum time_fit fit = time_take(&(struct slice){text.bytes, text.size}, ORDER_DMY, &time);
+    require(fit == TIME_ABSENT || time_may_be_within(text));
+    require(fit != TIME_FITS || !time.has_clock || time_of_day_may_be_within(text));
     if ((calendar_read(&calendar, text, &instant) == TIME_FITS) ||
         time_read_format(text, input, &calendar, &instant)) {
         instant_write(&written, instant);

@@ -165,6 +165,7 @@ TEST(texts_are_found) {
 
 static void check_classes(const struct scan_kernels *kernels, struct slice text) {
     struct word_masks expected = {0};
+    struct number_masks of_numbers = {0};
     for (size_t at = 0; at < size_min(text.size, 64); at++) {
         char c = text.bytes[at];
         expected.spaces |= (uint64_t)(c == ' ') << at;
@@ -172,12 +173,19 @@ static void check_classes(const struct scan_kernels *kernels, struct slice text)
         expected.hex_lower |= (uint64_t)(c >= 'a' && c <= 'f') << at;
         expected.digits |= (uint64_t)ascii_is_digit(c) << at;
         expected.slashes |= (uint64_t)(c == '/') << at;
+        of_numbers.digits = expected.digits;
+        of_numbers.colons |= (uint64_t)(c == ':') << at;
+        of_numbers.marks |= (uint64_t)(c >= '!' && c <= '/') << at;
+        of_numbers.exponents |= (uint64_t)(ascii_lower(c) == 'e') << at;
         expected.names |=
             (uint64_t)(ascii_is_letter(c) || ascii_is_digit(c) || ascii_is_one_of(c, "-./_")) << at;
     }
     struct word_masks masks;
     kernels->word_masks(text, &masks);
     assert_memory_equal(&masks, &expected, sizeof masks);
+    struct number_masks numbers;
+    kernels->number_masks(text, &numbers);
+    assert_memory_equal(&numbers, &of_numbers, sizeof numbers);
     size_t printable = 0;
     while (printable < text.size && text.bytes[printable] >= ' ' && text.bytes[printable] <= '~')
         printable++;

@@ -67,12 +67,36 @@ TEST(a_time_in_any_spelling_is_read_exactly_or_reported) {
         if (calendar_read(&(struct calendar){0}, buffer_slice(&text), &found) != TIME_FITS)
             continue;
         read++;
-        assert_true(time_may_be_within(buffer_slice(&text)));
+        assert_true(time_of_day_may_be_within(buffer_slice(&text)));
         if (instant_compare(found, instant) != 0)
             fail_msg("misread: %s", buffer_string(&text));
     }
     assert_true(read > ROUNDS * 2 / 3);
     buffer_release(&format);
+    buffer_release(&text);
+}
+
+TEST(whatever_is_taken_for_a_time_shows_in_the_digits_of_its_line) {
+    static const char *const pieces[] = {"1", "3",   "12",  "26",   "2026", "14", "09", "7",
+                                         "/", "-",   ".",   " ",    ":",    "T",  "e",  "E+",
+                                         ",", "Mar", "Sat", "1.7e", "9",    "pm", "h",  "\t"};
+    struct buffer text = {0};
+    size_t taken = 0;
+    for (uint64_t seed = 1, round = 0; round < 300000; round++, text.size = 0) {
+        size_t start = random_below(&seed, 130);
+        buffer_repeat(&text, SLICE("x"), start);
+        for (size_t i = 3 + random_below(&seed, 5); i > 0; i--)
+            buffer_append(&text, slice_of(RANDOM_ONE_OF(&seed, pieces)));
+        struct slice rest = slice_after(buffer_slice(&text), start);
+        if (time_take(&rest, ORDER_DMY, &(struct written_time){0}) == TIME_ABSENT)
+            continue;
+        taken++;
+        if (!time_may_be_within(buffer_slice(&text)))
+            fail_msg("missed: %s", buffer_string(&text));
+    }
+    assert_true(taken > 300);
+    buffer_replace(&text, SLICE("built v1.2.3 of 12 in 345 ms: done"));
+    assert_false(time_may_be_within(buffer_slice(&text)));
     buffer_release(&text);
 }
 
@@ -102,4 +126,5 @@ TEST(zones_agree_with_localtime) {
 }
 
 RUN_TESTS(cmocka_unit_test(a_time_in_any_spelling_is_read_exactly_or_reported),
+          cmocka_unit_test(whatever_is_taken_for_a_time_shows_in_the_digits_of_its_line),
           cmocka_unit_test(zones_agree_with_localtime))

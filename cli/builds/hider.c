@@ -37,6 +37,9 @@ static struct secrets find_all(const struct hider *hider, struct slice text, siz
     secrets_find(text, &found);
     if (hider->is_in_key)
         secrets_find_key_body(text, depth == 0 || slice_ends(text, SLICE("\n")), &found);
+    struct dictionary_walk walk = {text};
+    for (struct slice one; hider->constants && literals_next(hider->constants, &walk, &one);)
+        secrets_add(&found, one);
     for (size_t i = 0; i < hider->text_count; i++)
         find_text(text, hider->texts[i], false, &found);
     for (size_t i = 0; i < hider->cell_count; i++)
@@ -195,8 +198,9 @@ static struct slice hide_in_text(const struct hider *hider, struct slice text, s
 }
 
 struct slice hider_hide(const struct hider *hider, struct slice text) {
-    bool has_own =
-        hider->text_count + hider->cell_count + hider->regex_count > 0 || hider->is_in_key;
+    bool has_own = hider->constants ||
+                   hider->text_count + hider->cell_count + hider->regex_count > 0 ||
+                   hider->is_in_key;
     /* To walk JSON takes long, and plain text is searched only once either way. */
     return has_own || !slice_has(text, '{') || secrets_may_be_in(text)
                ? hide_in_text(hider, text, 0)

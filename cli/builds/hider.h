@@ -2,13 +2,15 @@
 #pragma once
 
 #include "cli/lang/frame.h"
+#include "core/base/literals.h"
 
 #define REDACTED "<redacted>"
 
 /* It borrows all that it has. What it makes is in the frame's arena. */
 struct hider {
     struct frame *frame;
-    const struct slice *texts; /* to hide wherever they stand */
+    const struct literals *constants; /* to hide wherever they stand, or NULL */
+    const struct slice *texts;        /* likewise, for this record */
     size_t text_count;
     const struct slice *cells; /* to hide where they stand alone */
     size_t cell_count;

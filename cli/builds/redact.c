@@ -15,7 +15,7 @@ struct texts {
 
 struct redact_code {
     struct code code; /* its expressions are those that differ by record */
-    struct texts constants;
+    const struct literals *constants;
     const struct regex **regexes;
     size_t regex_count;
     bool has_fields, has_cells;
@@ -124,17 +124,14 @@ static void hide(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct redact_code *code = (const struct redact_code *)frame->code;
     const bool *is_in_key = batch->handover;
-    struct hider usual = {frame, code->constants.each, code->constants.count, NULL,
-                          0,     code->regexes,        code->regex_count};
+    struct hider usual = {frame, code->constants, .regexes = code->regexes, code->regex_count};
     for (size_t i = 0; frame_at(frame, i); i++) {
         struct texts texts = {0};
         for (size_t n = 0; n < code->code.count; n++)
             add_texts(&texts, expr_evaluate(code->code.exprs[n], frame), frame->arena);
-        for (size_t n = 0; texts.count > 0 && n < usual.text_count; n++)
-            ARENA_PUSH(frame->arena, texts.each, texts.count, usual.texts[n]);
         struct hider hider = usual;
-        hider.texts = texts.count > 0 ? texts.each : usual.texts;
-        hider.text_count = size_max(texts.count, usual.text_count);
+        hider.texts = texts.each;
+        hider.text_count = texts.count;
         hider.is_in_key = is_in_key[i];
         hide_in_record(hider, code);
     }
@@ -153,7 +150,8 @@ static void lower_redact(const struct node *node, struct pipeline *pipeline) {
     map_stage(pipeline, (struct mapper){node->closure, hide});
 }
 
-static void take_secret(struct builder *builder, struct redact_code *code) {
+static void take_secret(struct builder *builder, struct redact_code *code,
+                        struct texts *constants) {
     builder_need_more(builder);
     struct expr *expr = parse_expression(&builder->parser);
     if (expr->kind == EXPR_REGEX) {
@@ -164,7 +162,7 @@ static void take_secret(struct builder *builder, struct redact_code *code) {
     expr->may_be_absent = expr->kind == EXPR_CALL;
     expr = compile_value(&builder->compiler, expr);
     if (expr->is_constant)
-        add_texts(&code->constants, expr->constant, builder->arena);
+        add_texts(constants, expr->constant, builder->arena);
     else
         builder_add_expr(builder, &code->code, expr);
 }
@@ -172,8 +170,10 @@ static void take_secret(struct builder *builder, struct redact_code *code) {
 static void build_redact(struct builder *builder) {
     struct redact_code *code = builder_code(builder, sizeof *code);
     struct shape *shape = builder->compiler.shape;
+    struct texts constants = {0};
     for (bool more = !builder_at_end(builder); more; more = parser_accept(&builder->parser, ","))
-        take_secret(builder, code);
+        take_secret(builder, code, &constants);
+    code->constants = literals_make(constants.each, constants.count, builder->arena);
     code->has_fields = shape_has_fields(shape) || shape->joined.count > 0;
     code->has_cells = code->has_fields && shape->form != FORM_JSON && shape->form != FORM_LOGFMT;
     shape->wanted.all |= code->has_fields;

@@ -210,6 +210,28 @@ struct value evaluate_contains_literal(const struct expr *expr, struct frame *fr
     return value_of_boolean(contains(frame, container, expr->operands[1]->constant));
 }
 
+const struct literals *value_literals(struct value list, struct arena *arena) {
+    struct slice *texts = ARENA_ARRAY(arena, struct slice, list.size);
+    size_t count = 0;
+    for (size_t i = 0; i < list.size; i++) {
+        if (list.items[i].kind != VALUE_TEXT)
+            return NULL;
+        if (list.items[i].size > 0)
+            texts[count++] = value_bytes(list.items[i]);
+    }
+    return literals_make(texts, count, arena);
+}
+
+struct value evaluate_contains_any(const struct expr *expr, struct frame *frame) {
+    struct value container = expr_evaluate(expr->operands[0], frame);
+    struct slice text = value_bytes(container);
+    if (container.kind == VALUE_TEXT || container.kind == VALUE_NUMERAL)
+        return value_of_boolean(
+            literals_are_in(expr->prepared, text) ||
+            (strip_colors(expr, frame, &text) && literals_are_in(expr->prepared, text)));
+    return value_of_boolean(contains(frame, container, expr->operands[1]->constant));
+}
+
 struct value_set {
     struct hash_map texts;
     struct hash_map numbers;       /* by number_write_key */

@@ -403,6 +403,9 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
         expr->prepared = needles;
         return bind(compiler, expr, evaluate_contains_literal, TYPE_BOOLEAN);
     }
+    if (sought->is_constant && sought->constant.kind == VALUE_LIST &&
+        (expr->prepared = value_literals(sought->constant, compiler->script->arena)))
+        return bind(compiler, expr, evaluate_contains_any, TYPE_BOOLEAN);
     if (container->is_constant && container->constant.kind == VALUE_LIST)
         expr->prepared = value_set_make(container->constant, compiler->script->arena);
     return bind(compiler, expr, expr->prepared ? evaluate_in_set : evaluate_contains, TYPE_BOOLEAN);
@@ -427,6 +430,28 @@ static struct expr *compile_logic(struct compiler *compiler, struct expr *expr,
                                   evaluate_fn *evaluate) {
     compile_in_turn(compiler, expr, compile_condition);
     return bind(compiler, expr, evaluate, TYPE_BOOLEAN);
+}
+
+static bool is_text_constant(const struct expr *expr) {
+    return expr->kind == EXPR_CONSTANT && expr->constant.kind == VALUE_TEXT &&
+           expr->constant.size > 0;
+}
+
+/* Texts in a row are looked for at once, as a list of them is. */
+static struct expr *compile_or(struct compiler *compiler, struct expr *expr) {
+    size_t kept = 0;
+    for (size_t i = 0; i < expr->count; kept++) {
+        struct expr *first = expr->operands[kept] = expr->operands[i++];
+        if (i == expr->count || !is_text_constant(first) || !is_text_constant(expr->operands[i]))
+            continue;
+        struct expr *list = expr_make(compiler->script, EXPR_LIST, first->place);
+        expr_add(compiler->script, list, first);
+        while (i < expr->count && is_text_constant(expr->operands[i]))
+            expr_add(compiler->script, list, expr->operands[i++]);
+        expr->operands[kept] = about_line(compiler, EXPR_CONTAINS, list);
+    }
+    expr->count = kept;
+    return compile_logic(compiler, expr, evaluate_or);
 }
 
 struct expr *compile_value(struct compiler *compiler, struct expr *expr) {
@@ -461,7 +486,7 @@ struct expr *compile_value(struct compiler *compiler, struct expr *expr) {
     case EXPR_AND:
         return compile_logic(compiler, expr, evaluate_and);
     case EXPR_OR:
-        return compile_logic(compiler, expr, evaluate_or);
+        return compile_or(compiler, expr);
     case EXPR_COMPARE:
         return compile_comparison(compiler, expr);
     case EXPR_MATCH:

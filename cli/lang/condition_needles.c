@@ -39,6 +39,9 @@ static struct needle_choices needles_of_all(const struct expr *both, struct aren
 struct needle_choices condition_needles(const struct expr *condition, struct arena *arena) {
     if (condition->evaluate == evaluate_contains_literal && tests_line(condition))
         return (struct needle_choices){{condition->prepared}, 1, true};
+    if (condition->evaluate == evaluate_contains_any && tests_line(condition) &&
+        literals_needles(condition->prepared))
+        return (struct needle_choices){{literals_needles(condition->prepared)}, 1, true};
     if (condition->evaluate == evaluate_match && tests_line(condition))
         return regex_needles(condition->operands[1]->regex);
     if (condition->evaluate == evaluate_or)

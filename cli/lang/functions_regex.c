@@ -1,6 +1,7 @@
 /* The functions that search: with a regex, and for split and replace also with a text. */
 #include "cli/formats/columns.h"
 #include "cli/lang/functions.h"
+#include "cli/lang/operators.h"
 #include "cli/values/utf8.h"
 
 /* Walks the occurrences of a call's second argument in its first. */
@@ -155,23 +156,40 @@ static bool is_template(const struct expr *call) {
     return call->operands[1]->regex && call->operands[2]->is_constant;
 }
 
-/* Occurrences that touch or overlap are replaced as one, so that no part of any is left. */
-static struct value replace_each(const struct call *call) {
+static void cover(bool **covered, struct slice text, struct slice found, struct arena *arena) {
+    if (!*covered)
+        *covered = arena_zeroed(arena, text.size);
+    memset(*covered + (found.bytes - text.bytes), true, found.size);
+}
+
+/* Which bytes of the text are within some text of the call's list, or NULL for none. */
+static bool *find_each(const struct call *call, struct slice text) {
     struct frame *frame = call->frame;
-    struct slice text = call_text(call, 0);
-    struct value list = call->arguments[1];
     bool *covered = NULL;
+    if (call->expr->prepared) {
+        struct dictionary_walk walk = {text};
+        for (struct slice found; literals_next(call->expr->prepared, &walk, &found);)
+            cover(&covered, text, found, frame->arena);
+        return covered;
+    }
+    struct value list = call->arguments[1];
     for (size_t i = 0; i < list.size; i++) {
         struct slice sought =
             value_is_absent(list.items[i]) ? empty_slice : frame_text(frame, list.items[i]);
         for (const char *at = text.bytes;
              sought.size > 0 &&
              (at = memmem(at, (size_t)(slice_end(text) - at), sought.bytes, sought.size));
-             at++) {
-            covered = covered ? covered : arena_zeroed(frame->arena, text.size);
-            memset(covered + (at - text.bytes), true, sought.size);
-        }
+             at++)
+            cover(&covered, text, (struct slice){at, sought.size}, frame->arena);
     }
+    return covered;
+}
+
+/* Occurrences that touch or overlap are replaced as one, so that no part of any is left. */
+static struct value replace_each(const struct call *call) {
+    struct frame *frame = call->frame;
+    struct slice text = call_text(call, 0);
+    const bool *covered = find_each(call, text);
     if (!covered)
         return call->arguments[0];
     size_t mark = frame->scratch.size;
@@ -204,6 +222,8 @@ static struct value run_replace(const struct call *call) {
 
 static enum type prepare_replace(struct compiler *compiler, struct expr *call) {
     const struct regex *regex = call->operands[1]->regex;
+    if (call->operands[1]->is_constant && call->operands[1]->constant.kind == VALUE_LIST)
+        call->prepared = value_literals(call->operands[1]->constant, compiler->script->arena);
     struct value template = call->operands[2]->constant;
     struct slice with =
         is_template(call) && template.kind == VALUE_TEXT ? value_bytes(template) : empty_slice;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/lang/frame.h"
+#include "core/base/literals.h"
 
 evaluate_fn evaluate_constant, evaluate_format, evaluate_list, evaluate_object;
 evaluate_fn evaluate_not, evaluate_and, evaluate_or, evaluate_default, evaluate_arithmetic;
@@ -12,6 +13,7 @@ evaluate_fn evaluate_compare_number; /* the second operand is a constant `struct
 evaluate_fn evaluate_match;
 evaluate_fn evaluate_contains;
 evaluate_fn evaluate_contains_literal; /* the second operand is constant `struct needles` */
+evaluate_fn evaluate_contains_any;     /* likewise a list, as `struct literals` */
 evaluate_fn evaluate_in_set;           /* the first operand is a constant list, as a set */
 
 /* Evaluates the operands from `first` on, until one has that truth. */
@@ -21,6 +23,10 @@ bool any_operand_is(const struct expr *expr, size_t first, struct frame *frame, 
 bool compare_values(struct frame *frame, const struct expr *expr, struct value left,
                     struct value right);
 bool compare_with_number(struct frame *frame, const struct expr *expr, struct value left);
+
+/* The texts of a constant list that are not empty. NULL if it has none, or holds more than texts.
+ */
+const struct literals *value_literals(struct value list, struct arena *arena);
 
 /* Indexes a constant list for evaluate_in_set. NULL if it holds more than texts and numbers. */
 const void *value_set_make(struct value list, struct arena *arena);

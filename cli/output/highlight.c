@@ -3,6 +3,7 @@
 #include "cli/lang/functions.h"
 #include "cli/lang/operators.h"
 #include "cli/output/colors.h"
+#include "cli/values/cursor.h"
 
 static void mark(bool *marks, struct slice text, struct slice found) {
     if (found.bytes >= text.bytes && slice_end(found) <= slice_end(text))
@@ -27,6 +28,11 @@ static void mark_matches(struct frame *frame, const struct expr *condition, stru
              (at = memmem(at, (size_t)(slice_end(text) - at), sought.bytes, sought.size));
              at += sought.size)
             mark(marks, text, (struct slice){at, sought.size});
+    } else if (condition->evaluate == evaluate_contains_any &&
+               condition->operands[0]->evaluate == evaluate_line) {
+        struct dictionary_walk walk = {text};
+        for (struct slice found; literals_next(condition->prepared, &walk, &found);)
+            mark(marks, text, found);
     }
 }
 
@@ -38,14 +44,26 @@ const bool *highlight_marks(struct frame *frame, struct slice text) {
     return marks;
 }
 
+ALWAYS_INLINE glance_test is_marked(glance seen) {
+    return (glance_test)(seen != false);
+}
+
+ALWAYS_INLINE glance_test is_unmarked(glance seen) {
+    return ~is_marked(seen);
+}
+
 void highlight_write(struct frame *frame, struct buffer *out) {
     struct slice text = record_text(frame->record);
-    const bool *marks = highlight_marks(frame, text);
-    for (size_t begin = 0, end = 0; begin < text.size; begin = end) {
-        while (end < text.size && marks[end] == marks[begin])
-            end++;
-        buffer_append(out, marks[begin] ? SLICE(COLOR_MATCH) : SLICE(""));
-        buffer_write(out, text.bytes + begin, end - begin);
-        buffer_append(out, marks[begin] ? SLICE(COLOR_OFF) : SLICE(""));
+    struct slice marks = {(const char *)highlight_marks(frame, text), text.size};
+    while (marks.size > 0) {
+        struct slice rest = slice_after(text, text.size - marks.size);
+        struct slice plain = slice_first(rest, take_run(&marks, is_unmarked).size);
+        struct slice match = {slice_end(plain), take_run(&marks, is_marked).size};
+        buffer_append_padded(out, plain);
+        if (match.size > 0) {
+            buffer_append(out, SLICE(COLOR_MATCH));
+            buffer_append_padded(out, match);
+            buffer_append(out, SLICE(COLOR_OFF));
+        }
     }
 }

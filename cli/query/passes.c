@@ -74,7 +74,7 @@ static struct search *find_search(struct node *first, struct arena *arena,
     for (size_t i = 0; i < choices.count && !splitter->raw; i++) {
         struct needles *wider =
             memcpy(ARENA_NEW(arena, struct needles), choices.each[i], sizeof *wider);
-        wider->or_escape = true;
+        needles_allow_colours(wider);
         choices.each[i] = wider;
     }
     bool is_exact = choices.exact && first->traits & ONLY_SELECTS &&

@@ -263,5 +263,6 @@ struct required required_of(struct syntax *syntax, struct arena *arena) {
 bool required_allows(const struct required *required, struct slice text, bool is_ascii) {
     const struct needles *needles = is_ascii ? required->best : required->narrow;
     return (!needles || scan.find(text, needles) < text.size) &&
-           (!required->dictionary || dictionary_finds(required->dictionary, text));
+           (!required->dictionary ||
+            dictionary_next(required->dictionary, &(struct dictionary_walk){text}));
 }

@@ -1,11 +1,11 @@
 /* The automaton of Aho and Corasick, as a full table. A state is the longest end of the text so far
  * that starts a word, and is named by where its row begins. Bytes that no word has share a column.
- */
+ * A cell has FOUND added if a word ends in its state. */
 #include "core/base/dictionary.h"
 
 #include "core/base/ascii.h"
 
-enum { START = 0, FOUND = INT32_MAX, MOST_CELLS = 16 << 20 };
+enum { START = 0, FOUND = 1 << 30, MOST_CELLS = 16 << 20 };
 
 struct dictionary {
     uint16_t column_of[UINT8_MAX + 1];
@@ -27,13 +27,13 @@ static void add_columns(struct dictionary *dictionary, struct slice word, bool c
 
 static void add_word(struct dictionary *dictionary, struct slice word) {
     uint32_t state = START;
-    for (size_t i = 0; i < word.size && state != FOUND; i++) {
+    for (size_t i = 0; i < word.size; i++) {
         uint32_t *cell = &dictionary->next[state + dictionary->column_of[(uint8_t)word.bytes[i]]];
-        if (i + 1 == word.size)
-            *cell = FOUND;
-        else if (*cell == START)
+        if (*cell == START)
             *cell = dictionary->rows++ * dictionary->columns;
-        state = *cell;
+        if (i + 1 == word.size)
+            *cell |= FOUND;
+        state = *cell % FOUND;
     }
 }
 
@@ -50,35 +50,49 @@ static void fill_gaps(struct dictionary *dictionary, struct arena *arena) {
             uint32_t *cell = &dictionary->next[visit->state + column];
             uint32_t fallback =
                 visit->state == START ? START : dictionary->next[visit->fallback + column];
-            if (*cell == START || fallback == FOUND)
-                *cell = fallback;
-            else if (*cell != FOUND)
-                queue[count++] = (struct visit){*cell, fallback};
+            if (*cell != START)
+                queue[count++] = (struct visit){*cell % FOUND, fallback % FOUND};
+            *cell |= *cell == START ? fallback : fallback & FOUND;
         }
     }
+}
+
+/* No more states have a depth than there are words, or texts of that size. */
+static size_t most_rows(const struct slice *words, size_t count, size_t columns) {
+    size_t bytes = 0;
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes += words[i].size;
+        longest = size_max(longest, words[i].size);
+    }
+    size_t rows = 0;
+    for (size_t depth = 0, width = 1; depth < longest && rows < bytes; depth++)
+        rows += width = size_min(width * columns, count);
+    return 1 + size_min(rows, bytes);
 }
 
 const struct dictionary *dictionary_make(const struct slice *words, size_t count, bool caseless,
                                          struct arena *arena) {
     struct dictionary *dictionary = ARENA_NEW(arena, struct dictionary);
     dictionary->rows = dictionary->columns = 1;
-    size_t most_rows = 1;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         add_columns(dictionary, words[i], caseless);
-        most_rows += words[i].size - 1;
-    }
-    if (most_rows * dictionary->columns > MOST_CELLS)
+    size_t cells = most_rows(words, count, dictionary->columns) * dictionary->columns;
+    if (cells > MOST_CELLS)
         return NULL;
-    dictionary->next = arena_zeroed(arena, most_rows * dictionary->columns * sizeof(uint32_t));
+    dictionary->next = arena_zeroed(arena, cells * sizeof(uint32_t));
     for (size_t i = 0; i < count; i++)
         add_word(dictionary, words[i]);
     fill_gaps(dictionary, arena);
     return dictionary;
 }
 
-bool dictionary_finds(const struct dictionary *dictionary, struct slice text) {
-    uint32_t state = START;
-    for (size_t i = 0; i < text.size && state != FOUND; i++)
-        state = dictionary->next[state + dictionary->column_of[(uint8_t)text.bytes[i]]];
-    return state == FOUND;
+bool dictionary_next(const struct dictionary *dictionary, struct dictionary_walk *walk) {
+    uint32_t state = walk->state % FOUND;
+    size_t at = walk->at;
+    while (at < walk->text.size && state < FOUND)
+        state = dictionary->next[state + dictionary->column_of[(uint8_t)walk->text.bytes[at++]]];
+    walk->at = at;
+    walk->state = state;
+    return state >= FOUND;
 }

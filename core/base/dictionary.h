@@ -9,4 +9,12 @@
 const struct dictionary *dictionary_make(const struct slice *words, size_t count, bool caseless,
                                          struct arena *arena);
 
-bool dictionary_finds(const struct dictionary *dictionary, struct slice text);
+/* Set the text, and zero the rest. */
+struct dictionary_walk {
+    struct slice text;
+    size_t at;
+    uint32_t state;
+};
+
+/* Goes on until `at` is where some word ends. False if there is no more. */
+bool dictionary_next(const struct dictionary *dictionary, struct dictionary_walk *walk);

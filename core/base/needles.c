@@ -51,12 +51,24 @@ void needles_prepare(struct needles *needles) {
     needles_place(needles, offsets, PROBES);
 }
 
-bool needles_have_byte(const struct needles *needles, char byte) {
+static struct byte_set bytes_of(const struct needles *needles, size_t places) {
+    struct byte_set all = {0};
     for (const struct needle *each = needles->each; each < needles->each + needles->count; each++)
-        for (size_t place = 0; place < each->size; place++) {
+        for (size_t place = 0; place < size_min(each->size, places); place++) {
             struct byte_set set = allowed_at(each, place);
-            if (byte_set_has(&set, (uint8_t)byte))
-                return true;
+            for (size_t i = 0; i < COUNT_OF(all.bits); i++)
+                all.bits[i] |= set.bits[i];
         }
-    return false;
+    return all;
+}
+
+void needles_allow_colours(struct needles *needles) {
+    needles->or_escape = true;
+    needles->first_bytes = bytes_of(needles, 1);
+    needles->all_bytes = bytes_of(needles, SIZE_MAX);
+}
+
+bool needles_have_byte(const struct needles *needles, char byte) {
+    struct byte_set all = bytes_of(needles, SIZE_MAX);
+    return byte_set_has(&all, (uint8_t)byte);
 }

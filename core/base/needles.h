@@ -31,8 +31,9 @@ struct probe {
 struct needles {
     struct needle each[NEEDLES_MAX];
     size_t count;
-    bool or_escape;    /* so does ESC, as a colour may stand within what is sought */
     bool or_non_ascii; /* any byte above 127 counts as a needle too */
+    bool or_escape;    /* so does an ESC that may stand within one; see needles_allow_colours */
+    struct byte_set first_bytes, all_bytes; /* of the needles, with or_escape */
 
     /* Each needle starts with the end of the line before, and has more after it. Such needles only
      * serve to search blocks, whose first line, and any last one with no end, are then wanted. */
@@ -73,6 +74,9 @@ void needles_prepare(struct needles *needles);
 
 /* Likewise, with the probes at these offsets. */
 void needles_place(struct needles *needles, const size_t offsets[PROBES], size_t probe_count);
+
+/* Makes it find, besides, wherever a terminal's escape sequence may have split a needle. */
+void needles_allow_colours(struct needles *needles);
 
 /* Whether some needle can hold this byte. */
 bool needles_have_byte(const struct needles *needles, char byte);

@@ -39,9 +39,17 @@ INLINE uint64_t candidate_mask(const char *step, const struct needles *needles,
     return needles->or_non_ascii ? candidates | ~below_mask(step, 0x80) : candidates;
 }
 
+/* The first escape within a needle comes after an unbroken start of that. */
+INLINE bool may_split_needle(struct slice text, size_t at, const struct needles *needles) {
+    const uint8_t *escape = (const uint8_t *)text.bytes + at;
+    return at < 2 || byte_set_has(&needles->first_bytes, escape[-1]) ||
+           (byte_set_has(&needles->all_bytes, escape[-1]) &&
+            byte_set_has(&needles->all_bytes, escape[-2]));
+}
+
 INLINE bool is_needle(struct slice text, size_t at, const struct needles *needles) {
     if ((needles->or_non_ascii && (uint8_t)text.bytes[at] >= 0x80) ||
-        (needles->or_escape && text.bytes[at] == '\033'))
+        (needles->or_escape && text.bytes[at] == '\033' && may_split_needle(text, at, needles)))
         return true;
     at -= needles->at_line_start;
     if (needles->compared)

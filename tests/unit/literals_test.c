@@ -1,0 +1,94 @@
+/* Sets of texts, and needles among colours, against searching for each text in turn. */
+#include "core/base/literals.h"
+
+#include "cli/values/ansi.h"
+#include "core/base/scan.h"
+#include "tests/unit/check.h"
+
+static size_t longest_that_ends(struct slice text, const struct slice *texts, size_t count) {
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++)
+        if (slice_ends(text, texts[i]))
+            longest = size_max(longest, texts[i].size);
+    return longest;
+}
+
+static void check_walk(const struct literals *literals, const struct slice *texts, size_t count,
+                       struct slice text) {
+    struct dictionary_walk walk = {text};
+    struct slice found;
+    bool has_any = false;
+    for (size_t end = 1; end <= text.size; end++) {
+        size_t longest = longest_that_ends(slice_first(text, end), texts, count);
+        if (longest == 0)
+            continue;
+        has_any = true;
+        assert_true(literals_next(literals, &walk, &found));
+        assert_ptr_equal(slice_end(found), text.bytes + end);
+        assert_int_equal(found.size, longest);
+    }
+    assert_false(literals_next(literals, &walk, &found));
+    assert_int_equal(literals_are_in(literals, text), has_any);
+}
+
+TEST(the_longest_text_is_found_wherever_one_ends) {
+    const struct slice alphabets[] = {SLICE("ab"), SLICE("aaaaaaaaaaaaaaab"), SLICE("aAb\0\xff")};
+    struct arena arena = {0};
+    for (uint64_t seed = 1, round = 0; round < 1000; round++, arena_reset(&arena)) {
+        struct slice alphabet = RANDOM_ONE_OF(&seed, alphabets);
+        struct slice texts[2 * NEEDLES_MAX];
+        size_t count = 1 + random_below(&seed, round % 2 ? 4 : COUNT_OF(texts));
+        size_t shortest = 1 + random_below(&seed, round % 3 ? 8 : 50);
+        for (size_t i = 0; i < count; i++)
+            texts[i] = random_text(&seed, alphabet, shortest + random_below(&seed, 5), &arena);
+        check_walk(literals_make(texts, count, &arena), texts, count,
+                   random_text(&seed, alphabet, random_below(&seed, 150), &arena));
+    }
+    arena_release(&arena);
+}
+
+TEST(texts_too_many_for_a_dictionary_are_found_by_their_endings) {
+    enum { COUNT = 3000, SIZE = 40 };
+    struct arena arena = {0};
+    uint64_t seed = 1;
+    char every_byte[UINT8_MAX + 1];
+    for (size_t i = 0; i < sizeof every_byte; i++)
+        every_byte[i] = (char)i;
+    struct slice *texts = ARENA_ARRAY(&arena, struct slice, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        texts[i] = random_text(&seed, (struct slice){every_byte, sizeof every_byte}, SIZE, &arena);
+    const struct literals *literals = literals_make(texts, COUNT, &arena);
+    for (size_t i = 0; i < COUNT; i++) {
+        struct slice changed = arena_copy(&arena, texts[i]);
+        assert_true(literals_are_in(literals, changed));
+        ((char *)changed.bytes)[i % SIZE] ^= 1;
+        assert_false(literals_are_in(literals, changed));
+    }
+    arena_release(&arena);
+}
+
+TEST(a_needle_that_colours_split_is_not_passed_over) {
+    struct arena arena = {0};
+    size_t split = 0;
+    size_t passed = 0;
+    for (uint64_t seed = 1, round = 0; round < 20000; round++, arena_reset(&arena)) {
+        struct needles needles = {.count = 1 + random_below(&seed, 2)};
+        for (size_t i = 0; i < needles.count; i++)
+            needles.each[i] = needle_of(random_text(&seed, SLICE("abc"), 1 + round % 4, &arena));
+        needles_prepare(&needles);
+        struct slice text = random_text(&seed, SLICE("abcabcxy\033\033[m"), 24, &arena);
+        struct slice bare = ansi_strip(text, &arena);
+        bool is_held = scan.find(bare, &needles) < bare.size;
+        split += is_held && scan.find(text, &needles) == text.size;
+        needles_allow_colours(&needles);
+        for (size_t variant = 0; is_held && scan_variant(variant); variant++)
+            assert_true(scan_variant(variant)->find(text, &needles) < text.size);
+        passed += bare.size < text.size && scan.find(text, &needles) == text.size;
+    }
+    assert_true(split > 100 && passed > 100);
+    arena_release(&arena);
+}
+
+RUN_TESTS(cmocka_unit_test(the_longest_text_is_found_wherever_one_ends),
+          cmocka_unit_test(texts_too_many_for_a_dictionary_are_found_by_their_endings),
+          cmocka_unit_test(a_needle_that_colours_split_is_not_passed_over))

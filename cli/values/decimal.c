@@ -30,23 +30,43 @@ static void carry(struct decimal *number, struct arena *arena) {
     number->uncarried = 0;
 }
 
-void decimal_add(struct decimal *sum, __int128 amount, int power, struct arena *arena) {
-    for (; amount != 0; power++) {
-        if (!sum->limbs || power < sum->lowest || power >= sum->lowest + sum->count)
-            widen(sum, power, power + 2, arena);
-        __int128 above = amount == (int64_t)amount ? (int64_t)amount / LIMB : amount / LIMB;
-        sum->limbs[power - sum->lowest] += (int64_t)(amount - above * LIMB);
-        amount = above;
-    }
+static void make_room(struct decimal *sum, int low, int high, struct arena *arena) {
+    if (!sum->limbs || low < sum->lowest || high > sum->lowest + sum->count)
+        widen(sum, low, high + 1, arena);
+}
+
+static void count_addition(struct decimal *sum, struct arena *arena) {
     if (++sum->uncarried == CARRY_AFTER)
         carry(sum, arena);
 }
 
+void decimal_add(struct decimal *sum, __int128 amount, int power, struct arena *arena) {
+    for (; amount != 0; power++) {
+        make_room(sum, power, power + 1, arena);
+        __int128 above = amount == (int64_t)amount ? (int64_t)amount / LIMB : amount / LIMB;
+        sum->limbs[power - sum->lowest] += (int64_t)(amount - above * LIMB);
+        amount = above;
+    }
+    count_addition(sum, arena);
+}
+
 void decimal_add_product(struct decimal *sum, struct decimal a, struct decimal b, int sign,
                          struct arena *arena) {
-    for (int i = a.count; i-- > 0;)
-        for (int j = 0; j < b.count; j++)
-            decimal_add(sum, sign * a.limbs[i] * b.limbs[j], a.lowest + i + b.lowest + j, arena);
+    if (a.count == 0 || b.count == 0)
+        return;
+    int lowest = a.lowest + b.lowest;
+    make_room(sum, lowest, lowest + a.count + b.count, arena);
+    for (int i = 0; i < a.count; i++) {
+        int64_t *to = sum->limbs + (lowest + i - sum->lowest);
+        int64_t over = 0;
+        for (int j = 0; j < b.count; j++) {
+            int64_t product = a.limbs[i] * b.limbs[j] + over;
+            over = product / LIMB;
+            *to++ += sign * (product - over * LIMB);
+        }
+        *to += sign * over;
+        count_addition(sum, arena);
+    }
 }
 
 struct decimal decimal_magnitude(struct decimal number, bool *negative, struct arena *arena) {
@@ -54,9 +74,11 @@ struct decimal decimal_magnitude(struct decimal number, bool *negative, struct a
         widen(&number, number.lowest, number.lowest, arena);
     carry(&number, arena);
     *negative = number.count > 0 && number.limbs[number.count - 1] < 0;
-    for (int i = 0; *negative && i < number.count; i++)
-        number.limbs[i] = -number.limbs[i];
-    carry(&number, arena);
+    if (*negative) {
+        for (int i = 0; i < number.count; i++)
+            number.limbs[i] = -number.limbs[i];
+        carry(&number, arena);
+    }
     while (number.count > 0 && number.limbs[number.count - 1] == 0)
         number.count--;
     for (; number.count > 0 && number.limbs[0] == 0; number.limbs++, number.count--)
@@ -90,6 +112,19 @@ void decimal_write_limbs(struct buffer *out, struct decimal magnitude) {
     out->size = begin + size - zeros;
     if (size == zeros)
         buffer_push(out, '0');
+}
+
+long double decimal_estimate(struct decimal magnitude) {
+    static const long double scales[] = {1, 1e9L, 1e18L, 1e27L, 1e36L, 1e45L, 1e54L, 1e63L};
+    enum { ENOUGH_LIMBS = 4 };
+    int first = magnitude.count > ENOUGH_LIMBS ? magnitude.count - ENOUGH_LIMBS : 0;
+    int power = magnitude.lowest + first;
+    if ((size_t)abs(power) >= COUNT_OF(scales))
+        return 0;
+    long double top = 0;
+    for (int i = magnitude.count; i-- > first;)
+        top = top * LIMB + (long double)magnitude.limbs[i];
+    return power < 0 ? top / scales[-power] : top * scales[power];
 }
 
 double decimal_to_real(struct decimal magnitude) {

@@ -32,5 +32,8 @@ struct decimal decimal_divide(struct decimal magnitude, uint64_t divisor, struct
 /* The digits with no point, and so a whole number only if `lowest` is not negative. */
 void decimal_write_limbs(struct buffer *out, struct decimal magnitude);
 
+/* Quick, and off by at most six roundings. Zero for what is very large or very small. */
+long double decimal_estimate(struct decimal magnitude);
+
 double decimal_to_real(struct decimal magnitude);
 double decimal_square_root(struct decimal magnitude);

@@ -23,13 +23,19 @@ static void add_written(struct decimal *sum, struct slice text, int sign, struct
     struct number exponent = {0};
     if (take_one_of(&text, "eE") && number_read(text, &exponent))
         place += (long)fmax(fmin(exponent.real, 1e9), -1e9);
+    int64_t limb = 0;
+    int power = 0;
     for (const char *at = digits.bytes; at < slice_end(digits); at++) {
         if (*at == '.' || labs(--place) > MOST_PLACES)
             continue;
-        int power = (int)floor_to(place, LIMB_DIGITS);
-        decimal_add(sum, sign * (*at - '0') * powers_of_ten[place - power], power / LIMB_DIGITS,
-                    arena);
+        if (place < power * LIMB_DIGITS || limb == 0) {
+            decimal_add(sum, sign * limb, power, arena);
+            limb = 0;
+            power = (int)floor_to(place, LIMB_DIGITS) / LIMB_DIGITS;
+        }
+        limb += (*at - '0') * powers_of_ten[place - power * LIMB_DIGITS];
     }
+    decimal_add(sum, sign * limb, power, arena);
 }
 
 /* False if it is not short enough to be counted in billionths. */
@@ -94,7 +100,8 @@ void exact_sum_add_square(struct exact_sum *sum, const struct number *term, stru
                        arena);
         return;
     }
-    struct arena scratch = {0};
+    int64_t room[64];
+    struct arena scratch = {(char *)room, sizeof room};
     struct exact_sum alone = {0};
     exact_sum_add(&alone, term, &scratch);
     struct decimal magnitude = magnitude_of(&alone, &(bool){0}, &scratch);
@@ -105,6 +112,7 @@ void exact_sum_add_square(struct exact_sum *sum, const struct number *term, stru
 /* Version 1 of the states has sums in base 2^32, without PACKED_DECIMAL. */
 enum { PACKED_NEGATIVE = 1, PACKED_REALS = 2, PACKED_OVERFLOW = 4, PACKED_DECIMAL = 8 };
 enum { BINARY_BIAS = 128, DECIMAL_BIAS = 512 };
+enum { MOST_SHORT_POWER = 2 }; /* of a limb that fits among the billionths */
 
 void exact_sum_pack(const struct exact_sum *sum, struct buffer *out, struct arena *arena) {
     bool negative = false;
@@ -160,11 +168,22 @@ void exact_sum_unpack(struct exact_sum *sum, struct unpacker *packed, struct are
     }
     for (; flags & PACKED_DECIMAL && count > 0 && !packed->broken; count--, power++) {
         int64_t limb = sign * (int64_t)(uint32_t)unpack_varint(packed);
-        if (power == -1 || power == 0)
-            add_billionths(sum, (__int128)limb * (power == 0 ? LIMB : 1), arena);
+        __int128 amount = limb;
+        for (int i = -1; i < power && power <= MOST_SHORT_POWER; i++)
+            amount *= LIMB;
+        if (power >= -1 && power <= MOST_SHORT_POWER)
+            add_billionths(sum, amount, arena);
         else
             decimal_add(&sum->rest, limb, power, arena);
     }
+}
+
+/* For what a few roundings have left of a result: false if they leave doubt of its nearest double.
+ */
+static bool settle(long double estimate, double *result) {
+    const long double error = 8 * LDBL_EPSILON;
+    *result = (double)estimate;
+    return estimate > 0 && (double)(estimate * (1 + error)) == (double)(estimate * (1 - error));
 }
 
 struct value exact_sum_mean(const struct exact_sum *sum, uint64_t count, struct arena *arena) {
@@ -178,8 +197,10 @@ struct value exact_sum_mean(const struct exact_sum *sum, uint64_t count, struct 
     if (sum->rest.count == 0 && (unsigned __int128)count * LIMB < NUMBER_DIVISOR_LIMIT)
         return value_of_real(number_divide(sum->billionths, (unsigned __int128)count * LIMB));
     bool negative = false;
-    double mean =
-        decimal_to_real(decimal_divide(magnitude_of(sum, &negative, arena), count, arena));
+    struct decimal magnitude = magnitude_of(sum, &negative, arena);
+    double mean = 0;
+    if (!settle(decimal_estimate(magnitude) / (long double)count, &mean))
+        mean = decimal_to_real(decimal_divide(magnitude, count, arena));
     return value_of_real(negative ? -mean : mean);
 }
 
@@ -201,20 +222,21 @@ struct value exact_sum_total(const struct exact_sum *sum, struct arena *arena) {
     return value;
 }
 
-/* The deviation of sums that 128 bits hold, if long doubles leave no doubt of its nearest double.
- */
-static bool deviation_is_plain(const struct exact_sum *sum, const struct exact_sum *squares,
-                               uint64_t count, double *deviation) {
+/* n Σx² − (Σx)² is where doubles would cancel, so it is worked out exactly. This is for sums that
+ * 128 bits hold, and gives zero for others. */
+static long double short_spread(const struct exact_sum *sum, const struct exact_sum *squares,
+                                uint64_t count) {
     __int128 terms = sum->billionths / 100000; /* ten times their square is in billionths */
     __int128 spread = 0;
     if (sum->rest.count > 0 || squares->rest.count > 0 || terms * 100000 != sum->billionths ||
         terms != (int64_t)terms || __builtin_mul_overflow(squares->billionths, count, &spread) ||
         __builtin_mul_overflow(terms * terms, 10, &terms) || spread <= terms)
-        return false;
-    long double root =
-        sqrtl((long double)(spread - terms) / LIMB / (long double)count / (long double)(count - 1));
-    *deviation = (double)root;
-    return (double)(root * (1 + 4 * LDBL_EPSILON)) == (double)(root * (1 - 4 * LDBL_EPSILON));
+        return 0;
+    return (long double)(spread - terms) / LIMB;
+}
+
+static bool settle_deviation(long double spread, uint64_t count, double *deviation) {
+    return settle(sqrtl(spread / (long double)count / (long double)(count - 1)), deviation);
 }
 
 struct value exact_sum_deviation(const struct exact_sum *sum, const struct exact_sum *squares,
@@ -222,15 +244,17 @@ struct value exact_sum_deviation(const struct exact_sum *sum, const struct exact
     if (count < 2 || sum->overflowed)
         return MISSING;
     double deviation = 0;
-    if (deviation_is_plain(sum, squares, count, &deviation))
+    if (settle_deviation(short_spread(sum, squares, count), count, &deviation))
         return value_of_real(deviation);
-    /* n Σx² − (Σx)² is where doubles would cancel, so it is worked out exactly. */
     bool negative = false;
     struct decimal terms = magnitude_of(sum, &negative, arena);
     struct decimal spread = times(magnitude_of(squares, &negative, arena), count, 0, arena);
     decimal_add_product(&spread, terms, terms, -1, arena);
     spread = decimal_magnitude(spread, &negative, arena);
-    return value_of_real(negative ? 0
-                                  : decimal_square_root(decimal_divide(
-                                        decimal_divide(spread, count, arena), count - 1, arena)));
+    if (negative)
+        return value_of_real(0);
+    if (!settle_deviation(decimal_estimate(spread), count, &deviation))
+        deviation = decimal_square_root(
+            decimal_divide(decimal_divide(spread, count, arena), count - 1, arena));
+    return value_of_real(deviation);
 }

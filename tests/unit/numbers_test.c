@@ -86,6 +86,41 @@ TEST(means_and_deviations_are_alike_both_ways) {
     arena_release(&arena);
 }
 
+static struct decimal random_magnitude(uint64_t *seed, struct arena *arena) {
+    struct decimal number = {0};
+    for (size_t limbs = 1 + random_below(seed, 6); limbs > 0; limbs--)
+        decimal_add(&number, 1 + random_below(seed, LIMB), (int)random_below(seed, 8) - 4, arena);
+    return decimal_magnitude(number, &(bool){0}, arena);
+}
+
+TEST(a_mean_of_long_terms_is_that_of_long_division) {
+    struct arena arena = {0};
+    for (uint64_t seed = 1, round = 0; round < 20000; round++, arena_reset(&arena)) {
+        struct decimal magnitude = random_magnitude(&seed, &arena);
+        uint64_t count = 1 + random_below(&seed, 1000);
+        assert_true(exact_sum_mean(&(struct exact_sum){.rest = magnitude}, count, &arena).real ==
+                    decimal_to_real(decimal_divide(magnitude, count, &arena)));
+    }
+    arena_release(&arena);
+}
+
+TEST(a_product_is_the_sum_of_those_of_its_limbs) {
+    struct arena arena = {0};
+    for (uint64_t seed = 1, round = 0; round < 3000; round++, arena_reset(&arena)) {
+        struct decimal a = random_magnitude(&seed, &arena);
+        struct decimal b = random_magnitude(&seed, &arena);
+        struct decimal left = {0};
+        int sign = round % 2 ? 1 : -1;
+        decimal_add_product(&left, a, b, sign, &arena);
+        for (int i = 0; i < a.count; i++)
+            for (int j = 0; j < b.count; j++)
+                decimal_add(&left, (__int128)-sign * a.limbs[i] * b.limbs[j],
+                            a.lowest + i + b.lowest + j, &arena);
+        assert_int_equal(decimal_magnitude(left, &(bool){0}, &arena).count, 0);
+    }
+    arena_release(&arena);
+}
+
 TEST(terms_that_cancel_leave_an_exact_sum) {
     struct arena arena = {0};
     for (uint64_t seed = 1, round = 0; round < 300; round++, arena_reset(&arena)) {
@@ -166,6 +201,8 @@ RUN_TESTS(cmocka_unit_test(long_reals_are_written_and_read_as_the_library_does),
           cmocka_unit_test(means_and_deviations_are_alike_both_ways),
           cmocka_unit_test(digits_read_as_a_word_are_those_read_one_by_one),
           cmocka_unit_test(reals_read_back_equal_and_their_keys_order_them),
+          cmocka_unit_test(a_mean_of_long_terms_is_that_of_long_division),
+          cmocka_unit_test(a_product_is_the_sum_of_those_of_its_limbs),
           cmocka_unit_test(terms_that_cancel_leave_an_exact_sum),
           cmocka_unit_test(a_packed_sum_that_no_integers_could_make_is_a_real),
           cmocka_unit_test(dates_agree_with_gmtime),

@@ -146,6 +146,7 @@ struct member {
     struct input *archive;
     enum archive_format format;
     size_t index;
+    size_t count; /* of a zip's members */
 };
 
 static struct reader *open_member(struct input *input, struct file_options options) {
@@ -195,10 +196,16 @@ static const char *copy_to_spool(struct unpacking with, struct reader *reader, s
     return input_move_to_spool(input, with.spool, size, with.arena);
 }
 
+/* To reach a member again means to read the headers before it, and all of a zip's directory. */
+static bool is_quicker_to_copy(struct member member, uint64_t size) {
+    enum { FEW_HEADERS = 64, BYTES_FOR_A_HEADER = 4 << 10, LISTED_FOR_A_HEADER = 4 };
+    size_t headers = member.index + member.count / LISTED_FOR_A_HEADER;
+    return headers >= FEW_HEADERS && size < headers * BYTES_FOR_A_HEADER;
+}
+
 /* Returns NULL, or what keeps the walk from going on. */
 static const char *place_member(struct unpacking with, struct cursor *cursor, struct member member,
                                 struct input *input) {
-    enum { FEW_HEADERS = 64, BYTES_FOR_A_HEADER = 4 << 10 };
     if (member.format == ARCHIVE_TAR && lib.archive_entry_sparse_count(cursor->entry) == 0) {
         uint64_t offset = (uint64_t)lib.archive_filter_bytes(cursor->archive, 0);
         uint64_t room = cursor->bytes->size - size_min(offset, cursor->bytes->size);
@@ -208,7 +215,7 @@ static const char *place_member(struct unpacking with, struct cursor *cursor, st
         input->size = size_min(input->size, room);
         return NULL;
     }
-    if (member.index >= FEW_HEADERS && input->size < member.index * BYTES_FOR_A_HEADER) {
+    if (is_quicker_to_copy(member, input->size)) {
         const char *failure = NULL;
         const char *full = copy_to_spool(with, &cursor->base, input, &failure);
         input->failure = failure;
@@ -259,8 +266,19 @@ static bool has_end_mark(struct cursor *cursor, uint64_t end_of_data) {
     return cursor->bytes->size >= (end_of_data + TAR_BLOCK - 1) / TAR_BLOCK * TAR_BLOCK + TAR_BLOCK;
 }
 
+static size_t count_members(struct member member, const struct budget *budget) {
+    struct cursor *cursor = open_cursor(member.archive, member.format, (struct file_options){0});
+    size_t count = 0;
+    while (!budget_is_withdrawn(budget) && next_header(cursor, NULL))
+        count++;
+    close_cursor(&cursor->base);
+    return count;
+}
+
 static const char *walk_members(struct unpacking with, struct member member, struct pattern pattern,
                                 struct listing *members, size_t *hidden) {
+    if (member.format == ARCHIVE_ZIP)
+        member.count = count_members(member, with.budget);
     struct cursor *cursor = open_cursor(member.archive, member.format, (struct file_options){0});
     const char *failure = NULL;
     uint64_t end_of_data = 0;

@@ -1,4 +1,4 @@
-/* For the stages that give a record fields as `set` would. edit.c has the code. */
+/* For the stages that give a record fields as `set` would. */
 #pragma once
 
 #include "cli/plan/builder.h"

@@ -1,34 +1,10 @@
 /* set and unset. Each changes a record's list of fields and, where the form allows, its text. */
-#include <assert.h>
+#include "cli/stages/edit.h"
 
 #include "cli/formats/logfmt.h"
 #include "cli/lang/paths.h"
-#include "cli/plan/builder.h"
-#include "cli/stages/assigner.h"
 #include "cli/stages/splice.h"
 #include "cli/values/cursor.h"
-
-struct edit {
-    struct path path;
-    const struct expr *value; /* NULL removes */
-    struct expr *target;
-    bool may_be_foreign; /* only a record can tell whether its text has the field */
-
-    size_t showings; /* of the text, before this edit */
-};
-
-struct edit_code {
-    struct code code;
-    struct edit *edits;
-    size_t count;
-    enum text_form form;
-    bool on_demand; /* no `parse` has given the fields */
-    bool only_adds;
-    size_t text_uses;  /* of the shape, before any later stage's */
-    size_t known_uses; /* how many the script had before this stage */
-
-    const void *details;
-};
 
 struct field_list {
     struct field *each; /* has room for one more */
@@ -92,11 +68,13 @@ static bool edit_fields(struct frame *frame, struct field_list *list, struct spl
     return false;
 }
 
+/* Where the object starts that the text ends with, or the text's size. */
+static size_t find_object(struct frame *frame, struct slice text) {
+    return json_scan_object(&frame->json, text) ? 0 : json_scan_trailing_object(&frame->json, text);
+}
+
 static struct slice edit_json_text(struct frame *frame, struct slice text, struct splice splice,
-                                   struct field fresh, bool may_have_prefix) {
-    size_t offset = json_scan_object(&frame->json, text) ? 0
-                    : may_have_prefix ? json_scan_trailing_object(&frame->json, text)
-                                      : text.size;
+                                   struct field fresh, size_t offset) {
     if (offset == text.size)
         return text;
     struct slice object = ascii_trim(slice_after(text, offset));
@@ -104,6 +82,8 @@ static struct slice edit_json_text(struct frame *frame, struct slice text, struc
     bool of_prefix = prefix.size > 0 && splice.path.count == 1 &&
                      splice_names_in_key(splice.path, SLICE("prefix"));
     struct slice edited = spliced_json(frame, object, splice, !of_prefix, &(bool){0});
+    if (object.size == text.size)
+        return edited;
     if (of_prefix)
         buffer_append(&frame->scratch, fresh.text);
     if (!of_prefix || splice.replacement)
@@ -142,12 +122,7 @@ static struct field_list list_fields(struct frame *frame) {
     return list;
 }
 
-static bool is_like_object(const struct record *record) {
-    return slice_starts(ascii_trim(record_text(record)), SLICE("{"));
-}
-
-/* So that the edit serves a purpose even where the text cannot show it. */
-static bool is_read_later(const struct edit_code *code, const struct edit *edit) {
+bool edit_is_read_later(const struct edit_code *code, const struct edit *edit) {
     const struct scope *scope = code->code.scope;
     for (size_t i = 0; edit->value && i < scope->field_use_count; i++) {
         const struct field_use *use = scope->field_uses[i];
@@ -183,23 +158,22 @@ static void unset_in_messages(struct frame *frame, struct field_list list, struc
         if (value.kind != VALUE_TEXT || !may_hold(value_bytes(value), name))
             continue;
         struct slice text = value_bytes(value);
-        struct slice edited =
-            edit_json_text(frame, text, splice, (struct field){.text = empty_slice}, true);
+        struct slice edited = edit_json_text(
+            frame, text, splice, (struct field){.text = empty_slice}, find_object(frame, text));
         if (edited.bytes == text.bytes)
             edited = edit_logfmt_text(frame, text, splice, (struct field){.text = empty_slice});
         *field = (struct field){field->name, edited, SPELLED_TEXT};
     }
 }
 
-static void apply_edit(struct frame *frame, const struct edit_code *code, const struct edit *edit,
-                       struct value value) {
-
+void edit_apply(struct frame *frame, const struct edit_code *code, const struct edit *edit,
+                struct value value) {
     if (value.kind == VALUE_MISSING && edit->value && code->form == FORM_JSON)
         value.kind = VALUE_NULL;
     bool is_shown = code->code.shape->showings > edit->showings;
     /* Plain lines may be given fields, as long as only those are printed. */
-    frame_need_fields(frame,
-                      (!is_shown || is_read_later(code, edit)) && !is_like_object(frame->record));
+    frame_need_fields(frame, (!is_shown || edit_is_read_later(code, edit)) &&
+                                 !is_like_object(frame->record));
     if (!edit->value)
         expr_evaluate(edit->target, frame); /* so that a misspelt field is reported */
     struct field fresh = {.text = frame_text(frame, value), .spelling = value_spelling(value)};
@@ -227,9 +201,14 @@ static void apply_edit(struct frame *frame, const struct edit_code *code, const 
     struct slice text = frame_first_line(frame);
     struct slice more = slice_after(record_text(frame->record), text.size);
     enum fit fit = fields_fit(frame->record);
-    if (code->form == FORM_JSON)
-        text = edit_json_text(frame, text, splice, fresh, !code->on_demand);
-    else if (code->form == FORM_LOGFMT && text.size > 0)
+    /* An old value always goes, since even a warning may quote the text. */
+    bool edits_text = was_there || !edit->value || edit_is_text_used(code);
+    if (code->form == FORM_JSON && edits_text)
+        text = edit_json_text(frame, text, splice, fresh,
+                              !code->on_demand ? find_object(frame, text)
+                              : fit == FIT     ? 0
+                                               : text.size);
+    else if (code->form == FORM_LOGFMT && edits_text && text.size > 0)
         text = edit_logfmt_text(frame, text, splice, fresh);
     if (more.size > 0) {
         buffer_append(&frame->scratch, text);
@@ -245,11 +224,13 @@ static void apply_edit(struct frame *frame, const struct edit_code *code, const 
 static void edit_records(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct edit_code *code = (const struct edit_code *)frame->code;
-    for (size_t i = 0; frame_at(frame, i); i++)
-        for (size_t edit = 0; edit < code->count; edit++)
-            apply_edit(frame, code, &code->edits[edit],
-                       code->edits[edit].value ? expr_evaluate(code->edits[edit].value, frame)
-                                               : MISSING);
+    size_t tried = 0;
+    for (size_t i = 0; frame_at(frame, i); i++) {
+        frame_has_json_slots(frame, &tried);
+        for (const struct edit *edit = code->edits; edit < code->edits + code->count; edit++)
+            edit_apply(frame, code, edit,
+                       edit->value ? expr_evaluate(edit->value, frame) : MISSING);
+    }
 }
 
 static bool may_leak(const struct edit_code *code, const struct record *record) {
@@ -288,8 +269,7 @@ static void unset_records(void *local, struct batch *batch) {
     batch_keep(batch, keep);
 }
 
-/* Keeps `$1` and its kin true to the row. */
-static void edit_row_names(struct builder *builder, struct edit edit) {
+void edit_row_names(struct builder *builder, struct edit edit) {
     struct shape *shape = builder->compiler.shape;
     struct row_names row = {0};
     bool found = false;
@@ -307,8 +287,7 @@ static void edit_row_names(struct builder *builder, struct edit edit) {
     shape->wanted.all = true;
 }
 
-/* Sees to it that the old value of a field is never shown by a text that cannot be rewritten. */
-static void guard_text(struct builder *builder, struct edit *edit) {
+void edit_guard_text(struct builder *builder, struct edit *edit) {
     struct shape *shape = builder->compiler.shape;
     struct slice name = edit->path.steps[0].name;
     struct slice key = path_flat_key(edit->path, path_names(edit->path));
@@ -351,7 +330,7 @@ static void take_edit(struct builder *builder, struct edit_code *code, bool sets
         builder_add_expr(builder, &code->code, edit.target);
     }
     compiler_want_path(&builder->compiler, edit.path);
-    guard_text(builder, &edit);
+    edit_guard_text(builder, &edit);
     if (shape->form == FORM_ROW)
         edit_row_names(builder, edit);
     ARENA_PUSH(builder->arena, code->edits, code->count, edit);
@@ -370,6 +349,7 @@ static void build_edits(struct builder *builder, bool sets) {
     struct edit_code *code = builder_code(builder, sizeof *code);
     code->form = shape->form;
     code->on_demand = !shape->parsed;
+    code->text_uses = shape->text_uses;
     do
         take_edit(builder, code, sets);
     while (parser_accept(&builder->parser, ","));
@@ -391,6 +371,7 @@ const struct stage_row stage_set = {
     .summary = "changes fields, and in JSON, logfmt and rows the text too",
     .example = "set .seconds = .ms / 1000",
     .purpose = TO_RESHAPE,
+    .needs_only_exprs = true,
 };
 
 static void build_unset(struct builder *builder) {
@@ -405,85 +386,3 @@ const struct stage_row stage_unset = {
     .example = "unset .token, .user.email",
     .purpose = TO_RESHAPE,
 };
-
-struct code *assigner_make(struct builder *builder, struct row_names names, bool only_adds) {
-    struct shape *shape = builder->compiler.shape;
-    struct edit_code *code = builder_code(builder, sizeof *code);
-    code->form = shape->form;
-    code->on_demand = !shape->parsed;
-    code->only_adds = only_adds;
-    code->text_uses = shape->text_uses;
-    code->known_uses = builder->compiler.scope->field_use_count;
-    for (size_t i = 0; i < names.count; i++) {
-        struct step *step = ARENA_NEW(builder->arena, struct step);
-        step->name = arena_copy(builder->arena, names.names[i]);
-        struct expr *target = expr_make(builder->script, EXPR_FIELD, builder->name);
-        assert(target);
-        /* It stands in for the value too, as an edit with none removes. */
-        struct edit edit = {{step, 1}, target, target, .showings = shape->showings};
-        builder_know_name(builder, step->name);
-        compiler_want_path(&builder->compiler, edit.path);
-        if (!only_adds)
-            guard_text(builder, &edit);
-        if (shape->form == FORM_ROW)
-            edit_row_names(builder, edit);
-        ARENA_PUSH(builder->arena, code->edits, code->count, edit);
-    }
-    shape->parsed = true;
-    return &code->code;
-}
-
-/* Where no text has to change, the fields only need adding to. */
-static bool leaves_text(const struct edit_code *code, const struct record *record) {
-    bool is_shown = code->count > 0 && code->code.shape->showings > code->edits->showings;
-    if (code->form == FORM_OTHER)
-        return !is_shown || code->only_adds;
-    return code->form == FORM_JSON && ((code->on_demand && !is_like_object(record)) ||
-                                       code->code.shape->text_uses == code->text_uses);
-}
-
-static bool is_passed_over(const struct edit_code *code, const struct record *record, size_t index,
-                           struct value value) {
-    return code->only_adds &&
-           ((value.kind == VALUE_MISSING && code->form != FORM_ROW) ||
-            (record->extra_size > 0 &&
-             fields_find(record, code->edits[index].path.steps->name, &(struct field){0})));
-}
-
-void assigner_apply(struct frame *frame, const struct value *values) {
-    const struct edit_code *code = (const struct edit_code *)frame->code;
-    struct record *record = frame->record;
-    if (!leaves_text(code, record)) {
-        frame_need_fields(frame, !is_like_object(record));
-        for (size_t i = 0; i < code->count; i++)
-            if (!is_passed_over(code, record, i, values[i]))
-                apply_edit(frame, code, &code->edits[i], values[i]);
-        return;
-    }
-    bool is_object = code->form == FORM_JSON && (!code->on_demand || is_like_object(record));
-    if (is_object)
-        frame_need_fields(frame, false);
-    else if (code->form == FORM_JSON && code->count > 0 &&
-             code->code.shape->showings > code->edits->showings &&
-             !is_read_later(code, code->edits))
-        frame_trouble(frame, TROUBLE_NOT_SHOWN, record_text(record));
-    fields_resume(&frame->fields, record, &code->code.shape->wanted, frame->arena);
-    for (size_t i = 0; i < code->count; i++) {
-        struct field field = {code->edits[i].path.steps->name, SLICE("null"), SPELLED_JSON};
-        if (!is_object || values[i].kind != VALUE_MISSING)
-            field =
-                (struct field){field.name, frame_text(frame, values[i]), value_spelling(values[i])};
-        if (!is_passed_over(code, record, i, values[i]))
-            fields_add(&frame->fields, field.name, field.spelling, field.text);
-    }
-    fields_end(&frame->fields, record,
-               record->extra_size > 0 && fields_fit(record) == FIT ? FIT : UNFIT);
-}
-
-void assigner_attach(struct code *code, const void *details) {
-    ((struct edit_code *)code)->details = details;
-}
-
-const void *assigner_details(const struct frame *frame) {
-    return ((const struct edit_code *)frame->code)->details;
-}

@@ -65,6 +65,7 @@ static void build_distinct(struct builder *builder) {
     struct stage_option options[] = {{"within", NULL}, {0}};
     builder_options(builder, options);
     struct code *code = take_keys(builder);
+    builder->compiler.shape->text_uses += code->count == 0;
     builder_options(builder, options);
     if (!options[0].value) {
         builder_describe(builder, lower_distinct, closure_of(code),
@@ -83,6 +84,7 @@ const struct stage_row stage_distinct = {
     .summary = "keeps the first of each; with within=D, forgets it after that long",
     .example = "distinct by $1",
     .purpose = TO_SELECT,
+    .needs_only_exprs = true,
 };
 
 static void lower_debounce(const struct node *node, struct pipeline *pipeline) {
@@ -166,6 +168,7 @@ static void build_sorted(struct builder *builder) {
     }
     if (sort->code.count == 0 && take_order(&builder->parser).descending)
         add_sort_key(builder, sort, whole_line(builder), (struct sort_order){true, true});
+    builder->compiler.shape->text_uses += sort->code.count == 0;
     builder_describe(builder, lower_sorted, closure_of(&sort->code),
                      ACROSS_RECORDS | MERGES_RECORDS | HOLDS_ALL | SORTS);
 }
@@ -177,4 +180,5 @@ const struct stage_row stage_sorted = {
     .summary = "sorts by the bytes of the text, or stably by keys, with numbers by value",
     .example = "sorted by $10 desc | limit 5",
     .purpose = TO_RESHAPE,
+    .needs_only_exprs = true,
 };

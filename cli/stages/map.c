@@ -147,6 +147,7 @@ const struct stage_row stage_flatmap = {
         "makes a record of each element of a list, or repeats the record with each as a field",
     .example = "flatmap matches(/[0-9]+/)",
     .purpose = TO_RESHAPE,
+    .needs_only_exprs = true,
 };
 
 static void note_values(void *local, struct batch *batch) {

@@ -2,7 +2,10 @@
 
 #include "cli/formats/logfmt.h"
 #include "cli/lang/paths.h"
+#include "cli/values/cursor.h"
 #include "cli/values/json_text.h"
+#include "core/base/scan.h"
+#include "core/base/short_key.h"
 
 size_t splice_names_in_key(struct path path, struct slice key) {
     for (size_t names = 1; names <= path_names(path); names++)
@@ -52,7 +55,27 @@ static bool next_item(struct item_walk *walk, struct slice json, struct splice s
     return true;
 }
 
+/* A search for the path's first name takes far less time than a walk. */
+static bool surely_lacks(struct slice json, struct path path) {
+    struct slice name = path.steps[0].name;
+    char opened[SHORT_KEY_SIZE] = "\"";
+    if (json.bytes[0] != '{' || path.steps[0].is_index || name.size >= sizeof opened ||
+        slice_has(json, '\\'))
+        return false;
+    memcpy(opened + 1, name.bytes, name.size);
+    struct slice sought = {opened, name.size + 1};
+    for (size_t at; (at = scan.find_text(json, sought)) < json.size;
+         json = slice_after(json, at + 1))
+        if (ascii_is_one_of(byte_at(json, at + sought.size), "\"."))
+            return false;
+    return true;
+}
+
 bool splice_json(struct buffer *out, struct slice json, struct splice splice) {
+    if (surely_lacks(json, splice.path)) {
+        buffer_append(out, json);
+        return false;
+    }
     bool found = false;
     bool any_kept = false;
     const char *copied = json.bytes;
@@ -89,10 +112,9 @@ static void write_new_member(struct buffer *out, struct splice splice) {
 
 void splice_json_add(struct buffer *out, struct slice json, struct splice splice) {
     struct slice parent = {slice_end(json), 0};
-    const char *items_end = json.bytes + 1;
-    for (struct item_walk walk = start_walk(json, splice.path); next_item(&walk, json, splice);
-         items_end = slice_end(walk.value))
-        parent = walk.steps == 1 ? walk.value : parent;
+    if (!surely_lacks(json, splice.path))
+        for (struct item_walk walk = start_walk(json, splice.path); next_item(&walk, json, splice);)
+            parent = walk.steps == 1 ? walk.value : parent;
     if (parent.size > 0) {
         buffer_append(out, slice_between(json.bytes, parent.bytes));
         splice_json_add(out, parent, splice_after(splice, 1));
@@ -101,6 +123,7 @@ void splice_json_add(struct buffer *out, struct slice json, struct splice splice
         buffer_append(out, json);
     } else {
         bool is_object = json.bytes[0] == '{';
+        const char *items_end = slice_end(ascii_trim(slice_first(json, json.size - 1)));
         buffer_append(out, is_object ? slice_between(json.bytes, items_end) : SLICE("{"));
         buffer_append(out, is_object && items_end > json.bytes + 1 ? SLICE(",") : SLICE(""));
         write_new_member(out, splice);

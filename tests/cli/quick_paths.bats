@@ -233,3 +233,62 @@ END
     like sed 's/CARÉ/CARE/' <(sed 's/CARE/CARÉ/' in | runnel --color always -o pretty 'filter true')
     is "$(grep -c CARE out)" 4
 }
+
+@test "a list of texts is sought, replaced and hidden as one that each record makes anew" {
+    awk 'BEGIN { srand(3); for (i = 0; i < 2000; i++) {
+        for (n = int(rand() * 30); n > 0; n--) printf "%s", rand() < 0.05 ? "\033[1m" : substr("abcdefg ", int(rand() * 8) + 1, 1)
+        print "" } }' >in
+    local count stage
+    for count in 3 64 65 300; do
+        awk -v count="$count" 'BEGIN { srand(count); while (count--) {
+            for (n = 3 + int(rand() * 4); n > 0; n--) printf "%s", substr("abcdefg", int(rand() * 7) + 1, 1)
+            print "" } }' >words
+        echo abc >>words
+        for stage in 'filter line contains X' 'filter not line contains X' 'filter $2 contains X' \
+            'map replace(line, X, "-")' 'redact X'; do
+            try "${stage/X/lines(\"words\")}" in
+            like runnel "${stage/X/if(lineno > 0, lines(\"words\"), 0)}" in
+            [[ -s out && $(<out) != "$(<in)" ]]
+        done
+        try "filter $(sed 's/.*/"&" or/' words | tr '\n' ' ') /g{4}/" in
+        like runnel "filter /$(paste -sd '|' words)|g{4}/" in
+    done
+}
+
+@test "set gives later stages the same fields whether or not they look at the text" {
+    printf '%s\n' '{"k":"a","n":1,"t":{"x":1},"l":[1,2]}' '{ "k" : "a" , "l":[3] }' '{}' '{"k":"\"z\":","t.x":2}' \
+        '{"\u007a":7,"zz":{"z":1}}' plain '{broken' >json
+    printf '%s\n' 'k=a n=1 t=x' 'k="z=1" zz=2' 'z=7' plain >logfmt
+    local first stages fields='map .z, .n, .t, .t.x, .t.y, .i'
+    for first in 'filter true:json' 'parse json:json' 'parse logfmt:logfmt'; do
+        for stages in 'set .z = 5' 'set .z = 5, .n = .z + 1, .t.y = .k' 'set .z = 5 | distinct by .k' \
+            'set .z = 0 - lineno | sorted by .z' 'set .z = 5 | flatmap [1, 2] as i | set .n = .i'; do
+            try -q "${first%:*} | $stages | $fields" "${first#*:}"
+            like runnel -q "${first%:*} | $stages | filter len > 0 | $fields" "${first#*:}"
+        done
+    done
+    given '{"k":1}\n{"k":2}\n' 'set .z = 0 - .k | sorted | distinct | count'
+    gives 2
+    given '{"k":1}\n{"k":1}\n' 'set .z = lineno | distinct | count'
+    gives 2
+}
+
+@test "set finds a name however it is written, and adds one that only seems to be there" {
+    printf '%s\n' '{"k":"z","zz":{"z":1} }' '{"\u007a":7}' '{"z" :7}' '{ }' '{"t.z":1,"t":{}}' >in
+    try 'set .z = 5' in
+    gives '{"k":"z","zz":{"z":1},"z":5 }' '{"\\u007a":5}' '{"z" :5}' '{"z":5 }' '{"t.z":1,"t":{},"z":5}'
+    try 'last 1 | set .t.z = 5' in
+    gives '{"t.z":5,"t":{}}'
+}
+
+@test "a value that set has replaced is not quoted in a warning" {
+    given '{"mail":"ann@example.org"}\n' 'set .mail = "hidden" | timechart'
+    says hidden
+    is "$(grep -c ann@ err)" 0
+}
+
+@test "flatmap with as does not copy a long record for stages that read only fields" {
+    seq 6000 | paste -sd , | sed 's/.*/{"items":[&]}/; p; p' >in
+    try 'flatmap .items as i | set .twice = 2 * .i | distinct by .i | stats sum(.twice)' in
+    gives 36006000
+}

@@ -1,0 +1,88 @@
+#include "cli/stages/assigner.h"
+
+#include <assert.h>
+
+#include "cli/lang/paths.h"
+#include "cli/stages/edit.h"
+
+struct code *assigner_make(struct builder *builder, struct row_names names, bool only_adds) {
+    struct shape *shape = builder->compiler.shape;
+    struct edit_code *code = builder_code(builder, sizeof *code);
+    code->form = shape->form;
+    code->on_demand = !shape->parsed;
+    code->only_adds = only_adds;
+    code->text_uses = shape->text_uses;
+    code->known_uses = builder->compiler.scope->field_use_count;
+    for (size_t i = 0; i < names.count; i++) {
+        struct step *step = ARENA_NEW(builder->arena, struct step);
+        step->name = arena_copy(builder->arena, names.names[i]);
+        struct expr *target = expr_make(builder->script, EXPR_FIELD, builder->name);
+        assert(target);
+        /* It stands in for the value too, as an edit with none removes. */
+        struct edit edit = {{step, 1}, target, target, .showings = shape->showings};
+        builder_know_name(builder, step->name);
+        compiler_want_path(&builder->compiler, edit.path);
+        if (!only_adds)
+            edit_guard_text(builder, &edit);
+        if (shape->form == FORM_ROW)
+            edit_row_names(builder, edit);
+        ARENA_PUSH(builder->arena, code->edits, code->count, edit);
+    }
+    shape->parsed = true;
+    return &code->code;
+}
+
+/* Where no text has to change, the fields only need adding to. */
+static bool leaves_text(const struct edit_code *code, const struct record *record) {
+    bool is_shown = code->count > 0 && code->code.shape->showings > code->edits->showings;
+    if (code->form == FORM_OTHER)
+        return !is_shown || code->only_adds;
+    return code->form == FORM_JSON &&
+           ((code->on_demand && !is_like_object(record)) || !edit_is_text_used(code));
+}
+
+static bool is_passed_over(const struct edit_code *code, const struct record *record, size_t index,
+                           struct value value) {
+    return code->only_adds &&
+           ((value.kind == VALUE_MISSING && code->form != FORM_ROW) ||
+            (record->extra_size > 0 &&
+             fields_find(record, code->edits[index].path.steps->name, &(struct field){0})));
+}
+
+void assigner_apply(struct frame *frame, const struct value *values) {
+    const struct edit_code *code = (const struct edit_code *)frame->code;
+    struct record *record = frame->record;
+    if (!leaves_text(code, record)) {
+        frame_need_fields(frame, !is_like_object(record));
+        for (size_t i = 0; i < code->count; i++)
+            if (!is_passed_over(code, record, i, values[i]))
+                edit_apply(frame, code, &code->edits[i], values[i]);
+        return;
+    }
+    bool is_object = code->form == FORM_JSON && (!code->on_demand || is_like_object(record));
+    if (is_object)
+        frame_need_fields(frame, false);
+    else if (code->form == FORM_JSON && code->count > 0 &&
+             code->code.shape->showings > code->edits->showings &&
+             !edit_is_read_later(code, code->edits))
+        frame_trouble(frame, TROUBLE_NOT_SHOWN, record_text(record));
+    fields_resume(&frame->fields, record, &code->code.shape->wanted, frame->arena);
+    for (size_t i = 0; i < code->count; i++) {
+        struct field field = {code->edits[i].path.steps->name, SLICE("null"), SPELLED_JSON};
+        if (!is_object || values[i].kind != VALUE_MISSING)
+            field =
+                (struct field){field.name, frame_text(frame, values[i]), value_spelling(values[i])};
+        if (!is_passed_over(code, record, i, values[i]))
+            fields_add(&frame->fields, field.name, field.spelling, field.text);
+    }
+    fields_end(&frame->fields, record,
+               record->extra_size > 0 && fields_fit(record) == FIT ? FIT : UNFIT);
+}
+
+void assigner_attach(struct code *code, const void *details) {
+    ((struct edit_code *)code)->details = details;
+}
+
+const void *assigner_details(const struct frame *frame) {
+    return ((const struct edit_code *)frame->code)->details;
+}

@@ -12,7 +12,7 @@ static bool is_alphanumeric(char byte) {
     return ascii_is_letter(byte) || ascii_is_digit(byte);
 }
 
-static size_t run_of(struct slice text, bool (*belongs)(char)) {
+ALWAYS_INLINE size_t run_of(struct slice text, bool (*belongs)(char)) {
     size_t size = 0;
     while (size < text.size && belongs(text.bytes[size]))
         size++;
@@ -39,13 +39,22 @@ static bool is_ipv6_byte(char byte) {
     return is_hex(byte) || byte == ':' || byte == '.';
 }
 
-static size_t address_size(struct slice text, bool (*belongs)(char)) {
+/* An address has three or more, or two colons together. Numbers are thus soon ruled out. */
+static bool has_separators(struct slice run) {
+    int count = 0;
+    for (size_t i = 0; i < run.size; i++)
+        count += !is_hex(run.bytes[i]) + (i > 0 && run.bytes[i] == ':' && run.bytes[i - 1] == ':');
+    return count >= 3;
+}
+
+ALWAYS_INLINE size_t address_size(struct slice text, bool (*belongs)(char)) {
     enum { SHORTEST = 3, LONGEST = 48 };
     struct slice run = slice_first(text, run_of(slice_first(text, LONGEST), belongs));
     run.size -= slice_ends(run, SLICE(".")) ||
                 (slice_ends(run, SLICE(":")) && !slice_ends(run, SLICE("::")));
     struct address address;
-    return run.size >= SHORTEST && if_word_ends(text, run.size) && address_read(run, &address)
+    return run.size >= SHORTEST && if_word_ends(text, run.size) && has_separators(run) &&
+                   address_read(run, &address)
                ? run.size
                : 0;
 }
@@ -91,8 +100,9 @@ void template_write(struct buffer *out, struct slice text) {
         size_t size = may_start ? identifier_size(text, &kind) : 0;
         if (size == 0) {
             size = number_size(text);
-            kind = size > 0 ? SLICE("<num>") : slice_first(text, 1);
-            size += size == 0;
+            kind = size > 0 ? SLICE("<num>")
+                            : slice_first(text, size_max(run_of(text, ascii_is_letter), 1));
+            size = size > 0 ? size : kind.size;
         }
         buffer_append(out, kind);
         previous = text.bytes[size - 1];

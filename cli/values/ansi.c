@@ -1,6 +1,8 @@
 #include "cli/values/ansi.h"
 
 #include "cli/values/cursor.h"
+#include "core/base/buffer.h"
+#include "core/base/scan.h"
 
 /* From after its ESC. One that is cut off ends with its line. */
 ALWAYS_INLINE const char *after_sequence(const char *at, const char *end) {
@@ -22,9 +24,9 @@ struct slice ansi_strip(struct slice text, struct arena *arena) {
     char *bytes = arena_allocate(arena, text.size);
     char *to = bytes;
     for (const char *at = text.bytes, *end = slice_end(text); at < end;) {
-        glance seen = glance_at(at);
-        size_t plain = size_min(glance_until((glance_test)(seen == '\033')), (size_t)(end - at));
-        memcpy(to, &seen, GLANCE);
+        struct slice rest = slice_between(at, end);
+        size_t plain = scan.nth_byte(rest, '\033', 0);
+        copy_padded(to, slice_first(rest, plain));
         to += plain;
         at += plain;
         while (at < end && *at == '\033')

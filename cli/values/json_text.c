@@ -7,7 +7,9 @@
 
 const char *json_end_of_any_string(const char *at, const char *end) {
     while (at && at < end) {
-        at += scan.first_mark(slice_between(at, end));
+        uint32_t near = json_mark_bits(at); /* escapes tend to come close together */
+        at += near ? size_min((unsigned)__builtin_ctz(near), (size_t)(end - at))
+                   : scan.first_mark(slice_between(at, end));
         if (at < end && *at == '"')
             return at;
         at = at < end ? json_pass_escape(at, end) : NULL;

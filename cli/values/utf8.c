@@ -47,6 +47,16 @@ static struct slice take_ascii(struct slice *text) {
     return ascii;
 }
 
+/* Likewise, but it stops at a control character. */
+static struct slice take_printable(struct slice *text) {
+    struct slice rest = *text;
+    while (rest.size > 0 && rest.bytes[0] >= ' ' && rest.bytes[0] <= '~')
+        rest = slice_after(rest, 1);
+    struct slice printable = slice_between(text->bytes, rest.bytes);
+    *text = rest;
+    return printable;
+}
+
 bool utf8_is_valid(struct slice text) {
     int32_t code = 0;
     for (take_ascii(&text); text.size > 0 && code >= 0; take_ascii(&text))
@@ -134,7 +144,8 @@ static bool misleads_terminal(int32_t code) {
 }
 
 void utf8_write_harmless(struct buffer *out, struct slice text) {
-    while (text.size > 0) {
+    for (buffer_append(out, take_printable(&text)); text.size > 0;
+         buffer_append(out, take_printable(&text))) {
         int32_t code = 0;
         struct slice character = take_character(&text, &code);
         if (code == '\t' || code == '\n' || code == '\r')
@@ -155,8 +166,8 @@ static size_t width_after(int32_t previous, int32_t code) {
 }
 
 size_t utf8_width(struct slice text) {
-    size_t width = 0;
-    for (int32_t code = 0, previous = 0; text.size > 0; previous = code) {
+    size_t width = take_printable(&text).size;
+    for (int32_t code = 0, previous = width > 0 ? ' ' : 0; text.size > 0; previous = code) {
         take_character(&text, &code);
         width += width_after(previous, code);
     }

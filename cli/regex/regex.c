@@ -244,7 +244,10 @@ static void start(struct matcher *matcher, const struct regex *regex, struct sli
 }
 
 void matcher_start(struct matcher *matcher, const struct regex *regex, struct slice subject) {
+    enum { SLOW_TO_FAIL = 512 };
     start(matcher, regex, subject, scan.is_ascii(subject));
+    if (subject.size > SLOW_TO_FAIL && !required_come_in_turn(&regex->required, subject))
+        matcher->next = SIZE_MAX;
 }
 
 static int search(const struct matcher *matcher) {
@@ -281,8 +284,7 @@ bool matcher_test(struct matcher *matcher, const struct regex *regex, struct sli
     bool ascii = required->choices.exact || scan.is_ascii(subject);
     if (ascii && required->is_sufficient)
         return required_allows(required, subject, true);
-    if (required->next_best && !regex->anchored &&
-        scan.find(subject, required->next_best) == subject.size)
+    if (!regex->anchored && !required_come_in_turn(required, subject))
         return false;
     start(matcher, regex, subject, ascii);
     /* PCRE2 would try each place in turn, and much more slowly. */

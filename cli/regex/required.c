@@ -186,6 +186,27 @@ static bool has_long_gap(const struct term *term) {
     return false;
 }
 
+/* Takes the rarest strings of each stretch between long gaps. */
+static void find_turns(struct required *required, const struct term *root,
+                       struct expansion expansion, struct arena *arena) {
+    struct term stretch = {TERM_SEQUENCE, root->parts};
+    for (size_t i = 0; root->kind == TERM_SEQUENCE && i <= root->count; i++) {
+        if (i < root->count && !has_long_gap(&root->parts[i])) {
+            stretch.count++;
+            continue;
+        }
+        struct ranking ranking = {0};
+        collect(&expansion, &stretch, &ranking);
+        if (ranking.count > 0 && required->turns < MOST_CHOICES)
+            required->in_turn[required->turns++] = needles_from(ranking.each[0], arena);
+        stretch = (struct term){TERM_SEQUENCE, root->parts + size_min(i + 1, root->count)};
+    }
+    if (required->turns < 2) {
+        required->in_turn[0] = required->choices.each[1];
+        required->turns = required->in_turn[0] != NULL;
+    }
+}
+
 static void find_choices(struct required *required, const struct syntax *syntax,
                          struct expansion expansion, struct arena *arena) {
     struct ranking ranking = {0};
@@ -206,7 +227,8 @@ static void find_choices(struct required *required, const struct syntax *syntax,
         choices->each[choices->count++] = needles_from(ranking.each[i], arena);
 
     required->best = choices->each[0];
-    required->next_best = has_long_gap(&syntax->root) ? choices->each[1] : NULL;
+    if (has_long_gap(&syntax->root))
+        find_turns(required, &syntax->root, expansion, arena);
     if (required->best && !required->best->or_non_ascii) {
         required->narrow = choices->each[0];
         return;
@@ -258,6 +280,16 @@ struct required required_of(struct syntax *syntax, struct arena *arena) {
     find_line_starts(&required.choices, &syntax->root, expansion, arena);
     arena_release(&scratch);
     return required;
+}
+
+bool required_come_in_turn(const struct required *required, struct slice text) {
+    for (size_t i = 0; i < required->turns; i++) {
+        size_t at = scan.find(text, required->in_turn[i]);
+        if (at == text.size)
+            return false;
+        text = slice_after(text, at + 1);
+    }
+    return true;
 }
 
 bool required_allows(const struct required *required, struct slice text, bool is_ascii) {

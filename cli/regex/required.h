@@ -9,8 +9,11 @@
 struct required {
     struct needle_choices choices;
     const struct needles *best, *narrow; /* of those for one text; `narrow` is not `or_non_ascii` */
-    const struct needles *next_best;     /* only where looking costs less than failing to match */
     const struct dictionary *dictionary; /* for words that are too many to be needles */
+
+    /* Only where looking costs less than failing to match. A match has one of each, in order. */
+    const struct needles *in_turn[MOST_CHOICES];
+    size_t turns;
 
     /* These two are about ASCII text. */
     bool is_sufficient;           /* what required_allows, matches */
@@ -20,5 +23,6 @@ struct required {
 /* Changes the tree. What is found goes into `arena`. */
 struct required required_of(struct syntax *syntax, struct arena *arena);
 
-/* False if the padded text cannot match. */
+/* Each is false if the padded text cannot match. */
+bool required_come_in_turn(const struct required *required, struct slice text);
 bool required_allows(const struct required *required, struct slice text, bool is_ascii);

@@ -27,8 +27,8 @@ static void write_pattern(struct buffer *out, uint64_t *seed, int depth) {
             buffer_append(out, slice_of(RANDOM_ONE_OF(seed, atoms)));
         }
         buffer_append(out, slice_of(RANDOM_ONE_OF(seed, quantifiers)));
-        if (pieces > 1 && random_below(seed, 4) == 0)
-            buffer_push(out, '|');
+        if (pieces > 1 && random_below(seed, 3) == 0)
+            buffer_append(out, random_below(seed, 3) ? SLICE("|") : SLICE(".*"));
     }
 }
 
@@ -113,6 +113,25 @@ static const struct regex *compiled(const char *pattern, struct arena *arena) {
     return regex_compile(slice_of(pattern), empty_slice, arena, &(struct regex_error){0});
 }
 
+TEST(parts_out_of_order_are_no_match_however_long_the_text) {
+    struct arena arena = {0};
+    struct buffer text = {0};
+    buffer_append(&text, SLICE("123456 "));
+    for (size_t i = 0; i < 20000; i++)
+        buffer_append(&text, SLICE("id n "));
+    struct matcher matcher = {0};
+    const struct regex *regex = compiled("id.*n.*\\d{6}", &arena);
+    assert_false(matcher_test(&matcher, regex, buffer_slice(&text)));
+    matcher_start(&matcher, regex, buffer_slice(&text));
+    assert_false(matcher_next(&matcher));
+    assert_false(matcher.exhausted);
+    buffer_append(&text, SLICE("654321"));
+    assert_true(matcher_test(&matcher, regex, buffer_slice(&text)));
+    matcher_release(&matcher);
+    buffer_release(&text);
+    arena_release(&arena);
+}
+
 TEST(needles_are_found_where_they_are_sure) {
     /* "=" is for exact, and "~" for or_non_ascii. */
     static const char *const cases[][2] = {{"ERROR|FATAL", "=ERROR,FATAL,;"},
@@ -172,6 +191,7 @@ TEST(a_long_list_of_words_still_rules_text_out) {
     arena_release(&arena);
 }
 
-RUN_TESTS(cmocka_unit_test(random_regexes_agree_with_the_interpreter),
+RUN_TESTS(cmocka_unit_test(parts_out_of_order_are_no_match_however_long_the_text),
+          cmocka_unit_test(random_regexes_agree_with_the_interpreter),
           cmocka_unit_test(needles_are_found_where_they_are_sure),
           cmocka_unit_test(a_long_list_of_words_still_rules_text_out))

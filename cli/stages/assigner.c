@@ -4,6 +4,7 @@
 
 #include "cli/lang/paths.h"
 #include "cli/stages/edit.h"
+#include "cli/values/utf8.h"
 
 struct code *assigner_make(struct builder *builder, struct row_names names, bool only_adds) {
     struct shape *shape = builder->compiler.shape;
@@ -19,17 +20,38 @@ struct code *assigner_make(struct builder *builder, struct row_names names, bool
         struct expr *target = expr_make(builder->script, EXPR_FIELD, builder->name);
         assert(target);
         /* It stands in for the value too, as an edit with none removes. */
-        struct edit edit = {{step, 1}, target, target, .showings = shape->showings};
+        struct edit edit = {{step, 1}, target, target, .showings = shape->showings, i};
         builder_know_name(builder, step->name);
-        compiler_want_path(&builder->compiler, edit.path);
-        if (!only_adds)
+        if (!only_adds) {
+            compiler_want_path(&builder->compiler, edit.path);
             edit_guard_text(builder, &edit);
+        }
         if (shape->form == FORM_ROW)
             edit_row_names(builder, edit);
         ARENA_PUSH(builder->arena, code->edits, code->count, edit);
     }
+    shape->reads_fields |= names.count > 0;
     shape->parsed = true;
     return &code->code;
+}
+
+static bool may_be_read(const struct edit_code *code, struct slice name) {
+    const struct shape *shape = code->code.shape;
+    bool is_read = edit_is_text_used(code) || wanted_has(&shape->wanted, name);
+    for (size_t i = 0; !is_read && shape->has_header && i < shape->wanted.count; i++)
+        is_read = utf8_equal_caseless(ascii_trim(shape->wanted.names[i]), name);
+    return is_read;
+}
+
+void assigner_drop_unread(struct code *assigner, struct shape *shape, struct arena *arena) {
+    struct edit_code *code = (struct edit_code *)assigner;
+    size_t kept = 0;
+    for (size_t i = 0; i < code->count; i++)
+        if (may_be_read(code, code->edits[i].path.steps->name))
+            code->edits[kept++] = code->edits[i];
+    code->count = kept;
+    for (size_t i = 0; i < kept; i++)
+        wanted_add(&shape->wanted, code->edits[i].path.steps->name, arena);
 }
 
 /* Where no text has to change, the fields only need adding to. */
@@ -49,14 +71,39 @@ static bool is_passed_over(const struct edit_code *code, const struct record *re
              fields_find(record, code->edits[index].path.steps->name, &(struct field){0})));
 }
 
+/* Writes all the new members at the end of a text that is just an object. False for another. The
+ * fields that it had stay true, as their part of the text does not move. */
+static bool extends_object(struct frame *frame, const struct value *values) {
+    const struct edit_code *code = (const struct edit_code *)frame->code;
+    struct slice text = record_text(frame->record);
+    frame_need_fields(frame, !is_like_object(frame->record));
+    if (!code->only_adds || code->form != FORM_JSON || fields_fit(frame->record) != FIT ||
+        !slice_starts(text, SLICE("{\"")) || !slice_ends(text, SLICE("}")) ||
+        slice_has(text, '\n') || (!code->on_demand && !json_scan_object(&frame->json, text)))
+        return false;
+    struct slice members = ascii_trim(slice_first(text, text.size - 1));
+    buffer_append(&frame->scratch, members);
+    for (size_t i = 0; i < code->count; i++) {
+        struct value value = values[code->edits[i].given_at];
+        if (is_passed_over(code, frame->record, i, value))
+            continue;
+        buffer_push(&frame->scratch, ',');
+        json_write_string(&frame->scratch, code->edits[i].path.steps->name);
+        buffer_push(&frame->scratch, ':');
+        value_write_json(&frame->scratch, value);
+    }
+    buffer_append(&frame->scratch, slice_after(text, members.size));
+    record_set_text(frame->record, frame_take(frame, 0));
+    return true;
+}
+
 void assigner_apply(struct frame *frame, const struct value *values) {
     const struct edit_code *code = (const struct edit_code *)frame->code;
     struct record *record = frame->record;
-    if (!leaves_text(code, record)) {
-        frame_need_fields(frame, !is_like_object(record));
+    if (!leaves_text(code, record) && !extends_object(frame, values)) {
         for (size_t i = 0; i < code->count; i++)
-            if (!is_passed_over(code, record, i, values[i]))
-                edit_apply(frame, code, &code->edits[i], values[i]);
+            if (!is_passed_over(code, record, i, values[code->edits[i].given_at]))
+                edit_apply(frame, code, &code->edits[i], values[code->edits[i].given_at]);
         return;
     }
     bool is_object = code->form == FORM_JSON && (!code->on_demand || is_like_object(record));
@@ -68,11 +115,11 @@ void assigner_apply(struct frame *frame, const struct value *values) {
         frame_trouble(frame, TROUBLE_NOT_SHOWN, record_text(record));
     fields_resume(&frame->fields, record, &code->code.shape->wanted, frame->arena);
     for (size_t i = 0; i < code->count; i++) {
+        struct value value = values[code->edits[i].given_at];
         struct field field = {code->edits[i].path.steps->name, SLICE("null"), SPELLED_JSON};
-        if (!is_object || values[i].kind != VALUE_MISSING)
-            field =
-                (struct field){field.name, frame_text(frame, values[i]), value_spelling(values[i])};
-        if (!is_passed_over(code, record, i, values[i]))
+        if (!is_object || value.kind != VALUE_MISSING)
+            field = (struct field){field.name, frame_text(frame, value), value_spelling(value)};
+        if (!is_passed_over(code, record, i, value))
             fields_add(&frame->fields, field.name, field.spelling, field.text);
     }
     fields_end(&frame->fields, record,

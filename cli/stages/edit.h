@@ -11,6 +11,7 @@ struct edit {
     bool may_be_foreign; /* only a record can tell whether its text has the field */
 
     size_t showings; /* of the text, before this edit */
+    size_t given_at; /* the place of its value among an assigner's */
 };
 
 struct edit_code {

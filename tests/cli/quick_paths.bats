@@ -292,3 +292,15 @@ END
     try 'flatmap .items as i | set .twice = 2 * .i | distinct by .i | stats sum(.twice)' in
     gives 36006000
 }
+
+@test "lookup adds the same columns whether all are printed or one is read" {
+    printf '%s\n' 'k,a,B,n' '1,x,"y ""z""",5' '2,,w,6' >table.csv
+    printf '%s\n' '{"k":1}' '{"k":1,"n":0 }' '{"k":2}' '{"k":3}' ' {"k":1}' >in
+    try 'lookup "table.csv" on .k' in
+    gives '{"k":1,"a":"x","B":"y \\"z\\"","n":"5"}' '{"k":1,"n":0,"a":"x","B":"y \\"z\\"" }' \
+        '{"k":2,"a":"","B":"w","n":"6"}' '{"k":3}' ' {"k":1,"a":"x","B":"y \\"z\\"","n":"5"}'
+    try 'lookup "table.csv" on .k | map .n' in
+    like runnel 'lookup "table.csv" on .k | filter len > 0 | map .n' in
+    given 'k,z\n2,0\n' 'parse csv | lookup "table.csv" on .k | map .b'
+    gives w
+}

@@ -1,15 +1,19 @@
 #include "cli/formats/columns.h"
 
+#include "cli/values/cursor.h"
 #include "core/base/scan.h"
 
 static bool is_blank(char byte) {
     return byte == ' ' || byte == '\t' || byte == '\n';
 }
 
+ALWAYS_INLINE glance_test is_no_blank(glance seen) {
+    return ~glance_among(seen, " \t\n");
+}
+
 struct slice column_take_word(struct slice *text) {
-    struct slice word = scan.word(*text, 0);
-    *text = word.size > 0 ? slice_between(slice_end(word), slice_end(*text)) : word;
-    return word;
+    take_while(text, is_blank);
+    return take_run(text, is_no_blank);
 }
 
 static struct slice word_from_end(struct slice text, uint64_t number) {

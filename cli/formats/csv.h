@@ -31,7 +31,9 @@ size_t csv_count_cells(struct slice text, char separator, size_t *filled);
 /* Spreadsheets save an empty row as its separators. */
 ALWAYS_INLINE bool csv_is_empty_row(struct slice text, char separator) {
     size_t filled = 1;
-    if (text.size == 0 || text.bytes[0] == separator || ascii_is_one_of(text.bytes[0], " \t\""))
+    struct slice start = slice_after(text, slice_starts(text, SLICE("\"")));
+    if (start.size == 0 || start.bytes[0] == separator || start.bytes[0] == '"' ||
+        ascii_is_space(start.bytes[0]))
         csv_count_cells(text, separator, &filled);
     return filled == 0;
 }

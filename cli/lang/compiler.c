@@ -432,26 +432,33 @@ static struct expr *compile_logic(struct compiler *compiler, struct expr *expr,
     return bind(compiler, expr, evaluate, TYPE_BOOLEAN);
 }
 
-static bool is_text_constant(const struct expr *expr) {
-    return expr->kind == EXPR_CONSTANT && expr->constant.kind == VALUE_TEXT &&
-           expr->constant.size > 0;
+/* The text that an operand of `or` looks for, or that one of `and` rules out; or NULL. */
+static struct expr *text_sought(const struct expr *logic, size_t index) {
+    struct expr *operand = index < logic->count ? logic->operands[index] : NULL;
+    if (operand && logic->kind == EXPR_AND)
+        operand = operand->kind == EXPR_NOT ? operand->operands[0] : NULL;
+    bool is_text =
+        operand && operand->kind == EXPR_CONSTANT && operand->constant.kind == VALUE_TEXT;
+    return is_text && operand->constant.size > 0 ? operand : NULL;
 }
 
-/* Texts in a row are looked for at once, as a list of them is. */
-static struct expr *compile_or(struct compiler *compiler, struct expr *expr) {
+/* Such texts in a row are looked for at once, as a list of them is. */
+static struct expr *gather_texts(struct compiler *compiler, struct expr *logic) {
     size_t kept = 0;
-    for (size_t i = 0; i < expr->count; kept++) {
-        struct expr *first = expr->operands[kept] = expr->operands[i++];
-        if (i == expr->count || !is_text_constant(first) || !is_text_constant(expr->operands[i]))
+    for (size_t i = 0; i < logic->count; kept++) {
+        struct expr *first = logic->operands[kept] = logic->operands[i];
+        if (!text_sought(logic, i) || !text_sought(logic, i + 1)) {
+            i++;
             continue;
+        }
         struct expr *list = expr_make(compiler->script, EXPR_LIST, first->place);
-        expr_add(compiler->script, list, first);
-        while (i < expr->count && is_text_constant(expr->operands[i]))
-            expr_add(compiler->script, list, expr->operands[i++]);
-        expr->operands[kept] = about_line(compiler, EXPR_CONTAINS, list);
+        for (struct expr *text; (text = text_sought(logic, i)); i++)
+            expr_add(compiler->script, list, text);
+        *(logic->kind == EXPR_AND ? first->operands : &logic->operands[kept]) =
+            about_line(compiler, EXPR_CONTAINS, list);
     }
-    expr->count = kept;
-    return compile_logic(compiler, expr, evaluate_or);
+    logic->count = kept;
+    return logic;
 }
 
 struct expr *compile_value(struct compiler *compiler, struct expr *expr) {
@@ -484,9 +491,9 @@ struct expr *compile_value(struct compiler *compiler, struct expr *expr) {
     case EXPR_NOT:
         return compile_logic(compiler, expr, evaluate_not);
     case EXPR_AND:
-        return compile_logic(compiler, expr, evaluate_and);
+        return compile_logic(compiler, gather_texts(compiler, expr), evaluate_and);
     case EXPR_OR:
-        return compile_or(compiler, expr);
+        return compile_logic(compiler, gather_texts(compiler, expr), evaluate_or);
     case EXPR_COMPARE:
         return compile_comparison(compiler, expr);
     case EXPR_MATCH:

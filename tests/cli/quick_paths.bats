@@ -7,7 +7,7 @@ load helpers
 random_csv() {
     awk -v seed="$1" -v sep="$2" -v end="$3" 'BEGIN {
         srand(seed)
-        n = split("|x|12|a longer cell that takes the row past a step of the scan|\"q\"|\"\"|\"a" sep "b\"|\"a\"\"b\"|\"one\ntwo\"|\"\n\n\"|\"one\r\ntwo\"|\"x\n1" sep "2" sep "3\n\"| ", cells, "|")
+        n = split("|x|12|\" \"|a longer cell that takes the row past a step of the scan|\"q\"|\"\"|\"a" sep "b\"|\"a\"\"b\"|\"one\ntwo\"|\"\n\n\"|\"one\r\ntwo\"|\"x\n1" sep "2" sep "3\n\"| ", cells, "|")
         m = split("5\" disk|\"a\"b| \"spaced\"|\"a\" |x" sep "y|\n", flaws, "|")
         printf "a%sb%sc%s", sep, sep, end
         for (row = 0; row < 1500; row++)
@@ -252,6 +252,8 @@ END
         done
         try "filter $(sed 's/.*/"&" or/' words | tr '\n' ' ') /g{4}/" in
         like runnel "filter /$(paste -sd '|' words)|g{4}/" in
+        try "filter $(sed 's/.*/not "&" and/' words | tr '\n' ' ') not /g{4}/" in
+        like runnel "filter not /$(paste -sd '|' words)|g{4}/" in
     done
 }
 

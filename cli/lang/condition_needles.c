@@ -15,7 +15,7 @@ static struct needle_choices needles_of_any(const struct expr *choice, struct ar
         if (one.count == 0 || best->at_line_start || all->count + best->count > NEEDLES_MAX)
             return (struct needle_choices){0};
         exact &= one.exact;
-        all->or_non_ascii |= best->or_non_ascii;
+        all->or_highest = (uint8_t)size_max(all->or_highest, best->or_highest);
         for (size_t n = 0; n < best->count; n++)
             all->each[all->count++] = best->each[n];
     }

@@ -36,7 +36,7 @@ static void describe_search(struct buffer *out, const struct needle_choices *cho
             buffer_printf(out, "%s%s%.*s%s", i > 0 ? " or " : "", quote,
                           SLICE_ARGS(needles->each[i].text), quote);
         }
-        buffer_printf(out, "%s%s", needles->or_non_ascii ? " or what is not ASCII" : "",
+        buffer_printf(out, "%s%s", needles->or_highest ? " or what is not ASCII" : "",
                       c + 1 < choices->count ? "; " : "");
     }
 }

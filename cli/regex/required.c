@@ -117,7 +117,7 @@ static struct needles *needles_from(struct strings strings, struct arena *arena)
     struct needles *needles = ARENA_NEW(arena, struct needles);
     for (; needles->count < strings.count; needles->count++)
         needles->each[needles->count] = needle_from(strings.each[needles->count].trail, arena);
-    needles->or_non_ascii = strings.wide;
+    needles->or_highest = strings.wide;
     needles_prepare(needles);
     return needles;
 }
@@ -229,7 +229,7 @@ static void find_choices(struct required *required, const struct syntax *syntax,
     required->best = choices->each[0];
     if (has_long_gap(&syntax->root))
         find_turns(required, &syntax->root, expansion, arena);
-    if (required->best && !required->best->or_non_ascii) {
+    if (required->best && !required->best->or_highest) {
         required->narrow = choices->each[0];
         return;
     }
@@ -294,6 +294,9 @@ bool required_come_in_turn(const struct required *required, struct slice text) {
 
 bool required_allows(const struct required *required, struct slice text, bool is_ascii) {
     const struct needles *needles = is_ascii ? required->best : required->narrow;
+    if (!is_ascii && required->best != needles && required->best &&
+        required->best->or_highest < ALL_PAST_ASCII && scan.find(text, required->best) == text.size)
+        return false;
     return (!needles || scan.find(text, needles) < text.size) &&
            (!required->dictionary ||
             dictionary_next(required->dictionary, &(struct dictionary_walk){text}));

@@ -8,7 +8,7 @@
 /* Any member may be empty. */
 struct required {
     struct needle_choices choices;
-    const struct needles *best, *narrow; /* of those for one text; `narrow` is not `or_non_ascii` */
+    const struct needles *best, *narrow; /* of those for one text; `narrow` has no `or_highest` */
     const struct dictionary *dictionary; /* for words that are too many to be needles */
 
     /* Only where looking costs less than failing to match. A match has one of each, in order. */

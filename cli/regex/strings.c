@@ -25,7 +25,7 @@ struct strings strings_start(struct expansion *expansion) {
 void strings_add_all(struct expansion *expansion, struct strings *all, struct strings more) {
     for (size_t i = 0; i < more.count; i++)
         add(expansion, all, more.each[i]);
-    all->wide |= more.wide;
+    all->wide = (uint8_t)size_max(all->wide, more.wide);
     all->asserts |= more.asserts;
 }
 
@@ -68,7 +68,8 @@ static struct strings append_byte(struct expansion *expansion, struct strings st
                                   const struct term *byte) {
     if (byte->wide && !expansion->allows_wide)
         return left_open(expansion, strings);
-    struct strings longer = {.wide = strings.wide || byte->wide, .asserts = strings.asserts};
+    struct strings longer = {.wide = (uint8_t)size_max(strings.wide, byte->wide),
+                             .asserts = strings.asserts};
     for (size_t i = 0; i < strings.count; i++) {
         struct string string = strings.each[i];
         string.open |= size_of(string) == LONGEST_STRING;

@@ -20,7 +20,7 @@ struct string {
 struct strings {
     struct string *each;
     size_t count;
-    bool wide;    /* they only hold for ASCII text */
+    uint8_t wide; /* they only hold for text with none of this many highest bytes */
     bool asserts; /* an assertion was passed over */
 };
 

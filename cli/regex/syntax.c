@@ -3,6 +3,7 @@
 
 #include "cli/values/utf8.h"
 #include "core/base/ascii.h"
+#include "core/base/needles.h"
 
 enum { DEEPEST_GROUP = 32 };
 
@@ -46,7 +47,11 @@ static bool folds_past_ascii(const struct reading *reading, const struct byte_se
 static struct term class_since(struct reading *reading, const char *start, bool wide) {
     struct term term = {TERM_BYTE, .spelling = slice_between(start, reading->rest.bytes)};
     reading->unsure |= !reading->members(term.spelling, reading->modes, &term.set);
-    term.wide = wide || folds_past_ascii(reading, &term.set);
+    term.wide = wide || folds_past_ascii(reading, &term.set) ? ALL_PAST_ASCII : 0;
+    /* No digit comes before Arabic's, so Latin, Greek and Cyrillic letters cannot be one. */
+    enum { START_OF_ARABIC_DIGITS = 0xd9 };
+    if (slice_equal(term.spelling, SLICE("\\d")))
+        term.wide = 256 - START_OF_ARABIC_DIGITS;
     return term;
 }
 
@@ -54,7 +59,7 @@ static struct term literal_byte(const struct reading *reading, char byte, struct
     struct term term = {TERM_BYTE, .spelling = spelling, .is_literal = true, .literal = byte};
     byte_set_add(&term.set, (uint8_t)(reading->modes.caseless ? ascii_lower(byte) : byte));
     byte_set_add(&term.set, (uint8_t)(reading->modes.caseless ? ascii_upper(byte) : byte));
-    term.wide = folds_past_ascii(reading, &term.set);
+    term.wide = folds_past_ascii(reading, &term.set) ? ALL_PAST_ASCII : 0;
     return term;
 }
 

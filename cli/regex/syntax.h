@@ -24,7 +24,7 @@ struct term {
 
     /* Of a byte. */
     struct byte_set set;
-    bool wide;       /* it may match characters past ASCII too, which the set leaves out */
+    uint8_t wide;    /* how many of the highest bytes may start a character that it matches too */
     bool is_literal; /* it is the byte in `literal`, and perhaps its other case */
     char literal;
 };

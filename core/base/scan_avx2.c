@@ -24,6 +24,11 @@ TARGET static inline uint64_t equal_mask(const char *bytes, char byte) {
 
 /* Adding with saturation sets the top bit of each byte that reaches the limit. */
 TARGET static inline uint64_t below_mask(const char *bytes, unsigned limit) {
+    if (limit >= 0x80) {
+        __m256i drop = _mm256_set1_epi8((char)(limit - 0x80));
+        return ~(top_bits(_mm256_subs_epu8(load(bytes), drop)) |
+                 top_bits(_mm256_subs_epu8(load(bytes + 32), drop)) << 32);
+    }
     __m256i lift = _mm256_set1_epi8((char)(0x80 - limit));
     return ~(top_bits(_mm256_adds_epu8(load(bytes), lift)) |
              top_bits(_mm256_adds_epu8(load(bytes + 32), lift)) << 32);

@@ -36,7 +36,8 @@ INLINE uint64_t candidate_mask(const char *step, const struct needles *needles,
     uint64_t candidates = probing.compared ? compared_mask(from, needles->probes, probing.count)
                                            : bucket_mask(from, needles->probes, probing.count);
     candidates |= probing.or_escape ? equal_mask(step, '\033') : 0;
-    return needles->or_non_ascii ? candidates | ~below_mask(step, 0x80) : candidates;
+    return needles->or_highest ? candidates | ~below_mask(step, 256U - needles->or_highest)
+                               : candidates;
 }
 
 /* The first escape within a needle comes after an unbroken start of that. */
@@ -48,7 +49,7 @@ INLINE bool may_split_needle(struct slice text, size_t at, const struct needles 
 }
 
 INLINE bool is_needle(struct slice text, size_t at, const struct needles *needles) {
-    if ((needles->or_non_ascii && (uint8_t)text.bytes[at] >= 0x80) ||
+    if ((uint8_t)text.bytes[at] + needles->or_highest > UINT8_MAX ||
         (needles->or_escape && text.bytes[at] == '\033' && may_split_needle(text, at, needles)))
         return true;
     at -= needles->at_line_start;

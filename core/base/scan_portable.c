@@ -25,7 +25,7 @@ static inline uint64_t equal_mask(const char *bytes, char byte) {
 }
 
 static inline uint64_t below_mask(const char *bytes, unsigned limit) {
-    return compare(bytes, 0, limit);
+    return limit > 0x80 ? ~compare(bytes, UINT8_MAX, 256 - limit) : compare(bytes, 0, limit);
 }
 
 static inline uint64_t compared_mask(const char *bytes, const struct probe *probes, size_t count) {

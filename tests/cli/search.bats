@@ -96,3 +96,11 @@ changed_meanwhile() {
     rewrite() { tr '[:lower:]' '[:upper:]' <in | sed s/HIT/hit/ | tr 0-9 1-90 >new && cat new 1<>in; }
     changed_meanwhile rewrite
 }
+
+@test "a digit of any script is a digit among letters past ASCII" {
+    printf '%s\n' 'é 12 ms' 'é ٠١ ms' 'ошибка १2 ms' 'ошибка ms' 'é ؟2 ms' 'é １２ ms' >in
+    try 'filter /\d\d ms/' in
+    like sed '4,5d' in
+    try 'map line | filter /\d\d ms/' in
+    like sed '4,5d' in
+}

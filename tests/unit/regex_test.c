@@ -133,7 +133,7 @@ TEST(parts_out_of_order_are_no_match_however_long_the_text) {
 }
 
 TEST(needles_are_found_where_they_are_sure) {
-    /* "=" is for exact, and "~" for or_non_ascii. */
+    /* "=" is for exact, and "~" for or_highest. */
     static const char *const cases[][2] = {{"ERROR|FATAL", "=ERROR,FATAL,;"},
                                            {"time(out|d)", "=timeout,timed,;"},
                                            {"colou?r", "=color,colour,;"},
@@ -157,7 +157,7 @@ TEST(needles_are_found_where_they_are_sure) {
         for (size_t c = 0; c < choices.count; c++) {
             for (size_t n = 0; n < choices.each[c]->count; n++)
                 buffer_printf(&found, "%.*s,", SLICE_ARGS(choices.each[c]->each[n].text));
-            buffer_append(&found, slice_of(choices.each[c]->or_non_ascii ? "~;" : ";"));
+            buffer_append(&found, slice_of(choices.each[c]->or_highest ? "~;" : ";"));
         }
         assert_slice(buffer_slice(&found), cases[i][1]);
     }

@@ -40,7 +40,9 @@ static struct needle random_needle(uint64_t *seed, struct arena *arena) {
 }
 
 static struct needles random_needles(uint64_t *seed, struct arena *arena) {
-    struct needles needles = {.or_non_ascii = random_below(seed, 4) == 0};
+    static const uint8_t highest[] = {1, ALL_PAST_ASCII - 1, ALL_PAST_ASCII};
+    struct needles needles = {.or_highest =
+                                  random_below(seed, 4) ? 0 : RANDOM_ONE_OF(seed, highest)};
     for (size_t count = 1 + random_below(seed, random_below(seed, 3) ? 3 : NEEDLES_MAX);
          needles.count < count;)
         needles.each[needles.count++] = random_needle(seed, arena);
@@ -50,7 +52,7 @@ static struct needles random_needles(uint64_t *seed, struct arena *arena) {
 
 static size_t model_find(struct slice text, const struct needles *needles) {
     for (size_t at = 0; at < text.size; at++) {
-        bool found = needles->or_non_ascii && (uint8_t)text.bytes[at] > 127;
+        bool found = (uint8_t)text.bytes[at] >= 256 - needles->or_highest;
         for (size_t i = 0; i < needles->count; i++)
             found |= needle_starts(&needles->each[i], slice_after(text, at));
         if (found)
@@ -97,6 +99,18 @@ static void check_lines(const struct scan_kernels *kernels, struct slice text,
 
 TEST(lines_and_needles_are_found) {
     for_random_texts(check_lines);
+}
+
+TEST(the_highest_bytes_count_as_needles) {
+    char bytes[256 + PADDING] = {0};
+    for (size_t i = 0; i < 256; i++)
+        bytes[i] = (char)i;
+    struct needles needles = {{needle_of(SLICE("none"))}, 1};
+    needles_prepare(&needles);
+    for (size_t variant = 0; scan_variant(variant); variant++)
+        for (needles.or_highest = 0; needles.or_highest <= ALL_PAST_ASCII; needles.or_highest++)
+            assert_int_equal(scan_variant(variant)->find((struct slice){bytes, 256}, &needles),
+                             256 - needles.or_highest);
 }
 
 static void check_words(const struct scan_kernels *kernels, struct slice text,
@@ -294,7 +308,8 @@ TEST(a_glance_sees_what_a_loop_does) {
     arena_release(&arena);
 }
 
-RUN_TESTS(cmocka_unit_test(a_glance_sees_what_a_loop_does),
+RUN_TESTS(cmocka_unit_test(the_highest_bytes_count_as_needles),
+          cmocka_unit_test(a_glance_sees_what_a_loop_does),
           cmocka_unit_test(a_cr_is_lone_unless_the_text_has_an_lf_next),
           cmocka_unit_test(bytes_are_counted), cmocka_unit_test(texts_are_found),
           cmocka_unit_test(every_byte_has_its_class),

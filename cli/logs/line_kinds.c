@@ -120,6 +120,24 @@ ALWAYS_INLINE glance_test all_but_spaces(glance seen) {
     return (glance_test)(seen != ' ');
 }
 
+/* As mail and date(1) write it, or as syslog would but for the decimals. A tab may be a job's. */
+static bool starts_with_named_date(struct slice line) {
+    return (starts_in_form(line, "???, 9") || starts_in_form(line, "??? ??? ?9 99:") ||
+            starts_in_form(line, "??? ?9 99:99:99.9")) &&
+           ascii_is_upper(line.bytes[0]) && !slice_has(line, '\t');
+}
+
+/* Seconds or milliseconds since 1970, and then a level, perhaps in brackets. */
+static bool starts_with_epoch_and_level(struct slice line) {
+    size_t digits = glance_leading_digits(line.bytes);
+    struct slice rest = slice_after(line, digits);
+    if ((digits != 10 && digits != 13) || line.bytes[0] != '1' || !take_char(&rest, ' '))
+        return false;
+    take_char(&rest, '[');
+    return level_word_is_plain(take_while(&rest, ascii_is_upper)) && take_one_of(&rest, " ]") &&
+           !slice_has(line, '\t');
+}
+
 /* Lines that plainly have a time, and need not be read any further. */
 static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     if (may_have_stamp(line))
@@ -128,9 +146,11 @@ static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     struct slice client = take_run(&rest, all_but_spaces);
     if (starts_in_form(rest, " - - [99/"))
         return !slice_has(client, '"');
-    if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "["))
-        return starts_with_date_and_clock(recogniser, line) && !slice_has(line, '\033') &&
-               !slice_has(line, '\r') && !may_be_second(line);
+    if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "[") ||
+        starts_with_named_date(line))
+        return (starts_with_epoch_and_level(line) ||
+                starts_with_date_and_clock(recogniser, line)) &&
+               !slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line);
     if (!slice_take(&line, SLICE("time=")) && !slice_take(&line, SLICE("ts=")))
         return false;
     take_char(&line, '"');

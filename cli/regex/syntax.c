@@ -63,17 +63,40 @@ static struct term literal_byte(const struct reading *reading, char byte, struct
     return term;
 }
 
+/* Most Latin and Cyrillic letters have two cases of two bytes each. Any other form has three. */
+static bool add_both_cases(struct reading *reading, int32_t code, struct slice character,
+                           struct term *bytes) {
+    enum { START_OF_OTHER_FORMS = 0xe1 };
+    if ((code < 0xc0 || code > 0x17e) && (code < 0x400 || code > 0x52f))
+        return false;
+    struct buffer cases = {0};
+    utf8_write_lower(&cases, character);
+    utf8_write_upper(&cases, character);
+    bool are_two_pairs = cases.size == 4;
+    for (size_t i = 0; are_two_pairs && i < 2; i++) {
+        struct term byte = {TERM_BYTE, .spelling = {character.bytes + i, 1},
+                            .wide = 256 - START_OF_OTHER_FORMS};
+        byte_set_add(&byte.set, (uint8_t)cases.bytes[i]);
+        byte_set_add(&byte.set, (uint8_t)cases.bytes[2 + i]);
+        add_part(reading, bytes, byte);
+    }
+    buffer_release(&cases);
+    return are_two_pairs;
+}
+
 static struct term read_character(struct reading *reading) {
     int32_t code = 0;
     struct slice character = take(reading, utf8_decode(reading->rest, &code));
     if (code >= 0 && code < 0x80)
         return literal_byte(reading, character.bytes[0], character);
+    struct term bytes = {TERM_SEQUENCE};
     /* Where the text is matched by byte, a quantifier only has the last of these. */
     if (reading->modes.caseless || next_is(reading, "*+?{")) {
         reading->syntax.is_faithful = false;
-        return class_since(reading, character.bytes, true);
+        return !next_is(reading, "*+?{") && add_both_cases(reading, code, character, &bytes)
+                   ? bytes
+                   : class_since(reading, character.bytes, true);
     }
-    struct term bytes = {TERM_SEQUENCE};
     for (const char *at = character.bytes; at < slice_end(character); at++)
         add_part(reading, &bytes, literal_byte(reading, *at, (struct slice){at, 1}));
     return bytes;

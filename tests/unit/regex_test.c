@@ -132,6 +132,31 @@ TEST(parts_out_of_order_are_no_match_however_long_the_text) {
     arena_release(&arena);
 }
 
+TEST(no_case_of_a_letter_is_ruled_out) {
+    struct arena arena = {0};
+    struct buffer all = {0};
+    for (int32_t code = 'A'; code < 0xd800; code++)
+        utf8_write(&all, code);
+    struct buffer letter = {0};
+    struct matcher every = {0};
+    struct matcher one = {0};
+    for (int32_t code = 0xa0; code < 0x560; code++, letter.size = 0, arena_reset(&arena)) {
+        buffer_append(&letter, SLICE("(?i)"));
+        utf8_write(&letter, code);
+        const struct regex *regex = compiled(buffer_string(&letter), &arena);
+        size_t cases = 0;
+        matcher_start(&every, regex, buffer_slice(&all));
+        for (struct slice found; matcher_next(&every) && matcher_group(&every, 0, &found); cases++)
+            assert_true(matcher_test(&one, regex, found));
+        assert_true(cases > 0);
+    }
+    matcher_release(&every);
+    matcher_release(&one);
+    buffer_release(&letter);
+    buffer_release(&all);
+    arena_release(&arena);
+}
+
 TEST(needles_are_found_where_they_are_sure) {
     /* "=" is for exact, and "~" for or_highest. */
     static const char *const cases[][2] = {{"ERROR|FATAL", "=ERROR,FATAL,;"},
@@ -191,7 +216,8 @@ TEST(a_long_list_of_words_still_rules_text_out) {
     arena_release(&arena);
 }
 
-RUN_TESTS(cmocka_unit_test(parts_out_of_order_are_no_match_however_long_the_text),
+RUN_TESTS(cmocka_unit_test(no_case_of_a_letter_is_ruled_out),
+          cmocka_unit_test(parts_out_of_order_are_no_match_however_long_the_text),
           cmocka_unit_test(random_regexes_agree_with_the_interpreter),
           cmocka_unit_test(needles_are_found_where_they_are_sure),
           cmocka_unit_test(a_long_list_of_words_still_rules_text_out))

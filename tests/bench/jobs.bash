@@ -257,6 +257,20 @@ group_sideways() {
     done
     SAME=true job 'describe on JSON' app.jsonl describe "$(duck "SUMMARIZE SELECT * FROM read_json('app.jsonl')")"
     OPTIONS=--by-time job '--by-time on 16 gzip files, against no merge' packed count 'runnel count packed'
+    need words.txt
+    job 'a list of a thousand texts' access.log 'filter lines("words.txt")' 'rg -F -f words.txt access.log'
+    job 'CSV with every cell in quotes' quoted.csv 'parse csv | stats sum(.bytes) by .status' \
+        "$(duck "SELECT status, sum(bytes) FROM read_csv('quoted.csv') GROUP BY 1 ORDER BY 1")"
+    need wide.csv
+    job 'lookup in forty columns' app.jsonl 'lookup "wide.csv" on .ms | stats sum(.c1)' \
+        "$(duck "SELECT sum(c1) FROM read_ndjson('app.jsonl', columns={ms:'BIGINT'}) JOIN 'wide.csv' USING (ms)")"
+    ROUNDS=3 job 'set a field' app.jsonl 'set .slow = .ms > 1000' "jq -c '.slow = (.ms > 1000)' app.jsonl"
+    job 'count_distinct of a million ids' app.jsonl 'stats count_distinct(.trace)' \
+        "$(duck "SELECT count(DISTINCT trace) FROM read_ndjson('app.jsonl', columns={trace:'VARCHAR'})")"
+    job 'p99 of a million decimals' decimals.jsonl 'stats p99(.ms)' \
+        "$(duck "SELECT quantile_disc(ms, 0.99) FROM read_ndjson('decimals.jsonl', columns={ms:'DOUBLE'})")"
+    job 'median of 8 million different numbers' numbers.txt 'stats median($2)' \
+        "$(duck "SELECT quantile_disc(n, 0.5) FROM read_csv('numbers.txt', delim=' ', header=false, columns={k:'VARCHAR', n:'BIGINT'})")"
 }
 
 group_everyday() {

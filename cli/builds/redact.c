@@ -124,7 +124,8 @@ static void hide(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct redact_code *code = (const struct redact_code *)frame->code;
     const bool *is_in_key = batch->handover;
-    struct hider usual = {frame, code->constants, .regexes = code->regexes, code->regex_count};
+    struct hider usual = {frame, code->constants, .regexes = code->regexes,
+                          .regex_count = code->regex_count};
     for (size_t i = 0; frame_at(frame, i); i++) {
         struct texts texts = {0};
         for (size_t n = 0; n < code->code.count; n++)

@@ -7,5 +7,6 @@
  * separator means runs of blanks, as in awk. False if there is no such column. */
 bool column_find(struct slice text, struct slice separator, int64_t number, struct slice *column);
 
-/* Removes the next run of non-blanks from `text`, and returns it; empty if there is none. */
+/* Removes the next run of non-blanks from the padded text, and returns it; empty if there is none.
+ */
 struct slice column_take_word(struct slice *text);

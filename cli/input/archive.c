@@ -200,7 +200,7 @@ static const char *copy_to_spool(struct unpacking with, struct reader *reader, s
 static bool is_quicker_to_copy(struct member member, uint64_t size) {
     enum { FEW_HEADERS = 64, BYTES_FOR_A_HEADER = 4 << 10, LISTED_FOR_A_HEADER = 4 };
     size_t headers = member.index + member.count / LISTED_FOR_A_HEADER;
-    return headers >= FEW_HEADERS && size < headers * BYTES_FOR_A_HEADER;
+    return member.index >= FEW_HEADERS && size < headers * BYTES_FOR_A_HEADER;
 }
 
 /* Returns NULL, or what keeps the walk from going on. */

@@ -24,8 +24,7 @@ bool compare_values(struct frame *frame, const struct expr *expr, struct value l
                     struct value right);
 bool compare_with_number(struct frame *frame, const struct expr *expr, struct value left);
 
-/* The texts of a constant list that are not empty. NULL if it has none, or holds more than texts.
- */
+/* A constant list's texts, but for empty ones. NULL if it has none, or holds more than texts. */
 const struct literals *value_literals(struct value list, struct arena *arena);
 
 /* Indexes a constant list for evaluate_in_set. NULL if it holds more than texts and numbers. */

@@ -244,6 +244,8 @@ static void start(struct matcher *matcher, const struct regex *regex, struct sli
 }
 
 void matcher_start(struct matcher *matcher, const struct regex *regex, struct slice subject) {
+    /* Text that is searched for its matches mostly has one, so only a long one is looked at first.
+     */
     enum { SLOW_TO_FAIL = 512 };
     start(matcher, regex, subject, scan.is_ascii(subject));
     if (subject.size > SLOW_TO_FAIL && !required_come_in_turn(&regex->required, subject))

@@ -201,6 +201,7 @@ static void find_turns(struct required *required, const struct term *root,
             required->in_turn[required->turns++] = needles_from(ranking.each[0], arena);
         stretch = (struct term){TERM_SEQUENCE, root->parts + size_min(i + 1, root->count)};
     }
+    /* With no order to check, the second rarest strings still rule some text out. */
     if (required->turns < 2) {
         required->in_turn[0] = required->choices.each[1];
         required->turns = required->in_turn[0] != NULL;

@@ -20,7 +20,7 @@ struct code *assigner_make(struct builder *builder, struct row_names names, bool
         struct expr *target = expr_make(builder->script, EXPR_FIELD, builder->name);
         assert(target);
         /* It stands in for the value too, as an edit with none removes. */
-        struct edit edit = {{step, 1}, target, target, .showings = shape->showings, i};
+        struct edit edit = {{step, 1}, target, target, .showings = shape->showings, .given_at = i};
         builder_know_name(builder, step->name);
         if (!only_adds) {
             compiler_want_path(&builder->compiler, edit.path);
@@ -35,6 +35,7 @@ struct code *assigner_make(struct builder *builder, struct row_names names, bool
     return &code->code;
 }
 
+/* Under a header, fields_find_loosely finds it in any letter case. */
 static bool may_be_read(const struct edit_code *code, struct slice name) {
     const struct shape *shape = code->code.shape;
     bool is_read = edit_is_text_used(code) || wanted_has(&shape->wanted, name);
@@ -43,7 +44,7 @@ static bool may_be_read(const struct edit_code *code, struct slice name) {
     return is_read;
 }
 
-void assigner_drop_unread(struct code *assigner, struct shape *shape, struct arena *arena) {
+void assigner_settle(struct code *assigner, struct shape *shape, struct arena *arena) {
     struct edit_code *code = (struct edit_code *)assigner;
     size_t kept = 0;
     for (size_t i = 0; i < code->count; i++)
@@ -73,10 +74,9 @@ static bool is_passed_over(const struct edit_code *code, const struct record *re
 
 /* Writes all the new members at the end of a text that is just an object. False for another. The
  * fields that it had stay true, as their part of the text does not move. */
-static bool extends_object(struct frame *frame, const struct value *values) {
+static bool try_append_members(struct frame *frame, const struct value *values) {
     const struct edit_code *code = (const struct edit_code *)frame->code;
     struct slice text = record_text(frame->record);
-    frame_need_fields(frame, !is_like_object(frame->record));
     if (!code->only_adds || code->form != FORM_JSON || fields_fit(frame->record) != FIT ||
         !slice_starts(text, SLICE("{\"")) || !slice_ends(text, SLICE("}")) ||
         slice_has(text, '\n') || (!code->on_demand && !json_scan_object(&frame->json, text)))
@@ -100,7 +100,10 @@ static bool extends_object(struct frame *frame, const struct value *values) {
 void assigner_apply(struct frame *frame, const struct value *values) {
     const struct edit_code *code = (const struct edit_code *)frame->code;
     struct record *record = frame->record;
-    if (!leaves_text(code, record) && !extends_object(frame, values)) {
+    bool edits_text = !leaves_text(code, record);
+    if (edits_text)
+        frame_need_fields(frame, !is_like_object(record));
+    if (edits_text && !try_append_members(frame, values)) {
         for (size_t i = 0; i < code->count; i++)
             if (!is_passed_over(code, record, i, values[code->edits[i].given_at]))
                 edit_apply(frame, code, &code->edits[i], values[code->edits[i].given_at]);

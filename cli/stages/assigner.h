@@ -7,8 +7,9 @@
  * `only_adds`, a field that the record has stays, and a missing value is passed over. */
 struct code *assigner_make(struct builder *builder, struct row_names names, bool only_adds);
 
-/* Must be called for one that only adds, once all the stages are built. `shape` is its own. */
-void assigner_drop_unread(struct code *assigner, struct shape *shape, struct arena *arena);
+/* One that only adds needs this once all the stages are built. It drops the names that none of
+ * them can read, and makes its shape want the rest. */
+void assigner_settle(struct code *assigner, struct shape *shape, struct arena *arena);
 
 /* Gives the record in hand a value for each name. The frame's code is from assigner_make. */
 void assigner_apply(struct frame *frame, const struct value *values);

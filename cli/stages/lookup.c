@@ -30,7 +30,7 @@ static void look_up_records(void *local, struct batch *batch) {
 }
 
 static void lower_lookup(const struct node *node, struct pipeline *pipeline) {
-    assigner_drop_unread(node->closure.code, node->shape, pipeline->arena);
+    assigner_settle(node->closure.code, node->shape, pipeline->arena);
     map_stage(pipeline, (struct mapper){node->closure, look_up_records});
 }
 

@@ -1,21 +1,24 @@
 #include "cli/values/ansi.h"
 
 #include "cli/values/cursor.h"
-#include "core/base/buffer.h"
-#include "core/base/scan.h"
 
-/* From after its ESC. One that is cut off ends with its line. */
-ALWAYS_INLINE const char *after_sequence(const char *at, const char *end) {
-    bool is_control = at < end && *at == '[';
-    if (is_control || at == end || !ascii_is_one_of(*at, "]PX^_")) {
-        char highest = is_control ? '?' : '/';
-        for (at += is_control; at < end && *at >= ' ' && *at <= highest;)
-            at++;
-        return at + (at < end && *at != '\n');
+static struct slice after_bytes_in(struct slice text, char lowest, char highest) {
+    while (text.size > 0 && text.bytes[0] >= lowest && text.bytes[0] <= highest)
+        text = slice_after(text, 1);
+    return text;
+}
+
+/* One that is cut off ends with its line. */
+static struct slice after_sequence(struct slice text) {
+    bool is_string = ascii_is_one_of(byte_at(text, 0), "]PX^_");
+    if (!is_string) {
+        char highest = take_char(&text, '[') ? '?' : '/';
+        text = after_bytes_in(text, ' ', highest);
+        return slice_after(text, byte_at(text, 0) != '\n');
     }
-    while (at < end && !ascii_is_one_of(*at, "\a\033\n"))
-        at++;
-    return at + (at < end && *at == '\a');
+    while (text.size > 0 && !take_char(&text, '\a') && !ascii_is_one_of(text.bytes[0], "\033\n"))
+        text = slice_after(text, 1);
+    return text;
 }
 
 struct slice ansi_strip(struct slice text, struct arena *arena) {
@@ -23,16 +26,11 @@ struct slice ansi_strip(struct slice text, struct arena *arena) {
         return text;
     char *bytes = arena_allocate(arena, text.size);
     char *to = bytes;
-    for (const char *at = text.bytes, *end = slice_end(text); at < end;) {
-        struct slice rest = slice_between(at, end);
-        size_t plain = scan.nth_byte(rest, '\033', 0);
-        copy_padded(to, slice_first(rest, plain));
-        to += plain;
-        at += plain;
-        while (at < end && *at == '\033')
-            at = after_sequence(at + 1, end);
+    for (const char *escape; (escape = memchr(text.bytes, '\033', text.size));) {
+        to = mempcpy(to, text.bytes, (size_t)(escape - text.bytes));
+        text = after_sequence(slice_between(escape + 1, slice_end(text)));
     }
-    return slice_between(bytes, to);
+    return slice_between(bytes, mempcpy(to, text.bytes, text.size));
 }
 
 struct slice ansi_last_draft(struct slice line) {

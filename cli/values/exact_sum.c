@@ -178,8 +178,7 @@ void exact_sum_unpack(struct exact_sum *sum, struct unpacker *packed, struct are
     }
 }
 
-/* For what a few roundings have left of a result: false if they leave doubt of its nearest double.
- */
+/* False if a few roundings have left doubt of the result's nearest double. */
 static bool settle(long double estimate, double *result) {
     const long double error = 8 * LDBL_EPSILON;
     *result = (double)estimate;

@@ -1,5 +1,5 @@
-/* A fixed set of texts to look for, in a time that does not grow with their number. Once made, it
- * is safe from any thread. What it searches must be padded. */
+/* A fixed set of texts to look for, all in one pass. Once made, it is safe from any thread. What it
+ * searches must be padded. */
 #pragma once
 
 #include "core/base/dictionary.h"

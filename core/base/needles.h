@@ -33,9 +33,8 @@ enum { ALL_PAST_ASCII = 128 };
 struct needles {
     struct needle each[NEEDLES_MAX];
     size_t count;
-    uint8_t
-        or_highest; /* this many of the highest bytes count as needles too, up to ALL_PAST_ASCII */
-    bool or_escape; /* so does an ESC that may stand within one; see needles_allow_colours */
+    uint8_t or_highest; /* so many of the highest bytes are needles too; to ALL_PAST_ASCII */
+    bool or_escape;     /* so does an ESC that may stand within one; see needles_allow_colours */
     struct byte_set first_bytes, all_bytes; /* of the needles, with or_escape */
 
     /* Each needle starts with the end of the line before, and has more after it. Such needles only

@@ -55,6 +55,9 @@ make_logs() {
     zip -qr b.zip d
     try b.zip
     like seq 300
+    zip -q ordered.zip d/*
+    try --temp-dir missing ordered.zip/d/001
+    gives 2
 }
 
 @test "members merge by time, are followed, and give a state" {

@@ -306,3 +306,14 @@ END
     given 'k,z\n2,0\n' 'parse csv | lookup "table.csv" on .k | map .b'
     gives w
 }
+
+@test "a row of quoted blanks is empty, and one that only starts so is not" {
+    given 'x,y\n"1","2"\n""," "\n\f,\n" ","3"\n",",""\n"""",""\n' 'parse csv | map .x, .y'
+    gives '1\t2' ' \t3' ',\t' '"\t'
+}
+
+@test "each text of a list is marked where it is found" {
+    given 'a b c\n' --color always 'filter line contains ["a", "c"]'
+    like runnel --color always 'filter /a|c/' <(echo a b c)
+    grep -q $'\e' out
+}

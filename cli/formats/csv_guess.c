@@ -94,9 +94,11 @@ ALWAYS_INLINE bool fill_slots(struct fields_head *head, struct cut_row row,
                               const struct csv_column *column, const struct csv_column *end) {
     for (; column < end; column++) {
         struct slice cell = cell_of(row, column->index);
-        if (cell.bytes[0] == '"' &&
-            padded_has(cell = (struct slice){cell.bytes + 1, cell.size - 2}, '"'))
-            return false;
+        if (cell.bytes[0] == '"') {
+            cell = (struct slice){cell.bytes + 1, cell.size - 2};
+            if (padded_has(cell, '"'))
+                return false;
+        }
         head->slots[column->slot] = (struct field_slot){(uint32_t)(cell.bytes - row.text.bytes),
                                                         (uint32_t)cell.size, SPELLED_TEXT};
     }

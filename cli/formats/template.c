@@ -2,7 +2,7 @@
 #include "cli/formats/template.h"
 
 #include "cli/values/address.h"
-#include "core/base/ascii.h"
+#include "cli/values/cursor.h"
 
 static bool is_hex(char byte) {
     return ascii_hex_value(byte) >= 0;
@@ -10,13 +10,6 @@ static bool is_hex(char byte) {
 
 static bool is_alphanumeric(char byte) {
     return ascii_is_letter(byte) || ascii_is_digit(byte);
-}
-
-ALWAYS_INLINE size_t run_of(struct slice text, bool (*belongs)(char)) {
-    size_t size = 0;
-    while (size < text.size && belongs(text.bytes[size]))
-        size++;
-    return size;
 }
 
 static size_t if_word_ends(struct slice text, size_t size) {
@@ -49,7 +42,7 @@ static bool has_separators(struct slice run) {
 
 ALWAYS_INLINE size_t address_size(struct slice text, bool (*belongs)(char)) {
     enum { SHORTEST = 3, LONGEST = 48 };
-    struct slice run = slice_first(text, run_of(slice_first(text, LONGEST), belongs));
+    struct slice run = slice_first(text, count_while(slice_first(text, LONGEST), belongs));
     run.size -= slice_ends(run, SLICE(".")) ||
                 (slice_ends(run, SLICE(":")) && !slice_ends(run, SLICE("::")));
     struct address address;
@@ -65,18 +58,18 @@ static size_t hex_size(struct slice text) {
     enum { SHORTEST = 6 };
     bool prefixed = slice_starts(text, SLICE("0x")) || slice_starts(text, SLICE("0X"));
     struct slice digits = slice_after(text, prefixed ? 2 : 0);
-    digits.size = run_of(digits, is_hex);
+    digits.size = count_while(digits, is_hex);
     if (prefixed)
         return digits.size > 0 ? if_word_ends(text, digits.size + 2) : 0;
-    bool mixed = run_of(digits, ascii_is_digit) < digits.size &&
-                 run_of(digits, ascii_is_letter) < digits.size;
+    bool mixed = count_while(digits, ascii_is_digit) < digits.size &&
+                 count_while(digits, ascii_is_letter) < digits.size;
     return digits.size >= SHORTEST && mixed ? if_word_ends(text, digits.size) : 0;
 }
 
 static size_t number_size(struct slice text) {
-    size_t whole = run_of(text, ascii_is_digit);
+    size_t whole = count_while(text, ascii_is_digit);
     size_t decimals = whole > 0 && slice_starts(slice_after(text, whole), SLICE("."))
-                          ? run_of(slice_after(text, whole + 1), ascii_is_digit)
+                          ? count_while(slice_after(text, whole + 1), ascii_is_digit)
                           : 0;
     return whole + (decimals > 0 ? decimals + 1 : 0);
 }
@@ -101,7 +94,7 @@ void template_write(struct buffer *out, struct slice text) {
         if (size == 0) {
             size = number_size(text);
             kind = size > 0 ? SLICE("<num>")
-                            : slice_first(text, size_max(run_of(text, ascii_is_letter), 1));
+                            : slice_first(text, size_max(count_while(text, ascii_is_letter), 1));
             size = size > 0 ? size : kind.size;
         }
         buffer_append(out, kind);

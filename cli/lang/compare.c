@@ -210,7 +210,10 @@ struct value evaluate_contains_literal(const struct expr *expr, struct frame *fr
     return value_of_boolean(contains(frame, container, expr->operands[1]->constant));
 }
 
-const struct literals *value_literals(struct value list, struct arena *arena) {
+const struct literals *expr_literals(const struct expr *expr, struct arena *arena) {
+    struct value list = expr->constant;
+    if (!expr->is_constant || list.kind != VALUE_LIST)
+        return NULL;
     struct slice *texts = ARENA_ARRAY(arena, struct slice, list.size);
     size_t count = 0;
     for (size_t i = 0; i < list.size; i++) {

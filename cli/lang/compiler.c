@@ -403,8 +403,8 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
         expr->prepared = needles;
         return bind(compiler, expr, evaluate_contains_literal, TYPE_BOOLEAN);
     }
-    if (sought->is_constant && sought->constant.kind == VALUE_LIST &&
-        (expr->prepared = value_literals(sought->constant, compiler->script->arena)))
+    expr->prepared = expr_literals(sought, compiler->script->arena);
+    if (expr->prepared)
         return bind(compiler, expr, evaluate_contains_any, TYPE_BOOLEAN);
     if (container->is_constant && container->constant.kind == VALUE_LIST)
         expr->prepared = value_set_make(container->constant, compiler->script->arena);
@@ -454,8 +454,11 @@ static struct expr *gather_texts(struct compiler *compiler, struct expr *logic) 
         struct expr *list = expr_make(compiler->script, EXPR_LIST, first->place);
         for (struct expr *text; (text = text_sought(logic, i)); i++)
             expr_add(compiler->script, list, text);
-        *(logic->kind == EXPR_AND ? first->operands : &logic->operands[kept]) =
-            about_line(compiler, EXPR_CONTAINS, list);
+        struct expr *has_any = about_line(compiler, EXPR_CONTAINS, list);
+        if (first->kind == EXPR_NOT)
+            first->operands[0] = has_any;
+        else
+            logic->operands[kept] = has_any;
     }
     logic->count = kept;
     return logic;

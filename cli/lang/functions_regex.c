@@ -222,8 +222,7 @@ static struct value run_replace(const struct call *call) {
 
 static enum type prepare_replace(struct compiler *compiler, struct expr *call) {
     const struct regex *regex = call->operands[1]->regex;
-    if (call->operands[1]->is_constant && call->operands[1]->constant.kind == VALUE_LIST)
-        call->prepared = value_literals(call->operands[1]->constant, compiler->script->arena);
+    call->prepared = expr_literals(call->operands[1], compiler->script->arena);
     struct value template = call->operands[2]->constant;
     struct slice with =
         is_template(call) && template.kind == VALUE_TEXT ? value_bytes(template) : empty_slice;

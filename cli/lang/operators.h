@@ -24,8 +24,8 @@ bool compare_values(struct frame *frame, const struct expr *expr, struct value l
                     struct value right);
 bool compare_with_number(struct frame *frame, const struct expr *expr, struct value left);
 
-/* A constant list's texts, but for empty ones. NULL if it has none, or holds more than texts. */
-const struct literals *value_literals(struct value list, struct arena *arena);
+/* The texts that are not empty, if it is a constant list of texts alone and has any; or NULL. */
+const struct literals *expr_literals(const struct expr *expr, struct arena *arena);
 
 /* Indexes a constant list for evaluate_in_set. NULL if it holds more than texts and numbers. */
 const void *value_set_make(struct value list, struct arena *arena);

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <utf8proc.h>
 
+#include "cli/values/cursor.h"
 #include "core/base/ascii.h"
 
 enum { REPLACEMENT = 0xfffd, SHARP_S = 0xdf, ZERO_WIDTH_JOINER = 0x200d, AS_EMOJI = 0xfe0f };
@@ -47,14 +48,8 @@ static struct slice take_ascii(struct slice *text) {
     return ascii;
 }
 
-/* Likewise, but it stops at a control character. */
-static struct slice take_printable(struct slice *text) {
-    struct slice rest = *text;
-    while (rest.size > 0 && rest.bytes[0] >= ' ' && rest.bytes[0] <= '~')
-        rest = slice_after(rest, 1);
-    struct slice printable = slice_between(text->bytes, rest.bytes);
-    *text = rest;
-    return printable;
+static bool is_printable_ascii(char byte) {
+    return byte >= ' ' && byte <= '~';
 }
 
 bool utf8_is_valid(struct slice text) {
@@ -144,8 +139,8 @@ static bool misleads_terminal(int32_t code) {
 }
 
 void utf8_write_harmless(struct buffer *out, struct slice text) {
-    for (buffer_append(out, take_printable(&text)); text.size > 0;
-         buffer_append(out, take_printable(&text))) {
+    for (buffer_append(out, take_while(&text, is_printable_ascii)); text.size > 0;
+         buffer_append(out, take_while(&text, is_printable_ascii))) {
         int32_t code = 0;
         struct slice character = take_character(&text, &code);
         if (code == '\t' || code == '\n' || code == '\r')
@@ -166,7 +161,7 @@ static size_t width_after(int32_t previous, int32_t code) {
 }
 
 size_t utf8_width(struct slice text) {
-    size_t width = take_printable(&text).size;
+    size_t width = take_while(&text, is_printable_ascii).size;
     for (int32_t code = 0, previous = width > 0 ? ' ' : 0; text.size > 0; previous = code) {
         take_character(&text, &code);
         width += width_after(previous, code);

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
+#include "cli/summary/percentile.h"
 #include "cli/values/exact_sum.h"
 
 static void add_one(void *slot, const struct sample *sample, const struct aggregation *with) {
@@ -304,43 +305,6 @@ static struct value give_collection(void *slot, const struct aggregation *with) 
     return value_of_list(items, collection.count);
 }
 
-struct percentile {
-    uint64_t count, passed;
-    struct value value;
-};
-
-static void count_sample(void *slot, const struct sample *sample, const struct aggregation *with) {
-    (void)sample, (void)with;
-    ++*(uint64_t *)slot;
-}
-
-/* The digits come after a NUL, so that the result prints as it came. */
-static void write_number_tally(struct buffer *key, const struct sample *sample,
-                               struct frame *frame) {
-    number_write_key(key, &sample->number);
-    buffer_push(key, '\0');
-    buffer_append_padded(key, ascii_trim(frame_text(frame, sample->value)));
-}
-
-static void pass_numbers(void *slot, struct slice key, uint64_t count,
-                         const struct aggregation *with) {
-    struct percentile *percentile = slot;
-    uint64_t rank =
-        (uint64_t)(((unsigned __int128)percentile->count * with->permille + 999) / 1000);
-    bool reaches = percentile->passed < rank && rank - percentile->passed <= count;
-    percentile->passed += count;
-    const char *before_digits = reaches ? memrchr(key.bytes, '\0', key.size) : NULL;
-    if (before_digits)
-        percentile->value =
-            frame_restore(with->frame, &(struct unpacker){0}, SPELLED_NUMBER,
-                          arena_copy(with->heap, slice_between(before_digits + 1, slice_end(key))));
-}
-
-static struct value give_percentile(void *slot, const struct aggregation *with) {
-    (void)with;
-    return ((struct percentile *)slot)->value;
-}
-
 static void write_value_tally(struct buffer *key, const struct sample *sample,
                               struct frame *frame) {
     frame_write_key(frame, key, sample->value);
@@ -374,8 +338,8 @@ const struct aggregator aggregators[] = {
     {"max", "max(x)", "the highest number, or else the latest time or last text",
      CHOOSING(add_to_max, pack_extreme, merge_earlier), true},
     {"median", "median(x) or p1(x) ... p99(x), p999(x)", "an exact percentile, by nearest rank",
-     TAKES_NUMBER, sizeof(struct percentile), count_sample, pack_count, merge_count,
-     give_percentile, write_number_tally, pass_numbers},
+     TAKES_NUMBER, sizeof(struct percentile), percentile_add, pack_count, merge_count,
+     percentile_result, percentile_write_tally, percentile_take_tally, .piles = true},
     {"first", "first(x)", "the first value", CHOOSING(add_to_first, pack_ranked, merge_earlier)},
     {"last", "last(x)", "the last value", CHOOSING(add_to_last, pack_ranked, merge_later)},
     {"count_distinct", "count_distinct(x)", "how many different values there are, exactly",

@@ -3,6 +3,7 @@
 #include "cli/lang/ordering.h"
 #include "cli/lang/repeats.h"
 #include "cli/summary/group_state.h"
+#include "cli/summary/percentile.h"
 #include "core/base/short_key.h"
 #include "core/store/item.h"
 
@@ -55,6 +56,21 @@ struct folding {
     struct sample **samples;
 };
 
+static void start_tally(const struct folding *folding, size_t record, size_t tallier) {
+    buffer_append_padded(&folding->frame->keys, folding->keys[record]);
+    varint_append(&folding->frame->keys, tallier);
+}
+
+static struct pile *new_pile(const struct folding *folding, struct groups *groups, size_t record,
+                             size_t tallier) {
+    struct buffer *keys = &folding->frame->keys;
+    size_t mark = keys->size;
+    start_tally(folding, record, tallier);
+    struct pile *pile = groups_new_pile(groups, slice_after(buffer_slice(keys), mark));
+    keys->size = mark;
+    return pile;
+}
+
 static void add_samples(const struct folding *folding, struct dealt_states dealt, size_t index) {
     struct frame *frame = folding->frame;
     const struct group_code *code = (const struct group_code *)frame->code;
@@ -64,6 +80,7 @@ static void add_samples(const struct folding *folding, struct dealt_states dealt
     bool tallies = aggregator->write_tally && aggregate->tallier == index;
     struct slice *tally_keys =
         tallies ? ARENA_ARRAY(frame->arena, struct slice, dealt.count) : NULL;
+    bool piles = tallies && aggregator->piles && groups_favour_piles(dealt.groups);
     size_t tally_count = 0;
     struct aggregation with = {.frame = frame, .heap = groups_heap(dealt.groups)};
     for (size_t at = 0; at < dealt.count && frame_at(frame, dealt.indexes[at]); at++) {
@@ -76,8 +93,15 @@ static void add_samples(const struct folding *folding, struct dealt_states dealt
             aggregator->add(group_slot(dealt.states[at], aggregate), sample, &with);
         if (!tallies)
             continue;
-        buffer_append_padded(&frame->keys, folding->keys[i]);
-        varint_append(&frame->keys, index);
+        uint64_t word = 0;
+        if (piles && percentile_word(sample, frame, &word)) {
+            struct percentile *percentile = group_slot(dealt.states[at], aggregate);
+            if (!percentile->pile)
+                percentile->pile = new_pile(folding, dealt.groups, i, index);
+            pile_add(percentile->pile, word);
+            continue;
+        }
+        start_tally(folding, i, index);
         aggregator->write_tally(&frame->keys, sample, frame);
         tally_keys[tally_count++].size = frame->keys.size;
     }
@@ -143,7 +167,8 @@ static void fold_by_few_keys(struct folding *folding, struct groups *groups,
     update(folding, (struct dealt_states){groups, count, indexes, states});
 }
 
-/* Folds a batch whose keys come in long runs, as periods do. False for another. */
+/* Folds a batch whose keys come in long runs, as periods and the empty key do. False for another.
+ */
 static bool fold_runs(struct folding *folding, struct groups *groups) {
     struct slice keys[MOST_DIFFERENT];
     size_t runs = 0;
@@ -208,7 +233,7 @@ void group_fold(void *local, struct batch *batch, struct groups *groups) {
         return;
     if (!code->write_key)
         write_keys(&folding, columns, width);
-    else if (!groups_are_many(groups) && fold_runs(&folding, groups))
+    if (width == 0 && !groups_are_many(groups) && fold_runs(&folding, groups))
         return;
     groups_update(groups, batch, folding.keys, batch->count, update, &folding);
 }

@@ -43,21 +43,6 @@ static void combine(void *local, void *state, struct slice packed, struct arena 
     header->damaged |= from.broken || from.rest.size > 0;
 }
 
-static void take_tallies(struct frame *frame, void *state, struct group *group) {
-    const struct group_code *code = (const struct group_code *)frame->code;
-    struct unpacker key = {0};
-    for (uint64_t count; group_next_tally(group, &key.rest, &count);) {
-        uint64_t tallier = unpack_varint(&key);
-        for (const struct aggregate *each = code->aggregates;
-             each < code->aggregates + code->aggregate_count; each++)
-            if (each->aggregator && each->aggregator->take_tally && each->tallier == tallier)
-                each->aggregator->take_tally(group_slot(state, each), key.rest, count,
-                                             &(struct aggregation){.frame = frame,
-                                                                   .heap = frame->arena,
-                                                                   .permille = each->permille});
-    }
-}
-
 void group_write_order(struct frame *frame, const struct value *keys, size_t count) {
     for (size_t i = 0; i < count; i++)
         value_write_sort_key(&frame->keys, keys[i], false, false);
@@ -86,7 +71,7 @@ void group_values(struct frame *frame, void *state, struct group *group, struct 
     const struct group_header *header = state;
     if (header->damaged)
         frame_fail(frame, "a group in a partial state is damaged");
-    take_tallies(frame, state, group);
+    group_take_tallies(frame, state, group);
     for (size_t i = 0; i < code->aggregate_count; i++) {
         const struct aggregate *each = &code->aggregates[i];
         values[i] = each->aggregator

@@ -64,6 +64,9 @@ struct grouping grouping_of(struct group_code *code, uint64_t limit);
 struct frame *group_frame(void *local, struct batch *scratch);
 void group_values(struct frame *frame, void *state, struct group *group, struct value *values);
 
+/* Gives the group's tallies and piles to the aggregates that they are for. */
+void group_take_tallies(struct frame *frame, void *state, struct group *group);
+
 /* Appends to frame->keys what orders groups: as `sorted by` has it, and then by bytes, with missing
  * before null. */
 void group_write_order(struct frame *frame, const struct value *keys, size_t count);

@@ -194,6 +194,10 @@ void number_write_integer(struct buffer *out, int64_t integer) {
     write_fixed(out, integer, 0);
 }
 
+void number_write_fixed(struct buffer *out, double real, size_t decimals) {
+    write_fixed(out, llround(real * powers_of_ten[decimals]), decimals);
+}
+
 /* For a real from 1e-4 to 1e14, what "%.*g" gives for the fewest of 15 to 17 digits that read back
  * equal. Such a real is an integer over a power of two, so 128 bits can work that out exactly. */
 static void write_long_real(struct buffer *out, double real) {

@@ -94,6 +94,9 @@ void number_write_key(struct buffer *out, const struct number *number);
 
 void number_write_integer(struct buffer *out, int64_t integer);
 
+/* With exactly that many decimals. The digits must all fit a double. */
+void number_write_fixed(struct buffer *out, double real, size_t decimals);
+
 /* The shortest text that reads back equal. `real` must be finite. */
 void number_write_real(struct buffer *out, double real);
 

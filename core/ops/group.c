@@ -9,6 +9,8 @@
 /* A worker turns to the shards at the first of these, or at the second if it is out of memory. */
 enum { MANY_KEYS = 16 << 10, SEVERAL_KEYS = 256 };
 
+enum { FEW_TALLIES = 8 << 10, PILED_BYTES_FOR_A_TALLY = 1 << 10 };
+
 static void **look_up_keys(struct hash_map *table, struct key_list list, struct arena *arena) {
     void **values = ARENA_ARRAY(arena, void *, list.count);
     hash_map_look_up_each(table, list.keys, list.hashes, list.count, true, values);
@@ -89,6 +91,7 @@ static void group_close(void *shared) {
     shards_release(&grouper->locks);
     for (size_t i = 0; i < grouper_table_count(grouper); i++) {
         groups_release(&grouper->lanes[i]);
+        arena_release(&grouper->lanes[i].pile_heap);
         batch_release(&grouper->lanes[i].scratch);
         pthread_mutex_destroy(&grouper->lanes[i].lock);
     }
@@ -141,8 +144,43 @@ void groups_move_to_parts(struct groups *groups, size_t lane) {
     groups->packed = true;
 }
 
+/* For the tables. The piles take up to half of it away. */
 static size_t lane_memory(const struct grouper *grouper) {
-    return budget_left_of(grouper->spill.budget, grouper->lane_memory);
+    size_t memory = budget_left_of(grouper->spill.budget, grouper->lane_memory);
+    return memory - size_min(grouper->piled / pool_parallelism(grouper->pool), memory / 2);
+}
+
+/* The tallies keep growing at a fraction of the piles' pace. So where values do repeat, they catch
+ * up, and the piles stop. */
+bool groups_favour_piles(struct groups *groups) {
+    struct grouper *grouper = groups->grouper;
+    size_t lanes = pool_parallelism(grouper->pool);
+    size_t own = groups->pile_heap.footprint;
+    if (own != groups->piled)
+        grouper->piled += own - groups->piled;
+    groups->piled = own;
+    size_t few = FEW_TALLIES / (groups < grouper->shards ? 1 : grouper->locks.count);
+    return grouper->stage->mode == GROUP_WHOLE &&
+           groups->tallies.count > few + own / PILED_BYTES_FOR_A_TALLY &&
+           grouper->piled < lane_memory(grouper) * lanes / 2;
+}
+
+struct pile *groups_new_pile(struct groups *groups, struct slice key) {
+    struct keyed_pile *added = ARENA_ARRAY(&groups->pile_heap, struct keyed_pile, 1);
+    *added = (struct keyed_pile){
+        {&groups->pile_heap}, arena_copy(&groups->pile_heap, key), groups->piles};
+    groups->piles = added;
+    return &added->pile;
+}
+
+void groups_lend_piles(const struct groups *groups, struct grouper *grouper, size_t lane) {
+    struct buffer packed = {0};
+    for (const struct keyed_pile *each = groups->piles; each && grouper_goes_on(grouper);
+         each = each->older) {
+        buffer_write(&packed, &each->pile, sizeof each->pile);
+        grouper_add_part(grouper->parts, lane, PART_PILE, each->key, &packed);
+    }
+    buffer_release(&packed);
 }
 
 static size_t footprint_of(const struct groups *groups) {
@@ -225,8 +263,10 @@ static bool group_snapshot(void *shared, void *copy) {
         pthread_mutex_t *lock = i < lanes ? &groups->lock : &grouper->locks.locks[i - lanes].mutex;
         pthread_mutex_lock(lock);
         is_whole = !groups->packed;
-        if (is_whole)
+        if (is_whole) {
             pack_groups(groups, copy, 0);
+            groups_lend_piles(groups, copy, 0);
+        }
         pthread_mutex_unlock(lock);
     }
     ((struct grouper *)copy)->lanes[0].packed = true;

@@ -8,10 +8,14 @@
  *
  * What would make a state grow without bound goes into tallies instead: counts under keys that
  * start with their group's key. They come back in key order, just after the group. So no group's
- * key may be the start of another's. */
+ * key may be the start of another's.
+ *
+ * Where most tallies would be one, a pile is much cheaper. Piles cannot spill or leave the stage,
+ * so they only take the place of tallies while there is memory to spare. */
 #pragma once
 
 #include "core/ops/ops.h"
+#include "core/store/pile.h"
 
 /* A worker's tables, or one shard's, as `fold` sees them. */
 struct groups;
@@ -47,11 +51,25 @@ bool groups_are_many(const struct groups *groups);
 /* Memory that lasts as long as the states. */
 struct arena *groups_heap(struct groups *groups);
 
+/* Whether piles should take this batch's values. Ask for each batch. */
+bool groups_favour_piles(struct groups *groups);
+
+/* A new pile, for as long as the states last. It comes back ahead of the tallies that start with
+ * its key. */
+struct pile *groups_new_pile(struct groups *groups, struct slice key);
+
 /* One combined group, as `finish` sees it. */
 struct group;
 
 /* The next tally, without the group's key. `*rest` lasts until the next call. */
 bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count);
+
+/* Whether there is a next tally, and it comes before one with this `rest`. */
+bool group_tally_precedes(const struct group *group, struct slice rest);
+
+/* If piles come next, takes all that have one key, and says how many. They are in the arena. */
+size_t group_next_piles(struct group *group, struct slice *rest, struct pile **piles,
+                        struct arena *arena);
 
 /* Rows leave in the order of their padded keys. group_wants is false for one that would not be
  * reached. */

@@ -26,8 +26,32 @@ static bool part_has_key(const struct group *group, const struct buffer *key) {
     return group->more && slice_equal(group->part.key, buffer_slice(key));
 }
 
+static bool has_next_tally(const struct group *group) {
+    return group->more && slice_starts(group->part.key, buffer_slice(&group->key));
+}
+
+bool group_tally_precedes(const struct group *group, struct slice rest) {
+    return has_next_tally(group) &&
+           slice_compare(slice_after(group->part.key, group->key.size), rest) < 0;
+}
+
+size_t group_next_piles(struct group *group, struct slice *rest, struct pile **piles,
+                        struct arena *arena) {
+    if (group->part.record.origin != PART_PILE || !has_next_tally(group))
+        return 0;
+    size_t count = 0;
+    buffer_replace(&group->tally_key, group->part.key);
+    for (*piles = NULL; part_has_key(group, &group->tally_key); next_part(group)) {
+        struct pile pile;
+        memcpy(&pile, record_extra(&group->part.record).bytes, sizeof pile);
+        ARENA_PUSH(arena, *piles, count, pile);
+    }
+    *rest = slice_after(buffer_slice(&group->tally_key), group->key.size);
+    return count;
+}
+
 bool group_next_tally(struct group *group, struct slice *rest, uint64_t *count) {
-    if (!group->more || !slice_starts(group->part.key, buffer_slice(&group->key)))
+    if (!has_next_tally(group))
         return false;
     buffer_replace(&group->tally_key, group->part.key);
     for (*count = 0; part_has_key(group, &group->tally_key); next_part(group))
@@ -81,7 +105,7 @@ static void reduce_parts(struct group *group) {
     struct batch *scratch = &grouper->lanes[group->lane].scratch;
     do
         next_part(group);
-    while (group->lane > 0 && owns_part(group) && group->part.record.origin == PART_TALLY);
+    while (group->lane > 0 && owns_part(group) && group->part.record.origin != PART_STATE);
     if (!group->more && grouping->keyless)
         end_group(group, arena_zeroed(start_group(group, empty_slice), grouping->state_size));
     while (owns_part(group) && !batch_failed(scratch)) {
@@ -164,14 +188,18 @@ static void reduce(void *shared, size_t lane) {
 
 static void move_share_to_parts(void *shared, size_t lane) {
     struct grouper *grouper = shared;
-    for (size_t i = lane; i < grouper_table_count(grouper); i += pool_parallelism(grouper->pool))
+    for (size_t i = lane; i < grouper_table_count(grouper); i += pool_parallelism(grouper->pool)) {
         groups_move_to_parts(&grouper->lanes[i], lane);
+        groups_lend_piles(&grouper->lanes[i], grouper, lane);
+    }
 }
 
 static void release_share(void *shared, size_t lane) {
     struct grouper *grouper = shared;
-    for (size_t i = lane; i < grouper_table_count(grouper); i += pool_parallelism(grouper->pool))
+    for (size_t i = lane; i < grouper_table_count(grouper); i += pool_parallelism(grouper->pool)) {
         groups_release(&grouper->lanes[i]);
+        arena_release(&grouper->lanes[i].pile_heap);
+    }
 }
 
 static void for_each_lane(struct grouper *grouper, size_t entries, void (*run)(void *, size_t)) {

@@ -8,12 +8,18 @@
 #include "core/store/sorter.h"
 
 /* The origin of a part says which it is. */
-enum part_kind { PART_STATE, PART_TALLY };
+enum part_kind { PART_STATE, PART_TALLY, PART_PILE };
 
 struct group_stage {
     struct stage stage;
     struct grouping grouping;
     enum group_mode mode;
+};
+
+struct keyed_pile {
+    struct pile pile;
+    struct slice key;
+    const struct keyed_pile *older;
 };
 
 struct groups {
@@ -23,6 +29,9 @@ struct groups {
     struct hash_map states;
     struct hash_map tallies;
     struct arena heap;
+    const struct keyed_pile *piles;
+    struct arena pile_heap; /* lasts until the rows are made */
+    size_t piled;           /* its part of the grouper's */
     bool packed;            /* some of its groups are among the parts */
     struct batch scratch;   /* for reducing */
     char apart[CACHE_LINE]; /* from the next one's cache line */
@@ -40,6 +49,7 @@ struct grouper {
     struct sorter *rows;
     bool in_tables; /* the groups are reduced from the shards, and not from the parts */
     atomic_uint_least64_t version; /* how many batches have had records */
+    atomic_size_t piled;           /* the bytes of all the piles, up to each one's last batch */
     size_t reducers;               /* how many lanes share the groups out */
 };
 
@@ -56,6 +66,9 @@ void groups_release(struct groups *groups);
 
 /* Likewise, after packing them into that lane of the grouper's parts. */
 void groups_move_to_parts(struct groups *groups, size_t lane);
+
+/* Adds their piles, as they are now, to that lane of the grouper's parts. */
+void groups_lend_piles(const struct groups *groups, struct grouper *grouper, size_t lane);
 
 /* Empties `packed`. */
 void grouper_add_part(struct sorter *sorter, size_t lane, enum part_kind kind, struct slice key,

@@ -212,3 +212,41 @@ timed_files() {
         is "$(wc -l <out)" 100000
     done
 }
+
+# spelled_numbers COUNT KEYS: lines of a key, a number in one of many spellings, and its double.
+spelled_numbers() {
+    awk -v count="$1" -v keys="$2" 'BEGIN {
+        srand(9)
+        n = split("%d|%d|%.1f|%.2f|%.3f|%.9f|%.14f|%.15g|%.16g|%.17g|%.3e|%+d|%05d|%d.|%d%%", forms, "|")
+        while (i++ < count) {
+            x = rand() < 0.3 ? int(rand() * 9) / 2 - 2 : (rand() - 0.3) * 10 ^ int(rand() * 9 - 2)
+            text = rand() < 0.02 ? sprintf("%.15g", x * 10 ^ int(rand() * 50 - 30)) : sprintf(forms[int(rand() * n) + 1], x)
+            printf "k%d %s %.17g\n", rand() ^ 4 * keys, text, text
+        }
+    }'
+}
+
+@test "percentiles of numbers that seldom repeat are those of the sorted list, as they were spelled" {
+    local keys rank pipeline way
+    for keys in 1 7 30000; do
+        spelled_numbers 90000 "$keys" >in
+        pipeline='stats count_distinct($1)'
+        for ((rank = 1; rank < 100; rank += keys > 7 ? 49 : 2)); do
+            pipeline+=", p$rank(\$2)"
+        done
+        LC_ALL=C sort -k1,1 -k3,3g -k2,2 in | awk -v step=$((keys > 7 ? 49 : 2)) '
+            function row() {
+                printf "%s\t1", key
+                for (p = 1; p < 100; p += step) printf "\t%s", texts[int((n * p + 99) / 100)]
+                print ""
+            }
+            $1 != key { if (n) row(); key = $1; n = 0 }
+            { texts[++n] = $2 }
+            END { row() }' >expected
+        for way in -j1 '-j3 --block-size 4K' '-j2 --block-size 4K --memory 12M'; do
+            # shellcheck disable=SC2086
+            try $way "$pipeline by \$1" in
+            like cat expected
+        done
+    done
+}

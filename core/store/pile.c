@@ -1,0 +1,132 @@
+/* A walk is a radix selection. It counts the words in buckets of equal width, copies out those
+ * whose bucket holds a wanted rank, and treats each such bucket in the same way. */
+#include "core/store/pile.h"
+
+#include "core/base/buffer.h"
+
+enum { FIRST_CHUNK = 4, LARGEST_CHUNK = 16 << 10, FEW_WORDS = 24, MOST_BUCKETS = 16 << 10 };
+
+void pile_grow(struct pile *pile) {
+    pile->room = pile->newest ? size_min(2 * pile->newest->capacity, LARGEST_CHUNK) : FIRST_CHUNK;
+    struct pile_chunk *chunk =
+        arena_allocate(pile->arena, sizeof *chunk + pile->room * sizeof *chunk->words);
+    *chunk = (struct pile_chunk){pile->newest, pile->room};
+    pile->newest = chunk;
+}
+
+uint64_t pile_count(const struct pile *pile) {
+    uint64_t count = 0;
+    for (const struct pile_chunk *chunk = pile->newest; chunk; chunk = chunk->older)
+        count += chunk->capacity;
+    return count - pile->room;
+}
+
+struct span {
+    const uint64_t *begin, *end;
+};
+
+/* Words that are neighbours in the order, and so have the ranks from `first` on. */
+struct stretch {
+    const struct span *spans;
+    size_t span_count;
+    uint64_t first, count;
+};
+
+#define FOR_EACH_WORD(word, stretch)                                                               \
+    for (size_t span = 0; span < (stretch).span_count; span++)                                     \
+        for (const uint64_t *word = (stretch).spans[span].begin, *end = (stretch).spans[span].end; \
+             word < end; word++)
+
+static void walk_few(struct stretch stretch, const struct pile_walk *walk) {
+    uint64_t sorted[FEW_WORDS];
+    size_t count = 0;
+    FOR_EACH_WORD (word, stretch) {
+        size_t at = count++;
+        for (; at > 0 && sorted[at - 1] > *word; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = *word;
+    }
+    for (size_t i = 0; i < count; i++)
+        walk->pass(walk->context,
+                   walk->wants(walk->context, stretch.first + i, 1) ? &sorted[i] : NULL, 1);
+}
+
+struct buckets {
+    uint64_t lowest;
+    unsigned shift;
+    size_t count;
+    uint64_t *sizes;
+    uint64_t **ends; /* of the words copied so far; NULL for a bucket that is not wanted */
+};
+
+static struct buckets count_in_buckets(struct stretch stretch, struct arena *arena) {
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    FOR_EACH_WORD (word, stretch) {
+        lowest = *word < lowest ? *word : lowest;
+        highest = *word > highest ? *word : highest;
+    }
+    unsigned shift = 0;
+    while ((highest - lowest) >> shift >= size_min(stretch.count / 4, MOST_BUCKETS))
+        shift++;
+    size_t count = ((highest - lowest) >> shift) + 1;
+    uint64_t *sizes = arena_zeroed(arena, count * sizeof *sizes);
+    FOR_EACH_WORD (word, stretch)
+        sizes[(*word - lowest) >> shift]++;
+    return (struct buckets){lowest, shift, count, sizes, ARENA_ARRAY(arena, uint64_t *, count)};
+}
+
+static void copy_wanted(struct stretch stretch, struct buckets buckets,
+                        const struct pile_walk *walk, struct arena *arena) {
+    for (uint64_t i = 0, rank = stretch.first; i < buckets.count; rank += buckets.sizes[i++]) {
+        bool is_wanted = buckets.sizes[i] > 0 && walk->wants(walk->context, rank, buckets.sizes[i]);
+        buckets.ends[i] = is_wanted ? ARENA_ARRAY(arena, uint64_t, buckets.sizes[i]) : NULL;
+    }
+    FOR_EACH_WORD (word, stretch) {
+        uint64_t **to = &buckets.ends[(*word - buckets.lowest) >> buckets.shift];
+        if (*to)
+            *(*to)++ = *word;
+    }
+}
+
+static void walk_stretch(struct stretch stretch, const struct pile_walk *walk) {
+    if (stretch.count <= FEW_WORDS) {
+        walk_few(stretch, walk);
+        return;
+    }
+    struct arena arena = {0};
+    struct buckets buckets = count_in_buckets(stretch, &arena);
+    if (buckets.shift > 0)
+        copy_wanted(stretch, buckets, walk, &arena);
+    for (uint64_t i = 0, rank = stretch.first; i < buckets.count; rank += buckets.sizes[i++]) {
+        uint64_t size = buckets.sizes[i];
+        if (size == 0)
+            continue;
+        if (buckets.shift == 0)
+            walk->pass(walk->context, &(uint64_t){buckets.lowest + i}, size);
+        else if (!buckets.ends[i])
+            walk->pass(walk->context, NULL, size);
+        else
+            walk_stretch((struct stretch){&(struct span){buckets.ends[i] - size, buckets.ends[i]},
+                                          1, rank, size},
+                         walk);
+    }
+    arena_release(&arena);
+}
+
+void pile_walk(const struct pile *piles, size_t count, const struct pile_walk *walk) {
+    struct buffer spans = {0};
+    uint64_t words = 0;
+    for (const struct pile *pile = piles; pile < piles + count; pile++) {
+        words += pile_count(pile);
+        for (const struct pile_chunk *chunk = pile->newest; chunk; chunk = chunk->older) {
+            struct span span = {chunk->words + (chunk == pile->newest ? pile->room : 0),
+                                chunk->words + chunk->capacity};
+            buffer_write(&spans, &span, sizeof span);
+        }
+    }
+    walk_stretch(
+        (struct stretch){(const void *)spans.bytes, spans.size / sizeof(struct span), 0, words},
+        walk);
+    buffer_release(&spans);
+}

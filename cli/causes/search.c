@@ -29,7 +29,9 @@ struct search {
     size_t aside_count;
 
     /* Of one pass. */
-    uint32_t *allowed; /* by code: the conjunctions that it does not rule out */
+    uint32_t *allowed;            /* by code: the conjunctions that it does not rule out */
+    uint16_t tested[MOST_FACETS]; /* the facets in which some code does */
+    size_t tested_count;
     uint32_t grown, set_aside;
     size_t stride;          /* of the counts for one conjunction: by code, rest and then chosen */
     uint64_t **counts;      /* by lane, and after the pass all in the first */
@@ -47,17 +49,29 @@ static void allow(struct search *search, const struct cause *cause, size_t bit) 
                 search->allowed[search->starts[part->facet] + code] &= ~(UINT32_C(1) << bit);
 }
 
+static void list_tested(struct search *search) {
+    search->tested_count = 0;
+    for (size_t facet = 0; facet < search->facets->count; facet++) {
+        uint32_t by_all = UINT32_MAX;
+        for (size_t code = search->starts[facet]; code < search->starts[facet + 1]; code++)
+            by_all &= search->allowed[code];
+        if (by_all != UINT32_MAX)
+            search->tested[search->tested_count++] = (uint16_t)facet;
+    }
+}
+
 static void count_block(void *context, size_t lane, const struct hoarded *block,
                         struct slice bytes) {
     const struct search *search = context;
     size_t width = search->facets->count;
+    size_t tested = search->tested_count;
     const uint8_t *row = coded_of(search->facets, block, bytes).rows;
     if (!search->counts[lane])
         search->counts[lane] = memory_zeroed(BEAM * search->stride, sizeof(uint64_t));
     for (size_t i = 0; i < block->count; i++, row += width + 1) {
         uint32_t met = search->grown | search->set_aside;
-        for (size_t facet = 0; facet < width; facet++)
-            met &= search->allowed[search->starts[facet] + row[facet + 1]];
+        for (const uint16_t *facet = search->tested; facet < search->tested + tested; facet++)
+            met &= search->allowed[search->starts[*facet] + row[*facet + 1]];
         for (met = met & search->set_aside ? 0 : met; met; met &= met - 1) {
             uint64_t *counts =
                 search->counts[lane] + (size_t)__builtin_ctz(met) * search->stride + row[0];
@@ -75,6 +89,7 @@ static void count_within(struct search *search, const struct beam *beam) {
         allow(search, &beam->each[i], i);
     for (size_t i = 0; i < search->aside_count; i++)
         allow(search, &search->aside[i], BEAM + i);
+    list_tested(search);
     search->grown = (UINT32_C(1) << beam->count) - 1;
     search->set_aside = ((UINT32_C(1) << search->aside_count) - 1) << BEAM;
     size_t size = beam->count * search->stride;

@@ -4,7 +4,9 @@
 #include "cli/causes/sightings.h"
 #include "cli/lang/log_names.h"
 #include "cli/lang/paths.h"
+#include "cli/logs/names.h"
 #include "cli/values/json_text.h"
+#include "core/base/short_key.h"
 
 enum { DEEPEST = 8, REMEMBERED = 64, LONGEST_NAME = 200 };
 
@@ -20,6 +22,7 @@ struct watcher {
     struct known_field {
         struct slice name;
         uint32_t parent, index;
+        bool may_have_role; /* as the time or the level */
     } known[REMEMBERED];
 };
 
@@ -36,12 +39,10 @@ static bool is_left_out(const struct question *question, struct slice written) {
            (sense == NAMES_MESSAGE && (question->reads_text || question->reads_level));
 }
 
-static uint32_t find_field(struct frame *frame, uint32_t parent, struct slice name) {
+__attribute__((noinline)) static void learn_field(struct frame *frame, uint32_t parent,
+                                                  struct slice name, struct known_field *known) {
     struct watcher *watcher = frame->local;
     struct sighter *sighter = &watcher->sighter;
-    struct known_field *known = &watcher->known[watcher->place++ % REMEMBERED];
-    if (known->name.bytes && known->parent == parent && slice_equal(known->name, name))
-        return known->index;
     watcher->path.size = 0;
     if (parent != NO_FIELD)
         buffer_write(&watcher->path,
@@ -50,11 +51,11 @@ static uint32_t find_field(struct frame *frame, uint32_t parent, struct slice na
     path_write_step(&watcher->path, name);
     bool is_new = false;
     *known = (struct known_field){name, parent,
-                                  sighter_field(sighter, buffer_slice(&watcher->path), &is_new)};
+                                  sighter_field(sighter, buffer_slice(&watcher->path), &is_new),
+                                  picker_knows(name)};
     if (is_new && is_left_out(&((const struct watch_code *)frame->code)->question,
                               buffer_slice(&watcher->path)))
         sighter_field_at(sighter, known->index)->traits |= FIELD_IS_LEFT_OUT;
-    return known->index;
 }
 
 /* A status that stands in for the level is of interest, unless the question is about the level. */
@@ -67,31 +68,43 @@ static bool gave_time_or_level(const struct frame *frame, struct slice name) {
     return name.size > 0 && slice_equal(name, entry->sources[ROLE_TIME]);
 }
 
-static void add_value(struct frame *frame, uint32_t field, struct value value) {
+ALWAYS_INLINE void add_value(struct frame *frame, uint32_t field, struct value value) {
     if (!value_is_absent(value))
         sighter_add(&((struct watcher *)frame->local)->sighter, field, value.kind,
                     value.kind < VALUE_LIST ? frame_text(frame, value) : empty_slice);
 }
 
-static void add_field(struct frame *frame, uint32_t parent, struct field field, size_t depth) {
+static void add_members(struct frame *frame, uint32_t parent, struct slice object, size_t depth);
+
+ALWAYS_INLINE void add_field(struct frame *frame, uint32_t parent, struct field field,
+                             size_t depth) {
     struct watcher *watcher = frame->local;
-    uint32_t index = find_field(frame, parent, field.name);
+    struct known_field *known = &watcher->known[watcher->place++ % REMEMBERED];
+    if (!known->name.bytes || known->parent != parent || !keys_equal(known->name, field.name))
+        learn_field(frame, parent, field.name, known);
+    uint32_t index = known->index;
     unsigned *traits = &sighter_field_at(&watcher->sighter, index)->traits;
-    if (!(*traits & FIELD_IS_LEFT_OUT) && gave_time_or_level(frame, field.name))
+    if (known->may_have_role && !(*traits & FIELD_IS_LEFT_OUT) &&
+        gave_time_or_level(frame, field.name))
         *traits |= FIELD_IS_LEFT_OUT;
     if (*traits & FIELD_IS_LEFT_OUT) {
         sighter_field_at(&watcher->sighter, index)->count++;
         return;
     }
-    struct value value = value_of_spelled(field.spelling, field.text, frame->arena);
-    struct slice object =
-        value.kind == VALUE_OBJECT && depth < DEEPEST ? value_bytes(value) : empty_slice;
+    bool is_list = field.spelling == SPELLED_JSON && field.text.bytes[0] == '[';
+    struct value value = is_list ? value_of_list(NULL, 0) /* its elements are not looked at */
+                                 : value_of_spelled(field.spelling, field.text, frame->arena);
     add_value(frame, index, value);
-    for (struct json_member member; object.size > 0 && json_next_member(&object, &member);)
+    if (value.kind == VALUE_OBJECT && depth < DEEPEST)
+        add_members(frame, index, value_bytes(value), depth + 1);
+}
+
+static void add_members(struct frame *frame, uint32_t parent, struct slice object, size_t depth) {
+    for (struct json_member member; json_next_member(&object, &member);)
         add_field(
-            frame, index,
+            frame, parent,
             (struct field){json_unescape(member.name, frame->arena), member.value, SPELLED_JSON},
-            depth + 1);
+            depth);
 }
 
 static void add_record(struct frame *frame) {

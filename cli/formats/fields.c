@@ -119,16 +119,24 @@ ALWAYS_INLINE struct slice load_place(const struct record *record, size_t *curso
     return (struct slice){record->extra + *cursor - size, size};
 }
 
-ALWAYS_INLINE bool next_field(const struct record *record, size_t *cursor, struct field *field) {
-    if (record->extra_size > 0 && fields_head_of(record)->slots_of)
-        return next_in_slots(record, cursor, field);
-    *cursor = size_max(*cursor, sizeof(struct fields_head));
+ALWAYS_INLINE bool next_in_list(const struct record *record, size_t *cursor, struct field *field) {
     if (*cursor >= record->extra_size)
         return false;
     field->name = load_place(record, cursor);
     field->text = load_place(record, cursor);
     field->spelling = (enum spelling)record->extra[(*cursor)++];
     return true;
+}
+
+static bool has_slots(const struct record *record) {
+    return record->extra_size > 0 && fields_head_of(record)->slots_of;
+}
+
+ALWAYS_INLINE bool next_field(const struct record *record, size_t *cursor, struct field *field) {
+    if (has_slots(record))
+        return next_in_slots(record, cursor, field);
+    *cursor = size_max(*cursor, sizeof(struct fields_head));
+    return next_in_list(record, cursor, field);
 }
 
 bool fields_next(const struct record *record, size_t *cursor, struct field *field) {
@@ -176,25 +184,41 @@ static size_t place_in_list(const struct field *fields, size_t count, struct sli
     return place ? *place : count;
 }
 
-struct field *fields_list(const struct record *record, struct arena *arena, size_t *count) {
-    struct field *fields =
-        ARENA_ARRAY(arena, struct field, record->extra_size / sizeof(struct field_slot));
+/* Returns how many are left. */
+__attribute__((noinline)) static size_t drop_hidden(struct field *fields, size_t count) {
     struct hash_map places;
     hash_map_init(&places, sizeof(size_t));
     uint64_t filter = 0;
     size_t listed = 0;
-    const struct record own = *record; /* so that it can stay in registers */
-    size_t cursor = 0;
-    for (struct field field; next_field(&own, &cursor, &field);) {
-        uint64_t bit = wanted_bit(field.name);
-        size_t place = filter & bit ? place_in_list(fields, listed, field.name, &places) : listed;
+    for (const struct field *field = fields; field < fields + count; field++) {
+        uint64_t bit = wanted_bit(field->name);
+        size_t place = filter & bit ? place_in_list(fields, listed, field->name, &places) : listed;
         filter |= bit;
-        fields[place] = field;
+        fields[place] = *field;
         listed += place == listed;
     }
     if (places.count > 0)
         hash_map_release(&places);
-    *count = listed;
+    return listed;
+}
+
+struct field *fields_list(const struct record *record, struct arena *arena, size_t *count) {
+    struct field *fields =
+        ARENA_ARRAY(arena, struct field, record->extra_size / sizeof(struct field_slot));
+    struct field *end = fields;
+    uint64_t filter = 0;
+    uint64_t repeated = 0;
+    const struct record own = *record; /* so that it can stay in registers */
+    if (has_slots(record)) {
+        for (size_t cursor = 0; next_in_slots(&own, &cursor, end);)
+            end++;
+    } else {
+        for (size_t cursor = sizeof(struct fields_head); next_in_list(&own, &cursor, end); end++) {
+            repeated |= filter & wanted_bit(end->name);
+            filter |= wanted_bit(end->name);
+        }
+    }
+    *count = repeated ? drop_hidden(fields, (size_t)(end - fields)) : (size_t)(end - fields);
     return fields;
 }
 

@@ -139,14 +139,7 @@ ALWAYS_INLINE const struct field_slot *fields_slot(const struct record *record,
 
 ALWAYS_INLINE struct value fields_value_in(const struct record *record,
                                            const struct field_slot *slot, struct arena *arena) {
-    struct slice text = fields_text_in(record, slot);
-    if (slot->spelling == SPELLED_TEXT)
-        return value_of_text(text);
-    if (slot->spelling == SPELLED_JSON && ascii_is_digit(text.bytes[0]))
-        return value_of_bytes(VALUE_NUMERAL, text);
-    if (slot->spelling == SPELLED_JSON && text.bytes[0] == '"')
-        return value_of_text(json_unescape((struct slice){text.bytes + 1, text.size - 2}, arena));
-    return value_of_spelled((enum spelling)slot->spelling, text, arena);
+    return value_of_spelled((enum spelling)slot->spelling, fields_text_in(record, slot), arena);
 }
 
 /* Walks the fields, hidden ones too: start `*cursor` at zero. */

@@ -67,14 +67,6 @@ static void adopt_fields(struct layer *layer, struct picker *picker, enum log_fo
     memcpy(entry->sources, said->sources, sizeof entry->sources);
 }
 
-/* Whether the first or second that is listed is also that in the object. The scanner leaves out
- * those not wanted. */
-static bool is_in_opening(const struct json_scanner *json, size_t index, struct slice text) {
-    enum { GAP_WITH_A_MEMBER = sizeof ",'':0,'" - 1 };
-    const char *after = index == 0 ? text.bytes : slice_end(json->members[0].value);
-    return json->members[index].name.bytes - after < GAP_WITH_A_MEMBER;
-}
-
 static bool read_json(struct layer *layer, struct slice text) {
     struct recogniser *recogniser = layer->recogniser;
     struct json_scanner *json = recogniser->json;
@@ -82,15 +74,12 @@ static bool read_json(struct layer *layer, struct slice text) {
                        (recogniser->fields ? wanted_filter(recogniser->fields->wanted) : 0));
     if (!json_scan_object(json, text))
         return false;
-    struct slice wrapped = envelope_of_docker(json, &(struct envelope){0}, recogniser->arena);
     struct entry said = {0};
     struct picker picker = {recogniser, layer->parts, &said};
-    for (size_t i = 0; i < json->member_count; i++) {
-        struct field field = {json->members[i].name, json->members[i].value, SPELLED_JSON};
-        if (json->has_escaped_names)
-            field.name = json_unescape(field.name, recogniser->arena);
-        picker_offer(&picker, &field, i < 2 && is_in_opening(json, i, text));
-    }
+    picker_offer_members(&picker, text);
+    struct slice wrapped = picker_may_be_docker(&picker)
+                               ? envelope_of_docker(json, &(struct envelope){0}, recogniser->arena)
+                               : (struct slice){0};
     if (recogniser->fields && !(wrapped.bytes && recogniser->only_structured))
         fields_add_members(recogniser->fields, json->members, json->member_count,
                            json->has_escaped_names);

@@ -6,6 +6,7 @@
 #include "cli/logs/known_times.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
+#include "core/base/short_key.h"
 
 /* Names that tell whose record it is. */
 enum {
@@ -16,7 +17,8 @@ enum {
     VERBOSITY = 16,
     SHORT_MESSAGE = 32,
     PINO = 64,
-    ERROR_FIELD = 128
+    ERROR_FIELD = 128,
+    DOCKER = 256
 };
 
 /* Within a role, an earlier row wins. Letter case does not count, unless the name is in capitals.
@@ -93,7 +95,7 @@ static const struct known_name {
     {"body", ROLE_MESSAGE},                        /* OpenTelemetry */
     {"body.stringValue", ROLE_MESSAGE},
     {"body.message", ROLE_MESSAGE},
-    {"log", ROLE_MESSAGE},
+    {"log", ROLE_MESSAGE, .sign = DOCKER},
 
     {"ingestionTime", ROLES, .sign = CLOUDWATCH},
     {"logStream", ROLES, .sign = CLOUDWATCH},
@@ -110,6 +112,7 @@ static struct key {
     struct slice name;
     const struct known_name *row;
     bool is_step;
+    char spelled[SHORT_KEY_SIZE]; /* the name again, where it is padded */
 } keys[2 * COUNT_OF(names)];
 static uint8_t places[PLACES];       /* a hash table of their indexes; keys[0] stays empty */
 static atomic_uint_least64_t filter; /* zero until they are there */
@@ -129,6 +132,7 @@ static uint64_t add_key(struct key key) {
     while (places[place])
         place = (place + 1) % PLACES;
     places[place] = ++count;
+    memcpy(key.spelled, key.name.bytes, key.name.size);
     keys[count] = key;
     char firsts[] = {ascii_lower(key.name.bytes[0]), ascii_upper(key.name.bytes[0])};
     return wanted_bit((struct slice){firsts, key.name.size}) |
@@ -160,7 +164,7 @@ uint64_t picker_filter(void) {
 ALWAYS_INLINE const struct key *next_key(struct slice name, size_t *place) {
     for (const struct key *key; (key = &keys[places[(*place)++ % PLACES]])->row;)
         if (key->name.size == name.size &&
-            (slice_equal(key->name, name) ||
+            (keys_equal((struct slice){key->spelled, name.size}, name) ||
              (key->row->scale != SCALE_SYSLOG && ascii_equal_caseless(key->name, name))))
             return key;
     return NULL;
@@ -318,6 +322,28 @@ void picker_offer(struct picker *picker, const struct field *field, bool in_open
         offer_from(picker, place_of(field->name), field, in_opening);
 }
 
+/* Whether the first or second that is listed is also that in the object. The scanner leaves out
+ * those not wanted. */
+static bool is_in_opening(const struct json_scanner *json, size_t index, struct slice object) {
+    enum { GAP_WITH_A_MEMBER = sizeof ",'':0,'" - 1 };
+    const char *after = index == 0 ? object.bytes : slice_end(json->members[0].value);
+    return json->members[index].name.bytes - after < GAP_WITH_A_MEMBER;
+}
+
+void picker_offer_members(struct picker *picker, struct slice object) {
+    const struct json_scanner *json = picker->recogniser->json;
+    need_keys();
+    for (size_t i = 0; i < json->member_count; i++) {
+        struct slice name = json->members[i].name;
+        if (json->has_escaped_names)
+            name = json_unescape(name, picker->recogniser->arena);
+        if (name.size > 0 && places[place_of(name)])
+            offer_from(picker, place_of(name),
+                       &(struct field){name, json->members[i].value, SPELLED_JSON},
+                       i < 2 && is_in_opening(json, i, object));
+    }
+}
+
 /* What a producer means by a number, or by giving no level at all. */
 static void apply_signs(struct picker *picker) {
     struct entry *entry = picker->entry;
@@ -337,6 +363,10 @@ static void apply_signs(struct picker *picker) {
 
 bool picker_has_only_status(const struct picker *picker) {
     return picker->best[ROLE_LEVEL] && picker->best[ROLE_LEVEL]->needs_number;
+}
+
+bool picker_may_be_docker(const struct picker *picker) {
+    return picker->signs & DOCKER;
 }
 
 bool picker_found_envelope(const struct picker *picker) {

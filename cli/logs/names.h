@@ -32,6 +32,10 @@ void picker_want_times(struct wanted_names *wanted, struct arena *arena);
 /* `in_opening` says that it is the first or second field that a producer wrote. */
 void picker_offer(struct picker *picker, const struct field *field, bool in_opening);
 
+/* Likewise for the members of an object that the recogniser's scanner has just listed. */
+void picker_offer_members(struct picker *picker, struct slice object);
+bool picker_may_be_docker(const struct picker *picker);
+
 /* After the last field. */
 void picker_finish(struct picker *picker);
 

@@ -24,9 +24,15 @@ static bool is_in_segment(char c) {
     return c != '/';
 }
 
+static bool is_of_any_name(char c) {
+    return !ascii_is_digit(c) && c != '@';
+}
+
 /* Names have digits too, as v2, s3, oauth2 and i18n do, but few, and in one place. */
 static bool is_id(struct slice segment) {
     enum { FEW_DIGITS = 2, SHORTEST_HASH = 16 };
+    if (segment.size < SHORTEST_HASH && count_while(segment, is_of_any_name) == segment.size)
+        return false;
     size_t digits = 0;
     size_t letters = 0;
     size_t hex = 0;
@@ -51,7 +57,9 @@ static bool is_id(struct slice segment) {
 /* The kind of a file says more than its name. */
 static struct slice extension_of(struct slice segment) {
     const char *dot = memrchr(segment.bytes, '.', segment.size);
-    struct slice ending = slice_between(dot ? dot : slice_end(segment), slice_end(segment));
+    if (!dot)
+        return empty_slice;
+    struct slice ending = slice_between(dot, slice_end(segment));
     bool is_one = ending.size >= 3 && ending.size <= 6 && ascii_is_letter(ending.bytes[1]) &&
                   !slice_has(segment, '@') && !is_id(slice_after(ending, 1));
     return is_one ? ending : empty_slice;

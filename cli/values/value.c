@@ -27,7 +27,7 @@ struct value value_of_number(const struct number *number, struct arena *arena) {
     return value_of_bytes(VALUE_NUMERAL, slice_of(digits));
 }
 
-static struct value list_of_json(struct slice json, struct arena *arena) {
+__attribute__((noinline)) static struct value list_of_json(struct slice json, struct arena *arena) {
     struct value *items = NULL;
     size_t count = 0;
     for (struct slice element; json_next_element(&json, &element);)
@@ -129,7 +129,7 @@ enum spelling value_spelling(struct value value) {
                                          : SPELLED_JSON;
 }
 
-struct value value_of_spelled(enum spelling spelling, struct slice text, struct arena *arena) {
+struct value value_of_any_spelled(enum spelling spelling, struct slice text, struct arena *arena) {
     struct instant instant;
     switch (spelling) {
     case SPELLED_TEXT:

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/values/instant.h"
-#include "core/base/arena.h"
+#include "cli/values/json_text.h"
 
 enum value_kind {
     VALUE_MISSING,
@@ -135,7 +135,18 @@ enum spelling {
 };
 
 enum spelling value_spelling(struct value value);
-struct value value_of_spelled(enum spelling spelling, struct slice text, struct arena *arena);
+struct value value_of_any_spelled(enum spelling spelling, struct slice text, struct arena *arena);
+
+ALWAYS_INLINE struct value value_of_spelled(enum spelling spelling, struct slice text,
+                                            struct arena *arena) {
+    if (spelling == SPELLED_TEXT)
+        return value_of_text(text);
+    if (spelling == SPELLED_JSON && ascii_is_digit(text.bytes[0]))
+        return value_of_bytes(VALUE_NUMERAL, text);
+    if (spelling == SPELLED_JSON && text.bytes[0] == '"')
+        return value_of_text(json_unescape((struct slice){text.bytes + 1, text.size - 2}, arena));
+    return value_of_any_spelled(spelling, text, arena);
+}
 
 /* The first byte of a sort key, which states hold. Levels and versions come after all times. */
 enum { SORTS_AS_NUMBER = 1, SORTS_AS_TIME, SORTS_AS_TEXT, SORTS_AS_ABSENT };

@@ -120,22 +120,33 @@ ALWAYS_INLINE glance_test all_but_spaces(glance seen) {
     return (glance_test)(seen != ' ');
 }
 
-/* As mail and date(1) write it, or as syslog would but for the decimals. A tab may be a job's. */
+/* In capitals and behind a blank, and perhaps in brackets. */
+static bool starts_with_level(struct slice rest) {
+    if (!take_char(&rest, ' '))
+        return false;
+    take_char(&rest, '[');
+    return level_word_is_plain(take_while(&rest, ascii_is_upper)) && take_one_of(&rest, " ]");
+}
+
+/* As mail and date(1) write it, or as syslog would but for the decimals, or a level in place of the
+ * host. A tab may be a job's. */
 static bool starts_with_named_date(struct slice line) {
+    struct slice rest = slice_after(line, strlen("Oct 10 13:55:36"));
     return (starts_in_form(line, "???, 9") || starts_in_form(line, "??? ??? ?9 99:") ||
-            starts_in_form(line, "??? ?9 99:99:99.9")) &&
+            (starts_in_form(line, "??? ?9 99:99:99") &&
+             (starts_in_form(rest, ".9") || starts_with_level(rest)))) &&
            ascii_is_upper(line.bytes[0]) && !slice_has(line, '\t');
 }
 
-/* Seconds or milliseconds since 1970, and then a level, perhaps in brackets. */
+/* Seconds or milliseconds since 1970, and then a level. */
 static bool starts_with_epoch_and_level(struct slice line) {
     size_t digits = glance_leading_digits(line.bytes);
     struct slice rest = slice_after(line, digits);
-    if ((digits != 10 && digits != 13) || line.bytes[0] != '1' || !take_char(&rest, ' '))
+    if ((digits != 10 && digits != 13) || line.bytes[0] != '1')
         return false;
-    take_char(&rest, '[');
-    return level_word_is_plain(take_while(&rest, ascii_is_upper)) && take_one_of(&rest, " ]") &&
-           !slice_has(line, '\t');
+    if (starts_in_form(rest, ".9"))
+        rest = slice_after(rest, 1 + glance_leading_digits(rest.bytes + 1));
+    return starts_with_level(rest) && !slice_has(line, '\t');
 }
 
 /* Lines that plainly have a time, and need not be read any further. */

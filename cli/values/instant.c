@@ -34,6 +34,10 @@ struct number nanos_to_seconds(__int128 nanos) {
 bool instant_from_epoch(const struct number *number, struct instant *instant) {
     if (number->real < 1e8 || number->real >= 1e20)
         return false;
+    if (number->kind == NUMBER_INTEGER && number->real < 1e11) {
+        *instant = (struct instant){number->integer};
+        return true;
+    }
     int per_second = number->real < 1e11   ? 1
                      : number->real < 1e14 ? 1000
                      : number->real < 1e17 ? 1000000

@@ -138,13 +138,22 @@ struct value evaluate_compare_number(const struct expr *expr, struct frame *fram
         compare_with_number(frame, expr, expr_evaluate(expr->operands[0], frame)));
 }
 
-/* For a second try at a condition on the line. False if there is nothing to take out. */
-static bool strip_colors(const struct expr *expr, struct frame *frame, struct slice *text) {
-    if (frame->code->scope->raw || expr->operands[0]->evaluate != evaluate_line ||
-        !slice_has(*text, '\033'))
+__attribute__((noinline)) static bool strip_any_colors(const struct expr *expr, struct frame *frame,
+                                                       struct slice *text) {
+    if (frame->code->scope->raw || expr->operands[0]->evaluate != evaluate_line)
         return false;
+    if (!frame->without_escape.bytes) {
+        struct slice block = frame_dense_block(frame);
+        frame->without_escape = slice_has(block, '\033') ? empty_slice : block;
+    }
+    size_t size = text->size;
     *text = ansi_strip(*text, frame->arena);
-    return true;
+    return text->size < size;
+}
+
+/* For a second try at a condition on the line. False if there is nothing to take out. */
+ALWAYS_INLINE bool strip_colors(const struct expr *expr, struct frame *frame, struct slice *text) {
+    return !slice_is_within(*text, frame->without_escape) && strip_any_colors(expr, frame, text);
 }
 
 struct value evaluate_match(const struct expr *expr, struct frame *frame) {

@@ -97,7 +97,7 @@ struct frame *frame_start(void *local, struct batch *batch) {
     frame->batch = batch;
     frame->arena = &batch->arena;
     frame->sampled = false;
-    frame->without_cr = (struct slice){0};
+    frame->without_cr = frame->without_escape = (struct slice){0};
     frame->entry.of = NULL;
     start_pass(frame);
     return frame;

@@ -27,11 +27,12 @@ struct frame {
     struct batch *batch;
     struct arena *arena;
     struct record *record;
-    size_t position;         /* for notes */
-    bool failed;             /* a fatal note has been raised */
-    bool is_hushed;          /* for now, what cannot be read is no trouble */
-    struct slice without_cr; /* see frame_is_one_draft; no bytes until that has looked */
-    bool sampled;            /* this batch has given a NOTE_FIELD_SAMPLE */
+    size_t position;             /* for notes */
+    bool failed;                 /* a fatal note has been raised */
+    bool is_hushed;              /* for now, what cannot be read is no trouble */
+    struct slice without_cr;     /* see frame_is_one_draft; no bytes until that has looked */
+    struct slice without_escape; /* likewise, for conditions that look past colours */
+    bool sampled;                /* this batch has given a NOTE_FIELD_SAMPLE */
 
     /* Used as a stack: note its size, append, and take the result with frame_take. Do not hold
      * pointers into it across an evaluation. */
@@ -99,6 +100,13 @@ static inline bool frame_rewrite(struct frame *frame, struct rewrite *rewrite) {
     frame->record = rewrite_next(rewrite);
     frame->position = frame->batch->count;
     return frame->record != NULL;
+}
+
+/* The batch's block, unless so few of its lines are left that it is quicker to look at each. */
+static inline struct slice frame_dense_block(const struct frame *frame) {
+    enum { BYTES_WORTH_A_RECORD = 512 };
+    struct slice block = buffer_slice(&frame->batch->block);
+    return block.size < BYTES_WORTH_A_RECORD * frame->batch->count ? block : empty_slice;
 }
 
 /* What columns and fields are read from: the text, or an entry's first line. */

@@ -110,13 +110,9 @@ const struct entry *frame_recognise(struct frame *frame, unsigned parts) {
     return entry;
 }
 
-/* Where few of the block's lines are left, it is quicker to look at each. */
 void frame_look_for_cr(struct frame *frame) {
-    enum { BYTES_WORTH_A_RECORD = 512 };
-    struct slice block = buffer_slice(&frame->batch->block);
-    bool is_clear =
-        block.size < BYTES_WORTH_A_RECORD * frame->batch->count && !scan.has_lone_cr(block);
-    frame->without_cr = is_clear ? block : empty_slice;
+    struct slice block = frame_dense_block(frame);
+    frame->without_cr = scan.has_lone_cr(block) ? empty_slice : block;
 }
 
 ALWAYS_INLINE const struct entry *entry_for(const struct expr *expr, struct frame *frame,

@@ -40,12 +40,24 @@ INLINE uint64_t candidate_mask(const char *step, const struct needles *needles,
                                : candidates;
 }
 
+/* Whether what follows an escape's sequence could be more of a needle. */
+INLINE bool needle_may_go_on(struct slice text, size_t at, const struct needles *needles) {
+    const uint8_t *bytes = (const uint8_t *)text.bytes;
+    if (bytes[++at] != '[')
+        return true;
+    while (++at < text.size && bytes[at] >= ' ' && bytes[at] <= '?')
+        continue;
+    return at + 1 >= text.size || bytes[at] < ' ' || bytes[at + 1] == '\033' ||
+           byte_set_has(&needles->all_bytes, bytes[at + 1]);
+}
+
 /* The first escape within a needle comes after an unbroken start of that. */
 INLINE bool may_split_needle(struct slice text, size_t at, const struct needles *needles) {
     const uint8_t *escape = (const uint8_t *)text.bytes + at;
-    return at < 2 || byte_set_has(&needles->first_bytes, escape[-1]) ||
-           (byte_set_has(&needles->all_bytes, escape[-1]) &&
-            byte_set_has(&needles->all_bytes, escape[-2]));
+    return (at < 2 || byte_set_has(&needles->first_bytes, escape[-1]) ||
+            (byte_set_has(&needles->all_bytes, escape[-1]) &&
+             byte_set_has(&needles->all_bytes, escape[-2]))) &&
+           needle_may_go_on(text, at, needles);
 }
 
 INLINE bool is_needle(struct slice text, size_t at, const struct needles *needles) {

@@ -4,8 +4,8 @@
 #include "cli/values/cursor.h"
 #include "core/base/scan.h"
 
-static bool is_path_byte(char c) {
-    return (unsigned char)c > ' ' && !ascii_is_one_of(c, ":(\"'=<>");
+ALWAYS_INLINE glance_test path_bytes(glance seen) {
+    return (glance_test)(seen > ' ') & ~glance_among(seen, ":(\"'=<>");
 }
 
 static struct slice extension_of(struct slice file) {
@@ -18,7 +18,7 @@ static struct slice extension_of(struct slice file) {
 static bool take_place(struct slice *text, struct diagnostic *place) {
     const char *begin = text->bytes;
     *text = slice_after(*text, starts_in_form(*text, "?:\\") ? 3 : 0);
-    take_while(text, is_path_byte);
+    take_run(text, path_bytes);
     *place = (struct diagnostic){slice_between(begin, text->bytes), .column = empty_slice};
     bool is_enclosed = take_char(text, '(') || slice_take(text, SLICE(":["));
     if (!is_enclosed && !take_char(text, ':'))

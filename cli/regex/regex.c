@@ -115,6 +115,31 @@ static void read_groups(struct regex *regex, const pcre2_code *compiled, struct 
             arena_copy(arena, slice_of((const char *)entry + 2));
 }
 
+static bool compile_modes(struct regex *regex, struct slice pattern, uint32_t options,
+                          struct arena *arena, struct regex_error *error) {
+    regex->bytes = compile_mode(pattern, options | PCRE2_NEVER_UTF, arena, error);
+    if (utf8_is_valid(pattern))
+        regex->characters = compile_mode(pattern, options | PCRE2_UTF | PCRE2_UCP, arena, error);
+    return regex->bytes.compiled || regex->characters.compiled;
+}
+
+/* With its own short cuts off, PCRE2 has to be told where a match can start. Lookaheads alone match
+ * no text, and the next match is then one place on. NULL if it may start anywhere. */
+static const char *places_to_try(const struct regex *regex, struct slice pattern,
+                                 uint32_t options) {
+    if (!(options & PCRE2_NO_START_OPTIMIZE) || options & PCRE2_EXTENDED)
+        return NULL;
+    if (quirks_starts_with_any_run(pattern))
+        return options & PCRE2_DOTALL ? "\\G" : "(?:\\G|(?<=\\n))";
+    return regex->required.looks_along_line ? "(?:\\G|(?<=\\n|\\G.))" : NULL;
+}
+
+static struct slice with_prefix(const char *prefix, struct slice pattern, struct arena *arena) {
+    char *bytes = arena_allocate(arena, strlen(prefix) + pattern.size);
+    return slice_between(
+        bytes, mempcpy(mempcpy(bytes, prefix, strlen(prefix)), pattern.bytes, pattern.size));
+}
+
 const struct regex *regex_compile(struct slice pattern, struct slice flags, struct arena *arena,
                                   struct regex_error *error) {
     uint32_t options =
@@ -125,21 +150,7 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
         (quirks_has_atomic_group(pattern) ? PCRE2_NO_AUTO_POSSESS : 0) | PCRE2_NEVER_BACKSLASH_C;
     struct regex *regex = ARENA_NEW(arena, struct regex);
     pattern = quirks_mend_caseless_classes(pattern, options & PCRE2_CASELESS, arena);
-    struct slice written = pattern;
-    size_t added = 0;
-    if (options & PCRE2_NO_START_OPTIMIZE && !(options & PCRE2_EXTENDED) &&
-        quirks_starts_with_any_run(pattern)) {
-        struct slice anchor = options & PCRE2_DOTALL ? SLICE("\\G") : SLICE("(?:\\G|(?<=\\n))");
-        added = anchor.size;
-        char *bytes = arena_allocate(arena, added + pattern.size);
-        memcpy(mempcpy(bytes, anchor.bytes, added), pattern.bytes, pattern.size);
-        pattern = (struct slice){bytes, added + pattern.size};
-    }
-    regex->bytes = compile_mode(pattern, options | PCRE2_NEVER_UTF, arena, error);
-    if (utf8_is_valid(pattern))
-        regex->characters = compile_mode(pattern, options | PCRE2_UTF | PCRE2_UCP, arena, error);
-    error->offset -= size_min(added, error->offset);
-    if (!regex->bytes.compiled && !regex->characters.compiled)
+    if (!compile_modes(regex, pattern, options, arena, error))
         return NULL;
     /* By byte, "é?" would require half of the é. */
     regex->bytes_suit_ascii = regex->bytes.compiled && utf8_length(pattern) == pattern.size &&
@@ -149,14 +160,20 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
     regex->anchored = slice_starts(pattern, SLICE("^")) && !(options & PCRE2_MULTILINE) &&
                       !slice_has(pattern, '|') && !slice_has(pattern, '*') &&
                       !slice_has(pattern, '+');
+    if (!(options & PCRE2_EXTENDED) && !quirks_has_verb(pattern))
+        find_required(regex, pattern, options, arena);
+    const char *places = places_to_try(regex, pattern, options);
+    if (places &&
+        !compile_modes(regex, with_prefix(places, pattern, arena), options, arena, error)) {
+        error->offset = 0;
+        return NULL;
+    }
     compile_jit(&regex->bytes);
     compile_jit(&regex->characters);
     /* \x{100} has no meaning by byte. The interpreter alone is right about broken UTF-8. */
     if (!regex->bytes.compiled)
         regex->bytes = compile_mode(
             pattern, options | PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF, arena, error);
-    if (!(options & PCRE2_EXTENDED) && !quirks_has_verb(pattern))
-        find_required(regex, written, options, arena);
     return regex;
 }
 

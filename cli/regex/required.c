@@ -97,6 +97,15 @@ static void collect(struct expansion *expansion, const struct term *term, struct
     }
 }
 
+/* What a lookahead needs is in the text too, though in no known order with the rest. */
+static void collect_all(struct expansion *expansion, const struct term *root,
+                        struct ranking *ranking) {
+    collect(expansion, root, ranking);
+    for (size_t i = 0; root->kind == TERM_SEQUENCE && i < root->count; i++)
+        if (root->parts[i].kind == TERM_ASSERTION && root->parts[i].count > 0)
+            collect_all(expansion, root->parts[i].parts, ranking);
+}
+
 static struct needle needle_from(const struct trail *trail, struct arena *arena) {
     struct byte_set *sets = ARENA_ARRAY(arena, struct byte_set, trail->size);
     size_t spelled = 0;
@@ -201,11 +210,12 @@ static void find_turns(struct required *required, const struct term *root,
             required->in_turn[required->turns++] = needles_from(ranking.each[0], arena);
         stretch = (struct term){TERM_SEQUENCE, root->parts + size_min(i + 1, root->count)};
     }
-    /* With no order to check, the second rarest strings still rule some text out. */
-    if (required->turns < 2) {
-        required->in_turn[0] = required->choices.each[1];
-        required->turns = required->in_turn[0] != NULL;
-    }
+    required->are_in_order = required->turns > 1;
+    if (required->are_in_order)
+        return;
+    /* With no order to check, the strings after the rarest still rule some text out. */
+    for (required->turns = 0; required->turns + 1 < required->choices.count; required->turns++)
+        required->in_turn[required->turns] = required->choices.each[required->turns + 1];
 }
 
 static void find_choices(struct required *required, const struct syntax *syntax,
@@ -223,7 +233,7 @@ static void find_choices(struct required *required, const struct syntax *syntax,
     if (required->is_sufficient)
         choices->each[choices->count++] = required->starts;
     else
-        collect(&expansion, &syntax->root, &ranking);
+        collect_all(&expansion, &syntax->root, &ranking);
     for (size_t i = 0; i < ranking.count && i + 2 < MOST_CHOICES; i++)
         choices->each[choices->count++] = needles_from(ranking.each[i], arena);
 
@@ -236,7 +246,7 @@ static void find_choices(struct required *required, const struct syntax *syntax,
     }
     ranking.count = expansion.steps = 0;
     expansion.allows_wide = false;
-    collect(&expansion, &syntax->root, &ranking);
+    collect_all(&expansion, &syntax->root, &ranking);
     if (ranking.count > 0)
         choices->each[choices->count++] = required->narrow = needles_from(ranking.each[0], arena);
 }
@@ -268,10 +278,24 @@ static void find_line_starts(struct needle_choices *choices, struct term *root,
     choices->each[choices->count++] = needles;
 }
 
+/* Whether it is only `.*` and what follows that, after any lookaheads that are such too. */
+static bool opens_with_any_run(const struct term *term) {
+    for (size_t i = 0; term->kind == TERM_SEQUENCE && i < term->count; i++) {
+        const struct term *part = &term->parts[i];
+        if (part->kind == TERM_REPEAT)
+            return part->most == SIZE_MAX && slice_equal(part->parts->spelling, SLICE(".")) &&
+                   !part->parts->is_literal;
+        if (part->kind != TERM_ASSERTION || part->count == 0 || !opens_with_any_run(part->parts))
+            return false;
+    }
+    return term->kind == TERM_SEQUENCE;
+}
+
 struct required required_of(struct syntax *syntax, struct arena *arena) {
     struct arena scratch = {0};
     struct expansion expansion = {&scratch, NEEDLES_MAX, true};
-    struct required required = {0};
+    struct required required = {.looks_along_line =
+                                    syntax->is_faithful && opens_with_any_run(&syntax->root)};
     trim(&syntax->root, true);
     trim(&syntax->root, false);
     find_choices(&required, syntax, expansion, arena);
@@ -288,7 +312,8 @@ bool required_come_in_turn(const struct required *required, struct slice text) {
         size_t at = scan.find(text, required->in_turn[i]);
         if (at == text.size)
             return false;
-        text = slice_after(text, at + 1);
+        if (required->are_in_order)
+            text = slice_after(text, at + 1);
     }
     return true;
 }

@@ -11,9 +11,13 @@ struct required {
     const struct needles *best, *narrow; /* of those for one text; `narrow` has no `or_highest` */
     const struct dictionary *dictionary; /* for words that are too many to be needles */
 
-    /* Only where looking costs less than failing to match. A match has one of each, in order. */
+    /* Only where looking costs less than failing to match. Text that matches has one of each. */
     const struct needles *in_turn[MOST_CHOICES];
     size_t turns;
+    bool are_in_order;
+
+    bool looks_along_line; /* as (?=.*a)(?=.*b) does: if it matches, it does earlier in the line too
+                            */
 
     /* These two are about ASCII text. */
     bool is_sufficient;           /* what required_allows, matches */

@@ -161,7 +161,8 @@ static struct term read_group(struct reading *reading) {
     struct slice *rest = &reading->rest;
     struct regex_modes outer = reading->modes;
     take(reading, 1);
-    bool looks_around = slice_take(rest, SLICE("?=")) || slice_take(rest, SLICE("?!")) ||
+    bool looks_ahead = slice_take(rest, SLICE("?="));
+    bool looks_around = looks_ahead || slice_take(rest, SLICE("?!")) ||
                         slice_take(rest, SLICE("?<=")) || slice_take(rest, SLICE("?<!"));
     if (slice_take(rest, SLICE("?<")) || slice_take(rest, SLICE("?P<"))) {
         skip_name(reading, ">");
@@ -179,7 +180,10 @@ static struct term read_group(struct reading *reading) {
     reading->depth--;
     reading->modes = outer;
     take(reading, 1);
-    return looks_around ? (struct term){TERM_ASSERTION} : inside;
+    struct term assertion = {TERM_ASSERTION};
+    if (looks_ahead)
+        add_part(reading, &assertion, inside);
+    return looks_around ? assertion : inside;
 }
 
 /* Versions of PCRE2 differ on {,3} and { 3 }, so those are taken for counts, and fail as such. */

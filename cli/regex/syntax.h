@@ -10,7 +10,7 @@ enum term_kind {
     TERM_SEQUENCE,
     TERM_CHOICE,
     TERM_REPEAT,    /* of its one part */
-    TERM_ASSERTION, /* takes no text */
+    TERM_ASSERTION, /* takes no text; any part has to match from there on */
     TERM_UNKNOWN,   /* may take any */
 };
 

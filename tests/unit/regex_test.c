@@ -132,6 +132,45 @@ TEST(parts_out_of_order_are_no_match_however_long_the_text) {
     arena_release(&arena);
 }
 
+/* Where each match starts and ends. */
+static void write_matches(struct buffer *out, const struct regex *regex, struct slice subject) {
+    struct matcher matcher = {0};
+    out->size = 0;
+    matcher_start(&matcher, regex, subject);
+    for (struct slice found; matcher_next(&matcher) && matcher_group(&matcher, 0, &found);)
+        buffer_printf(out, "%td+%zu ", found.bytes - subject.bytes, found.size);
+    matcher_release(&matcher);
+}
+
+TEST(lookaheads_along_a_line_match_wherever_they_would_if_tried_at_each_place) {
+    static const char *const parts[] = {
+        "(?=.*a)",    "(?=.*?\\bb)", "(?=.+é)", "(?=.*foo|k)", "(?=.*$)", "(?!.*1)", "(?=(?s).*4)",
+        "(?=.{2,}s)", "(?=.*+)",     ".*",      ".*?a",        "b",       "\\.*"};
+    struct arena arena = {0};
+    struct buffer pattern = {0};
+    struct buffer subject = {0};
+    struct buffer found[2] = {0};
+    for (uint64_t seed = 1, round = 0; round < 600; round++, arena_reset(&arena)) {
+        pattern.size = 0;
+        buffer_append(&pattern, SLICE("(?#)"));
+        for (size_t count = 1 + random_below(&seed, 3); count > 0; count--)
+            buffer_append(&pattern, slice_of(RANDOM_ONE_OF(&seed, parts)));
+        /* Nothing is assumed of a pattern that opens with a comment. */
+        const struct regex *plain = compiled(buffer_string(&pattern), &arena);
+        const struct regex *quick = compiled(buffer_string(&pattern) + strlen("(?#)"), &arena);
+        for (int i = 0; i < 20; i++) {
+            write_matches(&found[0], plain, random_subject(&seed, &subject));
+            write_matches(&found[1], quick, buffer_slice(&subject));
+            assert_string_equal(buffer_string(&found[1]), buffer_string(&found[0]));
+        }
+    }
+    buffer_release(&found[0]);
+    buffer_release(&found[1]);
+    buffer_release(&pattern);
+    buffer_release(&subject);
+    arena_release(&arena);
+}
+
 TEST(no_case_of_a_letter_is_ruled_out) {
     struct arena arena = {0};
     struct buffer all = {0};
@@ -171,6 +210,7 @@ TEST(needles_are_found_where_they_are_sure) {
                                            {"GET.*404", "GET,;404,;"},
                                            {"a.*(x.*foo|bar)", "foo,bar,;a,;x,bar,;"},
                                            {"a|\\w", ""},
+                                           {"(?=.*GET)(?=.*Mozilla)", "Mozilla,;GET,;"},
                                            {"(?!secret)", ""},
                                            {"(?<*<b>)bold", ""},
                                            {"(abc)*", ""}};
@@ -216,8 +256,10 @@ TEST(a_long_list_of_words_still_rules_text_out) {
     arena_release(&arena);
 }
 
-RUN_TESTS(cmocka_unit_test(no_case_of_a_letter_is_ruled_out),
-          cmocka_unit_test(parts_out_of_order_are_no_match_however_long_the_text),
-          cmocka_unit_test(random_regexes_agree_with_the_interpreter),
-          cmocka_unit_test(needles_are_found_where_they_are_sure),
-          cmocka_unit_test(a_long_list_of_words_still_rules_text_out))
+RUN_TESTS(
+    cmocka_unit_test(lookaheads_along_a_line_match_wherever_they_would_if_tried_at_each_place),
+    cmocka_unit_test(no_case_of_a_letter_is_ruled_out),
+    cmocka_unit_test(parts_out_of_order_are_no_match_however_long_the_text),
+    cmocka_unit_test(random_regexes_agree_with_the_interpreter),
+    cmocka_unit_test(needles_are_found_where_they_are_sure),
+    cmocka_unit_test(a_long_list_of_words_still_rules_text_out))

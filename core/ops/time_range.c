@@ -98,6 +98,11 @@ static size_t check_promise(const struct time_range *settings, struct batch *bat
     return batch->count;
 }
 
+static void drop_outsiders(struct sink *worker, struct batch *batch) {
+    (void)worker;
+    batch_keep(batch, ((const struct stretches *)batch->handover)->keep);
+}
+
 static enum flow settle(struct sink *sink, struct batch *batch) {
     const struct time_range *settings = settings_of(sink);
     const struct stretches *all = batch->handover;
@@ -118,7 +123,7 @@ static enum flow settle(struct sink *sink, struct batch *batch) {
     batch_settle(batch);
     if (reached < batch->count)
         batch_truncate(batch, reached, reached);
-    batch_keep(batch, all->keep);
+    batch->chore = drop_outsiders;
     return reached < count ? FLOW_STOP : FLOW_CONTINUE;
 }
 

@@ -358,6 +358,8 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
     if (!belongs)
         start_writer(joiner, writer, line, class);
     joiner->is_in_untimed = line_is_untimed(belongs ? writer->first : class);
+    if (line_is_untimed(class))
+        joiner->takes_plain_lines = belongs;
     emit_those_over(joiner, out);
 }
 

@@ -18,6 +18,10 @@ struct entries_code {
     bool follows, is_interleaved;
     const struct expr *time, *level; /* as --with gives them, or NULL */
     struct search *search;           /* an entry that it does not find is not wanted; or NULL */
+
+    /* As the ordered step last saw it. It will then have to join the next heads again, and the
+     * workers spare it the reading of their full classes. This changes only the speed. */
+    atomic_bool *takes_plain_lines;
 };
 
 /* A batch on its way to the ordered step has a seam, or else the classes of its lines. */
@@ -92,12 +96,11 @@ static struct line_class class_of(struct frame *frame, const struct record *line
 }
 
 /* Finds its class, and keeps what that has read of it. True if it ends all before it. */
-static bool read_line(struct frame *frame, const struct joiner *joiner, size_t at,
-                      struct line_class *class) {
+static bool read_line(struct frame *frame, bool is_rough, size_t at, struct line_class *class) {
     const struct record *line = &frame->batch->records[at];
     struct brief_entry *reading = &frame->recogniser.reading;
     reading->parts = 0;
-    *class = class_of(frame, line, joiner->is_in_untimed);
+    *class = class_of(frame, line, is_rough);
     if (reading->parts && reading->text.size == line->text_size &&
         reading->text.bytes == line->text) {
         if (!frame->code->scope->reads_times) /* so it was not read by its input's clock */
@@ -159,7 +162,7 @@ static void join_after_head(struct frame *frame, struct joiner *joiner, size_t a
             class = class_of(frame, &batch->records[at = first], false);
         do
             joiner_add(joiner, &batch->records[at], class, batch);
-        while (++at < count && !read_line(frame, joiner, at, &class));
+        while (++at < count && !read_line(frame, joiner->is_in_untimed, at, &class));
     }
 }
 
@@ -178,7 +181,8 @@ static struct seam *join_batch(struct frame *frame) {
         frame_reading(frame);
     }
     batch->count = 0;
-    while (at < count && !read_line(frame, joiner, at, &class))
+    bool may_be_rough = !*code_of(frame)->takes_plain_lines;
+    while (at < count && !read_line(frame, may_be_rough && joiner->is_in_untimed, at, &class))
         seam_add(seam, &batch->records[at++], class);
     if (at < count) {
         seam_end_head(seam);
@@ -253,6 +257,7 @@ static void join_batches(void *local, struct batch *batch) {
     struct joiner **joiner = joiner_of(frame);
     if (sorting->seam) {
         *joiner = seam_close(sorting->seam, *joiner);
+        *code_of(frame)->takes_plain_lines = (*joiner)->takes_plain_lines;
         batch->chore = finish_seam;
     } else {
         join_in_order(frame, *joiner, sorting->classes);
@@ -296,6 +301,7 @@ void build_entries(struct builder *builder) {
     code->code.release_local = release_joiner;
     code->joins = builder->program->scope.joins_lines;
     code->follows = settings->follows;
+    code->takes_plain_lines = ARENA_NEW(builder->arena, atomic_bool);
     code->time = take_replacement(builder, &code->code, ROLE_TIME);
     code->level = take_replacement(builder, &code->code, ROLE_LEVEL);
     builder->program->scope.late_lines = late_lines_create(builder->arena);

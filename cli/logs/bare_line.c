@@ -2,6 +2,7 @@
 
 #include "cli/formats/syslog.h"
 #include "cli/logs/envelopes.h"
+#include "cli/logs/levels.h"
 #include "cli/values/ansi.h"
 #include "cli/values/cursor.h"
 #include "core/base/hash.h"
@@ -51,7 +52,7 @@ static void open_syslog(struct bare_line *bare) {
     bool is_usual = starts_as_only_syslog_does(bare->text);
     if ((is_usual || starts_in_form(bare->text, "9999-99-99T")) &&
         syslog_split(bare->text, &line) && line.app.size > 0 && line.host.size > 0 &&
-        (is_usual || line.pid.size > 0))
+        (is_usual || line.pid.size > 0) && !level_word_is_shouted(line.host))
         note_syslog(bare, &line);
 }
 

@@ -215,6 +215,13 @@ static bool may_name_process(struct slice text) {
     return bracket && bracket > text.bytes && !is_space_or_tab(bracket[-1]);
 }
 
+/* Whether what was taken for the host, or with none for the program, is an application's level. */
+static bool starts_with_level(const struct syslog_line *line) {
+    return level_word_is_shouted(line->host.size > 0 ? line->host : line->app) ||
+           (level_of_word(line->host) && line->pid.size == 0 &&
+            (line->app.size == 0 || level_word_is_plain(line->host)));
+}
+
 /* Any time and two words would fit, so only syslog's own times, or a process, count. */
 static bool read_syslog(struct layer *layer, struct slice text, const struct header *timed) {
     bool has_own_time = !timed || starts_in_form(text, "??? ?9 99:99:99");
@@ -225,8 +232,7 @@ static bool read_syslog(struct layer *layer, struct slice text, const struct hea
         !may_name_process(slice_between(slice_end(timed->written_time), slice_end(text))))
         return false;
     struct syslog_line line;
-    if (!syslog_split(text, &line) || (timed && level_of_word(line.host) && line.pid.size == 0 &&
-                                       (line.app.size == 0 || level_word_is_plain(line.host))))
+    if (!syslog_split(text, &line) || (timed && starts_with_level(&line)))
         return false;
     if (!has_own_time &&
         !(line.app.size > 0 && line.host.size > 0 && (has_likely_time || line.pid.size > 0)))

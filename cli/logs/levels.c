@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <pthread.h>
 
-#include "core/base/ascii.h"
+#include "cli/values/cursor.h"
 
 /* Before the bar come the words that are levels and little else. */
 static const char *const spellings[] = {
@@ -74,6 +74,10 @@ enum level level_of_word(struct slice word) {
 
 bool level_word_is_plain(struct slice word) {
     return find(word)->plain;
+}
+
+bool level_word_is_shouted(struct slice word) {
+    return count_while(word, ascii_is_upper) == word.size && level_word_is_plain(word);
 }
 
 enum level level_of_number(enum level_scale scale, int64_t number) {

@@ -9,6 +9,9 @@ enum level level_of_word(struct slice word);
 /* Whether the word is sure to be a level wherever a header has it, as LOG or I is not. */
 bool level_word_is_plain(struct slice word);
 
+/* Such a word, in capitals. It is a level even where a host's name could stand. */
+bool level_word_is_shouted(struct slice word);
+
 enum level_scale {
     SCALE_NONE,
     SCALE_PINO,

@@ -164,3 +164,9 @@ load helpers
     given "$line" 'parse | set .level = "error" | map level'
     gives error
 }
+
+@test "a level in capitals is not taken for syslog's host or program" {
+    printf 'Mar 14 09:00:01 %s said\n' 'CRITICAL app[1]:' CRITICAL: 'WRN app[1]:' 'trace app[1]:' >in
+    try 'map level ?? "-", message' in
+    gives 'fatal\tapp[1]: said' 'fatal\tsaid' 'warn\tapp[1]: said' '-\tsaid'
+}

@@ -17,7 +17,7 @@ void sketch_add(struct sketch *sketch, const struct sightings *sightings, size_t
     sketch->chosen += sightings->time_count;
     for (size_t i = 0; i < sightings->field_count; i++) {
         const struct seen_field *field = &sightings->fields[i];
-        size_t cell = field->hash % COUNT_OF(sketch->of_fields[0]);
+        size_t cell = field->hash % SKETCH_CELLS;
         add_to(&sketch->of_fields[0][cell], field->count);
         add_to(&sketch->of_fields[1][cell], field->chosen);
     }
@@ -75,29 +75,63 @@ struct counting {
     uint64_t least, least_of_all;
     pthread_mutex_t lock; /* guards the rest, and all of a field that is not atomic */
     struct arena *arena;
-    struct hash_map fields; /* to their facts */
+    struct hash_map fields; /* to candidates */
     struct hash_map values; /* from a field's address and a text, to an index plus one */
     struct buffer key;
 };
 
-/* NULL for one that is too rare to matter. */
-static struct field_facts *count_field(struct counting *counting, const struct sightings *sightings,
-                                       const struct seen_field *seen) {
-    size_t cell = seen->hash % COUNT_OF(counting->sketch->of_fields[0]);
-    if (counting->sketch->of_fields[0][cell] < counting->least_of_all &&
-        counting->sketch->of_fields[1][cell] < counting->least)
-        return NULL;
+/* A field that the sketch does not rule out. Its facts are large, so only a common one gets any. */
+struct candidate {
+    uint64_t count, chosen;
+    struct field_facts *facts;
+};
+
+static bool is_common(const struct counting *counting, uint64_t count, uint64_t chosen) {
+    return count >= counting->least_of_all || chosen >= counting->least;
+}
+
+static struct candidate *candidate_of(struct counting *counting, const struct sightings *sightings,
+                                      const struct seen_field *seen) {
+    size_t cell = seen->hash % SKETCH_CELLS;
     struct slice written = {sightings->texts + seen->offset, seen->size};
-    struct field_facts **facts =
-        (struct field_facts **)hash_map_intern(&counting->fields, written, hash_bytes(written));
-    if (!*facts) {
-        *facts = ARENA_NEW(counting->arena, struct field_facts);
-        (*facts)->written = arena_copy(counting->arena, written);
+    return is_common(counting, counting->sketch->of_fields[0][cell],
+                     counting->sketch->of_fields[1][cell])
+               ? hash_map_intern(&counting->fields, written, hash_bytes(written))
+               : NULL;
+}
+
+static void count_candidates(void *context, size_t lane, const struct hoarded *block,
+                             struct slice bytes) {
+    (void)lane, (void)block;
+    struct counting *counting = context;
+    struct sightings sightings = sightings_of(bytes);
+    pthread_mutex_lock(&counting->lock);
+    for (const struct seen_field *seen = sightings.fields;
+         seen < sightings.fields + sightings.field_count; seen++) {
+        struct candidate *candidate = candidate_of(counting, &sightings, seen);
+        if (candidate) {
+            candidate->count += seen->count;
+            candidate->chosen += seen->chosen;
+        }
     }
-    (*facts)->traits |= seen->traits;
-    (*facts)->count += seen->count;
-    (*facts)->chosen += seen->chosen;
-    return *facts;
+    pthread_mutex_unlock(&counting->lock);
+}
+
+/* NULL for one that is too rare to matter. */
+static struct field_facts *facts_of(struct counting *counting, const struct sightings *sightings,
+                                    const struct seen_field *seen) {
+    struct candidate *candidate = candidate_of(counting, sightings, seen);
+    if (!candidate || !is_common(counting, candidate->count, candidate->chosen))
+        return NULL;
+    if (!candidate->facts) {
+        candidate->facts = ARENA_NEW(counting->arena, struct field_facts);
+        candidate->facts->written =
+            arena_copy(counting->arena, hash_map_key(&counting->fields, candidate));
+        candidate->facts->count = candidate->count;
+        candidate->facts->chosen = candidate->chosen;
+    }
+    candidate->facts->traits |= seen->traits;
+    return candidate->facts;
 }
 
 static void count_common(struct counting *counting, struct field_facts *field,
@@ -143,7 +177,7 @@ static void count_block(void *context, size_t lane, const struct hoarded *block,
     struct field_facts **fields = ARENA_ARRAY(&arena, struct field_facts *, sightings.field_count);
     pthread_mutex_lock(&counting->lock);
     for (size_t i = 0; i < sightings.field_count; i++)
-        fields[i] = count_field(counting, &sightings, &sightings.fields[i]);
+        fields[i] = facts_of(counting, &sightings, &sightings.fields[i]);
     pthread_mutex_unlock(&counting->lock);
     for (size_t i = 0; i < sightings.value_count; i++) {
         const struct seen_value *seen = &sightings.values[i];
@@ -178,15 +212,17 @@ struct census census_take(const struct sketch *sketch, struct hoard *sightings, 
     struct counting counting = {sketch, size_max(sketch->chosen / LEAST_SHARE, FEWEST_RECORDS),
                                 size_max(sketch->records / LEAST_SHARE, FEWEST_RECORDS),
                                 PTHREAD_MUTEX_INITIALIZER, arena};
-    hash_map_init(&counting.fields, sizeof(void *));
+    hash_map_init(&counting.fields, sizeof(struct candidate));
     hash_map_init(&counting.values, sizeof(uint64_t));
+    hoard_scan(sightings, pool, count_candidates, &counting);
     hoard_scan(sightings, pool, count_block, &counting);
     struct census census = {counting.least,
                             ARENA_ARRAY(arena, struct field_facts *, counting.fields.count)};
     size_t cursor = 0;
-    for (struct field_facts **at;
-         (at = (struct field_facts **)hash_map_next(&counting.fields, &cursor));) {
-        struct field_facts *field = census.fields[census.field_count++] = *at;
+    for (const struct candidate *at; (at = hash_map_next(&counting.fields, &cursor));) {
+        if (!at->facts)
+            continue;
+        struct field_facts *field = census.fields[census.field_count++] = at->facts;
         if (field->value_count > 0)
             qsort(field->values, field->value_count, sizeof *field->values, compare_values);
         while (field->value_count > 0 &&

@@ -10,8 +10,8 @@ enum { SKETCH_CELLS = 1 << 16, REGISTERS = 256 };
 /* Counts by hash, which are never too low. Starts zeroed, and any thread may add to it. */
 struct sketch {
     atomic_uint_least64_t records, chosen;
-    atomic_uint_least32_t of_values[SKETCH_CELLS];        /* among the chosen */
-    atomic_uint_least32_t of_fields[2][SKETCH_CELLS / 8]; /* among all, and the chosen */
+    atomic_uint_least32_t of_values[SKETCH_CELLS];    /* among the chosen */
+    atomic_uint_least32_t of_fields[2][SKETCH_CELLS]; /* among all, and the chosen */
 };
 
 void sketch_add(struct sketch *sketch, const struct sightings *sightings, size_t records);

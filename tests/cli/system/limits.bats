@@ -134,3 +134,16 @@ peak_kilobytes() {
     seq 5000 | cmp - out
     (($(<peak) < 32000))
 }
+
+@test "why takes little memory for fields whose names are ids" {
+    awk 'BEGIN {
+        for (i = 0; i < 3000; i++) {
+            printf "{\"bad\":%d", i % 5 == 0
+            for (j = 0; j < 100; j++) printf ",\"sku%d\":1", 100 * i + j
+            print ",\"zone\":" i % 5 "}"
+        }
+    }' >in
+    (($(peak_kilobytes 'why .bad == 1' in) < 100000))
+    try 'why .bad == 1 | map .cause' in
+    gives '.zone == 0'
+}

@@ -146,7 +146,8 @@ struct member {
     struct input *archive;
     enum archive_format format;
     size_t index;
-    size_t count; /* of a zip's members */
+    size_t count;         /* of a zip's members */
+    size_t wanted_before; /* how many of the earlier ones are read */
 };
 
 static struct reader *open_member(struct input *input, struct file_options options) {
@@ -196,11 +197,14 @@ static const char *copy_to_spool(struct unpacking with, struct reader *reader, s
     return input_move_to_spool(input, with.spool, size, with.arena);
 }
 
-/* To reach a member again means to read the headers before it, and all of a zip's directory. */
+/* To reach a member again means to read the headers before it, and all of a zip's directory. The
+ * first few that are wanted are not copied, so that those need no temporary file. */
 static bool is_quicker_to_copy(struct member member, uint64_t size) {
-    enum { FEW_HEADERS = 64, BYTES_FOR_A_HEADER = 4 << 10, LISTED_FOR_A_HEADER = 4 };
+    enum { FEW_MEMBERS = 64, BYTES_FOR_A_HEADER = 4 << 10, LISTED_FOR_A_HEADER = 4 };
     size_t headers = member.index + member.count / LISTED_FOR_A_HEADER;
-    return member.index >= FEW_HEADERS && size < headers * BYTES_FOR_A_HEADER;
+    return member.wanted_before * size_max(member.count, member.index) >=
+               (size_t)FEW_MEMBERS * FEW_MEMBERS &&
+           size < headers * BYTES_FOR_A_HEADER;
 }
 
 /* Returns NULL, or what keeps the walk from going on. */
@@ -293,8 +297,10 @@ static const char *walk_members(struct unpacking with, struct member member, str
             continue;
         struct listed file = {.rest = pattern};
         failure = add_member(with, cursor, member, path, &file);
-        if (!failure && file.rest.places != 0)
+        if (!failure && file.rest.places != 0) {
             ARENA_PUSH(with.arena, members->files, members->count, file);
+            member.wanted_before++;
+        }
         *hidden += file.rest.places == 0 && pattern_is_met(pattern);
     }
     if (!failure &&

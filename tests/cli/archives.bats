@@ -56,8 +56,8 @@ make_logs() {
     try b.zip
     like seq 300
     zip -q ordered.zip d/*
-    try --temp-dir missing ordered.zip/d/001
-    gives 2
+    try --temp-dir missing ordered.zip/d/001 ordered.zip/d/299
+    gives 2 300
 }
 
 @test "members merge by time, are followed, and give a state" {

@@ -131,7 +131,16 @@ void utf8_write_valid(struct buffer *out, struct slice text) {
     }
 }
 
+/* Most Latin, Cyrillic and Chinese letters need no look at the tables. Zero for anything else. */
+static size_t width_of_common_letter(int32_t code) {
+    if ((code >= 0xc0 && code < 0x250) || (code >= 0x400 && code < 0x480))
+        return 1;
+    return code >= 0x4e00 && code < 0x9fa0 ? 2 : 0;
+}
+
 static bool misleads_terminal(int32_t code) {
+    if (width_of_common_letter(code))
+        return false;
     utf8proc_category_t category = utf8proc_category(code);
     bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
     return reorders || category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_ZL ||
@@ -157,7 +166,10 @@ void utf8_write_harmless(struct buffer *out, struct slice text) {
 static size_t width_after(int32_t previous, int32_t code) {
     if (code == AS_EMOJI)
         return utf8proc_charwidth(previous) == 1;
-    return previous == ZERO_WIDTH_JOINER ? 0 : code < 0 ? 1 : (size_t)utf8proc_charwidth(code);
+    if (previous == ZERO_WIDTH_JOINER)
+        return 0;
+    size_t width = code < 0 || (code >= ' ' && code <= '~') ? 1 : width_of_common_letter(code);
+    return width ? width : (size_t)utf8proc_charwidth(code);
 }
 
 size_t utf8_width(struct slice text) {

@@ -1,6 +1,7 @@
 #include "cli/regex/quirks.h"
 
-#include "core/base/ascii.h"
+#include "cli/values/cursor.h"
+#include "core/base/scan.h"
 
 static bool pattern_has(struct slice pattern, const char *part) {
     return memmem(pattern.bytes, pattern.size, part, strlen(part)) != NULL;
@@ -41,10 +42,22 @@ bool quirks_has_atomic_group(struct slice pattern) {
     return false;
 }
 
+/* As \w+ and [^,]+ are, with no alternative to it. */
+static bool opens_with_required_run(struct slice pattern) {
+    if (slice_has(pattern, '|'))
+        return false;
+    if (take_char(&pattern, '\\'))
+        return take_one_of(&pattern, "dwsDWS") && take_char(&pattern, '+');
+    struct slice class = take_until(&pattern, ']');
+    return class.size > strlen("[^") && class.bytes[0] == '[' &&
+           !ascii_is_one_of(slice_end(class)[-1], "\\:") && take_char(&pattern, '+');
+}
+
 bool quirks_start_may_miss(struct slice pattern, int minor_version) {
     if (quirks_has_verb(pattern))
         return false;
-    if (quirks_has_atomic_group(pattern) || pattern_has(pattern, "(?="))
+    if (quirks_has_atomic_group(pattern) ||
+        (pattern_has(pattern, "(?=") && !opens_with_required_run(pattern)))
         return true;
     bool opened = false;
     bool varies = false;

@@ -8,9 +8,9 @@
 /* PCRE2 10.42 optimizes wrongly around these: (.*?)++s, and a?(?>b??)a. */
 bool quirks_has_atomic_group(struct slice pattern);
 
-/* Its start optimizations also lose matches after a look-ahead, as in (?=a)b?a, and under the JIT
- * where a group of alternatives is followed by a repeat, as in (foobar|foo)\s*bar. This test errs
- * on the safe side. */
+/* Its start optimizations also lose matches after a look-ahead at the start, as in (?=a)b?a, and
+ * under the JIT where a group of alternatives is followed by a repeat, as in (foobar|foo)\s*bar.
+ * This test errs on the safe side. */
 bool quirks_start_may_miss(struct slice pattern, int minor_version);
 
 /* Such as (*COMMIT). What they do depends on where a search starts, so that is left to PCRE2. */

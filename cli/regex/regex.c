@@ -124,7 +124,7 @@ static bool compile_modes(struct regex *regex, struct slice pattern, uint32_t op
 }
 
 /* With its own short cuts off, PCRE2 has to be told where a match can start. Lookaheads alone match
- * no text, and the next match is then one place on. NULL if it may start anywhere. */
+ * no text, and the next match is then one character on, at `\G.`. NULL if it may start anywhere. */
 static const char *places_to_try(const struct regex *regex, struct slice pattern,
                                  uint32_t options) {
     if (!(options & PCRE2_NO_START_OPTIMIZE) || options & PCRE2_EXTENDED)
@@ -170,7 +170,8 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
     }
     compile_jit(&regex->bytes);
     compile_jit(&regex->characters);
-    /* \x{100} has no meaning by byte. The interpreter alone is right about broken UTF-8. */
+    /* \x{100} has no meaning by byte. The interpreter alone is right about broken UTF-8. That stops
+     * `.*`, so a match may start anywhere. */
     if (!regex->bytes.compiled)
         regex->bytes = compile_mode(
             pattern, options | PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF, arena, error);
@@ -265,7 +266,7 @@ void matcher_start(struct matcher *matcher, const struct regex *regex, struct sl
      */
     enum { SLOW_TO_FAIL = 512 };
     start(matcher, regex, subject, scan.is_ascii(subject));
-    if (subject.size > SLOW_TO_FAIL && !required_come_in_turn(&regex->required, subject))
+    if (subject.size > SLOW_TO_FAIL && !required_parts_are_in(&regex->required, subject))
         matcher->next = SIZE_MAX;
 }
 
@@ -303,7 +304,7 @@ bool matcher_test(struct matcher *matcher, const struct regex *regex, struct sli
     bool ascii = required->choices.exact || scan.is_ascii(subject);
     if (ascii && required->is_sufficient)
         return required_allows(required, subject, true);
-    if (!regex->anchored && !required_come_in_turn(required, subject))
+    if (!regex->anchored && !required_parts_are_in(required, subject))
         return false;
     start(matcher, regex, subject, ascii);
     /* PCRE2 would try each place in turn, and much more slowly. */

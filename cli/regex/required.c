@@ -196,7 +196,7 @@ static bool has_long_gap(const struct term *term) {
 }
 
 /* Takes the rarest strings of each stretch between long gaps. */
-static void find_turns(struct required *required, const struct term *root,
+static void find_parts(struct required *required, const struct term *root,
                        struct expansion expansion, struct arena *arena) {
     struct term stretch = {TERM_SEQUENCE, root->parts};
     for (size_t i = 0; root->kind == TERM_SEQUENCE && i <= root->count; i++) {
@@ -206,16 +206,17 @@ static void find_turns(struct required *required, const struct term *root,
         }
         struct ranking ranking = {0};
         collect(&expansion, &stretch, &ranking);
-        if (ranking.count > 0 && required->turns < MOST_CHOICES)
-            required->in_turn[required->turns++] = needles_from(ranking.each[0], arena);
+        if (ranking.count > 0 && required->part_count < MOST_CHOICES)
+            required->parts[required->part_count++] = needles_from(ranking.each[0], arena);
         stretch = (struct term){TERM_SEQUENCE, root->parts + size_min(i + 1, root->count)};
     }
-    required->are_in_order = required->turns > 1;
+    required->are_in_order = required->part_count > 1;
     if (required->are_in_order)
         return;
     /* With no order to check, the strings after the rarest still rule some text out. */
-    for (required->turns = 0; required->turns + 1 < required->choices.count; required->turns++)
-        required->in_turn[required->turns] = required->choices.each[required->turns + 1];
+    for (required->part_count = 0; required->part_count + 1 < required->choices.count;
+         required->part_count++)
+        required->parts[required->part_count] = required->choices.each[required->part_count + 1];
 }
 
 static void find_choices(struct required *required, const struct syntax *syntax,
@@ -239,7 +240,7 @@ static void find_choices(struct required *required, const struct syntax *syntax,
 
     required->best = choices->each[0];
     if (has_long_gap(&syntax->root))
-        find_turns(required, &syntax->root, expansion, arena);
+        find_parts(required, &syntax->root, expansion, arena);
     if (required->best && !required->best->or_highest) {
         required->narrow = choices->each[0];
         return;
@@ -279,13 +280,13 @@ static void find_line_starts(struct needle_choices *choices, struct term *root,
 }
 
 /* Whether it is only `.*` and what follows that, after any lookaheads that are such too. */
-static bool opens_with_any_run(const struct term *term) {
+static bool looks_along_line(const struct term *term) {
     for (size_t i = 0; term->kind == TERM_SEQUENCE && i < term->count; i++) {
         const struct term *part = &term->parts[i];
         if (part->kind == TERM_REPEAT)
             return part->most == SIZE_MAX && slice_equal(part->parts->spelling, SLICE(".")) &&
                    !part->parts->is_literal;
-        if (part->kind != TERM_ASSERTION || part->count == 0 || !opens_with_any_run(part->parts))
+        if (part->kind != TERM_ASSERTION || part->count == 0 || !looks_along_line(part->parts))
             return false;
     }
     return term->kind == TERM_SEQUENCE;
@@ -295,7 +296,7 @@ struct required required_of(struct syntax *syntax, struct arena *arena) {
     struct arena scratch = {0};
     struct expansion expansion = {&scratch, NEEDLES_MAX, true};
     struct required required = {.looks_along_line =
-                                    syntax->is_faithful && opens_with_any_run(&syntax->root)};
+                                    syntax->is_faithful && looks_along_line(&syntax->root)};
     trim(&syntax->root, true);
     trim(&syntax->root, false);
     find_choices(&required, syntax, expansion, arena);
@@ -307,9 +308,9 @@ struct required required_of(struct syntax *syntax, struct arena *arena) {
     return required;
 }
 
-bool required_come_in_turn(const struct required *required, struct slice text) {
-    for (size_t i = 0; i < required->turns; i++) {
-        size_t at = scan.find(text, required->in_turn[i]);
+bool required_parts_are_in(const struct required *required, struct slice text) {
+    for (size_t i = 0; i < required->part_count; i++) {
+        size_t at = scan.find(text, required->parts[i]);
         if (at == text.size)
             return false;
         if (required->are_in_order)

@@ -12,12 +12,13 @@ struct required {
     const struct dictionary *dictionary; /* for words that are too many to be needles */
 
     /* Only where looking costs less than failing to match. Text that matches has one of each. */
-    const struct needles *in_turn[MOST_CHOICES];
-    size_t turns;
+    const struct needles *parts[MOST_CHOICES];
+    size_t part_count;
     bool are_in_order;
 
-    bool looks_along_line; /* as (?=.*a)(?=.*b) does: if it matches, it does earlier in the line too
-                            */
+    /* It opens with `.*`, or with lookaheads that do. So it matches from the start of a line if it
+     * does from anywhere in it. */
+    bool looks_along_line;
 
     /* These two are about ASCII text. */
     bool is_sufficient;           /* what required_allows, matches */
@@ -28,5 +29,5 @@ struct required {
 struct required required_of(struct syntax *syntax, struct arena *arena);
 
 /* Each is false if the padded text cannot match. */
-bool required_come_in_turn(const struct required *required, struct slice text);
+bool required_parts_are_in(const struct required *required, struct slice text);
 bool required_allows(const struct required *required, struct slice text, bool is_ascii);

@@ -259,6 +259,8 @@ group_sideways() {
     OPTIONS=--by-time job '--by-time on 16 gzip files, against no merge' packed count 'runnel count packed'
     need words.txt
     job 'a list of a thousand texts' access.log 'filter lines("words.txt")' 'rg -F -f words.txt access.log'
+    job 'two words in any order, by lookaheads' app.log 'filter /(?=.*\btimeout\b)(?=.*\busers\b)/' \
+        "rg -P '^(?=.*\btimeout\b)(?=.*\busers\b)' app.log"
     job 'CSV with every cell in quotes' quoted.csv 'parse csv | stats sum(.bytes) by .status' \
         "$(duck "SELECT status, sum(bytes) FROM read_csv('quoted.csv') GROUP BY 1 ORDER BY 1")"
     need wide.csv

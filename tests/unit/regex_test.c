@@ -87,8 +87,9 @@ TEST(random_regexes_agree_with_the_interpreter) {
         if (rounds % 10 == 0)
             write_word_list(&pattern, &seed);
         else {
-            static const char *const leads[] = {
-                ".*", ".+", ".*?", "(.*)", "(.*)?", "^", "^", "(?m)^", "", "", "", "", "", "", ""};
+            static const char *const leads[] = {".*", ".+",    ".*?",  "(.*)",  "(.*)?", "^",
+                                                "^",  "(?m)^", "\\w+", "[^b]+", "",      "",
+                                                "",   "",      "",     "",      ""};
             buffer_append(&pattern, slice_of(RANDOM_ONE_OF(&seed, leads)));
             write_pattern(&pattern, &seed, 0);
             buffer_append(&pattern, slice_of(random_below(&seed, 5) ? "" : "$"));

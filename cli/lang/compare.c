@@ -174,7 +174,8 @@ static bool list_has(struct frame *frame, struct value list, struct value sought
     bool sought_is_numeric = value_read_number(sought, &number);
     for (size_t i = 0; i < list.size; i++) {
         struct value item = list.items[i];
-        bool clash = (value_is_number(item) && !sought_is_numeric) ||
+        bool clash = (item.kind == VALUE_LIST) != (sought.kind == VALUE_LIST) ||
+                     (value_is_number(item) && !sought_is_numeric) ||
                      (value_is_number(sought) && !value_read_number(item, &number));
         if (!clash && holds(frame, item, sought, IF_EQUAL))
             return true;
@@ -183,8 +184,12 @@ static bool list_has(struct frame *frame, struct value list, struct value sought
 }
 
 static bool contains(struct frame *frame, struct value container, struct value sought) {
-    if (container.kind == VALUE_LIST)
-        return list_has(frame, container, sought);
+    if (container.kind == VALUE_LIST) {
+        bool found = list_has(frame, container, sought);
+        for (size_t i = 0; !found && sought.kind == VALUE_LIST && i < sought.size; i++)
+            found = list_has(frame, container, sought.items[i]);
+        return found;
+    }
     if (value_is_absent(container) || value_is_absent(sought))
         return false;
     for (size_t i = 0; sought.kind == VALUE_LIST && i < sought.size; i++)
@@ -234,16 +239,6 @@ const struct literals *expr_literals(const struct expr *expr, struct arena *aren
     return literals_make(texts, count, arena);
 }
 
-struct value evaluate_contains_any(const struct expr *expr, struct frame *frame) {
-    struct value container = expr_evaluate(expr->operands[0], frame);
-    struct slice text = value_bytes(container);
-    if (container.kind == VALUE_TEXT || container.kind == VALUE_NUMERAL)
-        return value_of_boolean(
-            literals_are_in(expr->prepared, text) ||
-            (strip_colors(expr, frame, &text) && literals_are_in(expr->prepared, text)));
-    return value_of_boolean(contains(frame, container, expr->operands[1]->constant));
-}
-
 struct value_set {
     struct hash_map texts;
     struct hash_map numbers;       /* by number_write_key */
@@ -284,25 +279,49 @@ static bool table_has(const struct hash_map *table, struct slice key) {
     return table->count > 0 && hash_map_find(table, key, hash_bytes(key));
 }
 
-struct value evaluate_in_set(const struct expr *expr, struct frame *frame) {
-    const struct value_set *set = expr->prepared;
-    struct value sought = expr_evaluate(expr->operands[1], frame);
+/* For a text or a number. */
+static bool set_has(struct frame *frame, const struct value_set *set, struct value sought) {
     bool is_text = sought.kind == VALUE_TEXT;
-    if (!is_text && !value_is_number(sought))
-        return value_of_boolean(!value_is_absent(sought) &&
-                                list_has(frame, expr->operands[0]->constant, sought));
     if (is_text && table_has(&set->texts, value_bytes(sought)))
-        return value_of_boolean(true);
+        return true;
     struct number number;
-    if (is_text && set->numbers.count == 0)
-        return value_of_boolean(false);
-    if (!(set->texts.count == 0 ? frame_number(frame, sought, &number)
+    if ((is_text && set->numbers.count == 0) ||
+        !(set->texts.count == 0 ? frame_number(frame, sought, &number)
                                 : value_read_number(sought, &number)))
-        return value_of_boolean(false);
+        return false;
     size_t mark = frame->scratch.size;
     number_write_key(&frame->scratch, &number);
     struct slice key = slice_after(buffer_slice(&frame->scratch), mark);
     frame->scratch.size = mark;
-    return value_of_boolean(table_has(&set->numbers, key) ||
-                            (!is_text && table_has(&set->numeric_texts, key)));
+    return table_has(&set->numbers, key) || (!is_text && table_has(&set->numeric_texts, key));
+}
+
+/* Whether a constant list, which has been indexed, contains the value. */
+static bool indexed_list_has(struct frame *frame, const struct expr *list, struct value sought) {
+    if (sought.kind == VALUE_TEXT || value_is_number(sought))
+        return set_has(frame, list->prepared, sought);
+    if (sought.kind != VALUE_LIST)
+        return !value_is_absent(sought) && list_has(frame, list->constant, sought);
+    for (size_t i = 0; i < sought.size; i++)
+        if (sought.items[i].kind != VALUE_LIST && indexed_list_has(frame, list, sought.items[i]))
+            return true;
+    return false;
+}
+
+struct value evaluate_in_set(const struct expr *expr, struct frame *frame) {
+    return value_of_boolean(
+        indexed_list_has(frame, expr->operands[0], expr_evaluate(expr->operands[1], frame)));
+}
+
+struct value evaluate_contains_any(const struct expr *expr, struct frame *frame) {
+    struct value container = expr_evaluate(expr->operands[0], frame);
+    struct slice text = value_bytes(container);
+    if (container.kind == VALUE_TEXT || container.kind == VALUE_NUMERAL)
+        return value_of_boolean(
+            literals_are_in(expr->prepared, text) ||
+            (strip_colors(expr, frame, &text) && literals_are_in(expr->prepared, text)));
+    /* Two lists share an element whichever is searched. */
+    return value_of_boolean(container.kind == VALUE_LIST
+                                ? indexed_list_has(frame, expr->operands[1], container)
+                                : contains(frame, container, expr->operands[1]->constant));
 }

@@ -386,7 +386,7 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
     compile_operands(compiler, expr, compile_value);
     if (compiler->shape->batched && expr->operands[0]->function == function_find(SLICE("line")))
         expr->operands[0]->evaluate = evaluate_line;
-    const struct expr *container = expr->operands[0];
+    struct expr *container = expr->operands[0];
     if (reader_for_list(container))
         convert(compiler, &expr->operands[1], reader_for_list(container));
     /* So that a misspelt level in the list is a mistake. */
@@ -394,7 +394,7 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
                        i < container->count;
          i++)
         convert(compiler, &(struct expr *){container->operands[i]}, "level");
-    const struct expr *sought = expr->operands[1];
+    struct expr *sought = expr->operands[1];
     add_effects(expr, container->type == TYPE_TEXT ? EFFECTS_NONE : EFFECTS_VISIBLE);
     if (sought->is_constant && sought->constant.kind == VALUE_TEXT && sought->constant.size > 0) {
         struct needles *needles = ARENA_NEW(compiler->script->arena, struct needles);
@@ -404,11 +404,14 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
         return bind(compiler, expr, evaluate_contains_literal, TYPE_BOOLEAN);
     }
     expr->prepared = expr_literals(sought, compiler->script->arena);
-    if (expr->prepared)
+    if (expr->prepared) {
+        sought->prepared = value_set_make(sought->constant, compiler->script->arena);
         return bind(compiler, expr, evaluate_contains_any, TYPE_BOOLEAN);
-    if (container->is_constant && container->constant.kind == VALUE_LIST)
-        expr->prepared = value_set_make(container->constant, compiler->script->arena);
-    return bind(compiler, expr, expr->prepared ? evaluate_in_set : evaluate_contains, TYPE_BOOLEAN);
+    }
+    bool is_indexed =
+        container->is_constant && container->constant.kind == VALUE_LIST &&
+        (container->prepared = value_set_make(container->constant, compiler->script->arena));
+    return bind(compiler, expr, is_indexed ? evaluate_in_set : evaluate_contains, TYPE_BOOLEAN);
 }
 
 static struct expr *compile_constructor(struct compiler *compiler, struct expr *expr,
@@ -416,6 +419,26 @@ static struct expr *compile_constructor(struct compiler *compiler, struct expr *
     compile_operands(compiler, expr, compile_value);
     add_effects(expr, EFFECTS_MAY_FAIL);
     return bind(compiler, expr, evaluate, type);
+}
+
+static struct expr *compile_selection(struct compiler *compiler, struct expr *expr) {
+    struct step *steps = expr->path.steps;
+    for (size_t i = 0; i < expr->path.count; i++)
+        if (steps[i].computed)
+            expr_add(compiler->script, expr,
+                     steps[i].computed = compile_value(compiler, steps[i].computed));
+    const struct expr *from = expr->operands[0];
+    const struct expr *name =
+        from->kind == EXPR_FIELD && from->path.count == 0 ? steps->computed : NULL;
+    if (!name || !name->is_constant || name->constant.kind != VALUE_TEXT || expr->path.count > 1)
+        return compile_constructor(compiler, expr, name ? evaluate_computed_field : evaluate_select,
+                                   TYPE_ANY);
+    /* As .[$name] is: a field like any other. */
+    *steps =
+        (struct step){.name = arena_copy(compiler->script->arena, value_bytes(name->constant))};
+    expr->kind = EXPR_FIELD;
+    expr->count = 0;
+    return compile_field(compiler, expr);
 }
 
 /* For operands of which each may make the rest needless. */
@@ -483,12 +506,7 @@ struct expr *compile_value(struct compiler *compiler, struct expr *expr) {
     case EXPR_FIELD:
         return compile_field(compiler, expr);
     case EXPR_SELECT:
-        for (size_t i = 0; i < expr->path.count; i++)
-            if (expr->path.steps[i].computed)
-                expr_add(compiler->script, expr,
-                         expr->path.steps[i].computed =
-                             compile_value(compiler, expr->path.steps[i].computed));
-        return compile_constructor(compiler, expr, evaluate_select, TYPE_ANY);
+        return compile_selection(compiler, expr);
     case EXPR_CALL:
         return compile_call(compiler, expr);
     case EXPR_NOT:

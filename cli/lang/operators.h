@@ -13,8 +13,8 @@ evaluate_fn evaluate_compare_number; /* the second operand is a constant `struct
 evaluate_fn evaluate_match;
 evaluate_fn evaluate_contains;
 evaluate_fn evaluate_contains_literal; /* the second operand is constant `struct needles` */
-evaluate_fn evaluate_contains_any;     /* likewise a list, as `struct literals` */
-evaluate_fn evaluate_in_set;           /* the first operand is a constant list, as a set */
+evaluate_fn evaluate_contains_any;     /* likewise a list, as `struct literals`, and has a set */
+evaluate_fn evaluate_in_set;           /* the first operand is a constant list, and has a set */
 
 /* Evaluates the operands from `first` on, until one has that truth. */
 bool any_operand_is(const struct expr *expr, size_t first, struct frame *frame, bool truth);
@@ -27,5 +27,5 @@ bool compare_with_number(struct frame *frame, const struct expr *expr, struct va
 /* The texts that are not empty, if it is a constant list of texts alone and has any; or NULL. */
 const struct literals *expr_literals(const struct expr *expr, struct arena *arena);
 
-/* Indexes a constant list for evaluate_in_set. NULL if it holds more than texts and numbers. */
+/* Indexes a constant list, for its own `prepared`. NULL if it holds more than texts and numbers. */
 const void *value_set_make(struct value list, struct arena *arena);

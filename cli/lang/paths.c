@@ -130,6 +130,16 @@ struct value evaluate_select(const struct expr *expr, struct frame *frame) {
     return select_path(frame, expr_evaluate(expr->operands[0], frame), expr->path);
 }
 
+struct value evaluate_computed_field(const struct expr *expr, struct frame *frame) {
+    frame_need_fields(frame, false);
+    struct value name = expr_evaluate(expr->path.steps->computed, frame);
+    struct field field;
+    if (value_is_absent(name) || !fields_find(frame->record, frame_text(frame, name), &field))
+        return MISSING;
+    return select_path(frame, value_of_spelled(field.spelling, field.text, frame->arena),
+                       path_after(expr->path, 1));
+}
+
 __attribute__((noinline)) static struct value search_field(const struct expr *expr,
                                                            struct frame *frame) {
     struct path path = expr->path;

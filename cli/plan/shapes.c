@@ -16,8 +16,6 @@ static bool needs_only_fields(const struct expr *expr) {
 
     for (size_t i = 0; i < expr->count; i++)
         needs_only &= needs_only_fields(expr->operands[i]);
-    for (size_t i = 0; i < expr->path.count; i++)
-        needs_only &= !expr->path.steps[i].computed;
     return needs_only && !expr->reads_text;
 }
 

@@ -76,6 +76,35 @@ split(.n, "") => ["s","t"]
 .
 }
 
+@test "a list contains another if they share an element" {
+    values '{"l":[1,"two"],"m":["x","two"],"n":["1.0"],"pairs":[[1,"two"]]}' <<'.'
+[.l contains ["a", "two"], .l contains ["a", "tw"], .l contains ["1.0"], .l contains [0, 1]] => [true,false,true,true]
+[.l in ["a", "two"], .l in ["a", "tw"], .n in [1, 2], .l in [true, 1], .l not in ["a"]] => [true,false,true,true,true]
+[.l contains .m, .m contains .n, .n contains .l, .l contains []] => [true,false,true,false]
+[.l in .pairs, .m in .pairs, .pairs in ["two"]] => [true,false,false]
+.
+}
+
+@test "a field whose name is computed is the field of that name" {
+    given 'a,b c\n1,a\n2,z\n' --arg 'name=B C' 'parse csv | map .[$name], .[."b c"] ?? "-"'
+    gives 'a\t1' 'z\t-'
+    given '{"k":"o","o":{"n":[4]}}\n' --arg name=o 'map .[.k].n[0], .[$name].n[0]'
+    gives '4\t4'
+    given '{"level":"error"}\n' --strict --arg name=levl 'none .[$name] == "error"'
+    fails '.[$name] was in no record'
+}
+
+@test "the members of a large object can be gone through by name" {
+    seq -f '"p%.0f":{"v":1,"about":"a text that makes this member a little longer"}' 3000 | paste -sd, | sed 's/.*/{"all":{&}}/' >in
+    try 'flatmap keys(.all) as name | stats sum(.all[.name].v)' in
+    gives 3000
+}
+
+@test "a run of any characters starts again after a byte that is none" {
+    given 'a\xff\xc4\x80b\n' 'filter /.*\x{100}(?=b)/ | count'
+    gives 1
+}
+
 @test "lists and objects are equal by what they hold" {
     in_utc
     values '{"a":{"x":1,"y":[{"p":"/","q":null}]},"b":{"x":0, "y":[{"q":null,"p":"\\/"}],"\\u0078":1.0}}' <<'.'

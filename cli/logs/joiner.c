@@ -359,7 +359,7 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
         start_writer(joiner, writer, line, class);
     joiner->is_in_untimed = line_is_untimed(belongs ? writer->first : class);
     if (line_is_untimed(class))
-        joiner->takes_plain_lines = belongs;
+        joiner->takes_untimed = belongs;
     emit_those_over(joiner, out);
 }
 

@@ -24,14 +24,14 @@ static bool is_in_segment(char c) {
     return c != '/';
 }
 
-static bool is_of_any_name(char c) {
+static bool is_no_sign_of_id(char c) {
     return !ascii_is_digit(c) && c != '@';
 }
 
 /* Names have digits too, as v2, s3, oauth2 and i18n do, but few, and in one place. */
 static bool is_id(struct slice segment) {
     enum { FEW_DIGITS = 2, SHORTEST_HASH = 16 };
-    if (segment.size < SHORTEST_HASH && count_while(segment, is_of_any_name) == segment.size)
+    if (segment.size < SHORTEST_HASH && count_while(segment, is_no_sign_of_id) == segment.size)
         return false;
     size_t digits = 0;
     size_t letters = 0;

@@ -19,9 +19,10 @@ struct entries_code {
     const struct expr *time, *level; /* as --with gives them, or NULL */
     struct search *search;           /* an entry that it does not find is not wanted; or NULL */
 
-    /* As the ordered step last saw it. It will then have to join the next heads again, and the
-     * workers spare it the reading of their full classes. This changes only the speed. */
-    atomic_bool *takes_plain_lines;
+    /* Whether the ordered step is within an entry that takes in lines with no time. It will then
+     * join the next heads again, so the workers read their full classes for it. Only speed depends
+     * on this. */
+    atomic_bool *takes_untimed;
 };
 
 /* A batch on its way to the ordered step has a seam, or else the classes of its lines. */
@@ -181,7 +182,7 @@ static struct seam *join_batch(struct frame *frame) {
         frame_reading(frame);
     }
     batch->count = 0;
-    bool may_be_rough = !*code_of(frame)->takes_plain_lines;
+    bool may_be_rough = !*code_of(frame)->takes_untimed;
     while (at < count && !read_line(frame, may_be_rough && joiner->is_in_untimed, at, &class))
         seam_add(seam, &batch->records[at++], class);
     if (at < count) {
@@ -257,7 +258,7 @@ static void join_batches(void *local, struct batch *batch) {
     struct joiner **joiner = joiner_of(frame);
     if (sorting->seam) {
         *joiner = seam_close(sorting->seam, *joiner);
-        *code_of(frame)->takes_plain_lines = (*joiner)->takes_plain_lines;
+        *code_of(frame)->takes_untimed = (*joiner)->takes_untimed;
         batch->chore = finish_seam;
     } else {
         join_in_order(frame, *joiner, sorting->classes);
@@ -301,7 +302,7 @@ void build_entries(struct builder *builder) {
     code->code.release_local = release_joiner;
     code->joins = builder->program->scope.joins_lines;
     code->follows = settings->follows;
-    code->takes_plain_lines = ARENA_NEW(builder->arena, atomic_bool);
+    code->takes_untimed = ARENA_NEW(builder->arena, atomic_bool);
     code->time = take_replacement(builder, &code->code, ROLE_TIME);
     code->level = take_replacement(builder, &code->code, ROLE_LEVEL);
     builder->program->scope.late_lines = late_lines_create(builder->arena);

@@ -233,7 +233,8 @@ void group_fold(void *local, struct batch *batch, struct groups *groups) {
         return;
     if (!code->write_key)
         write_keys(&folding, columns, width);
-    if (width == 0 && !groups_are_many(groups) && fold_runs(&folding, groups))
+    bool may_be_runs = code->write_key || code->key_count == 0;
+    if (may_be_runs && !groups_are_many(groups) && fold_runs(&folding, groups))
         return;
     groups_update(groups, batch, folding.keys, batch->count, update, &folding);
 }

@@ -8,13 +8,13 @@ void percentile_add(void *slot, const struct sample *sample, const struct aggreg
     ((struct percentile *)slot)->count++;
 }
 
-static void start_tally(struct buffer *key, const struct number *number) {
+static void write_order(struct buffer *key, const struct number *number) {
     number_write_key(key, number);
     buffer_push(key, '\0');
 }
 
 void percentile_write_tally(struct buffer *key, const struct sample *sample, struct frame *frame) {
-    start_tally(key, &sample->number);
+    write_order(key, &sample->number);
     buffer_append_padded(key, ascii_trim(frame_text(frame, sample->value)));
 }
 
@@ -39,7 +39,7 @@ struct value percentile_result(void *slot, const struct aggregation *with) {
 /* A word is a double with a shorter exponent, and then its spelling in the bits that this frees:
  * the number of its decimals, or SHORTEST for a longer text that is as number_write_real has it. */
 enum { SPELLING_BITS = 4, SHORTEST = (1 << SPELLING_BITS) - 1 };
-static const double least_size = 0x1p-64, greatest_size = 0x1p53; /* both left out */
+static const double smallest = 0x1p-64, largest = 0x1p53; /* both left out */
 static const uint64_t place_of_zero = (uint64_t)1 << (63 - SPELLING_BITS);
 
 static uint64_t bits_of(double real) {
@@ -69,14 +69,14 @@ bool percentile_word(const struct sample *sample, struct frame *frame, uint64_t 
     struct number number = sample->number;
     if (sample->value.kind == VALUE_REAL)
         number_read(text, &number);
-    double size = fabs(number.real);
-    if (size >= greatest_size || (size > 0 && size <= least_size))
+    double magnitude = fabs(number.real);
+    if (magnitude >= largest || (magnitude > 0 && magnitude <= smallest))
         return false;
     bool is_fixed = number.kind == NUMBER_INTEGER || number.decimals > 0;
     if (is_fixed ? !has_plain_ends(text, number.real)
                  : !is_shortest(text, number.real, &frame->scratch))
         return false;
-    uint64_t distance = size > 0 ? bits_of(size) - bits_of(least_size) : 0;
+    uint64_t distance = magnitude > 0 ? bits_of(magnitude) - bits_of(smallest) : 0;
     *word = (number.real < 0 ? place_of_zero - distance : place_of_zero + distance)
                 << SPELLING_BITS |
             (is_fixed ? (uint64_t)number.decimals : SHORTEST);
@@ -85,12 +85,12 @@ bool percentile_word(const struct sample *sample, struct frame *frame, uint64_t 
 
 void percentile_write_tally_of_word(struct buffer *key, uint64_t word) {
     int64_t distance = (int64_t)((word >> SPELLING_BITS) - place_of_zero);
-    uint64_t bits = distance ? (uint64_t)imaxabs(distance) + bits_of(least_size) : 0;
+    uint64_t bits = distance ? (uint64_t)imaxabs(distance) + bits_of(smallest) : 0;
     struct number number = number_of_real(0);
     memcpy(&number.real, &bits, sizeof bits);
     if (distance < 0)
         number.real = -number.real;
-    start_tally(key, &number);
+    write_order(key, &number);
     if ((word & SHORTEST) == SHORTEST)
         number_write_real(key, number.real);
     else

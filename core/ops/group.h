@@ -10,8 +10,8 @@
  * start with their group's key. They come back in key order, just after the group. So no group's
  * key may be the start of another's.
  *
- * Where most tallies would be one, a pile is much cheaper. Piles cannot spill or leave the stage,
- * so they only take the place of tallies while there is memory to spare. */
+ * Where few values repeat, a pile is much cheaper. Only a reference to it goes through the sorter,
+ * and its words stay in memory. So piles take the place of tallies only while there is room. */
 #pragma once
 
 #include "core/ops/ops.h"

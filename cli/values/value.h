@@ -113,7 +113,9 @@ ALWAYS_INLINE bool value_read_number(struct value value, struct number *number) 
         *number = number_of_integer(value.integer);
     else if (value.kind == VALUE_REAL)
         *number = number_of_real(value.real);
-    return value_is_number(value);
+    else
+        return false;
+    return true;
 }
 
 /* The text that a value prints as. */

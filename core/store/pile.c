@@ -32,7 +32,8 @@ struct stretch {
     uint64_t first, count;
 };
 
-#define FOR_EACH_WORD(word, stretch)                                                               \
+/* Points `word` at each of them in turn. */
+#define FOR_EACH_WORD(stretch)                                                                     \
     for (size_t span = 0; span < (stretch).span_count; span++)                                     \
         for (const uint64_t *word = (stretch).spans[span].begin, *end = (stretch).spans[span].end; \
              word < end; word++)
@@ -40,7 +41,7 @@ struct stretch {
 static void walk_few(struct stretch stretch, const struct pile_walk *walk) {
     uint64_t sorted[FEW_WORDS];
     size_t count = 0;
-    FOR_EACH_WORD (word, stretch) {
+    FOR_EACH_WORD (stretch) {
         size_t at = count++;
         for (; at > 0 && sorted[at - 1] > *word; at--)
             sorted[at] = sorted[at - 1];
@@ -62,7 +63,7 @@ struct buckets {
 static struct buckets count_in_buckets(struct stretch stretch, struct arena *arena) {
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
-    FOR_EACH_WORD (word, stretch) {
+    FOR_EACH_WORD (stretch) {
         lowest = *word < lowest ? *word : lowest;
         highest = *word > highest ? *word : highest;
     }
@@ -71,7 +72,7 @@ static struct buckets count_in_buckets(struct stretch stretch, struct arena *are
         shift++;
     size_t count = ((highest - lowest) >> shift) + 1;
     uint64_t *sizes = arena_zeroed(arena, count * sizeof *sizes);
-    FOR_EACH_WORD (word, stretch)
+    FOR_EACH_WORD (stretch)
         sizes[(*word - lowest) >> shift]++;
     return (struct buckets){lowest, shift, count, sizes, ARENA_ARRAY(arena, uint64_t *, count)};
 }
@@ -82,7 +83,7 @@ static void copy_wanted(struct stretch stretch, struct buckets buckets,
         bool is_wanted = buckets.sizes[i] > 0 && walk->wants(walk->context, rank, buckets.sizes[i]);
         buckets.ends[i] = is_wanted ? ARENA_ARRAY(arena, uint64_t, buckets.sizes[i]) : NULL;
     }
-    FOR_EACH_WORD (word, stretch) {
+    FOR_EACH_WORD (stretch) {
         uint64_t **to = &buckets.ends[(*word - buckets.lowest) >> buckets.shift];
         if (*to)
             *(*to)++ = *word;

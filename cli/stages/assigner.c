@@ -35,6 +35,11 @@ struct code *assigner_make(struct builder *builder, struct row_names names, bool
     return &code->code;
 }
 
+void assigner_add_expr(struct builder *builder, struct code *assigner, struct expr *expr) {
+    builder_add_expr(builder, assigner, expr);
+    ((struct edit_code *)assigner)->text_uses = assigner->shape->text_uses;
+}
+
 /* Under a header, fields_find_loosely finds it in any letter case. */
 static bool may_be_read(const struct edit_code *code, struct slice name) {
     const struct shape *shape = code->code.shape;

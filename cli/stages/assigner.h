@@ -3,9 +3,12 @@
 
 #include "cli/plan/builder.h"
 
-/* The code of a stage that assigns to these names, which may get expressions of its own. With
- * `only_adds`, a field that the record has stays, and a missing value is passed over. */
+/* The code of a stage that assigns to these names. With `only_adds`, a field that the record has
+ * stays, and a missing value is passed over. */
 struct code *assigner_make(struct builder *builder, struct row_names names, bool only_adds);
+
+/* Gives it an expression that the stage evaluates before it assigns. */
+void assigner_add_expr(struct builder *builder, struct code *assigner, struct expr *expr);
 
 /* One that only adds needs this once all the stages are built. It drops the names that none of
  * them can read, and makes its shape want the rest. */

@@ -58,7 +58,7 @@ static void build_lookup(struct builder *builder) {
         wanted_add(&builder->compiler.shape->joined,
                    arena_copy(builder->arena, table->columns.names[i]), builder->arena);
     struct code *code = assigner_make(builder, table->columns, true);
-    builder_add_expr(builder, code, key);
+    assigner_add_expr(builder, code, key);
     assigner_attach(code, table);
     builder_describe(builder, lower_lookup, frame_closure(code, EFFECTS_VISIBLE), 0)->explanation =
         "find each key in a hash map of the table";
@@ -72,4 +72,5 @@ const struct stage_row stage_lookup = {
         "adds the other columns of the first row in a CSV, TSV or JSON-lines table that has that key",
     .example = "lookup \"hosts.csv\" on $1 as ip | count by .team",
     .purpose = TO_RESHAPE,
+    .needs_only_exprs = true,
 };

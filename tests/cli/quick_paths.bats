@@ -111,6 +111,10 @@ END
     local stages='running avg(.n) as a, prev(.n) as t by .k' fields='map .a, .t, .t.x, exists(.t), .n'
     try -q "$stages | $fields" in
     like runnel -q "$stages | filter len > 0 | $fields" in
+    printf '%s\n' key,a,n A,B,7 B,,8 16,x,9 >table
+    stages='set .u = upper(.k) | lookup "table" on .u as key | lookup "table" on len + 7 as key'
+    try -q "$stages | $fields" in
+    like runnel -q "$stages | filter len > 0 | $fields" in
 }
 
 @test "a time, a level and a message are the same alone as with all the rest" {

@@ -30,7 +30,7 @@ struct search {
 
     /* Of one pass. */
     uint32_t *allowed;            /* by code: the conjunctions that it does not rule out */
-    uint16_t tested[MOST_FACETS]; /* the facets in which some code does */
+    uint16_t tested[MOST_FACETS]; /* the facets that can rule a conjunction out */
     size_t tested_count;
     uint32_t grown, set_aside;
     size_t stride;          /* of the counts for one conjunction: by code, rest and then chosen */

@@ -22,7 +22,7 @@ struct watcher {
     struct known_field {
         struct slice name;
         uint32_t parent, index;
-        bool may_have_role; /* as the time or the level */
+        bool may_have_role; /* its name is one that a time or a level may have */
     } known[REMEMBERED];
 };
 

@@ -184,7 +184,7 @@ static size_t place_in_list(const struct field *fields, size_t count, struct sli
     return place ? *place : count;
 }
 
-/* Returns how many are left. */
+/* Drops the fields that a later one of the same name hides. Returns how many are left. */
 __attribute__((noinline)) static size_t drop_hidden(struct field *fields, size_t count) {
     struct hash_map places;
     hash_map_init(&places, sizeof(size_t));

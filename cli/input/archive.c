@@ -197,14 +197,14 @@ static const char *copy_to_spool(struct unpacking with, struct reader *reader, s
     return input_move_to_spool(input, with.spool, size, with.arena);
 }
 
-/* To reach a member again means to read the headers before it, and all of a zip's directory. The
- * first few that are wanted are not copied, so that those need no temporary file. */
+/* To reach a member again means to read the headers before it, and all of a zip's directory.
+ * Nothing is copied until that has cost as much as a small archive does, so that few members need
+ * no temporary file. */
 static bool is_quicker_to_copy(struct member member, uint64_t size) {
     enum { FEW_MEMBERS = 64, BYTES_FOR_A_HEADER = 4 << 10, LISTED_FOR_A_HEADER = 4 };
     size_t headers = member.index + member.count / LISTED_FOR_A_HEADER;
-    return member.wanted_before * size_max(member.count, member.index) >=
-               (size_t)FEW_MEMBERS * FEW_MEMBERS &&
-           size < headers * BYTES_FOR_A_HEADER;
+    size_t read_again = member.wanted_before * size_max(member.count, member.index);
+    return read_again >= (size_t)FEW_MEMBERS * FEW_MEMBERS && size < headers * BYTES_FOR_A_HEADER;
 }
 
 /* Returns NULL, or what keeps the walk from going on. */

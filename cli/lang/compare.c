@@ -168,7 +168,8 @@ struct value evaluate_match(const struct expr *expr, struct frame *frame) {
     return value_of_boolean(found);
 }
 
-/* An element that cannot be compared with what is sought is just not it, and no trouble. */
+/* An element that cannot be compared with what is sought, as a text with a number or with a list,
+ * is just not it, and no trouble. */
 static bool list_has(struct frame *frame, struct value list, struct value sought) {
     struct number number;
     bool sought_is_numeric = value_read_number(sought, &number);
@@ -279,21 +280,27 @@ static bool table_has(const struct hash_map *table, struct slice key) {
     return table->count > 0 && hash_map_find(table, key, hash_bytes(key));
 }
 
+static bool table_has_number(struct frame *frame, const struct hash_map *table,
+                             const struct number *number) {
+    if (table->count == 0)
+        return false;
+    size_t mark = frame->scratch.size;
+    number_write_key(&frame->scratch, number);
+    struct slice key = slice_after(buffer_slice(&frame->scratch), mark);
+    frame->scratch.size = mark;
+    return table_has(table, key);
+}
+
 /* For a text or a number. */
 static bool set_has(struct frame *frame, const struct value_set *set, struct value sought) {
     bool is_text = sought.kind == VALUE_TEXT;
     if (is_text && table_has(&set->texts, value_bytes(sought)))
         return true;
     struct number number;
-    if ((is_text && set->numbers.count == 0) ||
-        !(set->texts.count == 0 ? frame_number(frame, sought, &number)
-                                : value_read_number(sought, &number)))
+    if ((is_text && set->numbers.count == 0) || !value_read_number(sought, &number))
         return false;
-    size_t mark = frame->scratch.size;
-    number_write_key(&frame->scratch, &number);
-    struct slice key = slice_after(buffer_slice(&frame->scratch), mark);
-    frame->scratch.size = mark;
-    return table_has(&set->numbers, key) || (!is_text && table_has(&set->numeric_texts, key));
+    return table_has_number(frame, &set->numbers, &number) ||
+           (!is_text && table_has_number(frame, &set->numeric_texts, &number));
 }
 
 /* Whether a constant list, which has been indexed, contains the value. */
@@ -309,8 +316,14 @@ static bool indexed_list_has(struct frame *frame, const struct expr *list, struc
 }
 
 struct value evaluate_in_set(const struct expr *expr, struct frame *frame) {
-    return value_of_boolean(
-        indexed_list_has(frame, expr->operands[0], expr_evaluate(expr->operands[1], frame)));
+    const struct value_set *set = expr->operands[0]->prepared;
+    struct value sought = expr_evaluate(expr->operands[1], frame);
+    struct number number;
+    /* Among numbers alone, a text that is none is trouble, as it is for ==. */
+    if (sought.kind == VALUE_TEXT && set->texts.count == 0 && set->numbers.count > 0)
+        return value_of_boolean(frame_number(frame, sought, &number) &&
+                                table_has_number(frame, &set->numbers, &number));
+    return value_of_boolean(indexed_list_has(frame, expr->operands[0], sought));
 }
 
 struct value evaluate_contains_any(const struct expr *expr, struct frame *frame) {

@@ -366,15 +366,40 @@ static struct expr *compile_comparison(struct compiler *compiler, struct expr *e
     return bind(compiler, expr, evaluate_compare_number, TYPE_BOOLEAN);
 }
 
-/* The function that reads what is sought in a list of durations or of sizes, or NULL. */
-static const char *reader_for_list(const struct expr *expr) {
-    const char *reader = NULL;
+/* The function that reads what meets a duration, a size or a list of them, or NULL. */
+static const char *reader_for_quantities(const struct expr *expr) {
+    const char *reader = is_numeric(expr) ? reader_for(expr->type) : NULL;
     for (size_t i = 0; expr->kind == EXPR_LIST && i < expr->count; i++) {
         if (!is_numeric(expr->operands[i]))
             return NULL;
         reader = reader ? reader : reader_for(expr->operands[i]->type);
     }
     return reader;
+}
+
+/* Like convert, for an operand that may be a list. */
+static void convert_elements(struct compiler *compiler, struct expr **operand, const char *reader,
+                             evaluate_fn *evaluate) {
+    if (!reader || ((*operand)->type != TYPE_ANY && (*operand)->type != TYPE_LIST))
+        return;
+    struct expr *call = expr_make_call(compiler->script, reader, *operand, (*operand)->place);
+    call->function = function_resolve(compiler->script, call);
+    call->is_implied = true;
+    call->function->prepare(compiler, call);
+    add_effects(call, EFFECTS_VISIBLE);
+    *operand = bind(compiler, call, evaluate, (*operand)->type);
+}
+
+static void convert_quantities(struct compiler *compiler, struct expr **container,
+                               struct expr **sought) {
+    const char *reader = (*container)->kind == EXPR_LIST ? reader_for_quantities(*container) : NULL;
+    if (!reader)
+        convert_elements(compiler, container, reader_for_quantities(*sought),
+                         evaluate_call_on_elements);
+    else if ((*sought)->type == TYPE_TEXT)
+        convert(compiler, sought, reader);
+    else
+        convert_elements(compiler, sought, reader, evaluate_call_on_each);
 }
 
 static struct expr *compile_contains(struct compiler *compiler, struct expr *expr) {
@@ -386,9 +411,8 @@ static struct expr *compile_contains(struct compiler *compiler, struct expr *exp
     compile_operands(compiler, expr, compile_value);
     if (compiler->shape->batched && expr->operands[0]->function == function_find(SLICE("line")))
         expr->operands[0]->evaluate = evaluate_line;
+    convert_quantities(compiler, &expr->operands[0], &expr->operands[1]);
     struct expr *container = expr->operands[0];
-    if (reader_for_list(container))
-        convert(compiler, &expr->operands[1], reader_for_list(container));
     /* So that a misspelt level in the list is a mistake. */
     for (size_t i = 0; expr->operands[1]->type == TYPE_LEVEL && container->kind == EXPR_LIST &&
                        i < container->count;

@@ -103,6 +103,24 @@ struct value evaluate_call(const struct expr *expr, struct frame *frame) {
                            expr->count > 0 ? expr_evaluate(expr->operands[0], frame) : MISSING);
 }
 
+static struct value call_on_elements(const struct expr *expr, struct frame *frame,
+                                     struct value list) {
+    struct value *items = ARENA_ARRAY(frame->arena, struct value, list.size);
+    for (size_t i = 0; i < list.size; i++)
+        items[i] = call_with_first(expr, frame, list.items[i]);
+    return value_of_list(items, list.size);
+}
+
+struct value evaluate_call_on_elements(const struct expr *expr, struct frame *frame) {
+    struct value first = expr_evaluate(expr->operands[0], frame);
+    return first.kind == VALUE_LIST ? call_on_elements(expr, frame, first) : first;
+}
+
+struct value evaluate_call_on_each(const struct expr *expr, struct frame *frame) {
+    struct value first = expr_evaluate(expr->operands[0], frame);
+    return (first.kind == VALUE_LIST ? call_on_elements : call_with_first)(expr, frame, first);
+}
+
 struct value call_rewrite(const struct call *call, void (*write)(struct buffer *, struct slice)) {
     size_t mark = call->frame->scratch.size;
     write(&call->frame->scratch, call_text(call, 0));

@@ -76,6 +76,10 @@ const struct function *function_resolve(struct script *script, const struct expr
 evaluate_fn evaluate_call, evaluate_line;
 evaluate_fn evaluate_word; /* a column between blanks, whose number is a positive constant */
 
+/* Given a list, both call the function on its elements. The first leaves any other value as it is.
+ */
+evaluate_fn evaluate_call_on_elements, evaluate_call_on_each;
+
 /* evaluate_call, once the first argument has been evaluated. */
 struct value call_with_first(const struct expr *expr, struct frame *frame, struct value first);
 

@@ -13,8 +13,10 @@ evaluate_fn evaluate_compare_number; /* the second operand is a constant `struct
 evaluate_fn evaluate_match;
 evaluate_fn evaluate_contains;
 evaluate_fn evaluate_contains_literal; /* the second operand is constant `struct needles` */
-evaluate_fn evaluate_contains_any;     /* likewise a list, as `struct literals`, and has a set */
-evaluate_fn evaluate_in_set;           /* the first operand is a constant list, and has a set */
+
+/* These have a constant list for an operand, which has been indexed by value_set_make. */
+evaluate_fn evaluate_contains_any; /* it is the second, and is also `struct literals` */
+evaluate_fn evaluate_in_set;       /* it is the first */
 
 /* Evaluates the operands from `first` on, until one has that truth. */
 bool any_operand_is(const struct expr *expr, size_t first, struct frame *frame, bool truth);

@@ -130,11 +130,18 @@ struct value evaluate_select(const struct expr *expr, struct frame *frame) {
     return select_path(frame, expr_evaluate(expr->operands[0], frame), expr->path);
 }
 
+static bool find_field(const struct record *record, const struct shape *shape, struct slice name,
+                       struct field *field) {
+    return fields_find(record, name, field) ||
+           (shape->has_header && fields_find_loosely(record, name, field));
+}
+
 struct value evaluate_computed_field(const struct expr *expr, struct frame *frame) {
     frame_need_fields(frame, false);
     struct value name = expr_evaluate(expr->path.steps->computed, frame);
     struct field field;
-    if (value_is_absent(name) || !fields_find(frame->record, frame_text(frame, name), &field))
+    if (value_is_absent(name) ||
+        !find_field(frame->record, frame->code->shape, frame_text(frame, name), &field))
         return MISSING;
     return select_path(frame, value_of_spelled(field.spelling, field.text, frame->arena),
                        path_after(expr->path, 1));
@@ -148,9 +155,7 @@ __attribute__((noinline)) static struct value search_field(const struct expr *ex
          value.kind == VALUE_MISSING && names <= path.count && !path.steps[names - 1].is_index;
          names++) {
         struct field field;
-        struct slice key = path_flat_key(path, names);
-        if (!fields_find(frame->record, key, &field) &&
-            !(expr->use->shape->has_header && fields_find_loosely(frame->record, key, &field)))
+        if (!find_field(frame->record, expr->use->shape, path_flat_key(path, names), &field))
             continue;
         value = value_of_spelled(field.spelling, field.text, frame->arena);
         if (names < path.count)

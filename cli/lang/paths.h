@@ -44,8 +44,9 @@ static inline struct path path_after(struct path path, size_t steps) {
 }
 
 evaluate_fn evaluate_field, evaluate_all_fields, evaluate_select;
-evaluate_fn
-    evaluate_computed_field; /* a selection from all the fields, whose first step is computed */
+
+/* A selection from all the fields, whose first step is computed. */
+evaluate_fn evaluate_computed_field;
 
 /* The list of an object's values. */
 struct value frame_values_of(struct frame *frame, struct value object);

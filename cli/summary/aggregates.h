@@ -41,7 +41,7 @@ struct aggregator {
                        const struct aggregation *with);
 
     bool orders; /* its values */
-    bool piles;  /* it is the percentile */
+    bool piles;  /* its numbers can go to a pile, as a percentile's do */
 
     /* If not NULL, a quicker `add` for many samples, to the slot at `offset` in each state. */
     void (*add_each)(struct dealt_states dealt, size_t offset, const struct sample *samples);

@@ -82,12 +82,23 @@ split(.n, "") => ["s","t"]
 [.l in ["a", "two"], .l in ["a", "tw"], .n in [1, 2], .l in [true, 1], .l not in ["a"]] => [true,false,true,true,true]
 [.l contains .m, .m contains .n, .n contains .l, .l contains []] => [true,false,true,false]
 [.l in .pairs, .m in .pairs, .pairs in ["two"]] => [true,false,false]
+[.m in [1, 2], .l in [1, 2], [1] contains ["x", 2]] => [false,true,false]
+.
+}
+
+@test "the texts of a list are read as the durations or sizes that they meet" {
+    values '{"d":["1m","2s"],"took_ms":[1500],"b":["1K"],"one":"2s","text":"in 2 s"}' <<'.'
+[.d in [1s, 2s], .d contains [60s], .d contains 2s, .d contains 3s, .d not in [1m]] => [true,true,true,false,false]
+[.took_ms in [1.5s], .took_ms contains 1.5s, .b contains 1KiB, .b in [1KB]] => [true,true,true,false]
+[duration(.one) in ["1s", "2000ms"], split("1s 2s") in [2s], .one in [2s], .text contains 2s] => [true,true,true,true]
 .
 }
 
 @test "a field whose name is computed is the field of that name" {
     given 'a,b c\n1,a\n2,z\n' --arg 'name=B C' 'parse csv | map .[$name], .[."b c"] ?? "-"'
     gives 'a\t1' 'z\t-'
+    given 'Name,k\n1,name\n' 'parse csv | map .[.k]'
+    gives 1
     given '{"k":"o","o":{"n":[4]}}\n' --arg name=o 'map .[.k].n[0], .[$name].n[0]'
     gives '4\t4'
     given '{"level":"error"}\n' --strict --arg name=levl 'none .[$name] == "error"'

@@ -33,9 +33,9 @@ static struct node *describe(struct builder *builder, lower_fn *lower, struct ex
                             traits);
 }
 
-/* For lines that the source has found by the condition, or by an escape. Most blocks have none. */
+/* For lines that the source has found by the condition, or by an escape that may split it. */
 static size_t test_if_coloured(void *local, struct batch *batch, bool *holds, enum until until) {
-    if (!batch->has_no_escape)
+    if (!batch->has_only_hits)
         return test_records(local, batch, holds, until);
     memset(holds, true, batch->count);
     return batch->count;

@@ -23,6 +23,7 @@ struct line_scan {
     bool wanted;        /* the current line is known to hold a needle */
     bool is_dense;      /* many of the latest lines were wanted */
     bool has_no_escape; /* the block is known to have no ESC */
+    bool is_in_doubt;   /* some line was wanted for an ESC, and may hold no needle */
 };
 
 struct json_extent {

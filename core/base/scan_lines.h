@@ -179,6 +179,7 @@ INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
         size_t end = end_of_line(&now, hit);
         now.line_begin = start_of_line(&now, hit);
         now.wanted = (hit < end || now.needles->at_line_start) && end == now.block.size;
+        now.is_in_doubt |= hit < end && now.block.bytes[hit] == '\033';
         now.at = end + 1;
         if (end < now.block.size) {
             spans[found++] = (struct line_span){now.line_begin, (uint32_t)end, now.lines++};
@@ -238,14 +239,16 @@ APART size_t dense_lines(struct line_scan *walk, struct line_span *restrict span
     const struct line_scan now = *walk;
     size_t lines = list_stretch(&stretch, walk);
     size_t wanted = 0;
+    bool is_in_doubt = false;
     size_t undecided = 0; /* the first line that is not yet known to be wanted */
     for (const struct likely_step *step = stretch.steps; step < stretch.steps + stretch.step_count;
          step++) {
         for (uint64_t left = step->candidates; left; left &= left - 1) {
             size_t line = step->lines_before + bit_count(step->ends & ~left & (left - 1));
-            if (line < undecided || line >= lines ||
-                !is_needle(now.block, step->at + lowest_bit(left), now.needles))
+            size_t at = step->at + lowest_bit(left);
+            if (line < undecided || line >= lines || !is_needle(now.block, at, now.needles))
                 continue;
+            is_in_doubt |= now.block.bytes[at] == '\033';
             spans[wanted++] = (struct line_span){stretch.begins[line], stretch.begins[line + 1] - 1,
                                                  now.lines + (uint32_t)line};
             undecided = line + 1;
@@ -253,8 +256,9 @@ APART size_t dense_lines(struct line_scan *walk, struct line_span *restrict span
     }
     walk->at = walk->line_begin = stretch.begins[lines];
     walk->lines += (uint32_t)lines;
+    walk->is_in_doubt |= is_in_doubt;
     walk->is_dense = 3 * wanted > lines;
-    /* One look for an escape then costs less than a look in each step, and spares later stages. */
+    /* One look for an escape then costs less than a look in each step. */
     if (walk->is_dense && now.at == 0 && now.needles->or_escape)
         walk->has_no_escape = !slice_has(now.block, '\033');
     return wanted;

@@ -87,7 +87,7 @@ static void make_exchange(struct sink *worker, struct batch *batch) {
         batch->records[i] = from.ending->records[from.first++];
     }
     batch->count = from.count + passed;
-    batch->has_no_escape = false;
+    batch->has_only_hits = false;
     /* Each record after a note has let one go, so the note comes before those. */
     for (size_t i = 0; i < batch->note_count; i++)
         batch->notes[i].position =

@@ -14,7 +14,7 @@ static void empty_buffer(struct buffer *buffer) {
 void batch_reset(struct batch *batch) {
     batch_await_numbers(batch);
     batch->count = batch->note_count = batch->settled = 0;
-    batch->flush = batch->marked = batch->has_no_escape = false;
+    batch->flush = batch->marked = batch->has_only_hits = false;
     batch->findings = batch->handover = NULL;
     batch->chore = NULL;
     empty_buffer(&batch->block);

@@ -48,7 +48,7 @@ struct batch {
     uint64_t number; /* its place among the batches of its source */
     bool flush;      /* the input has paused: hold nothing back that could go */
     bool marked;     /* time is up for what the next stage has held back, these records included */
-    bool has_no_escape; /* no record has an ESC; whoever adds one must clear this */
+    bool has_only_hits; /* each record holds a needle of the search; clear it to add others */
     struct batch *next; /* for whoever keeps a list of them */
     void *findings;     /* what one stage has learnt of the records' texts, for later ones */
     void *handover;     /* from a stage's worker sink to its ordered sink */

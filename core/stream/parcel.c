@@ -86,7 +86,7 @@ static void unpack(const struct parcel_tap *tap, struct parcel *parcel, struct b
     size_t first = batch->count;
     if (parcel->kind == PARCEL_RECORD) {
         batch_append(batch, parcel->record);
-        batch->has_no_escape = false;
+        batch->has_only_hits = false;
     } else if (parcel->kind == PARCEL_NOTE) {
         parcel->note.position = batch->count;
         batch_note(batch, parcel->note);

@@ -33,7 +33,7 @@ uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64
     if (splitter->search)
         walk.needles = search_needles(splitter->search, text);
     bool strips_cr = !splitter->raw && splitter->terminator == '\n';
-    bool is_first = batch->count == 0;
+    bool had_only_hits = batch->count == 0 || batch->has_only_hits;
     struct line_span spans[SCAN_SPANS];
     for (size_t found; (found = scan.lines(&walk, spans)) > 0; batch->count += found) {
         struct record *records = batch_reserve(batch, found);
@@ -43,7 +43,7 @@ uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64
             records[i] = record_of(line, first + spans[i].index);
         }
     }
-    batch->has_no_escape = is_first && walk.has_no_escape;
+    batch->has_only_hits = had_only_hits && walk.needles && !walk.is_in_doubt;
     struct slice unended = slice_after(text, walk.line_begin);
     if (unended.size > 0 && (!walk.needles || walk.wanted))
         batch_append(batch, record_of(unended, first + walk.lines));

@@ -153,6 +153,19 @@ END
     done
 }
 
+@test "among any share of matches, a line that only its colours make likely is not one" {
+    local every
+    for every in 2 7 900; do
+        awk -v every="$every" 'BEGIN {
+            while (++n < 200000)
+                print n % 50021 == 0 ? "G\033[1mEG " n : n % 70001 == 0 ? "G\033[1mET " n : n % every ? "PUT " n : "GET " n
+            printf "G\033[1mEG"
+        }' >in
+        try 'filter "GET "' in
+        like grep 'ET ' in
+    done
+}
+
 @test "fields that JSON lines get together are those that each gets alone" {
     awk 'BEGIN {
         srand(5)

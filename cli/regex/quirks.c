@@ -42,15 +42,19 @@ bool quirks_has_atomic_group(struct slice pattern) {
     return false;
 }
 
+static bool is_no_class_end(char c) {
+    return c != ']';
+}
+
 /* As \w+ and [^,]+ are, with no alternative to it. */
 static bool opens_with_required_run(struct slice pattern) {
     if (slice_has(pattern, '|'))
         return false;
     if (take_char(&pattern, '\\'))
         return take_one_of(&pattern, "dwsDWS") && take_char(&pattern, '+');
-    struct slice class = take_until(&pattern, ']');
+    struct slice class = take_while(&pattern, is_no_class_end);
     return class.size > strlen("[^") && class.bytes[0] == '[' &&
-           !ascii_is_one_of(slice_end(class)[-1], "\\:") && take_char(&pattern, '+');
+           !ascii_is_one_of(slice_end(class)[-1], "\\:") && slice_starts(pattern, SLICE("]+"));
 }
 
 bool quirks_start_may_miss(struct slice pattern, int minor_version) {

@@ -150,6 +150,13 @@ bool fields_find(const struct record *record, struct slice name, struct field *f
 /* The one field whose name is the same but for letter case and outer blanks. */
 bool fields_find_loosely(const struct record *record, struct slice name, struct field *field);
 
+/* By a name that a script gives: exactly, or else loosely if the names are from a header. */
+static inline bool fields_find_as_written(const struct record *record, struct slice name,
+                                          bool has_header, struct field *field) {
+    return fields_find(record, name, field) ||
+           (has_header && fields_find_loosely(record, name, field));
+}
+
 /* Each name once, where it first came and with its last value. The array is in `arena`. */
 struct field *fields_list(const struct record *record, struct arena *arena, size_t *count);
 

@@ -76,9 +76,9 @@ const struct function *function_resolve(struct script *script, const struct expr
 evaluate_fn evaluate_call, evaluate_line;
 evaluate_fn evaluate_word; /* a column between blanks, whose number is a positive constant */
 
-/* Given a list, both call the function on its elements. The first leaves any other value as it is.
- */
-evaluate_fn evaluate_call_on_elements, evaluate_call_on_each;
+/* Given a list, both call the function on its elements. */
+evaluate_fn evaluate_call_on_elements; /* any other value is left as it is */
+evaluate_fn evaluate_call_on_each;     /* any other value is the argument */
 
 /* evaluate_call, once the first argument has been evaluated. */
 struct value call_with_first(const struct expr *expr, struct frame *frame, struct value first);

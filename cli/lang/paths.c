@@ -130,18 +130,12 @@ struct value evaluate_select(const struct expr *expr, struct frame *frame) {
     return select_path(frame, expr_evaluate(expr->operands[0], frame), expr->path);
 }
 
-static bool find_field(const struct record *record, const struct shape *shape, struct slice name,
-                       struct field *field) {
-    return fields_find(record, name, field) ||
-           (shape->has_header && fields_find_loosely(record, name, field));
-}
-
 struct value evaluate_computed_field(const struct expr *expr, struct frame *frame) {
     frame_need_fields(frame, false);
     struct value name = expr_evaluate(expr->path.steps->computed, frame);
     struct field field;
-    if (value_is_absent(name) ||
-        !find_field(frame->record, frame->code->shape, frame_text(frame, name), &field))
+    if (value_is_absent(name) || !fields_find_as_written(frame->record, frame_text(frame, name),
+                                                         frame->code->shape->has_header, &field))
         return MISSING;
     return select_path(frame, value_of_spelled(field.spelling, field.text, frame->arena),
                        path_after(expr->path, 1));
@@ -155,7 +149,8 @@ __attribute__((noinline)) static struct value search_field(const struct expr *ex
          value.kind == VALUE_MISSING && names <= path.count && !path.steps[names - 1].is_index;
          names++) {
         struct field field;
-        if (!find_field(frame->record, expr->use->shape, path_flat_key(path, names), &field))
+        if (!fields_find_as_written(frame->record, path_flat_key(path, names),
+                                    expr->use->shape->has_header, &field))
             continue;
         value = value_of_spelled(field.spelling, field.text, frame->arena);
         if (names < path.count)

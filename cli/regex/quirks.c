@@ -1,7 +1,6 @@
 #include "cli/regex/quirks.h"
 
 #include "cli/values/cursor.h"
-#include "core/base/scan.h"
 
 static bool pattern_has(struct slice pattern, const char *part) {
     return memmem(pattern.bytes, pattern.size, part, strlen(part)) != NULL;

@@ -59,8 +59,7 @@ static void doubt_points(struct frame *frame) {
                     .separator == ';';
         struct field field;
         for (size_t n = 0; has_semicolons && n < shape->numeric.count; n++)
-            if ((fields_find(frame->record, shape->numeric.names[n], &field) ||
-                 fields_find_loosely(frame->record, shape->numeric.names[n], &field)) &&
+            if (fields_find_as_written(frame->record, shape->numeric.names[n], true, &field) &&
                 may_be_thousands(field.text))
                 frame_trouble(frame, TROUBLE_POINT_OR_THOUSANDS, field.text);
     }

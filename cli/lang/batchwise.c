@@ -118,6 +118,70 @@ static void each_junction(struct frame *frame, const struct expr *expr, struct v
     }
 }
 
+static void each_negation(struct frame *frame, const struct expr *expr, struct value *values) {
+    fill(frame, expr->operands[0], values);
+    for (size_t i = 0, count = frame->batch->count; i < count; i++)
+        values[i] = value_of_boolean(!value_is_true(values[i]));
+}
+
+/* What a search has shown of a part of the block. */
+struct stretch {
+    struct slice clear; /* it has no needle */
+    struct slice line;  /* that comes next, and may have one */
+    bool is_sure;       /* the condition holds for any text with all of that line */
+};
+
+/* Goes through the records from `i` on, and returns the first that lies past the stretch. */
+static size_t test_stretch(struct frame *frame, const struct expr *expr, struct value *values,
+                           size_t i, struct stretch known) {
+    struct slice later =
+        slice_between(slice_end(known.line), slice_end(buffer_slice(&frame->batch->block)));
+    for (; i < frame->batch->count; i++) {
+        struct slice text = record_text(&frame->batch->records[i]);
+        if (slice_is_within(text, known.clear))
+            values[i] = value_of_boolean(false);
+        else if (text.size > 0 && slice_is_within(text, later))
+            break;
+        else if (known.is_sure && slice_is_within(known.line, text))
+            values[i] = value_of_boolean(true);
+        else
+            values[i] = evaluate_at(frame, expr, i);
+    }
+    return i;
+}
+
+/* One search of the block spares the test of each line. If it cannot settle the lines that it
+ * finds, it is given up where those are many. */
+static void each_search(struct frame *frame, const struct expr *expr, struct value *values) {
+    struct slice block = buffer_slice(&frame->batch->block);
+    struct line_scan walk = {block, '\n', search_needles(expr->search, block)};
+    bool is_sure = expr->search->choices.exact && !needles_have_byte(walk.needles, '\n');
+    struct line_span spans[SCAN_SPANS];
+    const char *from = block.bytes;
+    size_t i = 0;
+    for (size_t found; (is_sure || !walk.is_dense) && (found = scan.lines(&walk, spans)) > 0;) {
+        is_sure &= !walk.is_in_doubt;
+        for (const struct line_span *span = spans; span < spans + found; span++) {
+            struct slice line = {block.bytes + span->begin, span->end - span->begin};
+            i = test_stretch(frame, expr, values, i,
+                             (struct stretch){slice_between(from, line.bytes), line, is_sure});
+            from = slice_end(line) + 1;
+        }
+    }
+    struct slice rest = slice_after(block, walk.line_begin);
+    test_stretch(frame, expr, values, i, (struct stretch){slice_between(from, rest.bytes), rest});
+}
+
+/* A record that is part of a line may have a needle at its own start. */
+static bool is_worth_a_search(const struct frame *frame, const struct expr *expr) {
+    if (!expr->search || frame->batch->has_only_hits || frame_dense_block(frame).size == 0)
+        return false;
+    for (size_t i = 0; i < expr->search->choices.count; i++)
+        if (expr->search->choices.each[i]->at_line_start)
+            return false;
+    return true;
+}
+
 static bool is_same_value(struct value a, struct value b) {
     if (a.kind != b.kind)
         return false;
@@ -163,6 +227,8 @@ static loop_fn *loop_for(const struct expr *expr) {
         return each_comparison_with_number;
     if (expr->evaluate == evaluate_compare && only_first_varies(expr))
         return each_comparison;
+    if (expr->evaluate == evaluate_not)
+        return each_negation;
     if (expr->evaluate == evaluate_and || expr->evaluate == evaluate_or)
         return each_junction;
     if (expr->evaluate == evaluate_call && only_first_varies(expr) &&
@@ -172,7 +238,7 @@ static loop_fn *loop_for(const struct expr *expr) {
 }
 
 static void fill(struct frame *frame, const struct expr *expr, struct value *values) {
-    loop_for(expr)(frame, expr, values);
+    (is_worth_a_search(frame, expr) ? each_search : loop_for(expr))(frame, expr, values);
     frame_next_pass(frame);
 }
 

@@ -30,9 +30,9 @@ const struct field_use *compiler_use(struct compiler *compiler, enum use_kind ki
 /* The use to give ordering_watch for a compiled expression; NULL if that is never text. */
 const struct field_use *compiler_watch_order(struct compiler *compiler, const struct expr *expr);
 
-/* Needles of which the text must hold one for a compiled condition to be true. Skipping a record
- * that has none loses no effect. */
-struct needle_choices condition_needles(const struct expr *condition, struct arena *arena);
+/* Gives a compiled condition its `search`. If it has no needles, the part that is evaluated first
+ * may get one. */
+void condition_add_search(struct compiler *compiler, struct expr *condition);
 
 /* Notes that a compiled expression will be read as a number. */
 void compiler_expect_number(struct compiler *compiler, const struct expr *expr);

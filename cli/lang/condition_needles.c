@@ -1,6 +1,9 @@
-/* The needles that a compiled condition requires, for the source to search for. */
+/* The needles that a compiled condition requires, which whole blocks are searched for. */
+#include "cli/lang/compiler.h"
 #include "cli/lang/functions.h"
 #include "cli/lang/operators.h"
+
+static struct needle_choices condition_needles(const struct expr *condition, struct arena *arena);
 
 static bool tests_line(const struct expr *condition) {
     return !condition->is_constant && condition->operands[0]->evaluate == evaluate_line;
@@ -36,7 +39,7 @@ static struct needle_choices needles_of_all(const struct expr *both, struct aren
     return all;
 }
 
-struct needle_choices condition_needles(const struct expr *condition, struct arena *arena) {
+static struct needle_choices condition_needles(const struct expr *condition, struct arena *arena) {
     if (condition->evaluate == evaluate_contains_literal && tests_line(condition))
         return (struct needle_choices){{condition->prepared}, 1, true};
     if (condition->evaluate == evaluate_contains_any && tests_line(condition) &&
@@ -49,4 +52,23 @@ struct needle_choices condition_needles(const struct expr *condition, struct are
     if (condition->evaluate == evaluate_and)
         return needles_of_all(condition, arena);
     return (struct needle_choices){0};
+}
+
+void condition_add_search(struct compiler *compiler, struct expr *condition) {
+    struct arena *arena = compiler->script->arena;
+    struct needle_choices choices = condition_needles(condition, arena);
+    if (choices.count == 0) {
+        if (condition->evaluate == evaluate_not || condition->evaluate == evaluate_and ||
+            condition->evaluate == evaluate_or)
+            condition_add_search(compiler, condition->operands[0]);
+        return;
+    }
+    for (size_t i = 0; i < choices.count && !compiler->scope->raw; i++) {
+        struct needles *wider =
+            memcpy(ARENA_NEW(arena, struct needles), choices.each[i], sizeof *wider);
+        needles_allow_colours(wider);
+        choices.each[i] = wider;
+    }
+    condition->search = ARENA_NEW(arena, struct search);
+    condition->search->choices = choices;
 }

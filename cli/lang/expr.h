@@ -98,6 +98,10 @@ struct expr {
     const struct field_use *use; /* of a field or a column */
     unsigned meanings;           /* that the texts of a comparison may have; see ordering.h */
     const void *prepared;        /* whatever `evaluate` had worked out beforehand */
+
+    /* For needles of which the text must hold one, if the condition is to be true or to have any
+     * effect. It may be NULL. */
+    struct search *search;
 };
 
 static inline struct value expr_evaluate(const struct expr *expr, struct frame *frame) {

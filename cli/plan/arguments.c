@@ -24,7 +24,10 @@ struct expr *builder_value(struct builder *builder) {
 
 struct expr *builder_condition(struct builder *builder) {
     builder_need_more(builder);
-    return compile_condition(&builder->compiler, parse_expression(&builder->parser));
+    struct expr *condition =
+        compile_condition(&builder->compiler, parse_expression(&builder->parser));
+    condition_add_search(&builder->compiler, condition);
+    return condition;
 }
 
 struct expr *builder_constant(struct builder *builder) {

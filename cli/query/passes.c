@@ -1,6 +1,5 @@
 #include "cli/query/passes.h"
 
-#include "cli/lang/compiler.h"
 #include "cli/query/entries.h"
 
 void pass_blank_lines(struct nodes *nodes) {
@@ -64,25 +63,14 @@ const struct node *pass_cut(struct nodes *nodes, struct script *script, enum pro
     return cut;
 }
 
-static struct search *find_search(struct node *first, struct arena *arena,
-                                  const struct splitter *splitter) {
+static struct search *find_search(struct node *first, const struct splitter *splitter) {
     if (!first->needed || first->read_count != READ_COUNT_NONE || splitter->cut)
         return NULL;
-    struct needle_choices choices = condition_needles(first->needed, arena);
-    if (choices.count == 0)
-        return NULL;
-    for (size_t i = 0; i < choices.count && !splitter->raw; i++) {
-        struct needles *wider =
-            memcpy(ARENA_NEW(arena, struct needles), choices.each[i], sizeof *wider);
-        needles_allow_colours(wider);
-        choices.each[i] = wider;
-    }
-    bool is_exact = choices.exact && first->traits & ONLY_SELECTS &&
-                    splitter_searches_exactly(splitter, choices.each[0]);
+    struct search *search = first->needed->search;
+    bool is_exact = search && search->choices.exact && first->traits & ONLY_SELECTS &&
+                    splitter_searches_exactly(splitter, search->choices.each[0]);
     first->done_by_source = is_exact && splitter->raw;
     first->done_but_for_colours = is_exact && !splitter->raw;
-    struct search *search = ARENA_NEW(arena, struct search);
-    search->choices = choices;
     return search;
 }
 
@@ -112,13 +100,13 @@ struct pushdown pass_pushdown(struct nodes *nodes, const struct program *program
     if (nodes->each->traits & MAKES_ENTRIES && nodes->count > 1) {
         struct node next =
             nodes->each[1 + (nodes->count > 2 && nodes->each[1].traits & DOES_NOTHING)];
-        struct search *search = find_search(&next, program->script.arena, &settings->splitter);
+        struct search *search = find_search(&next, &settings->splitter);
         for (size_t i = 0; search && i < search->choices.count; i++)
             if (!splitter_searches_exactly(&settings->splitter, search->choices.each[i]))
                 search = NULL;
         entries_seek(nodes, search);
     }
-    pushdown.search = find_search(nodes->each, program->script.arena, &settings->splitter);
+    pushdown.search = find_search(nodes->each, &settings->splitter);
     if (nodes->each->traits & KEEPS_LAST)
         pushdown.last = nodes->each->count;
     return pushdown;

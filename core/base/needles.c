@@ -51,10 +51,10 @@ void needles_prepare(struct needles *needles) {
     needles_place(needles, offsets, PROBES);
 }
 
-static struct byte_set bytes_of(const struct needles *needles, size_t places) {
+static struct byte_set bytes_of(const struct needles *needles) {
     struct byte_set all = {0};
     for (const struct needle *each = needles->each; each < needles->each + needles->count; each++)
-        for (size_t place = 0; place < size_min(each->size, places); place++) {
+        for (size_t place = 0; place < each->size; place++) {
             struct byte_set set = allowed_at(each, place);
             for (size_t i = 0; i < COUNT_OF(all.bits); i++)
                 all.bits[i] |= set.bits[i];
@@ -62,13 +62,27 @@ static struct byte_set bytes_of(const struct needles *needles, size_t places) {
     return all;
 }
 
+/* The first escape within a needle comes after an unbroken start of that. Starts of one byte have
+ * the first bucket to themselves, as anything may be in front of them. */
 void needles_allow_colours(struct needles *needles) {
+    struct probe *probes = needles->before_escape;
     needles->or_escape = true;
-    needles->first_bytes = bytes_of(needles, 1);
-    needles->all_bytes = bytes_of(needles, SIZE_MAX);
+    needles->all_bytes = bytes_of(needles);
+    probes[0] = (struct probe){.offset = 0};
+    probes[1] = (struct probe){.offset = 1};
+    allow(&probes[0], allowed_at(needles->each, SIZE_MAX), 1);
+    size_t pairs = 0;
+    for (const struct needle *each = needles->each; each < needles->each + needles->count; each++) {
+        allow(&probes[1], allowed_at(each, 0), 1);
+        for (size_t end = 2; end < each->size; end++) {
+            uint8_t bucket = (uint8_t)(2 << pairs++ % (BUCKETS - 1));
+            allow(&probes[0], allowed_at(each, end - 2), bucket);
+            allow(&probes[1], allowed_at(each, end - 1), bucket);
+        }
+    }
 }
 
 bool needles_have_byte(const struct needles *needles, char byte) {
-    struct byte_set all = bytes_of(needles, SIZE_MAX);
+    struct byte_set all = bytes_of(needles);
     return byte_set_has(&all, (uint8_t)byte);
 }

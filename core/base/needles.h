@@ -35,7 +35,10 @@ struct needles {
     size_t count;
     uint8_t or_highest; /* so many of the highest bytes are needles too; to ALL_PAST_ASCII */
     bool or_escape;     /* so does an ESC that may stand within one; see needles_allow_colours */
-    struct byte_set first_bytes, all_bytes; /* of the needles, with or_escape */
+
+    /* With or_escape: the two bytes that may come before such an ESC, and any that may follow. */
+    struct probe before_escape[2];
+    struct byte_set all_bytes;
 
     /* Each needle starts with the end of the line before, and has more after it. Such needles only
      * serve to search blocks, whose first line, and any last one with no end, are then wanted. */

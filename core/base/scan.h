@@ -12,6 +12,9 @@ struct line_span {
     uint32_t index; /* how many lines of the block precede it */
 };
 
+/* What is known of a block's ESCs. SOME_ESCAPES is said only once past its first two bytes. */
+enum escapes { ESCAPES_UNKNOWN, NO_ESCAPES, SOME_ESCAPES };
+
 /* A walk over the terminated lines of a block. Set the first three members and zero the rest. */
 struct line_scan {
     struct slice block;
@@ -19,11 +22,11 @@ struct line_scan {
     const struct needles *needles; /* if not NULL, only lines that hold one are wanted */
     size_t at;
     uint32_t line_begin;
-    uint32_t lines;     /* passed so far, wanted or not */
-    bool wanted;        /* the current line is known to hold a needle */
-    bool is_dense;      /* many of the latest lines were wanted */
-    bool has_no_escape; /* the block is known to have no ESC */
-    bool is_in_doubt;   /* some line was wanted for an ESC, and may hold no needle */
+    uint32_t lines;   /* passed so far, wanted or not */
+    bool wanted;      /* the current line is known to hold a needle */
+    bool is_dense;    /* many of the latest lines were wanted */
+    bool is_in_doubt; /* some line was wanted for an ESC, and may hold no needle */
+    enum escapes escapes;
 };
 
 struct json_extent {

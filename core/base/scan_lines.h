@@ -8,11 +8,12 @@ enum { PREFETCH_DISTANCE = 2 << 10 };
 struct probing {
     bool compared;
     size_t count;
-    bool or_escape;
+    enum escapes escapes; /* NO_ESCAPES also if they are not sought */
 };
 
-INLINE struct probing probing_of(const struct needles *needles) {
-    return (struct probing){needles->compared, needles->probe_count, needles->or_escape};
+INLINE struct probing probing_of(const struct needles *needles, enum escapes escapes) {
+    return (struct probing){needles->compared, needles->probe_count,
+                            needles->or_escape ? escapes : NO_ESCAPES};
 }
 
 _Static_assert(FEWEST_PROBES == 2 && PROBES == 4, "there is a case for each count");
@@ -21,10 +22,10 @@ _Static_assert(FEWEST_PROBES == 2 && PROBES == 4, "there is a case for each coun
 #define CALL_BY_PROBING(way, function, ...)                           \
     ((way).compared ? CALL_BY_COUNT(way, true, function, __VA_ARGS__) \
                     : CALL_BY_COUNT(way, false, function, __VA_ARGS__))
-#define CALL_BY_COUNT(way, compared, function, ...)                                             \
-    ((way).count == 2   ? function(__VA_ARGS__, (struct probing){compared, 2, (way).or_escape}) \
-     : (way).count == 3 ? function(__VA_ARGS__, (struct probing){compared, 3, (way).or_escape}) \
-                        : function(__VA_ARGS__, (struct probing){compared, 4, (way).or_escape}))
+#define CALL_BY_COUNT(way, compared, function, ...)                                           \
+    ((way).count == 2   ? function(__VA_ARGS__, (struct probing){compared, 2, (way).escapes}) \
+     : (way).count == 3 ? function(__VA_ARGS__, (struct probing){compared, 3, (way).escapes}) \
+                        : function(__VA_ARGS__, (struct probing){compared, 4, (way).escapes}))
 
 /* In one large function, gcc would keep even the loop counters on the stack. */
 #define APART TARGET static __attribute__((noinline))
@@ -35,7 +36,10 @@ INLINE uint64_t candidate_mask(const char *step, const struct needles *needles,
     const char *from = step - needles->at_line_start;
     uint64_t candidates = probing.compared ? compared_mask(from, needles->probes, probing.count)
                                            : bucket_mask(from, needles->probes, probing.count);
-    candidates |= probing.or_escape ? equal_mask(step, '\033') : 0;
+    if (probing.escapes == ESCAPES_UNKNOWN)
+        candidates |= equal_mask(step, '\033');
+    else if (probing.escapes == SOME_ESCAPES) /* too many, perhaps, to stop at each */
+        candidates |= equal_mask(step, '\033') & bucket_mask(step - 2, needles->before_escape, 2);
     return needles->or_highest ? candidates | ~below_mask(step, 256U - needles->or_highest)
                                : candidates;
 }
@@ -51,12 +55,8 @@ INLINE bool needle_may_go_on(struct slice text, size_t at, const struct needles 
            byte_set_has(&needles->all_bytes, bytes[at + 1]);
 }
 
-/* The first escape within a needle comes after an unbroken start of that. */
 INLINE bool may_split_needle(struct slice text, size_t at, const struct needles *needles) {
-    const uint8_t *escape = (const uint8_t *)text.bytes + at;
-    return (at < 2 || byte_set_has(&needles->first_bytes, escape[-1]) ||
-            (byte_set_has(&needles->all_bytes, escape[-1]) &&
-             byte_set_has(&needles->all_bytes, escape[-2]))) &&
+    return (at < 2 || probes_buckets_at(needles->before_escape, 2, text.bytes + at - 2)) &&
            needle_may_go_on(text, at, needles);
 }
 
@@ -128,6 +128,7 @@ APART size_t every_line(struct line_scan *walk, struct line_span *spans) {
 /* The first needle from the walk's place on, or the block's size. Moves the place to that needle's
  * step, and counts the lines before the needle. The inner loop is all that a sparse search runs. */
 INLINE size_t next_hit(struct line_scan *now, struct probing probing) {
+    probing.escapes = probing_of(now->needles, now->escapes).escapes;
     for (;; now->at += STEP) {
         uint64_t candidates = 0;
         uint64_t ends = 0;
@@ -145,6 +146,8 @@ INLINE size_t next_hit(struct line_scan *now, struct probing probing) {
         now->lines += (uint32_t)bit_count(ends & inside & ~hits & (hits - 1));
         if (hits || now->at + STEP >= now->block.size)
             return hits ? now->at + lowest_bit(hits) : now->block.size;
+        if (probing.escapes == ESCAPES_UNKNOWN && equal_mask(now->block.bytes + now->at, '\033'))
+            probing.escapes = now->escapes = SOME_ESCAPES;
     }
 }
 
@@ -191,7 +194,7 @@ INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
 }
 
 APART size_t sparse_lines(struct line_scan *walk, struct line_span *spans) {
-    struct probing way = probing_of(walk->needles);
+    struct probing way = probing_of(walk->needles, walk->escapes);
     return CALL_BY_PROBING(way, sparse_lines_by, walk, spans);
 }
 
@@ -227,8 +230,7 @@ INLINE size_t list_stretch_by(struct stretch *restrict stretch, const struct lin
 
 /* Returns how many lines end in it. */
 APART size_t list_stretch(struct stretch *restrict stretch, const struct line_scan *walk) {
-    struct probing way = probing_of(walk->needles);
-    way.or_escape &= !walk->has_no_escape;
+    struct probing way = probing_of(walk->needles, walk->escapes);
     return CALL_BY_PROBING(way, list_stretch_by, stretch, walk);
 }
 
@@ -259,8 +261,8 @@ APART size_t dense_lines(struct line_scan *walk, struct line_span *restrict span
     walk->is_in_doubt |= is_in_doubt;
     walk->is_dense = 3 * wanted > lines;
     /* One look for an escape then costs less than a look in each step. */
-    if (walk->is_dense && now.at == 0 && now.needles->or_escape)
-        walk->has_no_escape = !slice_has(now.block, '\033');
+    if (walk->is_dense && now.at == 0 && now.needles->or_escape && walk->at >= 2)
+        walk->escapes = slice_has(now.block, '\033') ? SOME_ESCAPES : NO_ESCAPES;
     return wanted;
 }
 
@@ -285,15 +287,16 @@ INLINE size_t first_needle(struct slice text, const struct needles *needles,
 }
 
 TARGET static size_t find_needle(struct slice text, const struct needles *needles) {
-    return needles->compared && needles->probe_count == PROBES
-               ? first_needle(text, needles, (struct probing){true, PROBES, needles->or_escape})
-               : first_needle(text, needles, (struct probing){false, PROBES, needles->or_escape});
+    struct probing way = probing_of(needles, ESCAPES_UNKNOWN);
+    return way.compared && way.count == PROBES
+               ? first_needle(text, needles, (struct probing){true, PROBES, way.escapes})
+               : first_needle(text, needles, (struct probing){false, PROBES, way.escapes});
 }
 
 TARGET static size_t count_candidates(struct slice text, const struct needles *needles) {
+    struct probing way = probing_of(needles, NO_ESCAPES);
     size_t count = 0;
     for (size_t at = needles->at_line_start; at < text.size; at += STEP)
-        count += bit_count(candidate_mask(text.bytes + at, needles, probing_of(needles)) &
-                           within(text, at));
+        count += bit_count(candidate_mask(text.bytes + at, needles, way) & within(text, at));
     return count;
 }

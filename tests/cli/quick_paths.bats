@@ -166,6 +166,28 @@ END
     done
 }
 
+@test "a condition that a search of the block settles is as it is for each record" {
+    awk 'BEGIN {
+        srand(11)
+        n = split("GET|G\033[1mET|\033[0mGET|GE\033[0m x|G\033[mE\033[mT|get|PUT|GE|ET|\r|é", words, "|")
+        for (i = 0; i < 6000; i++) {
+            share = i < 3000 ? 0.02 : 0.7
+            printf "%s", rand() < 0.1 ? "\n" : rand() < 0.1 ? "\tat " : "2026-03-14 09:00:00 INFO "
+            printf "%s %s", rand() < share ? words[int(rand() * n) + 1] : "x", rand() < share ? words[int(rand() * n) + 1] : i
+            printf "%s", rand() < 0.1 ? "\r\n" : "\n"
+        }
+        printf "GET"
+    }' >in
+    local condition before
+    for condition in '"GET"' '/(?i)get|put/' '/GET \d+$/' '/^ET/' '"GET\r"' '"GET\n\tat"' '"GE" and /T/' '"é" or len < 9'; do
+        for before in 'skip 1' 'multiline' 'map $4' 'sorted | skip 1'; do
+            runnel -q "$before | filter if(lineno > 0, not ($condition), false) | map lineno" in >expected
+            try -q "$before | filter not ($condition) | map lineno" in
+            like cat expected
+        done
+    done
+}
+
 @test "fields that JSON lines get together are those that each gets alone" {
     awk 'BEGIN {
         srand(5)

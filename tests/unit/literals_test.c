@@ -83,6 +83,14 @@ TEST(a_needle_that_colours_split_is_not_passed_over) {
         needles_allow_colours(&needles);
         for (size_t variant = 0; is_held && scan_variant(variant); variant++)
             assert_true(scan_variant(variant)->find(text, &needles) < text.size);
+        /* An escape in an earlier step makes a walk sift those that follow. */
+        struct slice block =
+            slice_of(arena_printf(&arena, "  \033[m%70s\n%.*s\n", "", (int)text.size, text.bytes));
+        for (size_t variant = 0; is_held && scan_variant(variant); variant++) {
+            struct line_scan walk = {block, '\n', &needles, .at = 2};
+            struct line_span spans[SCAN_SPANS];
+            assert_int_equal(scan_variant(variant)->lines(&walk, spans), 1);
+        }
         passed += bare.size < text.size && scan.find(text, &needles) == text.size;
     }
     assert_true(split > 100 && passed > 100);

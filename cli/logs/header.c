@@ -223,7 +223,24 @@ static bool is_header_name(struct token token, struct slice rest, bool takes_wor
            (in_columns || next.text.bytes[0] != '|');
 }
 
+/* A short cut for the commonest ending: " [thread] a.Logger - ", or with a colon for the dash. */
+static bool take_thread_and_logger(struct slice *text) {
+    struct slice rest = *text;
+    if (!take_char(&rest, ' ') || !starts_in_form(rest, "["))
+        return false;
+    rest = slice_after(rest, size_of_brackets(rest));
+    struct slice name = take_char(&rest, ' ') ? take_run(&rest, name_bytes) : empty_slice;
+    if (!ascii_is_lower(byte_at(name, 0)) || name.size >= LONGEST_TOKEN || !padded_has(name, '.') ||
+        names_failure(name) || !(slice_take(&rest, SLICE(" - ")) || slice_take(&rest, SLICE(": "))))
+        return false;
+    take_blanks(&rest);
+    *text = rest;
+    return true;
+}
+
 struct slice header_pass_end(struct slice text) {
+    if (take_thread_and_logger(&text))
+        return text;
     struct slice start = text;
     take_blanks(&start);
     bool in_columns = starts_in_form(start, "|") || starts_in_form(text, "\t");

@@ -56,7 +56,7 @@ static void emit_front(struct joiner *joiner, struct batch *out) {
 }
 
 static void refine_first(struct joiner *joiner, struct writer *writer) {
-    if (writer->first.kind == LINE_UNTIMED)
+    if (writer->first.kind == LINE_UNTIMED || writer->first.kind == LINE_HEADED)
         writer->first = line_class_of(
             joiner->recogniser,
             slice_first(pending_at(joiner, writer->entry)->text, writer->first_size), false);
@@ -209,6 +209,7 @@ static bool continues(const struct writer *writer, struct line_class line) {
     case LINE_TIMED:
     case LINE_OBJECT:
     case LINE_UNTIMED:
+    case LINE_HEADED:
     case LINE_PANIC:
         return false;
     case LINE_LEVELLED: /* java.util.logging has its level on the second line */
@@ -302,6 +303,8 @@ static void start_writer(struct joiner *joiner, struct writer *writer, const str
 static bool belongs_to(struct joiner *joiner, struct writer *writer, const struct record *line,
                        struct line_class *class) {
     bool is_part = completes_part(writer, *class);
+    if (writer->first.kind == LINE_HEADED && !line_never_continues(*class))
+        refine_first(joiner, writer);
     if (!is_part && surely_starts(writer, *class))
         return false;
     if (!is_part) {
@@ -357,7 +360,7 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
     bool belongs = add_to_entry(joiner, writer, line, &class);
     if (!belongs)
         start_writer(joiner, writer, line, class);
-    joiner->is_in_untimed = line_is_untimed(belongs ? writer->first : class);
+    joiner->invites_rough = line_invites_rough(belongs ? writer->first : class);
     if (line_is_untimed(class))
         joiner->takes_untimed = belongs;
     emit_those_over(joiner, out);

@@ -19,7 +19,7 @@ struct joiner {
 
     uint64_t lines;      /* so far, with any that another joiner has had */
     uint64_t late_until; /* up to this line, one may come for an entry that has left */
-    bool is_in_untimed;  /* the last line's entry is, so that a rough class may do for the next */
+    bool invites_rough;  /* for the next line, by the last one's entry */
     bool takes_untimed;  /* the last untimed line continued an entry */
     size_t held;
     char *packed;

@@ -53,6 +53,10 @@ static bool has_time(struct recogniser *recogniser, const struct bare_line *bare
     return entry.written_time.size > 0;
 }
 
+ALWAYS_INLINE glance_test capitals(glance seen) {
+    return glance_between(seen, 'A', 'Z');
+}
+
 /* Whether a line that is not indented is sure to be LINE_LEVELLED or LINE_PLAIN. */
 static bool is_untimed(struct recogniser *recogniser, const struct bare_line *bare) {
     struct slice text = bare->text;
@@ -60,10 +64,19 @@ static bool is_untimed(struct recogniser *recogniser, const struct bare_line *ba
            !may_be_second(text) && exception_leading(text).size == 0 && !has_time(recogniser, bare);
 }
 
+/* In capitals, and with a space after it. */
+static bool is_headed_by_level(struct slice text) {
+    struct slice word = take_run(&text, capitals);
+    return starts_in_form(text, " ") && level_word_is_plain(word);
+}
+
 static enum line_kind kind_of(struct recogniser *recogniser, const struct bare_line *bare,
                               bool is_rough, enum level *level) {
     struct slice text = bare->text;
     bool is_part = bare->is_part;
+    bool is_headed = (bare->source || bare->is_stamped) && is_headed_by_level(text);
+    if (is_headed && is_rough && !is_part && !may_be_second(text))
+        return LINE_HEADED;
     struct slice trimmed = ascii_trim(text);
     bool is_indented = trimmed.bytes > text.bytes;
     if (trimmed.size == 0 || (is_indented && starts_in_form(trimmed, "at ")))
@@ -97,7 +110,7 @@ static enum line_kind kind_of(struct recogniser *recogniser, const struct bare_l
         return LINE_TRACEBACK;
     if (exception_leading(text).size > 0)
         return LINE_THROWN;
-    return !entry.level ? LINE_PLAIN
+    return !entry.level && !is_headed ? LINE_PLAIN
            : slice_starts(text, SLICE("thread '")) && slice_ends(trimmed, SLICE(":"))
                ? LINE_PANIC
                : LINE_LEVELLED;

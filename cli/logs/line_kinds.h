@@ -9,6 +9,7 @@ enum line_kind {
     LINE_TIMED,     /* it has a time of its own */
     LINE_OBJECT,    /* of JSON */
     LINE_UNTIMED,   /* LINE_LEVELLED or LINE_PLAIN, in a rough class */
+    LINE_HEADED,    /* LINE_LEVELLED or LINE_TIMED in an envelope, likewise */
     LINE_LEVELLED,  /* it has a level, and no time */
     LINE_PANIC,     /* likewise, and its message is on the next line */
     LINE_TRACEBACK, /* Python's */
@@ -33,11 +34,16 @@ struct line_class {
 };
 
 static inline bool line_never_continues(struct line_class class) {
-    return class.kind == LINE_TIMED || class.kind == LINE_OBJECT;
+    return class.kind == LINE_TIMED || class.kind == LINE_OBJECT || class.kind == LINE_HEADED;
 }
 
 static inline bool line_is_untimed(struct line_class class) {
     return class.kind == LINE_UNTIMED || class.kind == LINE_LEVELLED || class.kind == LINE_PLAIN;
+}
+
+/* Whether a rough class is likely to do for the line after one of this class. */
+static inline bool line_invites_rough(struct line_class class) {
+    return line_is_untimed(class) || class.kind == LINE_HEADED;
 }
 
 struct line_class line_class_slowly(struct recogniser *recogniser, struct slice line,
@@ -51,7 +57,7 @@ ALWAYS_INLINE bool line_plainly_starts_entry(struct recogniser *recogniser, stru
 }
 
 /* A rough class spares the search for a level, which takes long. Among untimed lines it is enough,
- * as each of those starts an entry. */
+ * as each of those starts an entry. So does a line that a level heads, whatever time it has. */
 ALWAYS_INLINE struct line_class line_class_of(struct recogniser *recogniser, struct slice line,
                                               bool is_rough) {
     return iso_header_level_of(line)

@@ -163,7 +163,7 @@ static void join_after_head(struct frame *frame, struct joiner *joiner, size_t a
             class = class_of(frame, &batch->records[at = first], false);
         do
             joiner_add(joiner, &batch->records[at], class, batch);
-        while (++at < count && !read_line(frame, joiner->is_in_untimed, at, &class));
+        while (++at < count && !read_line(frame, joiner->invites_rough, at, &class));
     }
 }
 
@@ -183,7 +183,7 @@ static struct seam *join_batch(struct frame *frame) {
     }
     batch->count = 0;
     bool may_be_rough = !*code_of(frame)->takes_untimed;
-    while (at < count && !read_line(frame, may_be_rough && joiner->is_in_untimed, at, &class))
+    while (at < count && !read_line(frame, may_be_rough && joiner->invites_rough, at, &class))
         seam_add(seam, &batch->records[at++], class);
     if (at < count) {
         seam_end_head(seam);
@@ -217,7 +217,7 @@ static void sort_lines(void *local, struct batch *batch) {
     sorting->classes = ARENA_ARRAY(frame->arena, struct line_class, batch->count);
     struct line_class class = {0};
     for (size_t at = 0; at < batch->count; at++)
-        sorting->classes[at] = class = class_of(frame, &batch->records[at], line_is_untimed(class));
+        sorting->classes[at] = class = class_of(frame, &batch->records[at], line_invites_rough(class));
 }
 
 /* A note that ends or pauses an input comes after what is held of it. */

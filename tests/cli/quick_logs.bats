@@ -40,10 +40,25 @@ load helpers
     done
 }
 
+@test "the usual end of a header is passed as it is behind another blank" {
+    awk 'BEGIN {
+        srand(12)
+        n = split("[main]|[main]|[a [b] c]|[]|[open|[main]:|(main)", threads, "|")
+        m = split("com.shop.Cart|a.b|shop|a.BadError|A.b|a/b.c|a.|a.b_c|a.b=1|9.a|/a.b", names, "|")
+        k = split(" - |: | -  |:| -| -- | : | |:  ", ends, "|")
+        e = split("said so|[x] said||- said|a.b: said", texts, "|")
+        for (i = 0; i < 4000; i++)
+            print "2026-03-14 09:00:00 INFO", threads[int(rand() * n) + 1], names[int(rand() * m) + 1] ends[int(rand() * k) + 1] texts[int(rand() * e) + 1]
+    }' >in
+    sed 's/INFO/INFO /' in | runnel 'map message' >expected
+    try 'map message' in
+    like cat expected
+}
+
 @test "lines are joined by rough classes as they are by full ones" {
     awk 'BEGIN {
         srand(8)
-        n = split("plain|plain|more of it|ERROR: bad|INFO: fine|  indented|  error: within|x.BadError: no|Traceback (most recent call last):||09:00:00 said|2026-03-14 09:00:00 said|note: this", texts, "|")
+        n = split("plain|plain|more of it|ERROR: bad|INFO: fine|  indented|  error: within|x.BadError: no|Traceback (most recent call last):||09:00:00 said|2026-03-14 09:00:00 said|note: this|INFO up|ERROR 09:00:00 down|WARN a=1 b=2|NOTICE note: this|SEVERE: bad", texts, "|")
         m = split(",,a | ,b | ,Mar 14 09:00:00 web app[1]: ,2026-03-14T09:00:00.1Z stdout F ,2026-03-14T09:00:00.1Z stdout P ", envelopes, ",")
         for (i = 0; i < 6000; i++) {
             if (rand() < 0.2) envelope = envelopes[int(rand() * m) + 1]

@@ -89,7 +89,8 @@ static void fold(void *local, struct batch *batch, struct groups *groups) {
         if (ascii_trim(record_text(frame->record)).size == 0)
             continue;
         arrivals[count] = read_arrival(frame);
-        pattern_write_key(frame, code_of(frame)->source);
+        pattern_write_key(frame, code_of(frame)->source,
+                          expr_evaluate(code_of(frame)->source.message, frame));
         keys[count++].size = frame->keys.size;
     }
     frame_cut_keys(frame, keys, count);

@@ -12,7 +12,12 @@ ALWAYS_INLINE glance_test type_bytes(glance seen) {
     return glance_alphanumeric(seen) | glance_among(seen, "_.$");
 }
 
+static bool is_type_byte(char c) {
+    return ascii_is_word(c) || c == '.' || c == '$';
+}
+
 static const char *const endings[] = {"Error", "Exception", "Throwable", "KeyboardInterrupt"};
+static struct needles type_endings;
 
 static bool is_named_like_one(struct slice type) {
 #pragma GCC unroll 4
@@ -52,16 +57,17 @@ static struct slice ruby_type(struct slice line) {
 
 /* After a sentence, or Rails's "NoMethodError (undefined ...". A word alone may be talk of one. */
 static struct slice inner_type(struct slice line) {
-    if (!slice_has(line, 'E') && !slice_has(line, 'T'))
-        return empty_slice;
-    for (bool is_first = true; line.size > 0; is_first = false) {
-        struct slice type = take_run(&line, type_bytes);
+    for (struct slice rest = line; rest.size > 0;) {
+        rest = slice_after(rest, scan.find(rest, &type_endings));
+        const char *begin = rest.bytes;
+        while (begin > line.bytes && is_type_byte(begin[-1]))
+            begin--;
+        struct slice type = slice_between(begin, slice_end(take_run(&rest, type_bytes)));
         bool is_plain = slice_equal(type, SLICE("Error")) || slice_equal(type, SLICE("Exception"));
         if (!is_plain && is_named_like_one(type) &&
-            (starts_in_form(line, ": ") || (line.size == 0 && slice_has(type, '.')) ||
-             (is_first && starts_in_form(line, " ("))))
+            (starts_in_form(rest, ": ") || (rest.size == 0 && slice_has(type, '.')) ||
+             (begin == line.bytes && starts_in_form(rest, " ("))))
             return type;
-        line = slice_after(line, 1);
     }
     return empty_slice;
 }
@@ -136,7 +142,7 @@ static struct slice type_in_fields(struct slice object, struct arena *arena) {
 
 /* How the names in type_in_fields start, with their quote. */
 static const char *const starts[] = {"\"err", "\"exc", "\"Exc", "\"stack", "\"thrown", "\"@x"};
-static struct needles name_starts, type_endings;
+static struct needles name_starts;
 
 bool exception_may_be_in(struct slice name) {
     bool may_be = false;

@@ -217,7 +217,8 @@ static void sort_lines(void *local, struct batch *batch) {
     sorting->classes = ARENA_ARRAY(frame->arena, struct line_class, batch->count);
     struct line_class class = {0};
     for (size_t at = 0; at < batch->count; at++)
-        sorting->classes[at] = class = class_of(frame, &batch->records[at], line_invites_rough(class));
+        sorting->classes[at] = class =
+            class_of(frame, &batch->records[at], line_invites_rough(class));
 }
 
 /* A note that ends or pauses an input comes after what is held of it. */

@@ -136,9 +136,10 @@ static void update(void *context, struct dealt_states dealt) {
 static void write_own_keys(struct folding *folding) {
     struct frame *frame = folding->frame;
     const struct group_code *code = (const struct group_code *)frame->code;
+    const struct value *subjects = batchwise_evaluate(frame, code->subject);
     size_t count = 0;
     for (; frame_at(frame, count); count++) {
-        code->write_key(frame);
+        code->write_key(frame, subjects[count]);
         for (size_t key = 0; key < code->outer_keys; key++) {
             struct value value = expr_evaluate(code->keys[key], frame);
             folding->spellings[count * code->key_count + key] = (char)value_spelling(value);

@@ -36,8 +36,10 @@ struct group_code {
     uint64_t *total;   /* of the records in all groups, if a share needs that */
 
     /* For a stage that groups twice: appends the first key of the record in hand to frame->keys.
-     * The `outer_keys` follow that, and any other `keys` are texts. */
-    void (*write_key)(struct frame *frame);
+     * It is given the record's value of `subject`. The `outer_keys` follow that key, and any other
+     * `keys` are texts. */
+    void (*write_key)(struct frame *frame, struct value subject);
+    const struct expr *subject;
     struct row_maker maker; /* the keys, then the aggregates */
 };
 

@@ -6,6 +6,7 @@
 #include "cli/summary/patterns.h"
 #include "cli/formats/quoted.h"
 #include "cli/lang/log_names.h"
+#include "cli/logs/exceptions.h"
 #include "cli/logs/generalise.h"
 #include "cli/logs/outline.h"
 #include "cli/logs/route.h"
@@ -23,8 +24,7 @@ struct patterns_code {
 };
 
 /* A key is the number of words, any exception and its end, the shape and LF. */
-void pattern_write_key(struct frame *frame, struct pattern_source source) {
-    struct value value = expr_evaluate(source.message, frame);
+void pattern_write_key(struct frame *frame, struct pattern_source source, struct value value) {
     struct slice message = value_is_absent(value) ? empty_slice : frame_text(frame, value);
     size_t begin = frame->keys.size;
     buffer_push(&frame->keys, IS_REQUEST);
@@ -32,10 +32,13 @@ void pattern_write_key(struct frame *frame, struct pattern_source source) {
         buffer_push(&frame->keys, '\n');
         return;
     }
-    struct value thrown = source.exception ? expr_evaluate(source.exception, frame) : MISSING;
-    if (thrown.kind == VALUE_TEXT &&
-        count_while(value_bytes(thrown), ascii_is_visible) == thrown.size) {
-        buffer_append(&frame->keys, value_bytes(thrown));
+    frame->recogniser.arena = frame->arena;
+    struct slice thrown =
+        source.has_exceptions
+            ? exception_of_entry(&frame->recogniser, record_text(frame->record), message)
+            : empty_slice;
+    if (thrown.size > 0 && count_while(thrown, ascii_is_visible) == thrown.size) {
+        buffer_append(&frame->keys, thrown);
         buffer_push(&frame->keys, EXCEPTION_END);
     }
     size_t words = outline_write(&frame->keys, message);
@@ -43,8 +46,8 @@ void pattern_write_key(struct frame *frame, struct pattern_source source) {
     buffer_push(&frame->keys, '\n');
 }
 
-static void write_shape_key(struct frame *frame) {
-    pattern_write_key(frame, ((const struct patterns_code *)frame->code)->source);
+static void write_shape_key(struct frame *frame, struct value message) {
+    pattern_write_key(frame, ((const struct patterns_code *)frame->code)->source, message);
 }
 
 struct merging_code {
@@ -159,12 +162,12 @@ static const struct expr *add_text(struct builder *builder, struct code *code, s
 struct pattern_source pattern_source_of_entries(struct builder *builder, struct code *code) {
     struct compiler *compiler = &builder->compiler;
     struct pattern_source source = {
-        add_text(builder, code, compile_log_name(compiler, ROLE_MESSAGE, builder->name, false))};
-    if (builder->settings->reads_entries)
-        source.exception =
-            add_text(builder, code,
-                     compile_value(compiler, expr_make_call(builder->script, "exception", NULL,
-                                                            builder->name)));
+        add_text(builder, code, compile_log_name(compiler, ROLE_MESSAGE, builder->name, false)),
+        builder->settings->reads_entries};
+    if (source.has_exceptions) /* they are sought in all of the text */
+        add_text(
+            builder, code,
+            compile_value(compiler, expr_make_call(builder->script, "line", NULL, builder->name)));
     return source;
 }
 
@@ -194,6 +197,7 @@ static void build_patterns(struct builder *builder) {
     ARENA_PUSH(builder->arena, code->keys, code->key_count,
                (struct expr *)patterns->source.message);
     code->write_key = write_shape_key;
+    code->subject = patterns->source.message;
     code->commonest_first = true;
     summary_refuse_order_in_states(builder, code);
     summary_describe(builder, lower_patterns, code);

@@ -6,14 +6,14 @@
 
 struct pattern_source {
     const struct expr *message;
-    const struct expr *exception; /* or NULL */
+    bool has_exceptions; /* an entry's exception is part of its pattern */
 };
 
-/* Of a record's own message. Adds both expressions to the code. */
+/* Of a record's own message. Adds what it reads to the code. */
 struct pattern_source pattern_source_of_entries(struct builder *builder, struct code *code);
 
-/* Appends the key of the record in hand to frame->keys. */
-void pattern_write_key(struct frame *frame, struct pattern_source source);
+/* Appends the key of the record in hand, whose message has this value, to frame->keys. */
+void pattern_write_key(struct frame *frame, struct pattern_source source, struct value value);
 
 /* Takes states in the order of those keys, and gives each its pattern as a key (frame.h), behind
  * any outer keys that followed it. */

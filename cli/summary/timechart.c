@@ -38,10 +38,9 @@ static void find_period(struct frame *frame, struct chart_local *local, int64_t 
 }
 
 /* The series' key, the period, and the least rank that the chart can have. */
-static void write_first_key(struct frame *frame) {
+static void write_first_key(struct frame *frame, struct value time) {
     const struct chart_code *chart = chart_of(frame);
     struct chart_local *local = frame->local;
-    struct value time = expr_evaluate(chart->time, frame);
     if (chart->key)
         group_write_spelled(frame, expr_evaluate(chart->key, frame));
     else
@@ -305,6 +304,7 @@ static void build_timechart(struct builder *builder) {
     chart->overview = ARENA_NEW(builder->arena, struct overview);
     arena_defer(builder->arena, release_survey, chart->overview);
     code->write_key = write_first_key;
+    code->subject = chart->time;
     code->code.local_size = sizeof(struct chart_local);
     code->code.release_local = release_local;
     summary_refuse_order_in_states(builder, code);

@@ -13,7 +13,10 @@ ALWAYS_INLINE glance_test is_no_blank(glance seen) {
 
 struct slice column_take_word(struct slice *text) {
     take_while(text, is_blank);
-    return take_run(text, is_no_blank);
+    size_t size = glance_until(~is_no_blank(glance_at(text->bytes)));
+    struct slice word = size < GLANCE ? slice_first(*text, size) : scan.word(*text, 0);
+    *text = slice_after(*text, word.size);
+    return word;
 }
 
 static struct slice word_from_end(struct slice text, uint64_t number) {

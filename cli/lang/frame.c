@@ -172,7 +172,11 @@ struct slice frame_take(struct frame *frame, size_t mark) {
     bool fits = made.size <= RECORD_LIMIT || frame_fits(frame, mark);
     frame->scratch.size = mark;
     /* "{}" is valid as whatever the caller was making, and nothing will see it. */
-    return arena_copy(frame->arena, fits ? made : SLICE("{}"));
+    if (!fits)
+        return arena_copy(frame->arena, SLICE("{}"));
+    char *copy = arena_allocate(frame->arena, made.size);
+    copy_padded(copy, made);
+    return (struct slice){copy, made.size};
 }
 
 static struct slice text_of(const struct known_time *known) {

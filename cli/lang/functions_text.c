@@ -26,7 +26,8 @@ static struct value run_len(const struct call *call) {
         for (struct json_member member; json_next_member(&rest, &member);)
             length++;
     } else if (value.kind != VALUE_LIST) {
-        length = utf8_length(frame_text(call->frame, value));
+        struct slice text = frame_text(call->frame, value);
+        length = scan.is_ascii(text) ? text.size : utf8_length(text);
     }
     return value_of_integer((int64_t)length);
 }

@@ -53,7 +53,7 @@ static bool take_job(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
     struct slice job = take_until(&rest, '\t');
     take_until(&rest, '\t');
-    if (job.size == 0 || !envelope_take_stamp(&rest, envelope))
+    if (!envelope_take_stamp(&rest, envelope))
         return false;
     envelope->name = job;
     *text = rest;
@@ -122,7 +122,7 @@ bool envelope_take(struct slice *text, struct envelope *envelope) {
         if (slice_take(text, SLICE("@cee: ")))
             return true;
     }
-    return slice_has(*text, '\t') && take_job(text, envelope);
+    return !starts_in_form(*text, "\t") && slice_has(*text, '\t') && take_job(text, envelope);
 }
 
 struct slice envelope_of_docker(const struct json_scanner *json, struct envelope *envelope,

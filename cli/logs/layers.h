@@ -10,7 +10,8 @@ struct layer {
     struct recogniser *recogniser;
     unsigned parts;
     struct entry *entry;
-    bool is_unmarked; /* the line is known to have no quote, backslash or control byte */
+    bool is_unmarked; /* the line is known to have no quote, backslash or control byte, but for a
+                         tab in front */
     unsigned char depth;
     bool is_timed; /* it is the message of a header with a time, as syslog's is */
     bool is_prose; /* a program's own header is around it, so it is no other tool's output */

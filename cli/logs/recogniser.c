@@ -124,7 +124,8 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
     struct layer *layer = &(struct layer){recogniser, parts, entry};
     if (read_usual_iso(layer, text) || read_usual_access(layer, text))
         return;
-    size_t mark = scan.first_mark(text);
+    size_t indent = starts_in_form(text, "\t");
+    size_t mark = indent + scan.first_mark(slice_after(text, indent));
     layer->is_unmarked = mark == text.size;
     if (read_usual_syslog(layer, text))
         return;

@@ -13,20 +13,21 @@ int64_t civil_seconds(const struct civil *civil) {
 }
 
 struct civil civil_in_utc(int64_t seconds) {
-    int64_t shifted = seconds + (int64_t)ERA_START_TO_1970 * SECONDS_PER_DAY;
-    int days = (int)(shifted / SECONDS_PER_DAY);
-    int time = (int)(shifted % SECONDS_PER_DAY);
-    int centuries = (4 * days + 3) / DAYS_PER_ERA;
+    /* Without signs, each division is a multiplication and a shift. */
+    uint64_t shifted = (uint64_t)(seconds + (int64_t)ERA_START_TO_1970 * SECONDS_PER_DAY);
+    unsigned days = (unsigned)(shifted / SECONDS_PER_DAY);
+    unsigned time = (unsigned)(shifted % SECONDS_PER_DAY);
+    unsigned centuries = (4 * days + 3) / DAYS_PER_ERA;
     days -= centuries * DAYS_PER_ERA / 4;
-    int years = (4 * days + 3) / 1461;
+    unsigned years = (4 * days + 3) / 1461;
     days -= years * 1461 / 4;
-    int months = (5 * days + 2) / 153;
-    return (struct civil){.year = 100 * centuries + years - 400 + (months >= 10),
-                          .month = (months + 2) % 12 + 1,
-                          .day = days - (153 * months + 2) / 5 + 1,
-                          .hour = time / 3600,
-                          .minute = time / 60 % 60,
-                          .second = time % 60};
+    unsigned months = (5 * days + 2) / 153;
+    return (struct civil){.year = (int)(100 * centuries + years) - 400 + (months >= 10),
+                          .month = (int)((months + 2) % 12 + 1),
+                          .day = (int)(days - (153 * months + 2) / 5 + 1),
+                          .hour = (int)(time / 3600),
+                          .minute = (int)(time / 60 % 60),
+                          .second = (int)(time % 60)};
 }
 
 bool civil_is_valid(const struct civil *civil) {

@@ -45,7 +45,8 @@ bool instant_from_epoch(const struct number *number, struct instant *instant) {
     return instant_from_nanos(seconds_to_nanos(number) / per_second, instant);
 }
 
-static char *put_digits(char *to, unsigned number, int count, char after) {
+ALWAYS_INLINE char *put_digits(char *to, unsigned number, int count, char after) {
+#pragma GCC unroll 9
     for (int i = count; i-- > 0; number /= 10)
         to[i] = (char)('0' + number % 10);
     to[count] = after;
@@ -62,10 +63,9 @@ void instant_write(struct buffer *out, struct instant instant) {
     at = put_digits(at, (unsigned)civil.minute, 2, ':');
     at = put_digits(at, (unsigned)civil.second, 2, instant.nanos ? '.' : 'Z');
     if (instant.nanos) {
-        int decimals = 9;
-        for (; instant.nanos % 1000 == 0; instant.nanos /= 1000)
-            decimals -= 3;
-        at = put_digits(at, instant.nanos, decimals, 'Z');
+        at = instant.nanos % 1000000 == 0 ? put_digits(at, instant.nanos / 1000000, 3, 'Z')
+             : instant.nanos % 1000 == 0  ? put_digits(at, instant.nanos / 1000, 6, 'Z')
+                                          : put_digits(at, instant.nanos, 9, 'Z');
     }
     out->size = (size_t)(at - out->bytes);
 }

@@ -177,17 +177,21 @@ void number_write_key(struct buffer *out, const struct number *number) {
 
 /* Writes `scaled` with a point before its last `decimals` digits. */
 static void write_fixed(struct buffer *out, int64_t scaled, size_t decimals) {
-    char text[48];
-    char *at = text + sizeof text;
     uint64_t magnitude = scaled < 0 ? 0 - (uint64_t)scaled : (uint64_t)scaled;
-    for (size_t place = 0; magnitude > 0 || place <= decimals; place++, magnitude /= 10) {
+    size_t digits = 1;
+    for (uint64_t power = 10; power <= magnitude; power *= 10) /* which is under 1e19 */
+        digits++;
+    digits = size_max(digits, decimals + 1);
+    size_t size = (scaled < 0) + digits + (decimals > 0);
+    char *at = buffer_reserve(out, size);
+    *at = '-';
+    at += size;
+    out->size += size;
+    for (size_t place = 0; place < digits; place++, magnitude /= 10) {
         if (place == decimals && decimals > 0)
             *--at = '.';
         *--at = (char)('0' + magnitude % 10);
     }
-    if (scaled < 0)
-        *--at = '-';
-    buffer_append(out, slice_between(at, text + sizeof text));
 }
 
 void number_write_integer(struct buffer *out, int64_t integer) {

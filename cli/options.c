@@ -212,7 +212,7 @@ bool options_read(struct options *options, struct arena *arena, int argc, char *
                    .spill_directory = temp_dir && temp_dir[0] ? temp_dir : "/tmp"},
         .query = {.scope = {.separator = empty_slice},
                   .program = {.times.slack = -1, .style.format = &output_text},
-                  .input = {.tail = ALL_RECORDS, .block_size = DEFAULT_BLOCK_SIZE}},
+                  .input = {.tail = ALL_RECORDS, .block_size = limits_block_size()}},
         .run = {.timeout = NEVER, .idle_timeout = NEVER}};
     if (!take_configured(options, argv[0]) || !take_arguments(options, argc, argv))
         return false;

@@ -177,10 +177,11 @@ struct spliterator *inputs_source(struct inputs *inputs, int output) {
     if (!inputs->pushdown.times.merge.stamps.keys || count == 0)
         return concatenation(&list, limit_lookahead, inputs);
     /* Each has two blocks in hand. A pipe may turn out to hold many inputs. */
-    enum { ALL_BLOCKS = 1 << 20, SMALLEST_BLOCK = 8 << 10, IN_A_PIPE = 32 };
+    enum { BLOCKS_IN_ALL = 4, SMALLEST_BLOCK = 8 << 10, IN_A_PIPE = 32 };
     count += inputs->catalog->size == UNKNOWN_SIZE ? IN_A_PIPE : 0;
+    size_t block = inputs->reading.block_size;
     inputs->reading.block_size =
-        size_min(inputs->reading.block_size, size_max(ALL_BLOCKS / count, SMALLEST_BLOCK));
+        size_min(block, size_max(BLOCKS_IN_ALL * block / count, SMALLEST_BLOCK));
     return merge_source(&list, inputs->pushdown.times.merge, inputs->run,
                         limit_lookahead(inputs).bytes);
 }

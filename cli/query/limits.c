@@ -9,6 +9,7 @@
 #include "cli/values/number.h"
 #include "core/os/file.h"
 #include "core/sched/pool.h"
+#include "core/stream/splitter.h"
 
 enum { LONGEST_FILE = 64 << 10 };
 
@@ -86,6 +87,14 @@ size_t limits_threads(void) {
 static size_t address_space(void) {
     struct rlimit limit;
     return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
+}
+
+size_t limits_block_size(void) {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    if (sysconf(_SC_LEVEL2_CACHE_SIZE) >= 4L * DEFAULT_BLOCK_SIZE)
+        return 2 * (size_t)DEFAULT_BLOCK_SIZE;
+#endif
+    return DEFAULT_BLOCK_SIZE;
 }
 
 void limits_suit_address_space(void) {

@@ -1,4 +1,4 @@
-/* How much memory, and how many threads, a run may use unless it is told. */
+/* How much memory, how many threads and what blocks a run uses unless it is told. */
 #pragma once
 
 #include "core/base/arena.h"
@@ -10,6 +10,10 @@ enum { MAX_THREADS = 1024 };
 
 /* One for each processor that the process may use, by its affinity and its groups' quotas. */
 size_t limits_threads(void);
+
+/* Larger blocks are handed on less often, which is serial work, but one has to stay in a core's own
+ * cache with all that is made of it. */
+size_t limits_block_size(void);
 
 /* Each thread's stack and malloc arena reserve many addresses, which count under ulimit -v. Before
  * any thread starts. */

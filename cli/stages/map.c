@@ -104,10 +104,10 @@ static void repeat_records(void *local, struct batch *batch) {
             frame->record = &copy;
             assigner_apply(frame, &list.items[i]);
             made += copy.extra_size + (copy.text == parent->text ? 0 : copy.text_size);
-            if (made > RECORD_LIMIT)
+            if (made > 2 * (size_t)RECORD_LIMIT)
                 frame_fail(
                     frame,
-                    "'flatmap' repeated more than 256 MiB at once; without 'as', it makes records of the elements alone");
+                    "'flatmap' repeated more than 512 MiB at once; without 'as', it makes records of the elements alone");
             batch_append(batch, copy);
         }
     }

@@ -199,7 +199,7 @@ static enum pull draw(struct concatenation *all, struct part *part, struct lane 
 /* Gives up the lock meanwhile. */
 static void open_part(struct concatenation *all, struct part *part) {
     if (part->users > 0) {
-        pthread_cond_wait(&all->opened, &all->base.lock);
+        spliterator_await(&all->base, &all->opened);
         return;
     }
     part->users++;

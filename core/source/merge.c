@@ -381,7 +381,7 @@ static enum pull claim_share(struct spliterator *source, struct lane *lane) {
             merge->awaited = input_at(merge, 0);
             return PULL_LATER;
         } else {
-            pthread_cond_wait(&merge->has_read, &source->lock);
+            spliterator_await(source, &merge->has_read);
         }
     }
     return PULL_END;

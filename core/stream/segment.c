@@ -208,12 +208,6 @@ static bool can_deliver(const struct segment *segment) {
                                     (segment->upstream_ended && segment->reserved == 0));
 }
 
-static void await_change(struct segment *segment) {
-    unsigned depth = serial_pause();
-    pthread_cond_wait(&segment->changed, &segment->base.lock);
-    serial_resume(depth);
-}
-
 static enum pull pull_locked(struct segment *segment, struct lane *lane) {
     for (bool paused = false;;) {
         if (budget_is_withdrawn(segment->run->budget) && !segment->failed) {
@@ -231,7 +225,7 @@ static enum pull pull_locked(struct segment *segment, struct lane *lane) {
         if (!segment->upstream_ended && has_room(segment))
             paused = work(segment, lane) == PULL_LATER;
         else
-            await_change(segment);
+            spliterator_await(&segment->base, &segment->changed);
     }
 }
 

@@ -53,6 +53,12 @@ void spliterator_unlock(struct spliterator *source) {
     serial_leave();
 }
 
+void spliterator_await(struct spliterator *source, pthread_cond_t *condition) {
+    unsigned depth = serial_pause();
+    pthread_cond_wait(condition, &source->lock);
+    serial_resume(depth);
+}
+
 enum pull spliterator_advance(struct spliterator *source, struct lane *lane) {
     if (source->characteristics & SOURCE_CONCURRENT)
         return source->type->claim(source, lane);

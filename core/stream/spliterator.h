@@ -73,6 +73,9 @@ enum pull spliterator_advance(struct spliterator *source, struct lane *lane);
 void spliterator_lock(struct spliterator *source);
 void spliterator_unlock(struct spliterator *source);
 
+/* Gives that lock up until the condition is signalled. The sleep is not serial. */
+void spliterator_await(struct spliterator *source, pthread_cond_t *condition);
+
 /* Blocks until advancing is worth another try. One thread only. */
 void spliterator_wait(struct spliterator *source);
 

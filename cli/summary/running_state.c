@@ -109,13 +109,18 @@ static void enqueue(struct queue *queue, struct member member, struct arena *hea
     queue->members[queue->end++] = member;
 }
 
+/* Then the queue's length is the result, and its members need no totals. */
+static bool only_counts(const struct frame *frame) {
+    return running_of(frame)->totals_size == sizeof(uint64_t);
+}
+
 static void drop_until(struct frame *frame, struct queue *queue, int64_t time, struct arena *heap) {
     while (queue->first < queue->end && queue->members[queue->first].time <= time)
         queue->first++;
     if (queue->first <= queue->newer)
         return;
     void *totals = blank_totals(frame);
-    for (size_t i = queue->end; i-- > queue->first;) {
+    for (size_t i = queue->end; !only_counts(frame) && i-- > queue->first;) {
         merge_totals(frame, totals, queue->members[i].packed, frame->arena);
         queue->members[i].packed = packed_copy(frame, totals, heap);
     }
@@ -146,6 +151,11 @@ __attribute__((noinline)) static void add_to_queue(struct frame *frame, struct q
     int64_t time =
         place_in_time(frame, queue, (int64_t)instant_nanos(value_instant(stamp)), &starts_over);
     drop_until(frame, queue, starts_over ? INT64_MAX : time - running->span, heap);
+    if (only_counts(frame)) {
+        enqueue(queue, (struct member){time, empty_slice}, heap);
+        give_results(frame, &(uint64_t){queue->end - queue->first}, false, results);
+        return;
+    }
 
     void *all = blank_totals(frame);
     if (queue->first < queue->newer)

@@ -188,6 +188,21 @@ END
     done
 }
 
+@test "a count over a span is the same alone as beside a sum" {
+    awk 'BEGIN {
+        srand(13)
+        for (i = 0; i < 9000; i++)
+            printf "{\"ts\": %d, \"k\": %d}\n", 1773478800 + (at += rand() < 0.002 ? -90 : int(rand() * 4) - 1), rand() * rand() * 900
+    }' >in
+    runnel -q 'running count as n, sum(.k) as s by .k over=1m | map .n' in >expected
+    (($(sort -u expected | wc -l) > 3))
+    local memory
+    for memory in 1G 1K; do
+        try -q --memory "$memory" 'running count as n by .k over=1m | map .n' in
+        like cat expected
+    done
+}
+
 @test "fields that JSON lines get together are those that each gets alone" {
     awk 'BEGIN {
         srand(5)

@@ -16,9 +16,11 @@ static struct slice extension_of(struct slice file) {
 
 /* FILE:LINE[:COLUMN], FILE(LINE[,COLUMN]), or Maven's FILE:[LINE,COLUMN]. */
 static bool take_place(struct slice *text, struct diagnostic *place) {
+    enum { LONGEST_PATH = 1024 };
     const char *begin = text->bytes;
     *text = slice_after(*text, starts_in_form(*text, "?:\\") ? 3 : 0);
-    take_run(text, path_bytes);
+    struct slice start = slice_first(*text, LONGEST_PATH);
+    *text = slice_after(*text, take_run(&start, path_bytes).size);
     *place = (struct diagnostic){slice_between(begin, text->bytes), .column = empty_slice};
     bool is_enclosed = take_char(text, '(') || slice_take(text, SLICE(":["));
     if (!is_enclosed && !take_char(text, ':'))

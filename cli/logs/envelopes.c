@@ -106,11 +106,14 @@ ALWAYS_INLINE glance_test visible_bytes(glance seen) {
 }
 
 bool envelope_may_lead(struct slice text) {
+    enum { LONGEST_NAME = 256 };
     char first = byte_at(text, 0);
     if (first == '/' || first == '@' || first == '\xef' || starts_in_form(text, "[pod/") ||
         starts_in_form(text, "9999-99-99T"))
         return true;
-    struct slice word = take_run(&text, visible_bytes);
+    struct slice start = slice_first(text, LONGEST_NAME);
+    struct slice word = take_run(&start, visible_bytes);
+    text = slice_after(text, word.size);
     return word.size > 0 && take_blanks(&text) && (starts_in_form(text, "|") || is_pod(word));
 }
 

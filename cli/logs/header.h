@@ -1,6 +1,7 @@
 /* The header of a plain line: whatever stands before what the program said. */
 #pragma once
 
+#include "cli/values/cursor.h"
 #include "cli/values/time_text.h"
 #include "cli/values/value.h"
 
@@ -32,6 +33,11 @@ bool header_with_prefix(struct slice text, enum date_order order, struct header 
 /* Whether it opens with two plain words, so that it has no header of that shape, and no envelope
  * or fields lead it. */
 bool opens_as_sentence(struct slice text);
+
+/* Whether it starts as the header of klog and glog does, which Kubernetes writes. */
+ALWAYS_INLINE bool starts_as_klog(struct slice text) {
+    return starts_in_form(text, "?9999 99:99:99.999999 ") && ascii_is_one_of(text.bytes[0], "IWEF");
+}
 
 /* Passes the thread, the logger and the separators that end a header. */
 struct slice header_pass_end(struct slice text);

@@ -88,6 +88,7 @@ static bool read_json(struct layer *layer, struct slice text) {
         wrapped = picker_message(&picker);
         wrapped.size -= slice_ends(wrapped, SLICE("\n"));
     }
+    layer->is_printable = layer->is_unmarked; /* an escape may have stood for a control byte */
     if (wrapped.bytes)
         layer_read_inside(layer, wrapped);
     return true;
@@ -372,13 +373,13 @@ static void read_layer(struct layer *layer, struct slice text) {
     struct entry *entry = layer->entry;
     enum date_order order = layer->recogniser->calendar->order;
     if (!starts_in_form(text, "{")) {
-        text = layer->is_unmarked ? text : ansi_strip(text, layer->recogniser->arena);
+        text = layer->is_printable ? text : ansi_strip(text, layer->recogniser->arena);
         if (read_envelope(layer, text))
             return;
-        text = layer->is_unmarked ? text : line_as_shown(text);
+        text = layer->is_printable ? text : line_as_shown(text);
     }
     entry->message = text;
-    if (read_iso_inside(layer, text))
+    if (read_iso_inside(layer, text) || (starts_as_klog(text) && read_other_header(layer, text)))
         return;
     bool is_indented = take_blanks(&text);
     /* Such as the frames of a stack trace, which are most of the lines that say nothing. */

@@ -10,8 +10,9 @@ struct layer {
     struct recogniser *recogniser;
     unsigned parts;
     struct entry *entry;
-    bool is_unmarked; /* the line is known to have no quote, backslash or control byte, but for a
-                         tab in front */
+    /* What is known of the line, leaving out a tab in front. */
+    bool is_printable; /* it has no control byte */
+    bool is_unmarked;  /* and no quote or backslash */
     unsigned char depth;
     bool is_timed; /* it is the message of a header with a time, as syslog's is */
     bool is_prose; /* a program's own header is around it, so it is no other tool's output */

@@ -220,6 +220,8 @@ static const char *const in_trace[] = {
     NULL,
 };
 
+enum { LONGEST_PART = 2048 }; /* that %w or %a takes */
+
 struct match {
     enum date_order order;
     struct header header;
@@ -314,8 +316,7 @@ ALWAYS_INLINE size_t count_dull(const char *bytes, char byte, bool in_word) {
 /* Takes as little as lets the rest of the layout fit. */
 static bool fits_after_any(struct slice text, bool in_word, const char *layout, struct match *match,
                            unsigned *tries) {
-    enum { LONGEST = 2048 };
-    size_t most = size_min(text.size, LONGEST);
+    size_t most = size_min(text.size, LONGEST_PART);
     for (size_t size = 0; *tries > 0 && size < most; size++) {
         size = size_min(size + count_dull(text.bytes + size, *layout, in_word), most - 1);
         char c = text.bytes[size];
@@ -443,7 +444,7 @@ static void make_indexes(void) {
 
 static layout_set allowed_by_word(const struct layout_index *index, struct slice text) {
     layout_set allowed = 0;
-    for (size_t start = 1; start < text.size; start += GLANCE) {
+    for (size_t start = 1; start < size_min(text.size, LONGEST_PART); start += GLANCE) {
         uint32_t marks = glance_bits(glance_among(glance_at(text.bytes + start), WORD_ENDS));
         for (; marks; marks &= marks - 1) {
             size_t at = start + (size_t)__builtin_ctz(marks);

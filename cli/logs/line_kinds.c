@@ -162,13 +162,27 @@ static bool starts_with_epoch_and_level(struct slice line) {
     return starts_with_level(rest) && !slice_has(line, '\t');
 }
 
+/* For a line that starts_as_klog: a process follows, and a place in the source. */
+static bool is_klog_header_whole(struct slice line) {
+    struct slice rest = slice_after(line, strlen("I1010 13:55:36.123456"));
+    take_blanks(&rest);
+    if (take_while(&rest, ascii_is_digit).size == 0 || !take_char(&rest, ' '))
+        return false;
+    struct slice place = take_run(&rest, all_but_spaces);
+    return place.size > 1 && place.size < GLANCE * 4 && slice_ends(place, SLICE("]"));
+}
+
 /* Lines that plainly have a time, and need not be read any further. */
 static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
+    enum { LONGEST_CLIENT = 256 };
     if (may_have_stamp(line))
         return false;
-    struct slice rest = line;
-    struct slice client = take_run(&rest, all_but_spaces);
-    if (starts_in_form(rest, " - - [99/"))
+    if (starts_as_klog(line))
+        return is_klog_header_whole(line) && scan.first_unprintable(line) == line.size &&
+               !may_be_second(line);
+    struct slice start = slice_first(line, LONGEST_CLIENT);
+    struct slice client = take_run(&start, all_but_spaces);
+    if (starts_in_form(slice_after(line, client.size), " - - [99/"))
         return !slice_has(client, '"');
     if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "[") ||
         starts_with_named_date(line))

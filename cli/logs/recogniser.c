@@ -104,7 +104,7 @@ static bool read_usual_syslog(struct layer *layer, struct slice text) {
     bool fits = wants_time ? syslog_split_time(text, &line)
                            : syslog_split_usual(text, &line) &&
                                  (line.pid.size > 0 || !level_of_word(line.host));
-    if (!fits || !(layer->is_unmarked || scan.first_unprintable(text) == text.size))
+    if (!fits || !layer->is_printable)
         return false;
     *layer->entry = (struct entry){0};
     if (wants_time)
@@ -127,6 +127,8 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
     size_t indent = starts_in_form(text, "\t");
     size_t mark = indent + scan.first_mark(slice_after(text, indent));
     layer->is_unmarked = mark == text.size;
+    layer->is_printable =
+        layer->is_unmarked || mark + scan.first_unprintable(slice_after(text, mark)) == text.size;
     if (read_usual_syslog(layer, text))
         return;
     if (layer_wants_only_time(layer) && is_sentence(layer, text)) {
@@ -134,7 +136,8 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
         return;
     }
     /* One JSON value may be laid out on many lines. */
-    const char *end = layer->is_unmarked ? NULL : memchr(text.bytes + mark, '\n', text.size - mark);
+    const char *end =
+        layer->is_printable ? NULL : memchr(text.bytes + mark, '\n', text.size - mark);
     if (!end || (text.bytes[0] == '{' && end[-1] != '}' && slice_ends(text, SLICE("}"))))
         layer_read_line(layer, text);
     else

@@ -104,11 +104,19 @@ TARGET static size_t count_byte(struct slice text, char byte) {
     return count;
 }
 
+/* Which bytes come just after one of `mask`, given the mask of the step before. */
+INLINE uint64_t following(uint64_t mask, uint64_t before) {
+    return mask << 1 | before >> (STEP - 1);
+}
+
 TARGET static bool find_lone_cr(struct slice text) {
+    uint64_t before = 0;
     for (size_t at = 0; at < text.size; at += STEP) {
-        uint64_t found = equal_mask(text.bytes + at, '\r');
-        if (found && found & within(text, at) & ~equal_mask(text.bytes + at + 1, '\n'))
+        uint64_t crs = equal_mask(text.bytes + at, '\r');
+        uint64_t lone = following(crs, before) & ~equal_mask(text.bytes + at, '\n');
+        if (lone && lone & within(text, at))
             return true;
+        before = crs;
     }
     return slice_ends(text, SLICE("\r"));
 }
@@ -208,11 +216,6 @@ INLINE uint64_t running_parity(uint64_t mask) {
     for (unsigned shift = 1; shift < STEP; shift *= 2)
         mask ^= mask << shift;
     return mask;
-}
-
-/* Which bytes come just after one of `mask`, given the mask of the step before. */
-INLINE uint64_t following(uint64_t mask, uint64_t before) {
-    return mask << 1 | before >> (STEP - 1);
 }
 
 TARGET static size_t find_cell_ends(struct slice text, char separator, uint32_t *offsets) {

@@ -83,9 +83,9 @@ load helpers
 @test "a line that starts with a known date is an entry as it is in colours" {
     awk 'BEGIN {
         srand(9)
-        n = split("2026-03-14 ,2026-03-14T,[Sat Mar 14 ,03-14 ,17/06/09 ,14/Mar/2026:,20260314-,1.2.3.4 ,Sat Mar 14 ,Mar 14 ,Foo 14 ,Sat; 14 Mar 2026 ,1773446400,1773446400123,", dates, ",")
-        m = split("09:00:00||09:00:00.123+01:00|99:99:99|09:00:00.1234567Z|9|.5|", clocks, "|")
-        k = split(" INFO said|\terror\tsaid| [main] said| [INFO] said| ERROR app:  at it| CRITICAL app[1]:  at it| stdout F said| web app[1]: said| debug1 app[1]: said| debug1 app[1]:  at it| DETAIL:  said| a.c:1: note: said", ends, "|")
+        n = split("2026-03-14 ,2026-03-14T,[Sat Mar 14 ,03-14 ,17/06/09 ,14/Mar/2026:,20260314-,1.2.3.4 ,Sat Mar 14 ,Mar 14 ,Foo 14 ,I0314 ,E1399 ,Sat; 14 Mar 2026 ,1773446400,1773446400123,", dates, ",")
+        m = split("09:00:00||09:00:00.123+01:00|99:99:99|09:00:00.1234567Z|9|.5|09:00:00.123456|99:00:00.123456|", clocks, "|")
+        k = split(" INFO said|\terror\tsaid| [main] said| [INFO] said| ERROR app:  at it| CRITICAL app[1]:  at it| stdout F said| web app[1]: said| debug1 app[1]: said| debug1 app[1]:  at it| DETAIL:  said| a.c:1: note: said|    7 a.go:1] said| 7 a.go:1]| 7 a.go:1]x| 7 ] said| 7 a] note: said", ends, "|")
         for (i = 0; i < 3000; i++) {
             if (rand() < 0.2) date = dates[int(rand() * n) + 1]
             sub(/;/, ",", date)

@@ -76,24 +76,24 @@ ALWAYS_INLINE void add_value(struct frame *frame, uint32_t field, struct value v
 
 static void add_members(struct frame *frame, uint32_t parent, struct slice object, size_t depth);
 
-ALWAYS_INLINE void add_field(struct frame *frame, uint32_t parent, struct field field,
+ALWAYS_INLINE void add_field(struct frame *frame, uint32_t parent, const struct field *field,
                              size_t depth) {
     struct watcher *watcher = frame->local;
     struct known_field *known = &watcher->known[watcher->place++ % REMEMBERED];
-    if (!known->name.bytes || known->parent != parent || !keys_equal(known->name, field.name))
-        learn_field(frame, parent, field.name, known);
+    if (!known->name.bytes || known->parent != parent || !keys_equal(known->name, field->name))
+        learn_field(frame, parent, field->name, known);
     uint32_t index = known->index;
     unsigned *traits = &sighter_field_at(&watcher->sighter, index)->traits;
     if (known->may_have_role && !(*traits & FIELD_IS_LEFT_OUT) &&
-        gave_time_or_level(frame, field.name))
+        gave_time_or_level(frame, field->name))
         *traits |= FIELD_IS_LEFT_OUT;
     if (*traits & FIELD_IS_LEFT_OUT) {
         sighter_field_at(&watcher->sighter, index)->count++;
         return;
     }
-    bool is_list = field.spelling == SPELLED_JSON && field.text.bytes[0] == '[';
+    bool is_list = field->spelling == SPELLED_JSON && field->text.bytes[0] == '[';
     struct value value = is_list ? value_of_list(NULL, 0) /* its elements are not looked at */
-                                 : value_of_spelled(field.spelling, field.text, frame->arena);
+                                 : value_of_spelled(field->spelling, field->text, frame->arena);
     add_value(frame, index, value);
     if (value.kind == VALUE_OBJECT && depth < DEEPEST)
         add_members(frame, index, value_bytes(value), depth + 1);
@@ -103,7 +103,7 @@ static void add_members(struct frame *frame, uint32_t parent, struct slice objec
     for (struct json_member member; json_next_member(&object, &member);)
         add_field(
             frame, parent,
-            (struct field){json_unescape(member.name, frame->arena), member.value, SPELLED_JSON},
+            &(struct field){json_unescape(member.name, frame->arena), member.value, SPELLED_JSON},
             depth);
 }
 
@@ -124,7 +124,7 @@ static void add_record(struct frame *frame) {
     size_t cursor = 0;
     for (struct field field; !code->has_over && frame->record->extra_size > 0 &&
                              fields_next(frame->record, &cursor, &field);)
-        add_field(frame, NO_FIELD, field, 0);
+        add_field(frame, NO_FIELD, &field, 0);
     watcher->entry = NULL;
     sighter_end_record(&watcher->sighter);
 }

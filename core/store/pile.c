@@ -30,6 +30,7 @@ struct stretch {
     const struct span *spans;
     size_t span_count;
     uint64_t first, count;
+    uint64_t lowest, highest;
 };
 
 /* Points `word` at each of them in turn. */
@@ -61,12 +62,8 @@ struct buckets {
 };
 
 static struct buckets count_in_buckets(struct stretch stretch, struct arena *arena) {
-    uint64_t lowest = UINT64_MAX;
-    uint64_t highest = 0;
-    FOR_EACH_WORD (stretch) {
-        lowest = *word < lowest ? *word : lowest;
-        highest = *word > highest ? *word : highest;
-    }
+    uint64_t lowest = stretch.lowest;
+    uint64_t highest = stretch.highest;
     unsigned shift = 0;
     while ((highest - lowest) >> shift >= size_min(stretch.count / 4, MOST_BUCKETS))
         shift++;
@@ -90,6 +87,15 @@ static void copy_wanted(struct stretch stretch, struct buckets buckets,
     }
 }
 
+static struct stretch stretch_of(const struct span *only, uint64_t first) {
+    struct stretch stretch = {only, 1, first, (uint64_t)(only->end - only->begin), UINT64_MAX};
+    FOR_EACH_WORD (stretch) {
+        stretch.lowest = size_min(stretch.lowest, *word);
+        stretch.highest = size_max(stretch.highest, *word);
+    }
+    return stretch;
+}
+
 static void walk_stretch(struct stretch stretch, const struct pile_walk *walk) {
     if (stretch.count <= FEW_WORDS) {
         walk_few(stretch, walk);
@@ -108,8 +114,7 @@ static void walk_stretch(struct stretch stretch, const struct pile_walk *walk) {
         else if (!buckets.ends[i])
             walk->pass(walk->context, NULL, size);
         else
-            walk_stretch((struct stretch){&(struct span){buckets.ends[i] - size, buckets.ends[i]},
-                                          1, rank, size},
+            walk_stretch(stretch_of(&(struct span){buckets.ends[i] - size, buckets.ends[i]}, rank),
                          walk);
     }
     arena_release(&arena);
@@ -117,17 +122,19 @@ static void walk_stretch(struct stretch stretch, const struct pile_walk *walk) {
 
 void pile_walk(const struct pile *piles, size_t count, const struct pile_walk *walk) {
     struct buffer spans = {0};
-    uint64_t words = 0;
+    struct stretch all = {.lowest = UINT64_MAX};
     for (const struct pile *pile = piles; pile < piles + count; pile++) {
-        words += pile_count(pile);
+        all.count += pile_count(pile);
+        all.lowest = pile->newest ? size_min(all.lowest, pile->lowest) : all.lowest;
+        all.highest = size_max(all.highest, pile->highest);
         for (const struct pile_chunk *chunk = pile->newest; chunk; chunk = chunk->older) {
             struct span span = {chunk->words + (chunk == pile->newest ? pile->room : 0),
                                 chunk->words + chunk->capacity};
             buffer_write(&spans, &span, sizeof span);
         }
     }
-    walk_stretch(
-        (struct stretch){(const void *)spans.bytes, spans.size / sizeof(struct span), 0, words},
-        walk);
+    all.spans = (const void *)spans.bytes;
+    all.span_count = spans.size / sizeof(struct span);
+    walk_stretch(all, walk);
     buffer_release(&spans);
 }

@@ -17,11 +17,14 @@ struct pile {
     struct arena *arena;
     struct pile_chunk *newest;
     size_t room; /* in that */
+    uint64_t lowest, highest;
 };
 
 void pile_grow(struct pile *pile);
 
 static inline void pile_add(struct pile *pile, uint64_t word) {
+    pile->lowest = pile->newest && pile->lowest < word ? pile->lowest : word;
+    pile->highest = pile->highest > word ? pile->highest : word;
     if (pile->room == 0)
         pile_grow(pile);
     pile->newest->words[--pile->room] = word;

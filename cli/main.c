@@ -212,6 +212,7 @@ static int run_script(struct options *options) {
         return EXIT_ERROR;
     }
     struct catalog catalog;
+    options->catalog.threads = options->query.program.threads;
     catalog_init(&catalog, options->catalog, &options->budget);
     struct slice text = slice_of(options->operand_count > 0 ? options->operands[0] : "");
     bool has_text = !options->query.script_path || read_pipeline_file(options, &catalog, &text);

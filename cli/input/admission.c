@@ -8,6 +8,7 @@
 #include "cli/input/archive.h"
 #include "cli/input/catalog.h"
 #include "cli/input/recording.h"
+#include "core/sched/pool.h"
 
 enum { DEEPEST_ARCHIVE = 4 };
 
@@ -65,13 +66,39 @@ struct remark catalog_judge(struct catalog *catalog, const char *path, bool foun
     return judge(catalog, &file);
 }
 
-static void look_at_all(const struct admission *admission, struct listing *listing) {
-    for (size_t i = 0; i < listing->count && !budget_is_withdrawn(admission->budget); i++) {
-        struct listed *file = &listing->files[i];
-        file->input.decoding = &admission->catalog->decoding;
+struct looking {
+    const struct admission *admission;
+    struct listing *listing;
+    size_t shares;
+};
+
+static void look_at_share(void *context, size_t share) {
+    const struct looking *looking = context;
+    size_t count = looking->listing->count;
+    for (size_t i = count * share / looking->shares;
+         i < count * (share + 1) / looking->shares &&
+         !budget_is_withdrawn(looking->admission->budget);
+         i++) {
+        struct listed *file = &looking->listing->files[i];
+        file->input.decoding = &looking->admission->catalog->decoding;
         if (file->input.kind)
             file->look = input_look_at(&file->input);
     }
+}
+
+static void look_at_all(const struct admission *admission, struct listing *listing,
+                        size_t threads) {
+    struct pool *pool = pool_create(threads);
+    pool_for_each(pool, threads, look_at_share, &(struct looking){admission, listing, threads});
+    pool_destroy(pool);
+}
+
+/* Each thread has a descriptor, and perhaps a decoder. */
+static size_t threads_to_look(const struct catalog *catalog, size_t files) {
+    enum { FILES_FOR_EACH = 128, MOST_THREADS = 16 };
+    size_t useful = size_min(files / FILES_FOR_EACH, MOST_THREADS);
+    size_t allowed = catalog->settings.threads;
+    return useful <= 1 ? 1 : size_min(useful, allowed ? allowed : pool_usable_processors());
 }
 
 /* While a rotation is being compressed, or if it was kept, the two stand side by side. */
@@ -116,7 +143,7 @@ static void admit_members(struct admission *admission, const struct listed *arch
                   arena_printf(&catalog->arena, "%zu hidden %s passed over", hidden,
                                hidden == 1 ? "member was" : "members were"));
 
-    look_at_all(admission, &members);
+    look_at_all(admission, &members, 1);
     admit_all(admission, &members, depth + 1);
 }
 
@@ -190,7 +217,7 @@ static bool admit_found(struct admission *admission, const char *operand) {
     for (int tries = 0; tries == 0 || (tries < TRIES && !listing_is_current(&listing)); tries++) {
         arena_reset(&arena);
         stands_for_files = listing_make(operand, &arena, &listing);
-        look_at_all(admission, &listing);
+        look_at_all(admission, &listing, threads_to_look(admission->catalog, listing.count));
     }
     know_named(admission);
     admission->is_finding = true;

@@ -16,6 +16,7 @@ struct catalog_settings {
     bool follows;        /* so a file need not be there yet */
     bool keeps_streams;  /* so that they too can be read again */
     bool limits_streams; /* see recording.h */
+    size_t threads;      /* that may look at a directory's files; zero for one on each processor */
 };
 
 /* What there is to say of something that was not listed. */

@@ -84,7 +84,8 @@ bool baseline_read(struct query *query) {
     catalog_init(catalog,
                  (struct catalog_settings){
                      query->settings.baselines, query->settings.baseline_count,
-                     query->catalog->settings.encoding, query->catalog->settings.terminator},
+                     query->catalog->settings.encoding, query->catalog->settings.terminator,
+                     .threads = query->catalog->settings.threads},
                  &query->budget);
     catalog->known = query->catalog->known;
     struct query own;

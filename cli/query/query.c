@@ -222,7 +222,9 @@ static void reset(struct query *query, const struct receiver *receiver) {
 static void list_inputs(struct query *query) {
     known_files_add(query->catalog->known, identity_of_descriptor(query->receiver.descriptor),
                     FILE_OUTPUT);
+    serial_enter();
     catalog_list(query->catalog, query->program.pushdown.writes_while_reading, &query->budget);
+    serial_leave();
 }
 
 /* A packed file has to be read to its end, so one that is older than the newest time is not. */

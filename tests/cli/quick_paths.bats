@@ -203,6 +203,17 @@ END
     done
 }
 
+@test "a directory that threads look at has the inputs that one would find" {
+    mkdir logs
+    seq 900 | split -l 1 -d -a 3 - logs/f
+    gzip logs/f?[27]7
+    printf 'a\0b' | tee logs/f{3,8}00 >/dev/null
+    tar cf logs/f555.tar -C logs f001
+    everything -j1 'map file, line' logs >expected
+    is "$(grep -c '^logs/f' expected)" 899
+    everything -j4 'map file, line' logs | cmp - expected
+}
+
 @test "fields that JSON lines get together are those that each gets alone" {
     awk 'BEGIN {
         srand(5)

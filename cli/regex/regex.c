@@ -244,12 +244,13 @@ static bool grow_stack(struct matcher_memory *memory) {
     return true;
 }
 
+/* `is_likely` if the subject has been seen to hold the rarest of what a match must. */
 static void start(struct matcher *matcher, const struct regex *regex, struct slice subject,
-                  bool ascii) {
+                  bool ascii, bool is_likely) {
     matcher->regex = regex;
     matcher->subject = subject;
     matcher->after_empty = false;
-    if (!regex->anchored && !required_allows(&regex->required, subject, ascii)) {
+    if (!regex->anchored && !is_likely && !required_allows(&regex->required, subject, ascii)) {
         matcher->next = SIZE_MAX;
         return;
     }
@@ -265,7 +266,7 @@ void matcher_start(struct matcher *matcher, const struct regex *regex, struct sl
     /* Text that is searched for its matches mostly has one, so only a long one is looked at first.
      */
     enum { SLOW_TO_FAIL = 512 };
-    start(matcher, regex, subject, scan.is_ascii(subject));
+    start(matcher, regex, subject, scan.is_ascii(subject), false);
     if (subject.size > SLOW_TO_FAIL && !required_parts_are_in(&regex->required, subject))
         matcher->next = SIZE_MAX;
 }
@@ -306,7 +307,7 @@ bool matcher_test(struct matcher *matcher, const struct regex *regex, struct sli
         return required_allows(required, subject, true);
     if (!regex->anchored && !required_parts_are_in(required, subject))
         return false;
-    start(matcher, regex, subject, ascii);
+    start(matcher, regex, subject, ascii, required->are_in_order && !required->dictionary);
     /* PCRE2 would try each place in turn, and much more slowly. */
     if (ascii && required->starts && matcher->next == 0 && !regex->anchored) {
         size_t first = scan.find(subject, required->starts);

@@ -2,6 +2,7 @@
  * blocks side by side, and learn the numbers of their lines in turn, as late as they can. */
 #pragma once
 
+#include "core/base/memory.h"
 #include "core/source/reader.h"
 #include "core/stream/splitter.h"
 
@@ -26,9 +27,10 @@ void reading_add(struct reading *reading, uint64_t bytes, uint64_t lines);
 /* The size for the next block: small at first, and while lines are short. */
 size_t reading_stride(const struct reading *reading);
 
-/* The size of a block that is searched where it lies. */
+/* The size of a block that is searched where it lies. All of it is in memory meanwhile. */
 static inline size_t reading_search_stride(const struct reading *reading) {
-    return size_min(8 * reading->block_size, MAX_BLOCK_SIZE);
+    size_t block = reading->block_size;
+    return size_min(size_min(8 * block, size_max(4 * block, HUGE_PAGE)), MAX_BLOCK_SIZE);
 }
 
 /* The turns of one input. */

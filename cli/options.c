@@ -205,15 +205,15 @@ static void share_settings(struct options *options) {
 
 bool options_read(struct options *options, struct arena *arena, int argc, char **argv) {
     const char *temp_dir = getenv("TMPDIR");
-    *options = (struct options){
-        .arena = arena,
-        .repeated = empty_slice,
-        .budget = {.find_limit = limits_memory,
-                   .spill_directory = temp_dir && temp_dir[0] ? temp_dir : "/tmp"},
-        .query = {.scope = {.separator = empty_slice},
-                  .program = {.times.slack = -1, .style.format = &output_text},
-                  .input = {.tail = ALL_RECORDS, .block_size = limits_block_size()}},
-        .run = {.timeout = NEVER, .idle_timeout = NEVER}};
+    *options =
+        (struct options){.arena = arena,
+                         .repeated = empty_slice,
+                         .budget = {.find_limit = limits_memory,
+                                    .spill_directory = temp_dir && temp_dir[0] ? temp_dir : "/tmp"},
+                         .query = {.scope = {.separator = empty_slice},
+                                   .program = {.times.slack = -1, .style.format = &output_text},
+                                   .input = {.tail = ALL_RECORDS}},
+                         .run = {.timeout = NEVER, .idle_timeout = NEVER}};
     if (!take_configured(options, argv[0]) || !take_arguments(options, argc, argv))
         return false;
     if (!options->query.scope.calendar.zone_given)

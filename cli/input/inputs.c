@@ -177,11 +177,15 @@ struct spliterator *inputs_source(struct inputs *inputs, int output) {
     if (!inputs->pushdown.times.merge.stamps.keys || count == 0)
         return concatenation(&list, limit_lookahead, inputs);
     /* Each has two blocks in hand. A pipe may turn out to hold many inputs. */
-    enum { BLOCKS_IN_ALL = 4, SMALLEST_BLOCK = 8 << 10, IN_A_PIPE = 32 };
+    enum {
+        ALL_BLOCKS = 2 << 20,
+        LARGEST_BLOCK = 128 << 10,
+        SMALLEST_BLOCK = 8 << 10,
+        IN_A_PIPE = 32
+    };
     count += inputs->catalog->size == UNKNOWN_SIZE ? IN_A_PIPE : 0;
-    size_t block = inputs->reading.block_size;
-    inputs->reading.block_size =
-        size_min(block, size_max(BLOCKS_IN_ALL * block / count, SMALLEST_BLOCK));
+    size_t block = size_min(size_max(ALL_BLOCKS / count, SMALLEST_BLOCK), LARGEST_BLOCK);
+    inputs->reading.block_size = size_min(inputs->reading.block_size, block);
     return merge_source(&list, inputs->pushdown.times.merge, inputs->run,
                         limit_lookahead(inputs).bytes);
 }

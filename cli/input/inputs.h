@@ -11,8 +11,8 @@ struct input_settings {
     bool notes_offsets; /* in the origins; unless the pipeline reads `lineno`, which has their place
                          */
     bool from_end;
-    uint64_t tail; /* or ALL_RECORDS */
-    size_t block_size;
+    uint64_t tail;     /* or ALL_RECORDS */
+    size_t block_size; /* a query takes zero for one that suits its inputs */
 };
 
 /* A key maker with no function asks for nothing. */

@@ -9,6 +9,7 @@
 #include "cli/values/number.h"
 #include "core/os/file.h"
 #include "core/sched/pool.h"
+#include "core/stream/spliterator.h"
 #include "core/stream/splitter.h"
 
 enum { LONGEST_FILE = 64 << 10 };
@@ -89,12 +90,21 @@ static size_t address_space(void) {
     return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
 }
 
-size_t limits_block_size(void) {
+static bool has_large_cache(void) {
 #ifdef _SC_LEVEL2_CACHE_SIZE
-    if (sysconf(_SC_LEVEL2_CACHE_SIZE) >= 4L * DEFAULT_BLOCK_SIZE)
-        return 2 * (size_t)DEFAULT_BLOCK_SIZE;
+    return sysconf(_SC_LEVEL2_CACHE_SIZE) >= 4L * DEFAULT_BLOCK_SIZE;
+#else
+    return false;
 #endif
-    return DEFAULT_BLOCK_SIZE;
+}
+
+/* Larger blocks are handed on less often, which is serial work. But they take more fresh memory,
+ * and one has to stay in a core's own cache with all that is made of it. */
+size_t limits_block_size(uint64_t input_size, struct budget *budget) {
+    enum { LARGE_INPUT = 128 << 20, AMPLE_MEMORY = 1 << 30 };
+    bool is_large = input_size >= LARGE_INPUT && input_size != UNKNOWN_SIZE && has_large_cache() &&
+                    budget_limit(budget) >= AMPLE_MEMORY;
+    return (size_t)DEFAULT_BLOCK_SIZE << is_large;
 }
 
 void limits_suit_address_space(void) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/arena.h"
+#include "core/base/budget.h"
 
 /* A quarter of the least that the machine, the control groups and the process's limits allow. */
 size_t limits_memory(void);
@@ -11,9 +12,8 @@ enum { MAX_THREADS = 1024 };
 /* One for each processor that the process may use, by its affinity and its groups' quotas. */
 size_t limits_threads(void);
 
-/* Larger blocks are handed on less often, which is serial work, but one has to stay in a core's own
- * cache with all that is made of it. */
-size_t limits_block_size(void);
+/* For inputs of that size in all, which may be unknown. */
+size_t limits_block_size(uint64_t input_size, struct budget *budget);
 
 /* Each thread's stack and malloc arena reserve many addresses, which count under ulimit -v. Before
  * any thread starts. */

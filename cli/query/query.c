@@ -166,7 +166,7 @@ void query_abandon(struct query *query) {
 /* Running. */
 
 /* Each thread has some blocks in hand, so a small budget is not enough for many. */
-static size_t usable_threads(struct query *query) {
+static size_t usable_threads(struct query *query, size_t block_size) {
     enum { ALWAYS_USABLE = 4, BLOCKS_FOR_EACH = 16 };
     /* Reading the quotas takes longer than a small input does. */
     bool is_small =
@@ -174,7 +174,7 @@ static size_t usable_threads(struct query *query) {
     size_t threads = query->settings.program.threads;
     if (threads == 0)
         threads = is_small ? size_min(pool_usable_processors(), MAX_THREADS) : limits_threads();
-    size_t for_each = BLOCKS_FOR_EACH * query->settings.input.block_size;
+    size_t for_each = BLOCKS_FOR_EACH * block_size;
     return threads <= ALWAYS_USABLE
                ? threads
                : size_min(threads,
@@ -288,11 +288,13 @@ static bool prepare(struct query *query) {
     bool is_mixed = catalog->settings.follows || program->pushdown.times.merge.stamps.keys;
     bool is_alone = catalog->listed == 1 && !catalog_at(catalog, 0)->found;
     program->last_input = is_mixed && !is_alone ? SIZE_MAX : catalog->listed - 1;
-    query->run.pool = pool_create(usable_threads(query));
+    struct input_settings input = query->settings.input;
+    if (input.block_size == 0)
+        input.block_size = limits_block_size(catalog->size, &query->budget);
+    query->run.pool = pool_create(usable_threads(query, input.block_size));
     query->run.previews = guard_previews(query);
     query->run.received =
         arena_zeroed(&query->arena, program->pipeline.count * sizeof *query->run.received);
-    struct input_settings input = query->settings.input;
     input.notes_offsets &= !program->scope.reads_lineno;
     inputs_init(&query->inputs, catalog, &query->run, &input, program->pushdown);
     query->inputs.reading.silence_ms =

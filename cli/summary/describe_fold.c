@@ -76,7 +76,7 @@ static void forget_late_names(struct describer *describer, size_t most, struct a
 static void note_name(struct frame *frame, const struct field_path *path) {
     struct describer *describer = frame->local;
     hash_map_intern(&describer->names, path->key, path->hash);
-    if (describer->names.count > 2 * describe_of(frame)->most_rows)
+    if (describer->names.count > describe_of(frame)->most_rows / 2 * 3)
         forget_late_names(describer, describe_of(frame)->most_rows, frame->arena);
 }
 

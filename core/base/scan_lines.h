@@ -125,10 +125,12 @@ APART size_t every_line(struct line_scan *walk, struct line_span *spans) {
     return found;
 }
 
+#define MET_ESCAPE SIZE_MAX
+
 /* The first needle from the walk's place on, or the block's size. Moves the place to that needle's
- * step, and counts the lines before the needle. The inner loop is all that a sparse search runs. */
+ * step, and counts the lines before the needle. The inner loop is all that a sparse search runs.
+ * It gives up past the block's first ESC, as another way of probing is then better. */
 INLINE size_t next_hit(struct line_scan *now, struct probing probing) {
-    probing.escapes = probing_of(now->needles, now->escapes).escapes;
     for (;; now->at += STEP) {
         uint64_t candidates = 0;
         uint64_t ends = 0;
@@ -146,8 +148,10 @@ INLINE size_t next_hit(struct line_scan *now, struct probing probing) {
         now->lines += (uint32_t)bit_count(ends & inside & ~hits & (hits - 1));
         if (hits || now->at + STEP >= now->block.size)
             return hits ? now->at + lowest_bit(hits) : now->block.size;
-        if (probing.escapes == ESCAPES_UNKNOWN && equal_mask(now->block.bytes + now->at, '\033'))
-            probing.escapes = now->escapes = SOME_ESCAPES;
+        if (probing.escapes == ESCAPES_UNKNOWN && equal_mask(now->block.bytes + now->at, '\033')) {
+            now->at += STEP;
+            return MET_ESCAPE;
+        }
     }
 }
 
@@ -179,6 +183,10 @@ INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
     size_t found = 0;
     while (now.at < now.block.size && found < SCAN_SPANS) {
         size_t hit = now.at == 0 && now.needles->at_line_start ? 0 : next_hit(&now, probing);
+        if (hit == MET_ESCAPE) {
+            now.escapes = SOME_ESCAPES;
+            break;
+        }
         size_t end = end_of_line(&now, hit);
         now.line_begin = start_of_line(&now, hit);
         now.wanted = (hit < end || now.needles->at_line_start) && end == now.block.size;
@@ -194,7 +202,12 @@ INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
 }
 
 APART size_t sparse_lines(struct line_scan *walk, struct line_span *spans) {
-    struct probing way = probing_of(walk->needles, walk->escapes);
+    struct probing way = probing_of(walk->needles, ESCAPES_UNKNOWN);
+    return CALL_BY_PROBING(way, sparse_lines_by, walk, spans);
+}
+
+APART size_t sparse_coloured_lines(struct line_scan *walk, struct line_span *spans) {
+    struct probing way = {walk->needles->compared, walk->needles->probe_count, SOME_ESCAPES};
     return CALL_BY_PROBING(way, sparse_lines_by, walk, spans);
 }
 
@@ -272,7 +285,9 @@ TARGET static size_t find_lines(struct line_scan *walk, struct line_span spans[S
     bool may_be_dense = (walk->is_dense || walk->at == 0) && walk->at == walk->line_begin &&
                         !walk->needles->at_line_start;
     size_t found = may_be_dense ? dense_lines(walk, spans) : 0;
-    return found > 0 ? found : sparse_lines(walk, spans);
+    if (found == 0 && walk->escapes != SOME_ESCAPES)
+        found = sparse_lines(walk, spans);
+    return found == 0 && walk->escapes == SOME_ESCAPES ? sparse_coloured_lines(walk, spans) : found;
 }
 
 INLINE size_t first_needle(struct slice text, const struct needles *needles,

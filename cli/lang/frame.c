@@ -171,8 +171,7 @@ struct slice frame_take(struct frame *frame, size_t mark) {
     struct slice made = slice_after(buffer_slice(&frame->scratch), mark);
     bool fits = made.size <= RECORD_LIMIT || frame_fits(frame, mark);
     frame->scratch.size = mark;
-    /* "{}" is valid as whatever the caller was making, and nothing will see it. */
-    if (!fits)
+    if (!fits) /* "{}" is valid as whatever the caller was making, and nothing will see it */
         return arena_copy(frame->arena, SLICE("{}"));
     char *copy = arena_allocate(frame->arena, made.size);
     copy_padded(copy, made);

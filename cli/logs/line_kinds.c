@@ -53,15 +53,15 @@ static bool has_time(struct recogniser *recogniser, const struct bare_line *bare
     return entry.written_time.size > 0;
 }
 
-ALWAYS_INLINE glance_test capitals(glance seen) {
-    return glance_between(seen, 'A', 'Z');
-}
-
 /* Whether a line that is not indented is sure to be LINE_LEVELLED or LINE_PLAIN. */
 static bool is_untimed(struct recogniser *recogniser, const struct bare_line *bare) {
     struct slice text = bare->text;
     return !slice_starts(text, SLICE("Traceback (")) && !slice_starts(text, SLICE("thread '")) &&
            !may_be_second(text) && exception_leading(text).size == 0 && !has_time(recogniser, bare);
+}
+
+ALWAYS_INLINE glance_test capitals(glance seen) {
+    return glance_between(seen, 'A', 'Z');
 }
 
 /* In capitals, and with a space after it. */
@@ -164,12 +164,13 @@ static bool starts_with_epoch_and_level(struct slice line) {
 
 /* For a line that starts_as_klog: a process follows, and a place in the source. */
 static bool is_klog_header_whole(struct slice line) {
+    enum { LONGEST_PLACE = 64 };
     struct slice rest = slice_after(line, strlen("I1010 13:55:36.123456"));
     take_blanks(&rest);
     if (take_while(&rest, ascii_is_digit).size == 0 || !take_char(&rest, ' '))
         return false;
     struct slice place = take_run(&rest, all_but_spaces);
-    return place.size > 1 && place.size < GLANCE * 4 && slice_ends(place, SLICE("]"));
+    return place.size > 1 && place.size < LONGEST_PLACE && slice_ends(place, SLICE("]"));
 }
 
 /* Lines that plainly have a time, and need not be read any further. */

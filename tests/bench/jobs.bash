@@ -122,6 +122,8 @@ group_variations() {
     job 'other columns' access.log 'filter $10 > 100000 | map $-1, $4' \
         "mawk '\$10 > 100000 { print \$NF \"\\t\" \$4 }' access.log"
     job 'a thousand small files' 'small/*' 'filter "\" 503 "' "rg -I -j1 -F '\" 503 ' small/*"
+    SAME='sort' job 'a directory of ten thousand' many 'filter "\" 503 "' "rg -I -F '\" 503 ' many"
+    job 'colours in every line' colours.log 'filter /ERROR/' 'rg ERROR colours.log'
     job 'keys already sorted' sorted.txt sorted 'sort sorted.txt'
     job 'keys all equal' equal.txt sorted 'sort equal.txt'
     KEYS=2000000 SAME='sort' job 'count by 2 million keys' keys.txt 'count by line' \

@@ -70,6 +70,24 @@ static bool is_headed_by_level(struct slice text) {
     return starts_in_form(text, " ") && level_word_is_plain(word);
 }
 
+/* For a line that is not indented. */
+static enum line_kind kind_as_read(struct slice text, const struct entry *entry, bool is_headed) {
+    if (is_postgres_detail(text) ||
+        (entry->level == LEVEL_NOTICE && text_holds(text, SLICE("note: "))))
+        return LINE_SECOND;
+    if (entry->written_time.size > 0)
+        return LINE_TIMED;
+    if (slice_starts(text, SLICE("Traceback (")))
+        return LINE_TRACEBACK;
+    if (exception_leading(text).size > 0)
+        return LINE_THROWN;
+    if (!entry->level && !is_headed)
+        return LINE_PLAIN;
+    return slice_starts(text, SLICE("thread '")) && slice_ends(ascii_trim(text), SLICE(":"))
+               ? LINE_PANIC
+               : LINE_LEVELLED;
+}
+
 static enum line_kind kind_of(struct recogniser *recogniser, const struct bare_line *bare,
                               bool is_rough, enum level *level) {
     struct slice text = bare->text;
@@ -101,19 +119,7 @@ static enum line_kind kind_of(struct recogniser *recogniser, const struct bare_l
     *level = entry.level;
     if (is_indented)
         return starts_in_form(trimmed, "9999-99-99?99:99") ? LINE_TIMED : LINE_INDENTED;
-    if (is_postgres_detail(text) ||
-        (entry.level == LEVEL_NOTICE && text_holds(text, SLICE("note: "))))
-        return LINE_SECOND;
-    if (entry.written_time.size > 0)
-        return LINE_TIMED;
-    if (slice_starts(text, SLICE("Traceback (")))
-        return LINE_TRACEBACK;
-    if (exception_leading(text).size > 0)
-        return LINE_THROWN;
-    return !entry.level && !is_headed ? LINE_PLAIN
-           : slice_starts(text, SLICE("thread '")) && slice_ends(trimmed, SLICE(":"))
-               ? LINE_PANIC
-               : LINE_LEVELLED;
+    return kind_as_read(text, &entry, is_headed);
 }
 
 /* Whether its time could be an envelope's. A program's own has a bracket after it, or a level that

@@ -8,6 +8,7 @@
 #include "cli/input/archive.h"
 #include "cli/input/catalog.h"
 #include "cli/input/recording.h"
+#include "core/os/descriptors.h"
 #include "core/sched/pool.h"
 
 enum { DEEPEST_ARCHIVE = 4 };
@@ -98,7 +99,10 @@ static size_t threads_to_look(const struct catalog *catalog, size_t files) {
     enum { FILES_FOR_EACH = 128, MOST_THREADS = 16 };
     size_t useful = size_min(files / FILES_FOR_EACH, MOST_THREADS);
     size_t allowed = catalog->settings.threads;
-    return useful <= 1 ? 1 : size_min(useful, allowed ? allowed : pool_usable_processors());
+    if (useful <= 1)
+        return 1;
+    useful = size_min(useful, 1 + descriptors_raise_limit() / MOST_THREADS);
+    return size_min(useful, allowed ? allowed : pool_usable_processors());
 }
 
 /* While a rotation is being compressed, or if it was kept, the two stand side by side. */

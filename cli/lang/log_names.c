@@ -219,6 +219,10 @@ static struct value evaluate_message(const struct expr *expr, struct frame *fram
     return value_of_text(frame_entry(frame, PART_MESSAGE, expr->prepared)->message);
 }
 
+bool expr_is_entry_message(const struct expr *expr) {
+    return expr->evaluate == evaluate_message && !expr->prepared;
+}
+
 static struct value evaluate_entry_start(const struct expr *expr, struct frame *frame) {
     struct entry quick;
     bool starts = entry_for(expr, frame, PART_TIME, &quick)->written_time.size > 0;

@@ -14,6 +14,9 @@ struct expr *compile_log_name(struct compiler *compiler, enum role role, struct 
 /* What --with has for a call that is one of the three names, compiled; else NULL. */
 struct expr *compile_replacement(struct compiler *compiler, const struct expr *call);
 
+/* Whether it is the message of the record's text, which neither --with nor a field replaces. */
+bool expr_is_entry_message(const struct expr *expr);
+
 /* The condition that a record has a time, even one that cannot be read, or a time of day. */
 struct expr *compile_entry_start(struct compiler *compiler, struct slice place);
 

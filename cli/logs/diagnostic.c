@@ -4,6 +4,8 @@
 #include "cli/values/cursor.h"
 #include "core/base/scan.h"
 
+#include <limits.h>
+
 ALWAYS_INLINE glance_test path_bytes(glance seen) {
     return (glance_test)(seen > ' ') & ~glance_among(seen, ":(\"'=<>");
 }
@@ -16,10 +18,9 @@ static struct slice extension_of(struct slice file) {
 
 /* FILE:LINE[:COLUMN], FILE(LINE[,COLUMN]), or Maven's FILE:[LINE,COLUMN]. */
 static bool take_place(struct slice *text, struct diagnostic *place) {
-    enum { LONGEST_PATH = 1024 };
     const char *begin = text->bytes;
     *text = slice_after(*text, starts_in_form(*text, "?:\\") ? 3 : 0);
-    struct slice start = slice_first(*text, LONGEST_PATH);
+    struct slice start = slice_first(*text, PATH_MAX);
     *text = slice_after(*text, take_run(&start, path_bytes).size);
     *place = (struct diagnostic){slice_between(begin, text->bytes), .column = empty_slice};
     bool is_enclosed = take_char(text, '(') || slice_take(text, SLICE(":["));

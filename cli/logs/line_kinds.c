@@ -70,7 +70,7 @@ static bool is_headed_by_level(struct slice text) {
     return starts_in_form(text, " ") && level_word_is_plain(word);
 }
 
-/* For a line that is not indented. */
+/* For a line that is not indented. One that is headed is never plain, as LINE_HEADED promises. */
 static enum line_kind kind_as_read(struct slice text, const struct entry *entry, bool is_headed) {
     if (is_postgres_detail(text) ||
         (entry->level == LEVEL_NOTICE && text_holds(text, SLICE("note: "))))

@@ -57,7 +57,8 @@ ALWAYS_INLINE bool line_plainly_starts_entry(struct recogniser *recogniser, stru
 }
 
 /* A rough class spares the search for a level, which takes long. Among untimed lines it is enough,
- * as each of those starts an entry. So does a line that a level heads, whatever time it has. */
+ * as each of those starts an entry. It is also enough for a wrapped line that a level heads, which
+ * starts one with a time or without. */
 ALWAYS_INLINE struct line_class line_class_of(struct recogniser *recogniser, struct slice line,
                                               bool is_rough) {
     return iso_header_level_of(line)

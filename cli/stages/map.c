@@ -92,6 +92,7 @@ static void lower_flatmap(const struct node *node, struct pipeline *pipeline) {
 
 static void repeat_records(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
+    enum { MOST_MADE = 512 << 20 }; /* of one batch */
     size_t made = 0;
     for (struct rewrite rewrite = rewrite_begin(batch); frame_rewrite(frame, &rewrite);) {
         struct value value = frame->failed ? MISSING : expr_evaluate(frame->code->exprs[0], frame);
@@ -104,7 +105,7 @@ static void repeat_records(void *local, struct batch *batch) {
             frame->record = &copy;
             assigner_apply(frame, &list.items[i]);
             made += copy.extra_size + (copy.text == parent->text ? 0 : copy.text_size);
-            if (made > 2 * (size_t)RECORD_LIMIT)
+            if (made > MOST_MADE)
                 frame_fail(
                     frame,
                     "'flatmap' repeated more than 512 MiB at once; without 'as', it makes records of the elements alone");

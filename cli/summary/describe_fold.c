@@ -76,8 +76,9 @@ static void forget_late_names(struct describer *describer, size_t most, struct a
 static void note_name(struct frame *frame, const struct field_path *path) {
     struct describer *describer = frame->local;
     hash_map_intern(&describer->names, path->key, path->hash);
-    if (describer->names.count > describe_of(frame)->most_rows / 2 * 3)
-        forget_late_names(describer, describe_of(frame)->most_rows, frame->arena);
+    size_t most = describe_of(frame)->most_rows;
+    if (describer->names.count > most + most / 2) /* the slack makes the sorting rare */
+        forget_late_names(describer, most, frame->arena);
 }
 
 ALWAYS_INLINE bool is_too_late(const struct describer *describer, const struct field_path *path) {

@@ -23,6 +23,18 @@ struct patterns_code {
     struct pattern_source source;
 };
 
+static struct slice thrown_in(struct frame *frame, struct pattern_source source,
+                              struct slice message) {
+    if (!source.exception)
+        return empty_slice;
+    if (!source.is_whole_message) {
+        struct value thrown = expr_evaluate(source.exception, frame);
+        return thrown.kind == VALUE_TEXT ? value_bytes(thrown) : empty_slice;
+    }
+    frame->recogniser.arena = frame->arena;
+    return exception_of_entry(&frame->recogniser, record_text(frame->record), message);
+}
+
 /* A key is the number of words, any exception and its end, the shape and LF. */
 void pattern_write_key(struct frame *frame, struct pattern_source source, struct value value) {
     struct slice message = value_is_absent(value) ? empty_slice : frame_text(frame, value);
@@ -32,11 +44,7 @@ void pattern_write_key(struct frame *frame, struct pattern_source source, struct
         buffer_push(&frame->keys, '\n');
         return;
     }
-    frame->recogniser.arena = frame->arena;
-    struct slice thrown =
-        source.has_exceptions
-            ? exception_of_entry(&frame->recogniser, record_text(frame->record), message)
-            : empty_slice;
+    struct slice thrown = thrown_in(frame, source, message);
     if (thrown.size > 0 && count_while(thrown, ascii_is_visible) == thrown.size) {
         buffer_append(&frame->keys, thrown);
         buffer_push(&frame->keys, EXCEPTION_END);
@@ -162,12 +170,13 @@ static const struct expr *add_text(struct builder *builder, struct code *code, s
 struct pattern_source pattern_source_of_entries(struct builder *builder, struct code *code) {
     struct compiler *compiler = &builder->compiler;
     struct pattern_source source = {
-        add_text(builder, code, compile_log_name(compiler, ROLE_MESSAGE, builder->name, false)),
-        builder->settings->reads_entries};
-    if (source.has_exceptions) /* they are sought in all of the text */
-        add_text(
-            builder, code,
-            compile_value(compiler, expr_make_call(builder->script, "line", NULL, builder->name)));
+        add_text(builder, code, compile_log_name(compiler, ROLE_MESSAGE, builder->name, false))};
+    source.is_whole_message = expr_is_entry_message(source.message);
+    if (builder->settings->reads_entries)
+        source.exception =
+            add_text(builder, code,
+                     compile_value(compiler, expr_make_call(builder->script, "exception", NULL,
+                                                            builder->name)));
     return source;
 }
 

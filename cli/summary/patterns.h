@@ -6,10 +6,11 @@
 
 struct pattern_source {
     const struct expr *message;
-    bool has_exceptions; /* an entry's exception is part of its pattern */
+    const struct expr *exception; /* or NULL */
+    bool is_whole_message;        /* so the exception is in it, and needs no second reading */
 };
 
-/* Of a record's own message. Adds what it reads to the code. */
+/* Of a record's own message. Adds both expressions to the code. */
 struct pattern_source pattern_source_of_entries(struct builder *builder, struct code *code);
 
 /* Appends the key of the record in hand, whose message has this value, to frame->keys. */

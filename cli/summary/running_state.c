@@ -3,7 +3,8 @@
  * With it, old records have to leave, and no aggregate can take a record back. So the state is a
  * queue in two halves. Each record of the older half has the packed totals from itself to that
  * half's end, and the newer half has one set of totals for all of it. The result merges two such
- * totals. When the older half runs out, the newer becomes it, which costs one merge a record. */
+ * totals. When the older half runs out, the newer becomes it, which costs one merge a record.
+ * A count alone needs no totals: it is the queue's length. */
 #include "cli/summary/running_state.h"
 #include "cli/values/instant.h"
 
@@ -109,7 +110,7 @@ static void enqueue(struct queue *queue, struct member member, struct arena *hea
     queue->members[queue->end++] = member;
 }
 
-/* Then the queue's length is the result, and its members need no totals. */
+/* No aggregate has a slot behind the count. */
 static bool only_counts(const struct frame *frame) {
     return running_of(frame)->totals_size == sizeof(uint64_t);
 }

@@ -184,7 +184,7 @@ static void write_fixed(struct buffer *out, int64_t scaled, size_t decimals) {
     digits = size_max(digits, decimals + 1);
     size_t size = (scaled < 0) + digits + (decimals > 0);
     char *at = buffer_reserve(out, size);
-    *at = '-';
+    *at = '-'; /* a digit takes its place if there is no sign */
     at += size;
     out->size += size;
     for (size_t place = 0; place < digits; place++, magnitude /= 10) {

@@ -129,7 +129,8 @@ APART size_t every_line(struct line_scan *walk, struct line_span *spans) {
 
 /* The first needle from the walk's place on, or the block's size. Moves the place to that needle's
  * step, and counts the lines before the needle. The inner loop is all that a sparse search runs.
- * It gives up past the block's first ESC, as another way of probing is then better. */
+ * While escapes are unknown, a step with one and no needle ends it with MET_ESCAPE, as another way
+ * of probing is then better. */
 INLINE size_t next_hit(struct line_scan *now, struct probing probing) {
     for (;; now->at += STEP) {
         uint64_t candidates = 0;

@@ -87,11 +87,15 @@ static void copy_wanted(struct stretch stretch, struct buckets buckets,
     }
 }
 
+static void widen(struct stretch *stretch, uint64_t lowest, uint64_t highest) {
+    stretch->lowest = lowest < stretch->lowest ? lowest : stretch->lowest;
+    stretch->highest = highest > stretch->highest ? highest : stretch->highest;
+}
+
 static struct stretch stretch_of(const struct span *only, uint64_t first) {
     struct stretch stretch = {only, 1, first, (uint64_t)(only->end - only->begin), UINT64_MAX};
     FOR_EACH_WORD (stretch) {
-        stretch.lowest = size_min(stretch.lowest, *word);
-        stretch.highest = size_max(stretch.highest, *word);
+        widen(&stretch, *word, *word);
     }
     return stretch;
 }
@@ -125,8 +129,8 @@ void pile_walk(const struct pile *piles, size_t count, const struct pile_walk *w
     struct stretch all = {.lowest = UINT64_MAX};
     for (const struct pile *pile = piles; pile < piles + count; pile++) {
         all.count += pile_count(pile);
-        all.lowest = pile->newest ? size_min(all.lowest, pile->lowest) : all.lowest;
-        all.highest = size_max(all.highest, pile->highest);
+        if (pile->newest)
+            widen(&all, pile->lowest, pile->highest);
         for (const struct pile_chunk *chunk = pile->newest; chunk; chunk = chunk->older) {
             struct span span = {chunk->words + (chunk == pile->newest ? pile->room : 0),
                                 chunk->words + chunk->capacity};

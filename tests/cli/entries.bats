@@ -161,13 +161,17 @@ mixture() {
 }
 
 @test "an exception of any kind is found within one line" {
-    given 'gave up: java.lang.Throwable: full\ngave up: a.BError: full\ngave up: a.B: full\n' 'map exception ?? "-"'
-    gives java.lang.Throwable a.BError -
+    given 'gave up: java.lang.Throwable: full\ngave up: a.BError: full\ngave up: a.B: full\nleft by a.KeyboardInterrupt\n' 'map exception ?? "-"'
+    gives java.lang.Throwable a.BError - a.KeyboardInterrupt
 }
 
 @test "patterns keeps exceptions apart" {
     printf '2026-03-14 09:00:00 ERROR failed\na.%sError: x\n\tat a.B.c\n' A B A C D E F >log
     try 'patterns | limit 1' log
+    gives 'failed (a.AError)\t2'
+    try 'parse /ERROR (?<message>.*)/ | patterns | limit 1' log
+    gives 'failed (a.AError)\t2'
+    try --with 'message=$4' 'patterns | limit 1' log
     gives 'failed (a.AError)\t2'
 }
 

@@ -110,6 +110,8 @@ INLINE uint64_t following(uint64_t mask, uint64_t before) {
 }
 
 TARGET static bool find_lone_cr(struct slice text) {
+    const char *first = memchr(text.bytes, '\r', text.size); /* mostly there is none */
+    text = slice_between(first ? first : slice_end(text), slice_end(text));
     uint64_t before = 0;
     for (size_t at = 0; at < text.size; at += STEP) {
         uint64_t crs = equal_mask(text.bytes + at, '\r');

@@ -7,14 +7,11 @@ static bool is_blank(char byte) {
     return byte == ' ' || byte == '\t' || byte == '\n';
 }
 
-ALWAYS_INLINE glance_test is_no_blank(glance seen) {
-    return ~glance_among(seen, " \t\n");
-}
-
 struct slice column_take_word(struct slice *text) {
     take_while(text, is_blank);
-    size_t size = glance_until(~is_no_blank(glance_at(text->bytes)));
-    struct slice word = size < GLANCE ? slice_first(*text, size) : scan.word(*text, 0);
+    struct slice word = column_short_word(*text);
+    if (word.size == 0)
+        word = scan.word(*text, 0);
     *text = slice_after(*text, word.size);
     return word;
 }

@@ -2,6 +2,7 @@
  * other to the term's own evaluator, so that no rule of the language is stated here. */
 #include "cli/lang/batchwise.h"
 
+#include "cli/formats/columns.h"
 #include "cli/lang/functions.h"
 #include "cli/lang/log_names.h"
 #include "cli/lang/operators.h"
@@ -42,7 +43,13 @@ static size_t until_found(struct frame *frame, const struct expr *expr, struct v
 static void each_word(struct frame *frame, const struct expr *expr, struct value *values) {
     const struct record *records = frame->batch->records;
     size_t index = (size_t)expr->operands[0]->constant.integer - 1;
-    for (size_t i = until_found(frame, expr, values), count = frame->batch->count; i < count; i++) {
+    size_t count = frame->batch->count;
+    size_t i = until_found(frame, expr, values);
+    for (struct slice word;
+         index == 0 && i < count && (word = column_short_word(record_text(&records[i]))).size > 0;
+         i++)
+        values[i] = value_of_text(word);
+    for (; i < count; i++) {
         struct slice word = scan.word(record_text(&records[i]), index);
         values[i] = word.size > 0 ? value_of_text(word) : MISSING;
     }

@@ -382,3 +382,19 @@ END
     like runnel --color always 'filter /a|c/' <(echo a b c)
     grep -q $'\e' out
 }
+
+@test "the first word is the same at a glance as by a scan" {
+    awk 'BEGIN {
+        for (size = 0; size < 40; size++) {
+            word = sprintf("%0" size "d", 7)
+            for (i = 0; i < 30; i++) print "a b"
+            print word; print word "\tx"; print " " word " x"; print ""
+        }
+        printf "last"
+    }' >in
+    local size
+    for size in 100 256K; do
+        try -q --block-size "$size" 'map $1' in
+        like awk '{ print $1 }' in
+    done
+}

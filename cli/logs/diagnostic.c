@@ -20,8 +20,7 @@ static struct slice extension_of(struct slice file) {
 static bool take_place(struct slice *text, struct diagnostic *place) {
     const char *begin = text->bytes;
     *text = slice_after(*text, starts_in_form(*text, "?:\\") ? 3 : 0);
-    struct slice start = slice_first(*text, PATH_MAX);
-    *text = slice_after(*text, take_run(&start, path_bytes).size);
+    take_run_up_to(text, path_bytes, PATH_MAX);
     *place = (struct diagnostic){slice_between(begin, text->bytes), .column = empty_slice};
     bool is_enclosed = take_char(text, '(') || slice_take(text, SLICE(":["));
     if (!is_enclosed && !take_char(text, ':'))

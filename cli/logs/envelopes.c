@@ -111,9 +111,7 @@ bool envelope_may_lead(struct slice text) {
     if (first == '/' || first == '@' || first == '\xef' || starts_in_form(text, "[pod/") ||
         starts_in_form(text, "9999-99-99T"))
         return true;
-    struct slice start = slice_first(text, LONGEST_NAME);
-    struct slice word = take_run(&start, visible_bytes);
-    text = slice_after(text, word.size);
+    struct slice word = take_run_up_to(&text, visible_bytes, LONGEST_NAME);
     return word.size > 0 && take_blanks(&text) && (starts_in_form(text, "|") || is_pod(word));
 }
 

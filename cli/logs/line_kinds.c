@@ -187,9 +187,9 @@ static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     if (starts_as_klog(line))
         return is_klog_header_whole(line) && scan.first_unprintable(line) == line.size &&
                !may_be_second(line);
-    struct slice start = slice_first(line, LONGEST_CLIENT);
-    struct slice client = take_run(&start, all_but_spaces);
-    if (starts_in_form(slice_after(line, client.size), " - - [99/"))
+    struct slice rest = line;
+    struct slice client = take_run_up_to(&rest, all_but_spaces, LONGEST_CLIENT);
+    if (starts_in_form(rest, " - - [99/"))
         return !slice_has(client, '"');
     if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "[") ||
         starts_with_named_date(line))

@@ -47,6 +47,15 @@ ALWAYS_INLINE struct slice take_run(struct slice *text, glance_test (*belong)(gl
     return run;
 }
 
+/* The same, but no more than `most` bytes of it. */
+ALWAYS_INLINE struct slice take_run_up_to(struct slice *text, glance_test (*belong)(glance),
+                                          size_t most) {
+    struct slice start = slice_first(*text, most);
+    struct slice run = take_run(&start, belong);
+    *text = slice_after(*text, run.size);
+    return run;
+}
+
 static inline bool is_space_or_tab(char c) {
     return c == ' ' || c == '\t';
 }

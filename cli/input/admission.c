@@ -59,7 +59,7 @@ struct remark catalog_judge(struct catalog *catalog, const char *path, bool foun
     struct listed file = {
         .input = {
             .kind = &input_by_path, .decoding = &catalog->decoding, .found = found, .path = path}};
-    file.look = input_look_at(&file.input);
+    file.look = input_look_at(&file.input, NULL);
     file.look.error = 0; /* whoever asks has it open */
     if (!found &&
         known_files_add(catalog->known, file.input.identity, 0) & (FILE_OUTPUT | FILE_TEED))
@@ -71,11 +71,14 @@ struct looking {
     const struct admission *admission;
     struct listing *listing;
     size_t shares;
+    struct arena *copies; /* one for each share */
+    size_t room;          /* in each of those */
 };
 
 static void look_at_share(void *context, size_t share) {
     const struct looking *looking = context;
     size_t count = looking->listing->count;
+    struct arena copies = {0};
     for (size_t i = count * share / looking->shares;
          i < count * (share + 1) / looking->shares &&
          !budget_is_withdrawn(looking->admission->budget);
@@ -83,15 +86,38 @@ static void look_at_share(void *context, size_t share) {
         struct listed *file = &looking->listing->files[i];
         file->input.decoding = &looking->admission->catalog->decoding;
         if (file->input.kind)
-            file->look = input_look_at(&file->input);
+            file->look =
+                input_look_at(&file->input, copies.footprint < looking->room ? &copies : NULL);
     }
+    looking->copies[share] = copies;
+}
+
+/* To open many small files again would take longer than to read them. */
+static size_t room_for_copies(struct catalog *catalog, size_t files) {
+    enum { MANY_FILES = 256, SHARES = 16, MOST = 128 << 20 };
+    if (files < MANY_FILES || catalog->settings.follows)
+        return 0;
+    size_t room = size_min(budget_limit(&catalog->budget) / SHARES, MOST);
+    return room - size_min(catalog->copied, room);
+}
+
+static void release_copies(void *arena) {
+    arena_release(arena);
 }
 
 static void look_at_all(const struct admission *admission, struct listing *listing,
                         size_t threads) {
+    struct catalog *catalog = admission->catalog;
+    struct looking looking = {admission, listing, threads,
+                              ARENA_ARRAY(&catalog->arena, struct arena, threads),
+                              room_for_copies(catalog, listing->count) / threads};
     struct pool *pool = pool_create(threads);
-    pool_for_each(pool, threads, look_at_share, &(struct looking){admission, listing, threads});
+    pool_for_each(pool, threads, look_at_share, &looking);
     pool_destroy(pool);
+    for (size_t i = 0; i < threads; i++) {
+        catalog->copied += looking.copies[i].footprint;
+        arena_defer(&catalog->arena, release_copies, &looking.copies[i]);
+    }
 }
 
 /* Each thread has a descriptor, and perhaps a decoder. */
@@ -222,6 +248,7 @@ static bool admit_found(struct admission *admission, const char *operand) {
         arena_reset(&arena);
         stands_for_files = listing_make(operand, &arena, &listing);
         look_at_all(admission, &listing, threads_to_look(admission->catalog, listing.count));
+        listing_settle(&listing);
     }
     know_named(admission);
     admission->is_finding = true;
@@ -249,7 +276,7 @@ static void admit_named(struct admission *admission, const char *operand,
     input_set_status(input, status);
     if (status->st_size > 0 && S_ISREG(status->st_mode) &&
         (log_name_is_archive(operand) || catalog->settings.follows))
-        file.look = input_look_at(input);
+        file.look = input_look_at(input, NULL);
     /* Stdin is read once, however often it is named. */
     if (input->kind == &input_by_descriptor &&
         known_files_add(&admission->listed, input->identity, FILE_OUTPUT) & FILE_OUTPUT)
@@ -345,7 +372,7 @@ void catalog_list_spooled(struct catalog *catalog, size_t index, struct spill *s
         const char *full = input_move_to_spool(&file.input, spool, spool->size, &catalog->arena);
         if (full || failure)
             remark_on(&admission, REMARK_ERROR, input->name.bytes, full ? full : failure);
-        if (!full && (file.look = input_look_at(&file.input)).archive)
+        if (!full && (file.look = input_look_at(&file.input, NULL)).archive)
             admit_members(&admission, &file, 0);
         if (admission.covered + admission.faults == 0)
             remark_on(&admission, REMARK_EMPTY, input->name.bytes,

@@ -48,6 +48,7 @@ struct catalog {
     pthread_mutex_t lock; /* guards adding, and what follows */
     bool is_listed;
     struct arena arena;
+    size_t copied; /* the bytes that copies of small files take */
     struct spill spool;
     struct remark *remarks;
     size_t remark_count;

@@ -14,7 +14,7 @@
 #include "core/base/hash.h"
 #include "core/os/file.h"
 
-enum { START_SIZE = 1 << 10 };
+enum { START_SIZE = 1 << 10, LARGEST_COPY = 16 << 10 };
 
 void input_set_status(struct input *input, const struct stat *status) {
     input->identity = identity_of(status);
@@ -125,6 +125,8 @@ static struct reader *read_as_before(struct input *input, int descriptor,
 }
 
 static struct reader *open_by_path(struct input *input, struct file_options options) {
+    if (input->copy.size > 0)
+        return reader_of_bytes(input->copy, options.consumed);
     struct stat status;
     int descriptor = open_if_listed(input, input->path, false, &status);
     if (descriptor < 0 && errno != ENOENT)
@@ -174,7 +176,19 @@ static bool is_binary(struct slice start) {
     return false;
 }
 
-struct input_look input_look_at(struct input *input) {
+/* One that is not of its size is changing or is of /sys, and one that starts with a NUL may have
+ * a hole. */
+static bool take_copy(struct input *input, int descriptor, struct arena *copies) {
+    if (!copies || input->is_part || input->size > LARGEST_COPY)
+        return false;
+    char *bytes = arena_allocate(copies, input->size + 1);
+    if (pread(descriptor, bytes, input->size + 1, 0) == (ssize_t)input->size && bytes[0] != '\0')
+        input->copy = (struct slice){bytes, input->size};
+    return input->copy.size > 0;
+}
+
+struct input_look input_look_at(struct input *input, struct arena *copies) {
+    struct arena before = copies ? *copies : (struct arena){0};
     struct input_look look = {0};
     struct buffer start = {0};
     if (input->kind == &input_unpacked) {
@@ -188,13 +202,20 @@ struct input_look input_look_at(struct input *input) {
         else if (!input->is_part)
             input_set_status(input, &status);
         /* To read a file of /proc, which has no size, may use it up. */
-        if (!look.error && input->size > 0)
-            look.archive = read_start_of_file(input, descriptor, &status, &start);
+        if (!look.error && input->size > 0 && S_ISREG(status.st_mode))
+            look.archive =
+                take_copy(input, descriptor, copies)
+                    ? read_start(reader_of_bytes(input->copy, NULL), input->decoding, &start)
+                    : read_start_of_file(input, descriptor, &status, &start);
         if (input->path && descriptor >= 0)
             close(descriptor);
     }
     input->start = (struct input_start){hash_bytes(buffer_slice(&start)), start.size};
     look.is_binary = input->decoding->terminator != '\0' && is_binary(buffer_slice(&start));
+    if (look.archive || look.is_binary)
+        input->copy = empty_slice;
+    if (copies && input->copy.size == 0)
+        arena_rewind(copies, &before);
     buffer_release(&start);
     return look;
 }

@@ -48,6 +48,7 @@ struct input {
     atomic_uint_least64_t
         reached; /* when it was first opened, plus one; no later reading goes on */
     struct input_start start;
+    struct slice copy; /* of a small file as it was looked at, which is read instead; or empty */
     const char *zone_name; /* that a state gives for it, or NULL */
     const char *failure;   /* why a part breaks off at its end, or NULL */
     void *source;          /* the kind's own */
@@ -75,8 +76,9 @@ struct input_look {
     int error; /* why it could not be opened, or zero */
 };
 
-/* Reads the start of an input that is at rest, and notes that and its status in it. */
-struct input_look input_look_at(struct input *input);
+/* Reads the start of an input that is at rest, and notes that and its status in it. A small
+ * text file is copied into `copies`, unless that is NULL. */
+struct input_look input_look_at(struct input *input, struct arena *copies);
 
 /* Whether the text of the first is the start, or all, of that of the second. */
 bool input_is_copied_in(struct input *input, struct input *other);

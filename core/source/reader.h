@@ -34,5 +34,8 @@ struct reader {
 /* A reader that gives nothing, and fails unless `failure` is NULL. */
 struct reader *reader_of_nothing(const char *failure);
 
+/* A reader of bytes that outlive it. `consumed` gets those that are read, unless it is NULL. */
+struct reader *reader_of_bytes(struct slice bytes, atomic_uint_least64_t *consumed);
+
 /* Of a reader that never pauses: reads until `into` has at least `size` bytes. False at its end. */
 bool reader_fill(struct reader *reader, struct buffer *into, size_t size, const char **failure);

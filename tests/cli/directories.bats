@@ -168,6 +168,44 @@ rotated() {
     says 'd/app.log: the file was removed'
 }
 
+# crowd: makes d, with enough small files for them to be copied as they are listed.
+crowd() {
+    mkdir d
+    awk 'BEGIN { for (f = 0; f < 300; f++) { for (n = 0; n < 3; n++) printf "{\"ts\":%d,\"n\":%d}\n", 1773478800 + f + 200 * n, n >("d/" f); close("d/" f) } }'
+}
+
+@test "the small files of a large directory read as they do by name" {
+    crowd
+    gzip -c d/1 >d/301
+    iconv -t UTF-16 d/2 >d/302
+    { head -c 4096 /dev/zero && cat d/3; } >d/303
+    tar -C d -cf d/304 4 5
+    : >d/305
+    seq 9000 >d/306
+    head -c 30 d/301 >d/307
+    local options
+    for options in -j1 -j3 --by-time --json '--tail 1' '--block-size 9' '--memory 1M'; do
+        # shellcheck disable=SC2086
+        everything $options 'map file, lineno, line' d/{0..299} d/{301..307} >expected
+        (($(wc -l <expected) > 300))
+        # shellcheck disable=SC2086
+        everything $options 'map file, lineno, line' d | cmp - expected
+    done
+}
+
+@test "the small files of a large directory count once, and outlast their removal" {
+    crowd
+    ln d/1 d/hard
+    ln -s 2 d/0-soft
+    printf 'a\0b' >d/binary
+    try 'count by file | filter .count != 3 or .file in ["d/hard", "d/0-soft"]' d
+    prints
+    says '1 binary file was passed over'
+    yes | head -1000000 >d/00
+    runnel -q d | { head -c 1000 >/dev/null && rm d/{1..299} && grep -c ts; } >out
+    prints 900
+}
+
 @test "more inputs than can be open at once merge in the same order" {
     mkdir d
     awk 'BEGIN { srand(2); for (f = 0; f < 300; f++) { for (n = 0; n < 20; n++) print (rand() < 0.2 ? "at" : 1773478800 + n * 3 + int(rand() * 9)), f, n >("d/" f); close("d/" f) } }'

@@ -233,7 +233,7 @@ const struct option_row option_rows[] = {
      .heading = "To tune it, or learn more"},
     {"memory", 0, "SIZE", TAKEN_BY(take_memory), "spill to disk past this (a quarter of all)"},
     {"temp-dir", 0, "DIR", KEPT_IN(budget.spill_directory), "where to spill ($TMPDIR)"},
-    {"block-size", 0, "SIZE", TAKEN_BY(take_block_size), "read at a time (256K or 512K)"},
+    {"block-size", 0, "SIZE", TAKEN_BY(take_block_size), "the most to read at a time (256K or 512K)"},
     {"no-optimize", 0, FLAG(as_written), "run every stage as written"},
     {"explain", 0, FLAG(explain), "print the plan and read nothing"},
     {"stats", 0, FLAG(run.stats), "report records, bytes and time on stderr"},

@@ -172,7 +172,8 @@ static enum pull claim_range(struct spliterator *source, struct lane *lane) {
     if (all->next == all->reader->size || all->numbering.broke_off)
         return PULL_END;
     lane->claim.begin = all->next;
-    all->next = size_min(all->next + reading_stride(all->reading), all->reader->size);
+    all->next = size_min(all->next + reading_stride_within(all->reading, all->reader->size),
+                         all->reader->size);
     lane->claim.end = all->next < all->reader->size ? all->next : NOWHERE;
     lane->claim.owner = ARENA_NEW(&lane->batch->arena, struct booking);
     turns_book(&all->turns, turns_of_all(&all->turns), lane->claim.owner);

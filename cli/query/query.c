@@ -181,6 +181,14 @@ static size_t usable_threads(struct query *query, size_t block_size) {
                           size_max(budget_limit(&query->budget) / for_each, ALWAYS_USABLE));
 }
 
+/* A small input may be done with in less time than it takes to start a thread. */
+static int64_t first_help(const struct query *query) {
+    enum { SMALL_INPUT = 4 << 20, PATIENCE = 6 * MILLISECONDS / 10 };
+    bool is_small = query->catalog->size < SMALL_INPUT || query->catalog->size == UNKNOWN_SIZE;
+    return is_small && query->settings.program.threads == 0 ? clock_now(query->run.clock) + PATIENCE
+                                                            : 0;
+}
+
 static void tell_remarks(struct query *query) {
     const struct program *program = &query->program;
     report_remarks(&query->report, query->catalog, program->pushdown.needs_some,
@@ -292,6 +300,7 @@ static bool prepare(struct query *query) {
     if (input.block_size == 0)
         input.block_size = limits_block_size(catalog->size, &query->budget);
     query->run.pool = pool_create(usable_threads(query, input.block_size));
+    query->run.alone_until = first_help(query);
     query->run.previews = guard_previews(query);
     query->run.received =
         arena_zeroed(&query->arena, program->pipeline.count * sizeof *query->run.received);

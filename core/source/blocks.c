@@ -6,6 +6,8 @@
 #include "core/base/clock.h"
 #include "core/base/memory.h"
 
+enum { FIRST_STRIDE = 32 << 10 };
+
 void reading_add(struct reading *reading, uint64_t bytes, uint64_t lines) {
     reading->bytes += bytes;
     reading->lines += lines;
@@ -14,9 +16,17 @@ void reading_add(struct reading *reading, uint64_t bytes, uint64_t lines) {
 }
 
 size_t reading_stride(const struct reading *reading) {
-    enum { FIRST_STRIDE = 32 << 10 };
     size_t stride = reading->stride;
     return size_min(stride > 0 ? stride : FIRST_STRIDE, reading->block_size);
+}
+
+size_t reading_stride_within(const struct reading *reading, uint64_t file_size) {
+    enum { FEWEST_BLOCKS = 128 };
+    size_t share = size_max(file_size, reading->bytes) / FEWEST_BLOCKS;
+    size_t stride = reading_stride(reading);
+    while (stride > size_max(share, FIRST_STRIDE))
+        stride /= 2;
+    return stride;
 }
 
 void numbering_init(struct numbering *numbering, uint64_t origin) {

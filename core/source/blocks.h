@@ -27,6 +27,9 @@ void reading_add(struct reading *reading, uint64_t bytes, uint64_t lines);
 /* The size for the next block: small at first, and while lines are short. */
 size_t reading_stride(const struct reading *reading);
 
+/* Likewise in a file. A small one has small blocks, as fresh memory costs more than they do. */
+size_t reading_stride_within(const struct reading *reading, uint64_t file_size);
+
 /* The size of a block that is searched where it lies. All of it is in memory meanwhile. */
 static inline size_t reading_search_stride(const struct reading *reading) {
     size_t block = reading->block_size;

@@ -23,7 +23,7 @@ struct range {
 /* Removes a block's worth from the front, and returns where that ends. */
 static uint64_t take_stride(struct range *range) {
     uint64_t stop = range->begin < range->reader->wanted ? range->reader->wanted : range->end;
-    size_t stride = reading_stride(range->reading);
+    size_t stride = reading_stride_within(range->reading, range->reader->size);
     size_t wide = reading_search_stride(range->reading);
     if (range->reader->borrow && range->reading->is_sparse && range->begin >= wide &&
         range->begin > range->reader->wanted && range->begin + wide < stop)

@@ -35,6 +35,13 @@ static void help(void *argument) {
     helper->busy = false;
 }
 
+/* A short input, even with the empty batch that may end it, is not worth a thread. */
+static bool is_worth_helping(const struct leg *leg) {
+    const struct run *run = leg->run;
+    return !leg->source->ended && leg->source->streak > 2 &&
+           (run->alone_until == 0 || clock_now(run->clock) >= run->alone_until);
+}
+
 /* Pulls the leg to its end. With one lane, this is serial evaluation. */
 static void drive(const struct leg *leg) {
     struct pool *pool = leg->run->pool;
@@ -51,9 +58,7 @@ static void drive(const struct leg *leg) {
             spliterator_cancel(leg->segments);
         if (pull == PULL_LATER)
             spliterator_wait(leg->segments);
-        /* A short input, even with the empty batch that may end it, is not worth a thread. */
-        size_t streak = leg->source->ended ? 0 : leg->source->streak;
-        for (size_t i = 1; i < lanes && streak > 2; i++)
+        for (size_t i = 1; i < lanes && is_worth_helping(leg); i++)
             if (!helpers[i].busy && !atomic_exchange(&helpers[i].busy, true))
                 pool_fork(pool, &helping, help, &helpers[i]);
     }

@@ -22,6 +22,7 @@ struct run {
     struct splitter splitter; /* of the text that they send */
 
     const struct clock *clock;
+    int64_t alone_until;   /* by that clock: no lane but the first starts earlier */
     struct budget *budget; /* to withdraw it abandons the run; see evaluate.h */
     size_t memory_share;   /* for each stage that spills; the evaluation works it out */
     size_t window_share;   /* likewise, for the batches on their way through each segment */

@@ -12,6 +12,7 @@
 #include "cli/state/state.h"
 #include "core/base/serial.h"
 #include "core/ops/relay.h"
+#include "core/os/descriptors.h"
 #include "core/sched/pool.h"
 #include "core/sched/vthread.h"
 #include "core/stream/evaluate.h"
@@ -165,15 +166,17 @@ void query_abandon(struct query *query) {
 
 /* Running. */
 
-/* Each thread has some blocks in hand, so a small budget is not enough for many. */
+/* Each thread has some blocks in hand and some inputs open, so low limits allow few. */
 static size_t usable_threads(struct query *query, size_t block_size) {
-    enum { ALWAYS_USABLE = 4, BLOCKS_FOR_EACH = 16 };
+    enum { ALWAYS_USABLE = 4, BLOCKS_FOR_EACH = 16, FILES_FOR_EACH = 6 };
     /* Reading the quotas takes longer than a small input does. */
     bool is_small =
         query->catalog->size < DEFAULT_BLOCK_SIZE || query->program.pushdown.last < BATCH_RECORDS;
     size_t threads = query->settings.program.threads;
     if (threads == 0)
         threads = is_small ? size_min(pool_usable_processors(), MAX_THREADS) : limits_threads();
+    if (query->catalog->listed > 1)
+        threads = size_min(threads, size_max(descriptors_raise_limit() / FILES_FOR_EACH, 1));
     size_t for_each = BLOCKS_FOR_EACH * block_size;
     return threads <= ALWAYS_USABLE
                ? threads

@@ -139,6 +139,10 @@ group_scaling() {
 group_startup() {
     LC_ALL=C.UTF-8 ROUNDS=2001 DIRECT=1 job 'start-up, three lines' three.txt 'filter /b/' \
         $'grep\nb\nthree.txt'
+    ROUNDS=501 DIRECT=1 job 'a literal in a megabyte' megabyte.log 'filter /ERROR/' \
+        $'grep\nERROR\nmegabyte.log' $'rg\nERROR\nmegabyte.log'
+    ROUNDS=501 DIRECT=1 job 'a column of a megabyte' megabyte.log 'map $1' \
+        $'mawk\n{ print $1 }\nmegabyte.log'
 }
 
 group_commands() {

@@ -206,6 +206,14 @@ crowd() {
     prints 900
 }
 
+@test "many threads keep within a low limit on open files" {
+    mkdir d
+    seq 400000 | split -l 2000 - d/
+    gzip d/a* d/c*
+    (ulimit -n 16 && runnel -j32 count d) >out
+    prints 400000
+}
+
 @test "more inputs than can be open at once merge in the same order" {
     mkdir d
     awk 'BEGIN { srand(2); for (f = 0; f < 300; f++) { for (n = 0; n < 20; n++) print (rand() < 0.2 ? "at" : 1773478800 + n * 3 + int(rand() * 9)), f, n >("d/" f); close("d/" f) } }'

@@ -5,7 +5,7 @@
 #include "cli/values/json_text.h"
 #include "cli/values/utf8.h"
 #include "core/base/hash.h"
-#include "core/base/hash_map.h"
+#include "core/base/short_key.h"
 
 #define FOLLOWS UINT32_MAX
 enum { SMALLEST_FIELD = 4 * sizeof(uint32_t) + 1 };
@@ -168,37 +168,35 @@ bool fields_find_loosely(const struct record *record, struct slice name, struct 
     return found == 1;
 }
 
-/* Where a name is among `fields`, or their count. The table keeps wide records linear. */
-static size_t place_in_list(const struct field *fields, size_t count, struct slice name,
-                            struct hash_map *places) {
-    enum { WORTH_A_TABLE = 32 };
-    if (count < WORTH_A_TABLE) {
-        size_t place = 0;
-        while (place < count && !slice_equal(fields[place].name, name))
-            place++;
-        return place;
+/* A name's ends mostly tell it from the others. Among many, collisions could take too long. */
+ALWAYS_INLINE uint64_t hash_among(struct slice name, size_t count) {
+    enum { FEW = 64 };
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    uint64_t hash = 0;
+    if (count > FEW) {
+        hash_each(&name, 1, &hash);
+        return hash;
     }
-    for (size_t i = places->count; i < count; i++)
-        *(size_t *)hash_map_intern(places, fields[i].name, hash_bytes(fields[i].name)) = i;
-    const size_t *place = hash_map_find(places, name, hash_bytes(name));
-    return place ? *place : count;
+    uint64_t start = short_key_word(slice_first(name, sizeof start), 0);
+    uint64_t end = name.size > sizeof end ? word_at(slice_end(name) - sizeof end) : 0;
+    return __builtin_bswap64(((start + name.size) * odd + end) * odd);
 }
 
 /* Drops the fields that a later one of the same name hides. Returns how many are left. */
-__attribute__((noinline)) static size_t drop_hidden(struct field *fields, size_t count) {
-    struct hash_map places;
-    hash_map_init(&places, sizeof(size_t));
-    uint64_t filter = 0;
-    size_t listed = 0;
+__attribute__((noinline)) static size_t drop_hidden(struct field *fields, size_t count,
+                                                    struct arena *arena) {
+    size_t mask = UINT64_MAX >> __builtin_clzll(2 * count);
+    struct arena mark = *arena;
+    uint32_t *places = arena_zeroed(arena, (mask + 1) * sizeof *places); /* plus one */
+    uint32_t listed = 0;
     for (const struct field *field = fields; field < fields + count; field++) {
-        uint64_t bit = wanted_bit(field->name);
-        size_t place = filter & bit ? place_in_list(fields, listed, field->name, &places) : listed;
-        filter |= bit;
-        fields[place] = *field;
-        listed += place == listed;
+        uint64_t at = hash_among(field->name, count);
+        while (places[at &= mask] && !keys_equal(fields[places[at] - 1].name, field->name))
+            at++;
+        places[at] = places[at] ? places[at] : ++listed;
+        fields[places[at] - 1] = *field;
     }
-    if (places.count > 0)
-        hash_map_release(&places);
+    arena_rewind(arena, &mark);
     return listed;
 }
 
@@ -218,7 +216,7 @@ struct field *fields_list(const struct record *record, struct arena *arena, size
             filter |= wanted_bit(end->name);
         }
     }
-    *count = repeated ? drop_hidden(fields, (size_t)(end - fields)) : (size_t)(end - fields);
+    *count = repeated ? drop_hidden(fields, (size_t)(end - fields), arena) : (size_t)(end - fields);
     return fields;
 }
 

@@ -103,18 +103,33 @@ static struct slice type_in_trace(struct slice text) {
     return python.size > 0 ? python : first;
 }
 
-static struct slice text_at(struct slice object, const char *path, struct arena *arena) {
+/* As json_find_member, in the object that was last scanned. */
+static bool find_scanned(const struct recogniser *recogniser, struct slice name,
+                         struct slice *value) {
+    const struct json_scanner *json = recogniser->json;
+    for (size_t i = json->member_count; i-- > 0;) {
+        struct slice own = json->members[i].name;
+        if (slice_equal(json->has_escaped_names ? json_unescape(own, recogniser->arena) : own,
+                        name)) {
+            *value = json->members[i].value;
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct slice text_at(const struct recogniser *recogniser, const char *path) {
+    struct arena *arena = recogniser->arena;
     struct slice json;
     struct slice rest = slice_of(path);
-    struct slice first = {path, strcspn(path, ".")};
-    bool found = json_find_member(object, rest, arena, &json) ||
-                 (first.size < rest.size && json_find_member(object, first, arena, &json) &&
-                  json.bytes[0] == '{' &&
-                  json_find_member(json, slice_after(rest, first.size + 1), arena, &json));
+    struct slice first = take_until(&rest, '.');
+    bool found = find_scanned(recogniser, slice_of(path), &json) ||
+                 (rest.size > 0 && find_scanned(recogniser, first, &json) && json.bytes[0] == '{' &&
+                  json_find_member(json, rest, arena, &json));
     return found && json.bytes[0] == '"' ? value_bytes(value_of_json(json, arena)) : empty_slice;
 }
 
-static struct slice type_in_fields(struct slice object, struct arena *arena) {
+static struct slice type_in_fields(const struct recogniser *recogniser) {
     static const char *const types[] = {
         "err.type",        "err.name",        "error.type",
         "error.kind",      "error.name",      "error.class",
@@ -134,9 +149,9 @@ static struct slice type_in_fields(struct slice object, struct arena *arena) {
                                          "exception.stacktrace"};
     struct slice type = empty_slice;
     for (size_t i = 0; i < COUNT_OF(types) && type.size == 0; i++)
-        type = text_at(object, types[i], arena);
+        type = text_at(recogniser, types[i]);
     for (size_t i = 0; i < COUNT_OF(traces) && type.size == 0; i++)
-        type = type_in_trace(text_at(object, traces[i], arena));
+        type = type_in_trace(text_at(recogniser, traces[i]));
     return type;
 }
 
@@ -184,8 +199,9 @@ struct slice exception_of_entry(struct recogniser *recogniser, struct slice text
     struct slice first = bare_line_take(recogniser, &text).text;
     if (!starts_in_form(first, "{"))
         return type_in_trace(message);
+    recogniser->json->unwanted = 0;
     struct slice type = may_have_type(first) && json_scan_object(recogniser->json, first)
-                            ? type_in_fields(ascii_trim(first), recogniser->arena)
+                            ? type_in_fields(recogniser)
                             : empty_slice;
     return type.size > 0 ? type : type_in_trace(message);
 }

@@ -2,7 +2,6 @@
 #include "cli/values/json_text.h"
 
 #include "cli/values/utf8.h"
-#include "core/base/ascii.h"
 #include "core/base/scan.h"
 
 const char *json_end_of_any_string(const char *at, const char *end) {
@@ -12,7 +11,10 @@ const char *json_end_of_any_string(const char *at, const char *end) {
                    : scan.first_mark(slice_between(at, end));
         if (at < end && *at == '"')
             return at;
-        at = at < end ? json_pass_escape(at, end) : NULL;
+        /* Some writers escape every letter past ASCII. */
+        do
+            at = at < end ? json_pass_escape(at, end) : NULL;
+        while (at && *at == '\\');
     }
     return NULL;
 }
@@ -40,16 +42,13 @@ bool json_find_member(struct slice object, struct slice name, struct arena *aren
     return found;
 }
 
-static bool take_code_unit(struct slice *text, int32_t *unit) {
-    if (text->size < 6 || !slice_starts(*text, SLICE("\\u")))
+ALWAYS_INLINE bool take_code_unit(struct slice *text, int32_t *unit) {
+    if (!slice_starts(*text, SLICE("\\u")) || !json_pass_escape(text->bytes, slice_end(*text)))
         return false;
     *unit = 0;
-    for (size_t i = 2; i < 6; i++) {
-        int digit = ascii_hex_value(text->bytes[i]);
-        if (digit < 0)
-            return false;
-        *unit = *unit << 4 | digit;
-    }
+#pragma GCC unroll 4
+    for (size_t i = 2; i < 6; i++) /* a branch could not tell letters from digits ahead */
+        *unit = *unit << 4 | ((text->bytes[i] & 0xf) + 9 * (text->bytes[i] > '9'));
     *text = slice_after(*text, 6);
     return true;
 }
@@ -70,24 +69,30 @@ static bool take_unicode_escape(struct slice *text, int32_t *code) {
     return true;
 }
 
-static const char escape_letters[] = "\"\\bfnrt/";
-static const char escaped_bytes[] = "\"\\\b\f\n\r\t/";
+/* The escapes of one letter, both ways. Zero where there is none. */
+static const char byte_of_letter[UINT8_MAX + 1] = {
+    ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+    ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+static const char letter_of_byte[UINT8_MAX + 1] = {
+    ['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
+    ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
 
 struct slice json_decode_escapes(struct slice escaped, struct arena *arena) {
     /* No escape is shorter than what it stands for, so the buffer never has to grow. */
     struct buffer out = {arena_allocate(arena, escaped.size + 8), 0, escaped.size + 8};
     for (;;) {
-        size_t plain = scan.nth_byte(escaped, '\\', 0);
-        buffer_append(&out, slice_first(escaped, plain));
-        escaped = slice_after(escaped, plain);
+        if (escaped.size > 0 && escaped.bytes[0] != '\\') {
+            size_t plain = scan.nth_byte(escaped, '\\', 0);
+            buffer_append(&out, slice_first(escaped, plain));
+            escaped = slice_after(escaped, plain);
+        }
         int32_t code = 0;
         if (escaped.size == 0)
             return buffer_slice(&out);
         if (take_unicode_escape(&escaped, &code)) {
             utf8_write(&out, code);
-        } else if (escaped.size > 1 && ascii_is_one_of(escaped.bytes[1], escape_letters)) {
-            buffer_push(&out,
-                        escaped_bytes[strchr(escape_letters, escaped.bytes[1]) - escape_letters]);
+        } else if (escaped.size > 1 && byte_of_letter[(uint8_t)escaped.bytes[1]]) {
+            buffer_push(&out, byte_of_letter[(uint8_t)escaped.bytes[1]]);
             escaped = slice_after(escaped, 2);
         } else {
             buffer_push(&out, '\\');
@@ -103,12 +108,12 @@ void json_write_string(struct buffer *out, struct slice text) {
         buffer_append_padded(out, slice_first(text, plain));
         if (plain == text.size)
             break;
-        char mark = text.bytes[plain];
-        if (ascii_is_one_of(mark, escaped_bytes)) {
+        uint8_t mark = (uint8_t)text.bytes[plain];
+        if (letter_of_byte[mark]) {
             buffer_push(out, '\\');
-            buffer_push(out, escape_letters[strchr(escaped_bytes, mark) - escaped_bytes]);
+            buffer_push(out, letter_of_byte[mark]);
         } else {
-            buffer_printf(out, "\\u%04x", (unsigned)mark);
+            buffer_printf(out, "\\u%04x", mark);
         }
         text = slice_after(text, plain + 1);
     }

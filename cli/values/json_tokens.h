@@ -39,13 +39,14 @@ ALWAYS_INLINE const char *json_pass_word(const char *at, const char *end) {
     return fits ? at + 4 + is_false : NULL;
 }
 
-static inline const char *json_pass_escape(const char *at, const char *end) {
-    if (*at != '\\' || at + 1 == end || !ascii_is_one_of(at[1], "\"\\/bfnrtu"))
+ALWAYS_INLINE const char *json_pass_escape(const char *at, const char *end) {
+    if (*at != '\\' || at + 1 == end)
         return NULL;
-    for (int i = 2; at[1] == 'u' && i < 6; i++)
-        if (at + i >= end || ascii_hex_value(at[i]) < 0)
-            return NULL;
-    return at + (at[1] == 'u' ? 6 : 2);
+    if (at[1] != 'u')
+        return ascii_is_one_of(at[1], "\"\\/bfnrt") ? at + 2 : NULL;
+    glance seen = glance_at(at + 2);
+    glance_test is_hex = glance_between(seen, '0', '9') | glance_between(seen | 0x20, 'a', 'f');
+    return glance_until(~is_hex) >= 4 && end - at >= 6 ? at + 6 : NULL;
 }
 
 /* A bit for each quote, backslash and control byte. Flipping one bit puts the quote beside those.

@@ -27,15 +27,17 @@ void utf8_write(struct buffer *out, int32_t code) {
 }
 
 /* Removes the first character from `text`, and returns its bytes. */
-static struct slice take_character(struct slice *text, int32_t *code) {
+ALWAYS_INLINE struct slice take_character(struct slice *text, int32_t *code) {
     struct slice character = slice_first(*text, utf8_decode(*text, code));
     *text = slice_after(*text, character.size);
     return character;
 }
 
 /* Removes the ASCII from the front of `text`, and returns it. */
-static struct slice take_ascii(struct slice *text) {
+ALWAYS_INLINE struct slice take_ascii(struct slice *text) {
     size_t size = 0;
+    if (text->size > 0 && !is_ascii(text->bytes[0]))
+        return slice_first(*text, 0);
     for (uint64_t word; size + sizeof word <= text->size; size += sizeof word) {
         memcpy(&word, text->bytes + size, sizeof word);
         if (word & 0x8080808080808080)

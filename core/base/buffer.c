@@ -53,6 +53,11 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) {
 }
 
 void buffer_repeat(struct buffer *buffer, struct slice bytes, size_t times) {
+    if (bytes.size == 1) {
+        memset(buffer_reserve(buffer, times), bytes.bytes[0], times);
+        buffer->size += times;
+        return;
+    }
     for (size_t i = 0; i < times; i++)
         buffer_append(buffer, bytes);
 }

@@ -398,3 +398,17 @@ END
         like awk '{ print $1 }' in
     done
 }
+
+@test "a name that comes again keeps its first place and its last value, however wide the record" {
+    # The names differ only in their middles.
+    awk 'BEGIN {
+        srand(1)
+        for (width = 1; width < 200; width++) {
+            for (i = 0; i < width; i++)
+                printf "%s\"the_same_%03d_the_same\":%d", i ? "," : "{", rand() * width, i
+            print "}"
+        }
+    }' >in
+    try 'parse json | map to_json(.)' in
+    like jq -c . in
+}

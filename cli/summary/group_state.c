@@ -101,7 +101,8 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
     uint64_t word = htobe64(~header->count << 8);
     struct slice rarity = {(const char *)&word, sizeof word - 1};
     if (code->commonest_first && code->outer_keys == 0)
-        buffer_append(&frame->keys, rarity);
+        buffer_write(&frame->keys, &word, sizeof word); /* whole, as it is read at once */
+    frame->keys.size = size_min(frame->keys.size, rarity.size);
     if (!group_wants(group, buffer_slice(&frame->keys)))
         return;
 

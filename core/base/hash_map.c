@@ -13,7 +13,7 @@
 
 /* A place is a chunk's number from one, and an offset in words. */
 enum { OFFSET_BITS = 29, CHUNK_BITS = 7, PLACE_BITS = OFFSET_BITS + CHUNK_BITS, WORD = 8 };
-enum { FIRST_CAPACITY = 64, BUCKET = 4, FIRST_CHUNK = 4 << 10 };
+enum { FIRST_CAPACITY = 64, BUCKET = 8, FIRST_CHUNK = 4 << 10 };
 
 #define LARGEST_CHUNK ((size_t)WORD << OFFSET_BITS)
 
@@ -76,8 +76,11 @@ ALWAYS_INLINE uint64_t *vacancy(const struct hash_map *map, uint64_t hash) {
     while (map->slots[at + BUCKET - 1])
         at = (at + BUCKET) & (map->capacity - 1);
     uint64_t *bucket = &map->slots[at];
-    _Static_assert(BUCKET == 4, "there is a term for each slot but the last");
-    return bucket + (bucket[0] != 0) + (bucket[1] != 0) + (bucket[2] != 0);
+    size_t taken = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < BUCKET - 1; i++)
+        taken += bucket[i] != 0;
+    return bucket + taken;
 }
 
 static void resize(struct hash_map *map, size_t capacity) {
@@ -156,7 +159,7 @@ void *hash_map_intern(struct hash_map *map, struct slice key, uint64_t hash) {
 ALWAYS_INLINE uint64_t likely_slot(const struct hash_map *map, uint64_t hash) {
     const uint64_t *bucket = &map->slots[home_of(map, hash)];
     uint64_t likely = 0;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t i = 0; i < BUCKET; i++)
         likely = hashes_agree(bucket[i], hash) ? bucket[i] : likely;
     return likely;
@@ -173,7 +176,7 @@ ALWAYS_INLINE void *confirm(struct hash_map *map, void *likely, struct slice key
 /* Each turn takes three keys a step further: to a bucket, to an entry, and to an answer. */
 static void look_up_ahead(struct hash_map *map, const struct slice *keys, const uint64_t *hashes,
                           size_t count, bool interning, void **values) {
-    enum { AHEAD = 16 };
+    enum { AHEAD = 32 };
     for (size_t turn = 0; turn < count + AHEAD + AHEAD; turn++) {
         if (turn < count)
             __builtin_prefetch(&map->slots[home_of(map, hashes[turn])]);

@@ -91,29 +91,60 @@ struct wording {
     size_t words;
 };
 
+ALWAYS_INLINE void add_word(struct wording *wording, struct slice line, struct slice word) {
+    uint64_t tail = word.size > 8 ? word_at(slice_end(word) - 8) : 0;
+    wording->kind = (wording->kind + letters_of(word) + 31 * tail) * 0x9e3779b97f4a7c15;
+    wording->kind ^= wording->kind >> 29;
+    unsigned weight = weight_of_word(line, word);
+    wording->is_calm |= weight == CALM;
+    if (weight > wording->weight)
+        wording->weight = weight;
+}
+
+enum { WINDOW = 64 };
+
+/* A bit for each byte of a word among the first of the text, and one for each digit. */
+ALWAYS_INLINE uint64_t word_bits(struct slice text, uint64_t *digits) {
+    uint64_t bits = *digits = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < WINDOW; at += GLANCE) {
+        glance seen = glance_at(text.bytes + at);
+        bits |= (uint64_t)glance_bits(glance_alphanumeric(seen) |
+                                      (glance_test)((seen == '_') | (seen >= 0x80)))
+                << at;
+        *digits |= (uint64_t)glance_bits(glance_between(seen, '0', '9')) << at;
+    }
+    return text.size < WINDOW ? bits & ((UINT64_C(1) << text.size) - 1) : bits;
+}
+
+/* A word with a digit counts, and says nothing. */
 static struct wording read_words(struct slice line) {
-#define CLASS(c)                                      \
-    ((c) >= '0' && (c) <= '9'                     ? 3 \
-     : ((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z' ? 1 \
-                                                  : (c) == '_' || (c) >= 0x80)
-    static const uint8_t classes[] = {FOR_EACH_BYTE(CLASS)};
     struct wording wording = {0};
-    for (const char *at = line.bytes, *end = slice_end(line); at < end; at++) {
-        const char *begin = at;
-        unsigned seen = 0;
-        for (unsigned class; at < end && (class = classes[(uint8_t)*at]); at++)
-            seen |= class;
-        wording.words += seen > 0;
-        if (seen != 1)
-            continue;
-        struct slice word = slice_between(begin, at);
-        uint64_t tail = word.size > 8 ? word_at(at - 8) : 0;
-        wording.kind = (wording.kind + letters_of(word) + 31 * tail) * 0x9e3779b97f4a7c15;
-        wording.kind ^= wording.kind >> 29;
-        unsigned weight = weight_of_word(line, word);
-        wording.is_calm |= weight == CALM;
-        if (weight > wording.weight)
-            wording.weight = weight;
+    size_t begin = 0;
+    uint64_t is_within = 0; /* a word, at the window's start */
+    bool has_digit = false;
+    for (size_t at = 0; at <= line.size; at += WINDOW) {
+        uint64_t digits = 0;
+        uint64_t bits = word_bits(slice_after(line, at), &digits);
+        uint64_t starts = bits & ~(bits << 1 | is_within);
+        for (uint64_t ends = ~bits & (bits << 1 | is_within); ends; ends &= ends - 1) {
+            if (!is_within) {
+                begin = at + (size_t)__builtin_ctzll(starts);
+                starts &= starts - 1;
+            }
+            uint64_t passed = (ends & -ends) - 1;
+            wording.words++;
+            if (!has_digit && !(digits & passed))
+                add_word(
+                    &wording, line,
+                    (struct slice){line.bytes + begin, at + (size_t)__builtin_ctzll(ends) - begin});
+            digits &= ~passed;
+            is_within = has_digit = false;
+        }
+        if (starts)
+            begin = at + (size_t)__builtin_ctzll(starts);
+        is_within = bits >> (WINDOW - 1);
+        has_digit |= digits != 0;
     }
     return wording;
 }

@@ -27,6 +27,7 @@ void inputs_init(struct inputs *inputs, struct catalog *catalog, const struct ru
         pushdown,
         {input_splitter(settings, catalog), settings->block_size, pushdown.shows_line_numbers}};
     inputs->reading.splitter.search = pushdown.search;
+    inputs->reading.splitter.only_counts = pushdown.only_counts;
     inputs->reading.splitter.raw &= !pushdown.trims_lines;
 }
 

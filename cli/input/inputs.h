@@ -26,6 +26,7 @@ struct time_pushdown {
 struct pushdown {
     struct search *search; /* only the lines that it finds matter, unless this is NULL */
     uint64_t last;         /* only that many at the end do, or ALL_RECORDS */
+    bool only_counts;      /* only their number does */
     bool shows_line_numbers;
     bool trims_lines; /* even under --raw */
     bool writes_while_reading;

@@ -25,6 +25,7 @@ enum {
     MAKES_ENTRIES = 1 << 13,
     DOES_NOTHING = 1 << 14,
     PICKS_RECORDS = 1 << 15, /* its output is some of its input, though that is not its purpose */
+    NEEDS_ONLY_COUNT = 1 << 16, /* of its input's records */
 };
 
 struct node;

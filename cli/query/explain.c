@@ -51,6 +51,8 @@ static json_t *describe_source(const struct program *program, const struct input
                                                            : "from a file's end");
     if (program->pushdown.search)
         describe_search(&strategy, &program->pushdown.search->choices);
+    else if (program->pushdown.only_counts)
+        buffer_printf(&strategy, "count the lines of whole blocks");
     else
         buffer_printf(&strategy, "%s",
                       input->json ? "find and check JSON values" : "cut blocks into lines");

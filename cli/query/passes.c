@@ -74,6 +74,12 @@ static struct search *find_search(struct node *first, const struct splitter *spl
     return search;
 }
 
+static bool only_counts(const struct node *first, const struct program_settings *settings) {
+    return first->traits & NEEDS_ONLY_COUNT && !first->drops_blank_lines &&
+           first->read_count == READ_COUNT_NONE && settings->mode == MODE_WHOLE &&
+           !settings->follows && !settings->splitter.cut;
+}
+
 struct pushdown pass_pushdown(struct nodes *nodes, const struct program *program,
                               const struct program_settings *settings) {
     unsigned traits = 0;
@@ -109,5 +115,6 @@ struct pushdown pass_pushdown(struct nodes *nodes, const struct program *program
     pushdown.search = find_search(nodes->each, &settings->splitter);
     if (nodes->each->traits & KEEPS_LAST)
         pushdown.last = nodes->each->count;
+    pushdown.only_counts = only_counts(nodes->each, settings);
     return pushdown;
 }

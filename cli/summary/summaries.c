@@ -88,6 +88,8 @@ static void build_count(struct builder *builder) {
     summary_add_count(builder, code);
     describe_groups(builder, code->key_count > 0 ? lower_groups : lower_count, code, ALL_RECORDS);
     builder->compiler.shape->grouped = code->key_count > 0;
+    if (code->key_count == 0)
+        builder->nodes.each[builder->nodes.count - 1].traits |= NEEDS_ONLY_COUNT;
 }
 
 const struct stage_row stage_count = {

@@ -25,7 +25,8 @@ static void *count_open(const struct stage *stage, struct run *run) {
 }
 
 static enum flow count_accept(struct sink *sink, struct batch *batch) {
-    ((struct tally *)sink->shared)->count += batch->count;
+    ((struct tally *)sink->shared)->count += batch->count + batch->uncut;
+    sink->received += batch->uncut;
     batch_keep_range(batch, 0, 0);
     return FLOW_CONTINUE;
 }

@@ -89,7 +89,7 @@ static uint64_t redeem(struct ticket *ticket) {
 /* NO_ORIGIN has the bit of an offset too. */
 static void number_from(struct batch *batch, uint64_t first) {
     if (first == NO_ORIGIN)
-        batch->count = batch->note_count = batch->settled = batch->bytes.size = 0;
+        batch->count = batch->uncut = batch->note_count = batch->settled = batch->bytes.size = 0;
     uint64_t line = origin_line(first);
     struct record *records = batch->records;
     for (size_t i = 0, count = batch->count; i < count; i++)

@@ -13,7 +13,7 @@ static void empty_buffer(struct buffer *buffer) {
 
 void batch_reset(struct batch *batch) {
     batch_await_numbers(batch);
-    batch->count = batch->note_count = batch->settled = 0;
+    batch->count = batch->uncut = batch->note_count = batch->settled = 0;
     batch->flush = batch->marked = batch->has_only_hits = false;
     batch->findings = batch->handover = NULL;
     batch->chore = NULL;

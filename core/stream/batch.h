@@ -39,6 +39,7 @@ struct batch {
     struct record *records;
     size_t count;
     size_t capacity;
+    size_t uncut; /* lines that are no records, as the first stage only counts them */
 
     struct note *notes;
     size_t note_count;

@@ -18,6 +18,7 @@ struct splitter {
     uint64_t (*cut)(struct slice text, uint64_t first, struct batch *batch);
 
     bool notes_offsets;
+    bool only_counts; /* lines become a batch's `uncut`, and no records */
 };
 
 /* Whether a search would leave only the lines that hold a needle, and none where it spans an end.

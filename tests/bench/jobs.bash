@@ -285,6 +285,8 @@ group_everyday() {
     local json="read_ndjson('app.jsonl', columns={ts:'TIMESTAMP', level:'VARCHAR', service:'VARCHAR', ms:'BIGINT'})"
     job between access.log 'between "\" 503 ", "\" 404 "' "mawk '!open && /\" 503 / { open = 1; print; next } open { print; open = !/\" 404 / }' access.log"
     job outside access.log 'outside "\" 503 ", "\" 404 "' "sed '/\" 503 /,/\" 404 /d' access.log"
+    ROUNDS=11 job 'count, of short lines' numbers.txt count 'wc -l <numbers.txt'
+    job 'last 300000' access.log 'last 300000' 'tail -n 300000 access.log'
     job 'limit -10' access.log 'limit -10' 'head -n -10 access.log'
     job 'limit -100000' access.log 'limit -100000' 'head -n -100000 access.log'
     job 'last 1 by a key' access.log 'last 1 by $7' "tac access.log | mawk '!seen[\$7]++' | tac"

@@ -412,3 +412,22 @@ END
     try 'parse json | map to_json(.)' in
     like jq -c . in
 }
+
+@test "lines that are only counted are as many as those that are cut" {
+    seq 3000 >plain
+    printf '\357\273\277a\r\n\r\n\nb\0c' >unended
+    printf '\357\273\277' >mark
+    printf 'a\rb\r' >old-mac
+    { head -c 9000 /dev/zero && seq 5; } >hole
+    gzip -k plain
+    head -c 3000 plain.gz >cut.gz
+    local options
+    for options in -j1 '-j3 --block-size 7' --raw -z '--tail 2' '-o json'; do
+        for name in plain unended mark old-mac hole cut.gz 'plain.gz unended plain'; do
+            # shellcheck disable=SC2086
+            cmp <(everything $options count $name) <(everything $options --no-optimize count $name)
+        done
+    done
+    cmp <(everything 'count | any .n > 0' plain) <(everything --no-optimize 'count | any .n > 0' plain)
+    runnel --explain count | grep -q 'count the lines of whole blocks'
+}

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "core/base/hash.h"
-#include "core/base/hash_map.h"
 
 enum {
     MOST_FAILURES = 256,
@@ -90,7 +89,8 @@ struct ranking {
 /* A block has every line's clue, and then once more those that could be seeds or bound a step. The
  * scans for those are one thread's work. Against a baseline any line could be a seed. */
 struct sign {
-    uint32_t index; /* in the block */
+    uint32_t index : 31;        /* in the block */
+    uint32_t is_last_bound : 1; /* of a step or an input, likewise */
     struct clue clue;
 };
 
@@ -100,11 +100,15 @@ void ranking_add(struct hoard *hoard, uint64_t number, const struct clue *clues,
     size_t size = count * sizeof *clues;
     char *block = memcpy(arena_allocate(arena, size + count * sizeof(struct sign)), clues, size);
     struct sign *sign = (struct sign *)(void *)(block + size);
+    struct sign *last_bound = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        *sign = (struct sign){i, clues[i]};
-        sign += has_baseline || i == 0 || clues[i].weight > 0 || clues[i].flags & TELLING ||
-                clues[i].input != clues[i - 1].input;
+        *sign = (struct sign){i & INT32_MAX, false, clues[i]};
+        bool is_bound = i == 0 || clues[i].flags & TELLING || clues[i].input != clues[i - 1].input;
+        last_bound = is_bound ? sign : last_bound;
+        sign += is_bound || has_baseline || clues[i].weight > 0;
     }
+    if (last_bound)
+        last_bound->is_last_bound = true;
     hoard_add(hoard, number, slice_between(block, (const char *)sign), count);
 }
 
@@ -138,8 +142,12 @@ static void find_failures(void *context, size_t lane, const struct hoarded *bloc
                           struct slice bytes) {
     (void)lane;
     struct ranking *ranking = context;
-    for (const struct sign *at = signs_in(block, bytes); (const char *)at < slice_end(bytes); at++)
+    for (const struct sign *at = signs_in(block, bytes); (const char *)at < slice_end(bytes);
+         at++) {
         follow_steps(ranking, block->first + at->index, &at->clue);
+        if (at->is_last_bound && ranking->has_failure)
+            break;
+    }
 }
 
 /* For lines in ascending order. */
@@ -309,9 +317,27 @@ static void spread_backwards(struct ranking *ranking) {
     }
 }
 
-static uint64_t count_one(struct hash_map *counts, uint32_t hash) {
-    struct slice key = {(const char *)&hash, sizeof hash};
-    return (*(uint64_t *)hash_map_intern(counts, key, hash_bytes(key)))++;
+/* Counts for a known number of keys. A hash_map would spend most of the ranking's time growing. */
+struct counts {
+    struct count {
+        uint32_t key, times;
+    } * slots;
+    size_t mask;
+    uint64_t secret;
+};
+
+static struct counts counts_for(size_t keys, struct arena *arena) {
+    size_t mask = UINT64_MAX >> __builtin_clzll(keys + keys / 2 + 1);
+    return (struct counts){arena_zeroed(arena, (mask + 1) * sizeof(struct count)), mask,
+                           hash_bytes(empty_slice) | 1};
+}
+
+static uint32_t *count_of(struct counts counts, uint32_t key) {
+    size_t at = key * counts.secret >> 32;
+    while (counts.slots[at &= counts.mask].times > 0 && counts.slots[at].key != key)
+        at++;
+    counts.slots[at].key = key;
+    return &counts.slots[at].times;
 }
 
 struct standing {
@@ -348,20 +374,16 @@ static size_t rank(const struct ranking *ranking, struct standing *standings) {
         if (!(at->clue.flags & CLUE_IS_BLANK))
             standings[count++] = (struct standing){at->score, at};
     count = sort_out(standings, count);
-    struct hash_map texts;
-    struct hash_map kinds;
-    hash_map_init(&texts, sizeof(uint64_t));
-    hash_map_init(&kinds, sizeof(uint64_t));
+    struct counts texts = counts_for(count, ranking->arena);
+    struct counts kinds = counts_for(count, ranking->arena);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         struct standing standing = standings[i];
-        if (count_one(&texts, standing.of->clue.text) > 0)
+        if ((*count_of(texts, standing.of->clue.text))++ > 0)
             continue;
-        standing.score /= 1 + ECHO * (double)count_one(&kinds, standing.of->clue.kind);
+        standing.score /= 1 + ECHO * (*count_of(kinds, standing.of->clue.kind))++;
         standings[kept++] = standing;
     }
-    hash_map_release(&texts);
-    hash_map_release(&kinds);
     return sort_out(standings, kept);
 }
 
@@ -381,22 +403,19 @@ static size_t used_with(const struct ranking *ranking, const struct candidate *a
 static void choose_best(struct ranking *ranking) {
     struct standing *standings = ARENA_ARRAY(ranking->arena, struct standing, ranking->near.count);
     size_t count = rank(ranking, standings);
-    struct hash_map inputs;
-    hash_map_init(&inputs, sizeof(uint64_t));
+    struct counts inputs = counts_for(count, ranking->arena);
     size_t used = ranking->rules.counts_gaps;
     for (size_t i = 0; i < count && (i == 0 || standings[i].score > 0); i++) {
         struct candidate *at = standings[i].of;
-        struct slice input = {(const char *)&at->clue.input, sizeof at->clue.input};
-        bool needs_name = ranking->rules.counts_gaps && ranking->has_several_inputs &&
-                          !hash_map_find(&inputs, input, hash_bytes(input));
+        uint32_t *shown = count_of(inputs, at->clue.input);
+        bool needs_name = ranking->rules.counts_gaps && ranking->has_several_inputs && *shown == 0;
         size_t needed = used_with(ranking, at, used) + needs_name;
         if (needed > ranking->rules.budget && i > 0)
             continue;
         at->is_chosen = true;
         used = needed;
-        count_one(&inputs, at->clue.input);
+        ++*shown;
     }
-    hash_map_release(&inputs);
     /* To show one line takes no more room than to say that it is left out. */
     for (struct candidate *at = ranking->near.each + 1;
          ranking->rules.counts_gaps && at + 1 < ranking->near.each + ranking->near.count; at++)

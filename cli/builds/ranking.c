@@ -89,8 +89,8 @@ struct ranking {
 /* A block has every line's clue, and then once more those that could be seeds or bound a step. The
  * scans for those are one thread's work. Against a baseline any line could be a seed. */
 struct sign {
-    uint32_t index : 31;        /* in the block */
-    uint32_t is_last_bound : 1; /* of a step or an input, likewise */
+    uint32_t index;     /* in the block */
+    bool is_last_bound; /* no later line of the block starts or ends a step or an input */
     struct clue clue;
 };
 
@@ -102,7 +102,7 @@ void ranking_add(struct hoard *hoard, uint64_t number, const struct clue *clues,
     struct sign *sign = (struct sign *)(void *)(block + size);
     struct sign *last_bound = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        *sign = (struct sign){i & INT32_MAX, false, clues[i]};
+        *sign = (struct sign){i, false, clues[i]};
         bool is_bound = i == 0 || clues[i].flags & TELLING || clues[i].input != clues[i - 1].input;
         last_bound = is_bound ? sign : last_bound;
         sign += is_bound || has_baseline || clues[i].weight > 0;
@@ -332,6 +332,7 @@ static struct counts counts_for(size_t keys, struct arena *arena) {
                            hash_bytes(empty_slice) | 1};
 }
 
+/* The key keeps its slot once its count is above zero. */
 static uint32_t *count_of(struct counts counts, uint32_t key) {
     size_t at = key * counts.secret >> 32;
     while (counts.slots[at &= counts.mask].times > 0 && counts.slots[at].key != key)

@@ -168,7 +168,8 @@ bool fields_find_loosely(const struct record *record, struct slice name, struct 
     return found == 1;
 }
 
-/* A name's ends mostly tell it from the others. Among many, collisions could take too long. */
+/* A padded name's ends mostly tell it from the others. Among many, collisions could take too long.
+ */
 ALWAYS_INLINE uint64_t hash_among(struct slice name, size_t count) {
     enum { FEW = 64 };
     const uint64_t odd = 0x9e3779b97f4a7c15;
@@ -187,8 +188,8 @@ __attribute__((noinline)) static size_t drop_hidden(struct field *fields, size_t
                                                     struct arena *arena) {
     size_t mask = UINT64_MAX >> __builtin_clzll(2 * count);
     struct arena mark = *arena;
-    uint32_t *places = arena_zeroed(arena, (mask + 1) * sizeof *places); /* plus one */
-    uint32_t listed = 0;
+    uint32_t *places = arena_zeroed(arena, (mask + 1) * sizeof *places);
+    uint32_t listed = 0; /* places count from one, as zero is an empty slot */
     for (const struct field *field = fields; field < fields + count; field++) {
         uint64_t at = hash_among(field->name, count);
         while (places[at &= mask] && !keys_equal(fields[places[at] - 1].name, field->name))

@@ -94,10 +94,10 @@ static void look_at_share(void *context, size_t share) {
 
 /* To open many small files again would take longer than to read them. */
 static size_t room_for_copies(struct catalog *catalog, size_t files) {
-    enum { MANY_FILES = 256, SHARES = 16, MOST = 128 << 20 };
+    enum { MANY_FILES = 256, PARTS_OF_BUDGET = 16, MOST = 128 << 20 };
     if (files < MANY_FILES || catalog->settings.follows)
         return 0;
-    size_t room = size_min(budget_limit(&catalog->budget) / SHARES, MOST);
+    size_t room = size_min(budget_limit(&catalog->budget) / PARTS_OF_BUDGET, MOST);
     return room - size_min(catalog->copied, room);
 }
 
@@ -248,7 +248,6 @@ static bool admit_found(struct admission *admission, const char *operand) {
         arena_reset(&arena);
         stands_for_files = listing_make(operand, &arena, &listing);
         look_at_all(admission, &listing, threads_to_look(admission->catalog, listing.count));
-        listing_settle(&listing);
     }
     know_named(admission);
     admission->is_finding = true;

@@ -176,8 +176,8 @@ static bool is_binary(struct slice start) {
     return false;
 }
 
-/* One that is not of its size is changing or is of /sys, and one that starts with a NUL may have
- * a hole. */
+/* A file that gives more or less than its size is left to the reader, as is one that starts with a
+ * NUL, and so may have a hole. */
 static bool take_copy(struct input *input, int descriptor, struct arena *copies) {
     if (!copies || input->is_part || input->size > LARGEST_COPY)
         return false;
@@ -202,7 +202,7 @@ struct input_look input_look_at(struct input *input, struct arena *copies) {
         else if (!input->is_part)
             input_set_status(input, &status);
         /* To read a file of /proc, which has no size, may use it up. */
-        if (!look.error && input->size > 0 && S_ISREG(status.st_mode))
+        if (!look.error && input->size > 0)
             look.archive =
                 take_copy(input, descriptor, copies)
                     ? read_start(reader_of_bytes(input->copy, NULL), input->decoding, &start)

@@ -23,7 +23,7 @@ static struct listed_directory directory_at(const char *path) {
     return (struct listed_directory){path, identity_of(&status), status.st_mtim};
 }
 
-static void add_entry(struct walk *walk, const char *folder, const char *name, bool is_regular,
+static void add_entry(struct walk *walk, const char *folder, const char *name,
                       struct pattern pattern);
 
 /* The empty path is the working directory. */
@@ -33,7 +33,7 @@ static void add_directory(struct walk *walk, const char *path, struct pattern pa
     size_t known = walk->listing->directory_count;
     struct listed_directory directory = directory_at(opened);
     if (literal)
-        add_entry(walk, path, literal, false, pattern);
+        add_entry(walk, path, literal, pattern);
     /* One that only leads to another directory may change as it likes. */
     if (walk->listing->directory_count == known)
         ARENA_PUSH(walk->arena, walk->listing->directories, walk->listing->directory_count,
@@ -44,19 +44,19 @@ static void add_directory(struct walk *walk, const char *path, struct pattern pa
         add_file(walk, opened, (struct listed){.rest = PATTERN_OF_ALL, .look.error = errno});
     for (int i = 0; i < count; free(entries[i++]))
         if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
-            add_entry(walk, path, entries[i]->d_name, entries[i]->d_type == DT_REG, pattern);
+            add_entry(walk, path, entries[i]->d_name, pattern);
     free(entries);
 }
 
-static void add_entry(struct walk *walk, const char *folder, const char *name, bool is_regular,
+static void add_entry(struct walk *walk, const char *folder, const char *name,
                       struct pattern pattern) {
     struct listed file = {.rest = pattern_after(pattern, name)};
     if (file.rest.places == 0)
         return;
     const char *slash = !folder[0] || slice_ends(slice_of(folder), SLICE("/")) ? "" : "/";
     const char *path = arena_printf(walk->arena, "%s%s%s", folder, slash, name);
-    struct stat status = {.st_mode = S_IFREG};
-    file.look.error = !is_regular && lstat(path, &status) != 0 ? errno : 0;
+    struct stat status = {0};
+    file.look.error = lstat(path, &status) != 0 ? errno : 0;
     file.is_link = S_ISLNK(status.st_mode);
     if (file.is_link && stat(path, &status) != 0)
         file.look.error = errno;
@@ -78,16 +78,6 @@ static void add_entry(struct walk *walk, const char *folder, const char *name, b
                             : "this pipe is passed over; name it to have it read";
         add_file(walk, path, file);
     }
-}
-
-/* A socket or a device may be mounted on what its directory takes for a regular file. */
-static void complete_status(struct listed *file) {
-    struct stat status;
-    if (identity_equal(file->input.identity, (struct identity){0}) &&
-        stat(file->input.path, &status) == 0)
-        input_set_status(&file->input, &status);
-    if (file->input.size == UNKNOWN_SIZE)
-        file->rest.places = 0;
 }
 
 /* A link such as `current` would have its file's lines counted twice. A file's own name wins. */
@@ -120,17 +110,11 @@ bool listing_make(const char *operand, struct arena *arena, struct listing *list
         add_directory(&walk, operand, PATTERN_OF_ALL);
     else
         add_directory(&walk, operand[0] == '/' ? "/" : "", pattern_read(operand, arena));
-    if (listing->count > 0)
+    if (listing->count > 0) {
         qsort(listing->files, listing->count, sizeof *listing->files, log_name_compare);
-    return exists || listing->count > 0;
-}
-
-void listing_settle(struct listing *listing) {
-    for (size_t i = 0; i < listing->count; i++)
-        if (listing->files[i].input.kind)
-            complete_status(&listing->files[i]);
-    if (listing->count > 0)
         drop_repeats(listing);
+    }
+    return exists || listing->count > 0;
 }
 
 bool listing_is_current(const struct listing *listing) {

@@ -22,7 +22,7 @@ struct listed_directory {
 
 /* Lives in the arena that it is made in. */
 struct listing {
-    struct listed *files; /* in the order to read them */
+    struct listed *files; /* in the order to read them, and each file once */
     size_t count;
     struct listed_directory *directories; /* where more may appear */
     size_t directory_count;
@@ -31,10 +31,6 @@ struct listing {
 /* False if the operand is neither a directory, nor a pattern that matches something, nor a path
  * through a file. The name of something that exists is no pattern. */
 bool listing_make(const char *operand, struct arena *arena, struct listing *listing);
-
-/* Until this, a regular file may lack its status, and be there under several names. It asks for
- * no status that a look at the file has given. */
-void listing_settle(struct listing *listing);
 
 /* Whether no name has come to or gone from its directories since. */
 bool listing_is_current(const struct listing *listing);

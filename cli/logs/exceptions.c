@@ -121,8 +121,8 @@ static bool find_scanned(const struct recogniser *recogniser, struct slice name,
 static struct slice text_at(const struct recogniser *recogniser, const char *path) {
     struct arena *arena = recogniser->arena;
     struct slice json;
-    struct slice rest = slice_of(path);
-    struct slice first = take_until(&rest, '.');
+    struct slice first = {path, strcspn(path, ".")};
+    struct slice rest = slice_after(slice_of(path), first.size + 1);
     bool found = find_scanned(recogniser, slice_of(path), &json) ||
                  (rest.size > 0 && find_scanned(recogniser, first, &json) && json.bytes[0] == '{' &&
                   json_find_member(json, rest, arena, &json));

@@ -175,8 +175,8 @@ static size_t usable_threads(struct query *query, size_t block_size) {
     size_t threads = query->settings.program.threads;
     if (threads == 0)
         threads = is_small ? size_min(pool_usable_processors(), MAX_THREADS) : limits_threads();
-    if (query->catalog->listed > 1)
-        threads = size_min(threads, size_max(descriptors_raise_limit() / FILES_FOR_EACH, 1));
+    size_t open_files = query->catalog->listed > 1 ? descriptors_raise_limit() : SIZE_MAX;
+    threads = size_min(threads, size_max(open_files / FILES_FOR_EACH, 1));
     size_t for_each = BLOCKS_FOR_EACH * block_size;
     return threads <= ALWAYS_USABLE
                ? threads

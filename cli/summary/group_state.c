@@ -100,9 +100,11 @@ static void finish(void *local, struct slice key, void *state, struct group *gro
     /* A count fits the seven bytes that the sorter compares first, which turns most groups away. */
     uint64_t word = htobe64(~header->count << 8);
     struct slice rarity = {(const char *)&word, sizeof word - 1};
-    if (code->commonest_first && code->outer_keys == 0)
-        buffer_write(&frame->keys, &word, sizeof word); /* whole, as it is read at once */
-    frame->keys.size = size_min(frame->keys.size, rarity.size);
+    if (code->commonest_first && code->outer_keys == 0) {
+        /* To load a word that was just stored in parts would stall the processor. */
+        buffer_write(&frame->keys, &word, sizeof word);
+        frame->keys.size = rarity.size;
+    }
     if (!group_wants(group, buffer_slice(&frame->keys)))
         return;
 

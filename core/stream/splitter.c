@@ -31,7 +31,9 @@ uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64
         return splitter->cut(text, first, batch);
     if (splitter->only_counts) {
         bool is_unended = text.size > 0 && slice_end(text)[-1] != splitter->terminator;
-        return batch->uncut = splitter_count_lines(splitter, text) + is_unended;
+        uint64_t lines = splitter_count_lines(splitter, text) + is_unended;
+        batch->uncut += lines;
+        return lines;
     }
     struct line_scan walk = {.block = text, .terminator = splitter->terminator};
     if (splitter->search)

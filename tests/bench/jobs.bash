@@ -102,7 +102,7 @@ group_inputs() {
     ROUNDS=11 job 'multiline, filter' app.log 'multiline /^\d{4}-/ | filter "IOException"' \
         "mawk '/^[0-9][0-9][0-9][0-9]-/ { if (index(entry, \"IOException\")) print entry; entry = \$0; next } { entry = entry \"\\n\" \$0 } END { if (index(entry, \"IOException\")) print entry }' app.log"
     LC_ALL=C.UTF-8 ROUNDS=2001 DIRECT=1 job 'last 10' access.log 'last 10' $'tail\naccess.log'
-    ROUNDS=1 OPTIONS=--json job '--json, one array' array.json 'filter .level == "error" | map .http.path' \
+    ROUNDS=3 OPTIONS=--json job '--json, one array' array.json 'filter .level == "error" | map .http.path' \
         "jq -r '.[] | select(.level == \"error\") | .http.path' array.json"
 }
 

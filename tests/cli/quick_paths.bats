@@ -425,9 +425,12 @@ END
     for options in -j1 '-j3 --block-size 7' --raw -z '--tail 2' '-o json'; do
         for name in plain unended mark old-mac hole cut.gz 'plain.gz unended plain'; do
             # shellcheck disable=SC2086
-            cmp <(everything $options count $name) <(everything $options --no-optimize count $name)
+            everything $options --no-optimize count $name >expected
+            # shellcheck disable=SC2086
+            everything $options count $name | cmp - expected
         done
     done
-    cmp <(everything 'count | any .n > 0' plain) <(everything --no-optimize 'count | any .n > 0' plain)
+    everything --no-optimize 'count | any .n > 0' plain >expected
+    everything 'count | any .n > 0' plain | cmp - expected
     runnel --explain count | grep -q 'count the lines of whole blocks'
 }

@@ -168,19 +168,14 @@ bool fields_find_loosely(const struct record *record, struct slice name, struct 
     return found == 1;
 }
 
-/* A padded name's ends mostly tell it from the others. Among many, collisions could take too long.
- */
+/* For a padded name. Among many, the collisions of a rough hash could take too long. */
 ALWAYS_INLINE uint64_t hash_among(struct slice name, size_t count) {
     enum { FEW = 64 };
-    const uint64_t odd = 0x9e3779b97f4a7c15;
+    if (count <= FEW)
+        return __builtin_bswap64(key_rough_hash(name, name.size));
     uint64_t hash = 0;
-    if (count > FEW) {
-        hash_each(&name, 1, &hash);
-        return hash;
-    }
-    uint64_t start = short_key_word(slice_first(name, sizeof start), 0);
-    uint64_t end = name.size > sizeof end ? word_at(slice_end(name) - sizeof end) : 0;
-    return __builtin_bswap64(((start + name.size) * odd + end) * odd);
+    hash_each(&name, 1, &hash);
+    return hash;
 }
 
 /* Drops the fields that a later one of the same name hides. Returns how many are left. */

@@ -101,10 +101,6 @@ static size_t room_for_copies(struct catalog *catalog, size_t files) {
     return room - size_min(catalog->copied, room);
 }
 
-static void release_copies(void *arena) {
-    arena_release(arena);
-}
-
 static void look_at_all(const struct admission *admission, struct listing *listing,
                         size_t threads) {
     struct catalog *catalog = admission->catalog;
@@ -116,7 +112,7 @@ static void look_at_all(const struct admission *admission, struct listing *listi
     pool_destroy(pool);
     for (size_t i = 0; i < threads; i++) {
         catalog->copied += looking.copies[i].footprint;
-        arena_defer(&catalog->arena, release_copies, &looking.copies[i]);
+        arena_adopt(&catalog->arena, &looking.copies[i]);
     }
 }
 

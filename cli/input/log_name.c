@@ -64,8 +64,6 @@ static struct slice find_number(struct slice name) {
 }
 
 static const char *without(struct slice path, struct slice part, struct arena *arena) {
-    if (part.size == 0)
-        return arena_string(arena, path);
     return arena_printf(arena, "%.*s%.*s", SLICE_ARGS(slice_between(path.bytes, part.bytes)),
                         SLICE_ARGS(slice_between(slice_end(part), slice_end(path))));
 }

@@ -14,10 +14,6 @@ static void release_states(void *states) {
     per_input_release(states);
 }
 
-static void release_headers(void *arena) {
-    arena_release(arena);
-}
-
 static void point_at_headers(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     struct headed_code *code = (struct headed_code *)frame->code;
@@ -64,7 +60,7 @@ void build_headed_format(struct builder *builder, const struct headed_format *fo
     code->format = format;
     code->code.local_size = sizeof(struct per_input);
     code->code.release_local = release_states;
-    arena_defer(builder->arena, release_headers, &code->headers);
+    arena_adopt(builder->arena, &code->headers);
     builder_describe(builder, lower_headed, frame_closure(&code->code, EFFECTS_VISIBLE),
                      ACROSS_RECORDS | READS_HEADER);
 }

@@ -223,11 +223,7 @@ static void add_value(struct frame *frame, const struct field_path *path, struct
 ALWAYS_INLINE struct recent_value *place_among_recent(const struct describer *describer,
                                                       const struct field_path *path,
                                                       struct slice text) {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t start = short_key_word(slice_first(text, sizeof(uint64_t)), 0);
-    uint64_t end = word_at(text.bytes + size_max(text.size, sizeof end) - sizeof end);
-    uint64_t mixed = (start + path->hash) * odd + (text.size > sizeof end ? end : 0);
-    return &describer->recent[mixed * odd >> (64 - RECENT_BITS)];
+    return &describer->recent[key_rough_hash(text, path->hash) >> (64 - RECENT_BITS)];
 }
 
 /* `text` must last as long as the batch. */

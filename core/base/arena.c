@@ -76,6 +76,14 @@ void arena_defer(struct arena *arena, void (*release)(void *), void *object) {
     arena->cleanups = cleanup;
 }
 
+static void release_adopted(void *arena) {
+    arena_release(arena);
+}
+
+void arena_adopt(struct arena *arena, struct arena *other) {
+    arena_defer(arena, release_adopted, other);
+}
+
 static void release_all_but(struct arena *arena, const struct arena_chunk *kept) {
     for (struct arena_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->older)
         cleanup->release(cleanup->object);

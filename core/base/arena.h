@@ -51,6 +51,9 @@ void *arena_extend(struct arena *arena, void *array, size_t count, size_t elemen
 /* Has `release(object)` called when the pieces are taken back, latest first. */
 void arena_defer(struct arena *arena, void (*release)(void *), void *object);
 
+/* Has `other` released then. It must not move meanwhile. */
+void arena_adopt(struct arena *arena, struct arena *other);
+
 /* Takes back the pieces since `earlier` was copied from it, unless it has had to grow meanwhile. */
 static inline void arena_rewind(struct arena *arena, const struct arena *earlier) {
     if (arena->chunks == earlier->chunks && arena->cleanups == earlier->cleanups)

@@ -23,3 +23,12 @@ ALWAYS_INLINE bool keys_equal(struct slice a, struct slice b) {
         glance_bits((glance_test)(glance_at(a.bytes + GLANCE) == glance_at(b.bytes + GLANCE)));
     return !((a.size ^ b.size) | (~(first | second << GLANCE) & glance_first_bits(a.size)));
 }
+
+/* A quick hash of a padded key's first and last eight bytes. Use its high bits, and only where
+ * collisions cost little: keys that differ just in the middle all have the same. */
+ALWAYS_INLINE uint64_t key_rough_hash(struct slice key, uint64_t seed) {
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    uint64_t start = short_key_word(slice_first(key, sizeof start), 0);
+    uint64_t end = word_at(key.bytes + size_max(key.size, sizeof end) - sizeof end);
+    return ((start + seed) * odd + (key.size > sizeof end ? end : 0)) * odd;
+}

@@ -204,12 +204,14 @@ struct value exact_sum_mean(const struct exact_sum *sum, uint64_t count, struct 
 }
 
 struct value exact_sum_total(const struct exact_sum *sum, struct arena *arena) {
+    if (sum->has_reals || sum->overflowed)
+        return exact_sum_mean(sum, 1, arena);
     struct number total = number_of_scaled(sum->billionths, LIMB_DIGITS);
-    if (!sum->has_reals && !sum->overflowed && sum->rest.count == 0 && total.kind == NUMBER_INTEGER)
+    if (sum->rest.count == 0 && total.kind == NUMBER_INTEGER)
         return value_of_integer(total.integer);
     bool negative = false;
     struct decimal magnitude = magnitude_of(sum, &negative, arena);
-    if (sum->has_reals || sum->overflowed || magnitude.lowest < 0)
+    if (magnitude.lowest < 0)
         return exact_sum_mean(sum, 1, arena);
     struct buffer text = {0};
     buffer_append(&text, negative ? SLICE("-") : SLICE(""));

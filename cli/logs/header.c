@@ -42,17 +42,20 @@ static size_t size_of_brackets(struct slice text) {
     char opening = text.bytes[0];
     char closing = (char)(opening == '[' ? ']' : opening == '(' ? ')' : '>');
     text = slice_first(text, LONGEST_TOKEN);
-    for (size_t at = 1, depth = 1;; at++) {
-        glance seen = glance_at(text.bytes + at);
-        size_t plain = glance_until((glance_test)((seen == (uint8_t)opening) |
-                                                  (seen == (uint8_t)closing) | (seen == '\n')));
-        at += size_min(plain, GLANCE - 1);
-        if (at >= text.size || text.bytes[at] == '\n')
-            return 0;
-        depth += text.bytes[at] == opening;
-        if (text.bytes[at] == closing && --depth == 0)
-            return at + 1;
+    for (size_t start = 1, depth = 1; start < text.size; start += GLANCE) {
+        glance seen = glance_at(text.bytes + start);
+        uint32_t marks = glance_bits((glance_test)((seen == (uint8_t)opening) |
+                                                   (seen == (uint8_t)closing) | (seen == '\n')));
+        for (; marks; marks &= marks - 1) {
+            size_t at = start + (size_t)__builtin_ctz(marks);
+            if (at >= text.size || text.bytes[at] == '\n')
+                return 0;
+            depth = text.bytes[at] == opening ? depth + 1 : depth - 1;
+            if (depth == 0)
+                return at + 1;
+        }
     }
+    return 0;
 }
 
 ALWAYS_INLINE void take_brackets(struct slice *text, struct token *token) {

@@ -103,7 +103,7 @@ static bool is_spaced_app_byte(char c) {
 }
 
 /* "app:", "app[pid]:" or "app[pid]". Only with the pid and the colon may the name have spaces. */
-static bool take_tag(struct slice *text, struct syslog_line *line) {
+ALWAYS_INLINE bool take_tag(struct slice *text, struct syslog_line *line) {
     enum { LONGEST_SPACED = 48 };
     struct slice rest = *text;
     struct slice app = take_run(&rest, app_bytes);

@@ -37,9 +37,9 @@ static void open_docker(struct recogniser *recogniser, struct bare_line *bare) {
 }
 
 static void note_syslog(struct bare_line *bare, const struct syslog_line *line) {
-    bare->text = line->message;
     bare->source =
         add_to_hash(add_to_hash(add_to_hash(bare->source, line->host), line->app), line->pid);
+    bare->text = line->message;
     bare->is_stamped = true;
 }
 

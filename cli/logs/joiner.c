@@ -90,18 +90,34 @@ static void emit_those_over(struct joiner *joiner, struct batch *out) {
     }
 }
 
+/* A slot has a writer's index plus one, and above that some bits of its source. Those spare a look
+ * at other writers, which may lie in another processor's cache. */
+static uint16_t slot_for(uint64_t source, size_t number) {
+    return (uint16_t)(source / JOINER_SLOTS * JOINER_SLOTS + number);
+}
+
+static struct writer *writer_in(const struct joiner *joiner, uint16_t slot) {
+    return &joiner->writers[slot % JOINER_SLOTS - 1];
+}
+
 /* The writer's slot, or the empty one where it belongs. */
-static uint16_t *slot_of(struct joiner *joiner, uint64_t source, size_t input) {
+ALWAYS_INLINE uint16_t *slot_of(struct joiner *joiner, uint64_t source, size_t input) {
     for (uint64_t at = source + input;; at++) {
         uint16_t *slot = &joiner->writer_slots[at % JOINER_SLOTS];
-        if (!*slot || (joiner->writers[*slot - 1].source == source &&
-                       joiner->writers[*slot - 1].input == input))
+        if (!*slot || (*slot == slot_for(source, *slot % JOINER_SLOTS) &&
+                       writer_in(joiner, *slot)->source == source &&
+                       writer_in(joiner, *slot)->input == input))
             return slot;
     }
 }
 
 /* The latest first, so that no search meets a gap. */
 static void forget_writers(struct joiner *joiner) {
+    enum { MANY = 32 };
+    if (joiner->writer_count >= MANY) {
+        memset(joiner->writer_slots, 0, sizeof joiner->writer_slots);
+        joiner->writer_count = 0;
+    }
     for (; joiner->writer_count > 0; joiner->writer_count--) {
         const struct writer *last = &joiner->writers[joiner->writer_count - 1];
         *slot_of(joiner, last->source, last->input) = 0;
@@ -165,10 +181,9 @@ void joiner_destroy(struct joiner *joiner) {
 }
 
 static struct writer *find_writer(struct joiner *joiner, uint64_t source, size_t input) {
-    size_t index = *slot_of(joiner, source, input);
-    return index > 0 && !is_stale(joiner, joiner->writers[index - 1].last_line)
-               ? &joiner->writers[index - 1]
-               : NULL;
+    uint16_t slot = *slot_of(joiner, source, input);
+    return slot && !is_stale(joiner, writer_in(joiner, slot)->last_line) ? writer_in(joiner, slot)
+                                                                         : NULL;
 }
 
 static void drop_stale_writers(struct joiner *joiner) {
@@ -177,7 +192,8 @@ static void drop_stale_writers(struct joiner *joiner) {
     for (const struct writer *each = joiner->writers; each < joiner->writers + count; each++) {
         if (!is_stale(joiner, each->last_line)) {
             joiner->writers[joiner->writer_count++] = *each;
-            *slot_of(joiner, each->source, each->input) = (uint16_t)joiner->writer_count;
+            *slot_of(joiner, each->source, each->input) =
+                slot_for(each->source, joiner->writer_count);
         }
     }
 }
@@ -189,10 +205,10 @@ static struct writer *add_writer(struct joiner *joiner, uint64_t source, size_t 
         drop_stale_writers(joiner);
     uint16_t *slot = slot_of(joiner, source, input);
     if (!*slot)
-        *slot = (uint16_t)++joiner->writer_count;
+        *slot = slot_for(source, ++joiner->writer_count);
     joiner->writers = memory_reserve(joiner->writers, &joiner->writer_capacity,
                                      joiner->writer_count, sizeof *joiner->writers);
-    return &joiner->writers[*slot - 1];
+    return writer_in(joiner, *slot);
 }
 
 static bool completes_part(const struct writer *writer, struct line_class line) {
@@ -356,6 +372,7 @@ void joiner_add(struct joiner *joiner, const struct record *line, struct line_cl
         (line_ends_all(class) || joiner->writers[0].input != input))
         joiner_end(joiner, out);
     joiner->lines++;
+    joiner->has_parts |= class.is_part;
     struct writer *writer = find_writer(joiner, class.source, input);
     bool belongs = add_to_entry(joiner, writer, line, &class);
     if (!belongs)
@@ -372,10 +389,13 @@ bool joiner_knows(struct joiner *joiner, const struct record *line, struct line_
 
 bool joiner_continue(struct joiner *joiner, const struct record *line, struct line_class class,
                      size_t ahead) {
+    if (line_never_continues(class) && !joiner->has_parts)
+        return false;
     joiner->lines += ahead + 1;
     bool belongs = add_to_entry(
         joiner, find_writer(joiner, class.source, origin_input(line->origin)), line, &class);
     joiner->lines -= ahead + 1;
+    joiner->has_parts |= class.is_part;
     return belongs;
 }
 

@@ -21,6 +21,7 @@ struct joiner {
     uint64_t late_until; /* up to this line, one may come for an entry that has left */
     bool invites_rough;  /* for the next line, by the last one's entry */
     bool takes_untimed;  /* the last untimed line continued an entry */
+    bool has_parts;      /* some line has been only a part of one */
     size_t held;
     char *packed;
     struct writer *writers;

@@ -168,6 +168,22 @@ static void count_number(struct field_facts *field, struct slice text) {
         field->steps[step / 8] |= bit;
 }
 
+static void count_values(struct counting *counting, const struct sightings *sightings,
+                         const struct seen_field *field, struct field_facts *facts) {
+    const struct seen_value *values = sightings->values + field->first_value;
+    for (const struct seen_value *seen = values; seen < values + field->value_count; seen++) {
+        if (seen->size == UNNAMED)
+            continue;
+        struct slice text = {sightings->texts + seen->offset, seen->size};
+        count_distinct(facts, seen->hash);
+        if (!(field->traits & FIELD_HAS_NON_NUMBERS))
+            count_number(facts, text);
+        if (counting->sketch->of_values[seen->hash % SKETCH_CELLS] >= counting->least &&
+            seen->chosen > 0)
+            count_common(counting, facts, seen, text);
+    }
+}
+
 static void count_block(void *context, size_t lane, const struct hoarded *block,
                         struct slice bytes) {
     (void)lane, (void)block;
@@ -179,19 +195,9 @@ static void count_block(void *context, size_t lane, const struct hoarded *block,
     for (size_t i = 0; i < sightings.field_count; i++)
         fields[i] = facts_of(counting, &sightings, &sightings.fields[i]);
     pthread_mutex_unlock(&counting->lock);
-    for (size_t i = 0; i < sightings.value_count; i++) {
-        const struct seen_value *seen = &sightings.values[i];
-        struct field_facts *field = fields[seen->field];
-        if (!field || seen->size == UNNAMED)
-            continue;
-        struct slice text = {sightings.texts + seen->offset, seen->size};
-        count_distinct(field, seen->hash);
-        if (!(sightings.fields[seen->field].traits & FIELD_HAS_NON_NUMBERS))
-            count_number(field, text);
-        if (seen->chosen > 0 &&
-            counting->sketch->of_values[seen->hash % SKETCH_CELLS] >= counting->least)
-            count_common(counting, field, seen, text);
-    }
+    for (size_t i = 0; i < sightings.field_count; i++)
+        if (fields[i])
+            count_values(counting, &sightings, &sightings.fields[i], fields[i]);
     arena_release(&arena);
 }
 

@@ -6,7 +6,6 @@
 #include "cli/causes/field_names.h"
 #include "cli/values/json_text.h"
 #include "core/base/hash.h"
-#include "core/base/varint.h"
 
 enum { MOST_CUTS = CODES - 2, MANY_VALUES = 50, SELDOM_REPEATED = 10 };
 
@@ -105,12 +104,6 @@ struct coding {
     struct hash_map places; /* from a field's name to its first facet, plus one */
 };
 
-/* Where a value goes in a row, and its codes there. Place zero is nowhere. */
-struct value_codes {
-    uint16_t place;
-    uint8_t value, range;
-};
-
 static uint8_t code_of_value(const struct facet *facet, uint32_t hash, struct slice text) {
     for (size_t code = FIRST_VALUE_CODE; code < facet->code_count; code++) {
         const struct common_value *common = &facet->field->values[code - FIRST_VALUE_CODE];
@@ -124,34 +117,33 @@ static uint8_t code_of_number(const struct facet *facet, struct slice text) {
     struct number number = {0};
     number_read_padded(text, &number);
     size_t below = 0;
+    /* With a mask, as no branch could predict it. */
     for (size_t left = facet->code_count - 2; left > 0; left /= 2)
-        below += facet->cuts[below + left / 2] <= number.real ? (left + 1) / 2 : 0;
+        below += -(size_t)(facet->cuts[below + left / 2] <= number.real) & (left + 1) / 2;
     return (uint8_t)(below + 1);
 }
 
-static const struct value_codes *
-code_values(const struct coding *coding, const struct sightings *sightings, struct arena *arena) {
-    const struct facets *facets = coding->facets;
-    uint16_t *places = ARENA_ARRAY(arena, uint16_t, sightings->field_count);
-    for (size_t i = 0; i < sightings->field_count; i++) {
-        struct slice written = {sightings->texts + sightings->fields[i].offset,
-                                sightings->fields[i].size};
-        const uint64_t *place = hash_map_find(&coding->places, written, hash_bytes(written));
-        places[i] = place ? (uint16_t)*place : 0;
-    }
-    struct value_codes *codes = ARENA_ARRAY(arena, struct value_codes, sightings->value_count);
-    for (size_t i = 0; i < sightings->value_count; i++) {
-        const struct seen_value *seen = &sightings->values[i];
-        size_t place = places[seen->field];
+/* Fills one column of the rows, or two if the field's numbers have ranges. */
+static void code_field(const struct facets *facets, size_t place, const struct sightings *sightings,
+                       const struct seen_field *field, uint8_t *rows, struct arena *arena) {
+    bool has_ranges = place < facets->count && facets->each[place].cuts;
+    uint8_t(*codes)[2] = arena_allocate(arena, field->value_count * sizeof *codes);
+    for (size_t i = 0; i < field->value_count; i++) {
+        const struct seen_value *seen = &sightings->values[field->first_value + i];
         struct slice text = {sightings->texts + seen->offset, seen->size};
-        codes[i] = (struct value_codes){(uint16_t)place, CODE_RARE};
-        if (place == 0 || seen->size == UNNAMED)
-            continue;
-        codes[i].value = code_of_value(&facets->each[place - 1], seen->hash, text);
-        if (place < facets->count && facets->each[place].cuts)
-            codes[i].range = code_of_number(&facets->each[place], text);
+        bool is_named = seen->size != UNNAMED;
+        codes[i][0] =
+            is_named ? code_of_value(&facets->each[place - 1], seen->hash, text) : CODE_RARE;
+        codes[i][1] = is_named && has_ranges ? code_of_number(&facets->each[place], text) : 0;
     }
-    return codes;
+    const char *cells = sightings->cells + field->cells_offset;
+    struct cell cell = BEFORE_FIRST_CELL;
+    for (size_t i = 0, count = field->cell_count, width = facets->count + 1; i < count; i++) {
+        cell = cell_after(cell, &cells);
+        uint8_t *at = rows + cell.record * width + place;
+        at[has_ranges] = codes[cell.value][1];
+        at[0] = codes[cell.value][0];
+    }
 }
 
 /* A block of the table has the rows, and then the times. */
@@ -171,20 +163,17 @@ static void code_block(void *context, size_t lane, const struct hoarded *block,
     const struct coding *coding = context;
     struct sightings sightings = sightings_of(bytes);
     struct arena arena = {0};
-    const struct value_codes *codes = code_values(coding, &sightings, &arena);
     size_t size = size_of_rows(coding->facets, block);
     size_t size_of_times = sightings.time_count * sizeof *sightings.times;
     uint8_t *rows = arena_zeroed(&arena, size + size_of_times);
-    const char *cell = sightings.cells;
-    for (size_t i = 0; i < block->count; i++) {
-        uint8_t *row = rows + i * (coding->facets->count + 1);
-        uint8_t is_chosen = (uint8_t)*cell++;
-        for (uint64_t number; (number = varint_get(&cell)) > 0;) {
-            struct value_codes own = codes[number - 1];
-            row[own.place + (own.range > 0)] = own.range;
-            row[own.place] = own.value;
-        }
-        row[0] = is_chosen;
+    for (size_t i = 0; i < block->count; i++)
+        rows[i * (coding->facets->count + 1)] = sightings.is_chosen[i];
+    for (const struct seen_field *field = sightings.fields;
+         field < sightings.fields + sightings.field_count; field++) {
+        struct slice written = {sightings.texts + field->offset, field->size};
+        const uint64_t *place = hash_map_find(&coding->places, written, hash_bytes(written));
+        if (place)
+            code_field(coding->facets, *place, &sightings, field, rows, &arena);
     }
     memcpy(rows + size, sightings.times, size_of_times);
     hoard_add(coding->table, block->number, (struct slice){(char *)rows, size + size_of_times},

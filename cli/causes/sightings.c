@@ -1,3 +1,5 @@
+/* Values are first only listed under their fields. Each field is then gone through alone, as its
+ * values are alike, and so are the branches that they take. */
 #include "cli/causes/sightings.h"
 
 #include <stdlib.h>
@@ -7,9 +9,8 @@
 #include "core/base/hash.h"
 #include "core/base/memory.h"
 #include "core/base/short_key.h"
-#include "core/base/varint.h"
 
-enum { LONGEST_NAMED = 1000, FEWEST_SLOTS = 1 << 12, PARTS = 4 };
+enum { LONGEST_NAMED = 1000, PARTS = 5 };
 
 /* A block starts with the sizes of its parts but the last. */
 struct sightings sightings_of(struct slice block) {
@@ -23,35 +24,10 @@ struct sightings sightings_of(struct slice block) {
                               parts[2],
                               parts[3],
                               parts[4],
+                              parts[5],
                               sizes[0] / sizeof(struct instant),
                               sizes[1] / sizeof(struct seen_field),
                               sizes[2] / sizeof(struct seen_value)};
-}
-
-void sighter_finish(struct sighter *sighter, struct buffer *block) {
-    struct buffer *parts[PARTS + 1] = {&sighter->times, &sighter->fields, &sighter->values,
-                                       &sighter->texts, &sighter->cells};
-    block->size = 0;
-    for (size_t i = 0; i < PARTS; i++)
-        buffer_write(block, &parts[i]->size, sizeof(size_t));
-    for (size_t i = 0; i <= PARTS; i++) {
-        buffer_append(block, buffer_slice(parts[i]));
-        parts[i]->size = 0;
-    }
-    sighter->routes.size = 0;
-    hash_map_release(&sighter->field_indexes);
-    if (sighter->slots)
-        memset(sighter->slots, 0, sighter->slot_count * sizeof *sighter->slots);
-}
-
-void sighter_release(struct sighter *sighter) {
-    struct buffer *buffers[] = {&sighter->times,  &sighter->fields, &sighter->values,
-                                &sighter->texts,  &sighter->cells,  &sighter->routes,
-                                &sighter->scratch};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        buffer_release(buffers[i]);
-    hash_map_release(&sighter->field_indexes);
-    free(sighter->slots);
 }
 
 uint32_t sighter_field(struct sighter *sighter, struct slice written, bool *is_new) {
@@ -66,38 +42,20 @@ uint32_t sighter_field(struct sighter *sighter, struct slice written, bool *is_n
         buffer_write(&sighter->fields, &field, sizeof field);
         *number = sighter->field_indexes.count;
     }
+    if (*number > sighter->field_room) {
+        size_t known = sighter->field_room;
+        sighter->sights =
+            memory_reserve(sighter->sights, &sighter->field_room, *number, sizeof *sighter->sights);
+        memset(sighter->sights + known, 0, (sighter->field_room - known) * sizeof *sighter->sights);
+    }
     return (uint32_t)*number - 1;
 }
 
-void sighter_begin_record(struct sighter *sighter, bool is_chosen, struct instant time) {
-    sighter->is_chosen = is_chosen;
-    buffer_push(&sighter->cells, (char)is_chosen);
+uint32_t sighter_add_record(struct sighter *sighter, bool is_chosen, struct instant time) {
+    buffer_push(&sighter->is_chosen, (char)is_chosen);
     if (is_chosen)
         buffer_write(&sighter->times, &time, sizeof time);
-}
-
-void sighter_end_record(struct sighter *sighter) {
-    buffer_push(&sighter->cells, 0);
-}
-
-static struct seen_value *value_at(const struct sighter *sighter, size_t index) {
-    return (struct seen_value *)(void *)sighter->values.bytes + index;
-}
-
-static uint32_t *route_at(const struct sighter *sighter, size_t index) {
-    return (uint32_t *)(void *)sighter->routes.bytes + index;
-}
-
-static void grow_slots(struct sighter *sighter, size_t count) {
-    free(sighter->slots);
-    sighter->slot_count = size_max(4 * sighter->slot_count, FEWEST_SLOTS);
-    sighter->slots = memory_zeroed(sighter->slot_count, sizeof *sighter->slots);
-    for (uint32_t i = 0; i < count; i++) {
-        size_t at = value_at(sighter, i)->hash;
-        while (sighter->slots[at &= sighter->slot_count - 1])
-            at++;
-        sighter->slots[at] = i + 1;
-    }
+    return (uint32_t)sighter->is_chosen.size - 1;
 }
 
 /* As a script would write it. */
@@ -129,71 +87,179 @@ static unsigned traits_of_kind(enum value_kind kind) {
                                                              : 0U);
 }
 
-static uint32_t append_value(struct sighter *sighter, struct seen_value value, struct slice text) {
-    unsigned *traits = &sighter_field_at(sighter, value.field)->traits;
-    if (value.size == UNNAMED)
-        *traits |= FIELD_HAS_NON_INTEGERS | FIELD_HAS_NON_NUMBERS;
-    else
-        *traits |= traits_of_text(text);
-    value.offset = (uint32_t)sighter->texts.size;
-    buffer_append_padded(&sighter->texts, text);
-    buffer_write(&sighter->values, &value, sizeof value);
-    buffer_write(&sighter->routes, &(uint32_t){0}, sizeof(uint32_t));
-    return (uint32_t)(sighter->routes.size / sizeof(uint32_t));
+/* One field of a block, while it is gone through. */
+struct column {
+    struct seen_field field;
+    const struct sight *sights;
+    uint32_t *value_of; /* by sight */
+    struct seen_value *values;
+    uint32_t *first_sight; /* by value */
+    bool may_have_paths;
+};
+
+static struct slice text_of(const struct sight *sight) {
+    return (struct slice){sight->bytes, sight->size};
 }
 
-/* Its index, plus one. */
-ALWAYS_INLINE uint32_t intern(struct sighter *sighter, uint32_t field, struct slice text,
-                              bool is_named) {
-    size_t count = sighter->routes.size / sizeof(uint32_t);
-    if (4 * count >= sighter->slot_count)
-        grow_slots(sighter, count);
-    text.size = is_named ? text.size : 0;
-    struct seen_value sought = {(uint32_t)hash_stable(text) ^
-                                    sighter_field_at(sighter, field)->hash,
-                                0, is_named ? (uint32_t)text.size : UNNAMED, field};
-    for (size_t at = sought.hash;; at++) {
-        uint32_t *slot = &sighter->slots[at &= sighter->slot_count - 1];
-        if (*slot == 0)
-            return *slot = append_value(sighter, sought, text);
-        const struct seen_value *known = value_at(sighter, *slot - 1);
-        if (known->hash == sought.hash && known->field == field && known->size == sought.size &&
-            keys_equal(text, (struct slice){sighter->texts.bytes + known->offset, text.size}))
-            return *slot;
+static uint32_t named_size(const struct sight *sight) {
+    return sight->kind < VALUE_LIST && sight->size <= LONGEST_NAMED ? sight->size : UNNAMED;
+}
+
+ALWAYS_INLINE bool has_value(const struct column *column, const struct sight *sight,
+                             uint32_t value) {
+    return column->values[value].size == named_size(sight) &&
+           (named_size(sight) == UNNAMED ||
+            keys_equal(text_of(sight), text_of(&column->sights[column->first_sight[value]])));
+}
+
+/* The slots are a hash table of the values' indexes, from one. */
+ALWAYS_INLINE uint32_t intern(struct column *column, uint32_t index, uint32_t *slots,
+                              size_t slot_count) {
+    const struct sight *sight = &column->sights[index];
+    struct seen_field *field = &column->field;
+    if (field->value_count == 1 && has_value(column, sight, 0))
+        return 0;
+    uint32_t size = named_size(sight);
+    uint32_t hash =
+        (uint32_t)hash_stable(size == UNNAMED ? empty_slice : text_of(sight)) ^ field->hash;
+    for (size_t at = hash;; at++) {
+        uint32_t *slot = &slots[at &= slot_count - 1];
+        if (*slot == 0) {
+            column->first_sight[field->value_count] = index;
+            column->values[field->value_count] = (struct seen_value){hash, .size = size};
+            *slot = ++field->value_count;
+            return *slot - 1;
+        }
+        if (column->values[*slot - 1].hash == hash && has_value(column, sight, *slot - 1))
+            return *slot - 1;
     }
 }
 
-ALWAYS_INLINE void count_value(struct sighter *sighter, uint32_t number) {
-    struct seen_value *value = value_at(sighter, number - 1);
-    struct seen_field *field = sighter_field_at(sighter, value->field);
-    value->chosen += sighter->is_chosen;
-    field->chosen += sighter->is_chosen;
-    field->count++;
-    varint_append(&sighter->cells, number);
+static void find_values(struct column *column, struct arena *arena) {
+    size_t slot_count = (size_t)8 << (31 - __builtin_clz(column->field.cell_count));
+    uint32_t *slots = arena_zeroed(arena, slot_count * sizeof *slots);
+    for (uint32_t i = 0; i < column->field.cell_count; i++)
+        column->value_of[i] = intern(column, i, slots, slot_count);
 }
 
-static uint32_t intern_route(struct sighter *sighter, uint32_t field, struct slice path) {
-    struct buffer *scratch = &sighter->scratch;
-    const struct seen_field *of = sighter_field_at(sighter, field);
-    buffer_replace(scratch, SLICE("route("));
-    buffer_write(scratch, sighter->texts.bytes + of->offset, of->size);
-    buffer_push(scratch, ')');
-    field = sighter_field(sighter, buffer_slice(scratch), &(bool){0});
-    sighter_field_at(sighter, field)->traits |= FIELD_IS_ROUTE | FIELD_HAS_NON_BOOLEANS;
-    scratch->size = 0;
-    route_write(scratch, path);
-    return intern(sighter, field, buffer_slice(scratch), scratch->size <= LONGEST_NAMED);
+static void write_cells(struct sighter *sighter, struct column *column) {
+    size_t count = column->field.cell_count;
+    char *to = buffer_reserve(&sighter->cells, count * 2 * VARINT_MAX_SIZE);
+    struct cell last = BEFORE_FIRST_CELL;
+    unsigned kinds = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct cell cell = {column->sights[i].record, column->value_of[i]};
+        if (sighter->is_chosen.bytes[cell.record])
+            column->values[cell.value].chosen++;
+        kinds |= 1U << column->sights[i].kind;
+        to = cell_put(to, last, cell);
+        last = cell;
+    }
+    for (; kinds; kinds &= kinds - 1)
+        column->field.traits |= traits_of_kind((enum value_kind)__builtin_ctz(kinds));
+    column->field.cells_offset = (uint32_t)sighter->cells.size;
+    sighter->cells.size = (size_t)(to - sighter->cells.bytes);
 }
 
-void sighter_add(struct sighter *sighter, uint32_t field, enum value_kind kind, struct slice text) {
-    unsigned traits = sighter_field_at(sighter, field)->traits |= traits_of_kind(kind);
-    bool is_named = kind < VALUE_LIST && text.size <= LONGEST_NAMED;
-    uint32_t number = intern(sighter, field, text, is_named);
-    count_value(sighter, number);
-    if (kind != VALUE_TEXT || traits & FIELD_IS_ASKED_FOR || !url_has_path(text))
-        return;
-    uint32_t route = is_named ? *route_at(sighter, number - 1) : 0;
-    route = route ? route : intern_route(sighter, field, text);
-    *route_at(sighter, number - 1) = route;
-    count_value(sighter, route);
+static void write_values(struct sighter *sighter, struct column *column) {
+    struct seen_field *field = &column->field;
+    for (size_t i = 0; i < field->value_count; i++) {
+        struct seen_value *value = &column->values[i];
+        struct slice text = text_of(&column->sights[column->first_sight[i]]);
+        field->chosen += value->chosen;
+        value->offset = (uint32_t)sighter->texts.size;
+        column->may_have_paths |= value->size == UNNAMED || url_has_path(text);
+        if (value->size == UNNAMED) {
+            field->traits |= FIELD_HAS_NON_INTEGERS | FIELD_HAS_NON_NUMBERS;
+        } else {
+            field->traits |= traits_of_text(text);
+            buffer_append_padded(&sighter->texts, text);
+        }
+    }
+    field->first_value = (uint32_t)(sighter->values.size / sizeof *column->values);
+    buffer_write(&sighter->values, column->values, field->value_count * sizeof *column->values);
+}
+
+static uint32_t add_route_field(struct sighter *sighter, const struct seen_field *of) {
+    struct buffer *written = &sighter->scratch;
+    buffer_replace(written, SLICE("route("));
+    buffer_write(written, sighter->texts.bytes + of->offset, of->size);
+    buffer_push(written, ')');
+    uint32_t field = sighter_field(sighter, buffer_slice(written), &(bool){0});
+    sighter_field_at(sighter, field)->traits |= FIELD_IS_ROUTE;
+    return field;
+}
+
+/* Each value that is a path has its route worked out once. */
+static void add_routes(struct sighter *sighter, const struct column *column) {
+    struct arena *arena = &sighter->routes;
+    struct slice *routes = NULL;
+    uint32_t field = 0;
+    for (size_t i = 0; i < column->field.cell_count; i++) {
+        const struct sight *path = &column->sights[i];
+        if (path->kind != VALUE_TEXT || !url_has_path(text_of(path)))
+            continue;
+        if (!routes) {
+            routes = arena_zeroed(arena, column->field.value_count * sizeof *routes);
+            field = add_route_field(sighter, &column->field);
+        }
+        struct slice *route = &routes[column->value_of[i]];
+        if (!route->bytes || named_size(path) == UNNAMED) {
+            sighter->scratch.size = 0;
+            route_write(&sighter->scratch, text_of(path));
+            *route = arena_copy(arena, buffer_slice(&sighter->scratch));
+        }
+        sighter_add(sighter, path->record, field, VALUE_TEXT, *route);
+    }
+}
+
+static void finish_field(struct sighter *sighter, size_t index, struct arena *arena) {
+    struct arena mark = *arena;
+    uint32_t count = (uint32_t)(sighter->sights[index].size / sizeof(struct sight));
+    struct column column = {
+        *sighter_field_at(sighter, index), (const void *)sighter->sights[index].bytes,
+        ARENA_ARRAY(arena, uint32_t, count), ARENA_ARRAY(arena, struct seen_value, count),
+        ARENA_ARRAY(arena, uint32_t, count)};
+    column.field.count += column.field.cell_count = count;
+    find_values(&column, arena);
+    write_cells(sighter, &column);
+    write_values(sighter, &column);
+    *sighter_field_at(sighter, index) = column.field;
+    if (column.may_have_paths &&
+        !(column.field.traits & (FIELD_IS_ASKED_FOR | FIELD_IS_ROUTE | FIELD_IS_LEFT_OUT)))
+        add_routes(sighter, &column);
+    arena_rewind(arena, &mark);
+}
+
+void sighter_finish(struct sighter *sighter, struct buffer *block, struct arena *arena) {
+    for (size_t i = 0; i < sighter->field_indexes.count; i++) {
+        if (sighter->sights[i].size > 0)
+            finish_field(sighter, i, arena);
+        buffer_shrink(&sighter->sights[i]);
+        sighter->sights[i].size = 0;
+    }
+    arena_reset(&sighter->routes);
+    struct buffer *parts[PARTS + 1] = {&sighter->times,     &sighter->fields, &sighter->values,
+                                       &sighter->is_chosen, &sighter->texts,  &sighter->cells};
+    block->size = 0;
+    for (size_t i = 0; i < PARTS; i++)
+        buffer_write(block, &parts[i]->size, sizeof(size_t));
+    for (size_t i = 0; i <= PARTS; i++) {
+        buffer_append(block, buffer_slice(parts[i]));
+        parts[i]->size = 0;
+    }
+    hash_map_release(&sighter->field_indexes);
+}
+
+void sighter_release(struct sighter *sighter) {
+    struct buffer *buffers[] = {&sighter->times,     &sighter->fields, &sighter->values,
+                                &sighter->is_chosen, &sighter->texts,  &sighter->cells,
+                                &sighter->scratch};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_release(buffers[i]);
+    for (size_t i = 0; i < sighter->field_room; i++)
+        buffer_release(&sighter->sights[i]);
+    free(sighter->sights);
+    arena_release(&sighter->routes);
+    hash_map_release(&sighter->field_indexes);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/values/value.h"
 #include "core/base/hash_map.h"
+#include "core/base/varint.h"
 
 /* What some of a field's values have shown. */
 enum {
@@ -21,12 +22,14 @@ struct seen_field {
     uint32_t hash, offset, size; /* of the expression that reads it */
     uint32_t traits;
     uint32_t count, chosen;
+    uint32_t first_value, value_count;
+    uint32_t cells_offset, cell_count;
 };
 
 struct seen_value {
     uint32_t hash; /* of its field and its text, and the same in every run */
     uint32_t offset, size;
-    uint32_t field, chosen;
+    uint32_t chosen;
 };
 
 /* The size of a value that is there, and is not one that a cause could name. */
@@ -37,8 +40,9 @@ struct sightings {
     const struct instant *times; /* of the chosen records; NO_TIME for none */
     const struct seen_field *fields;
     const struct seen_value *values;
+    const bool *is_chosen; /* by record */
     const char *texts;
-    const char *cells; /* by record: whether it is chosen, its values' indexes plus one, and zero */
+    const char *cells;
     size_t time_count, field_count, value_count;
 };
 
@@ -46,15 +50,42 @@ struct sightings {
 
 struct sightings sightings_of(struct slice block);
 
+/* A cell says that a record has one of a field's values. */
+struct cell {
+    uint32_t record, value;
+};
+
+#define BEFORE_FIRST_CELL ((struct cell){UINT32_MAX})
+
+/* It is written as twice the value's index. That is odd if the record is not the next one, and the
+ * step to it then follows. */
+static inline char *cell_put(char *to, struct cell last, struct cell cell) {
+    uint32_t step = cell.record - last.record;
+    to = varint_put(to, 2 * cell.value + (step != 1));
+    return step != 1 ? varint_put(to, step) : to;
+}
+
+static inline struct cell cell_after(struct cell last, const char **cells) {
+    uint64_t twice = varint_get(cells);
+    return (struct cell){last.record + (twice & 1 ? (uint32_t)varint_get(cells) : 1),
+                         (uint32_t)(twice / 2)};
+}
+
+/* A value as it was met. */
+struct sight {
+    const char *bytes;
+    uint32_t size, record;
+    enum value_kind kind;
+};
+
 /* Makes one block after another. Starts zeroed. */
 struct sighter {
-    struct buffer times, fields, values, texts, cells;
-    struct buffer routes; /* by value: the index of its route plus one, or zero */
-    struct buffer scratch;
+    struct buffer times, fields, values, is_chosen, texts, cells;
     struct hash_map field_indexes;
-    uint32_t *slots;
-    size_t slot_count;
-    bool is_chosen;
+    struct buffer *sights; /* by field */
+    size_t field_room;
+    struct arena routes;
+    struct buffer scratch;
 };
 
 static inline struct seen_field *sighter_field_at(const struct sighter *sighter, size_t index) {
@@ -64,12 +95,18 @@ static inline struct seen_field *sighter_field_at(const struct sighter *sighter,
 /* The index of the field that an expression reads. `*is_new` if this block has not had it. */
 uint32_t sighter_field(struct sighter *sighter, struct slice written, bool *is_new);
 
-void sighter_begin_record(struct sighter *sighter, bool is_chosen, struct instant time);
-void sighter_end_record(struct sighter *sighter);
+/* Returns its index. */
+uint32_t sighter_add_record(struct sighter *sighter, bool is_chosen, struct instant time);
 
-/* Adds a value that is there, with its padded text, and its route if it is a path. */
-void sighter_add(struct sighter *sighter, uint32_t field, enum value_kind kind, struct slice text);
+/* The value must be there. Its text is padded, and borrowed until sighter_finish. */
+static inline void sighter_add(struct sighter *sighter, uint32_t record, uint32_t field,
+                               enum value_kind kind, struct slice text) {
+    struct buffer *sights = &sighter->sights[field];
+    *(struct sight *)(void *)buffer_reserve(sights, sizeof(struct sight)) =
+        (struct sight){text.bytes, (uint32_t)text.size, record, kind};
+    sights->size += sizeof(struct sight);
+}
 
-/* Fills `block`, and starts the next. */
-void sighter_finish(struct sighter *sighter, struct buffer *block);
+/* Fills `block`, and starts the next. A field of paths gets one of their routes beside it. */
+void sighter_finish(struct sighter *sighter, struct buffer *block, struct arena *arena);
 void sighter_release(struct sighter *sighter);

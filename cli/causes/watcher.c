@@ -15,7 +15,8 @@ enum { DEEPEST = 8, REMEMBERED = 64, LONGEST_NAME = 200 };
 struct watcher {
     struct sighter sighter;
     struct buffer path;
-    const struct entry *entry; /* of the record in hand */
+    uint32_t record;           /* in hand */
+    const struct entry *entry; /* of that */
     size_t place;              /* how many of its fields have been met */
 
     /* Neighbouring records mostly have the same fields in the same order. */
@@ -69,8 +70,9 @@ static bool gave_time_or_level(const struct frame *frame, struct slice name) {
 }
 
 ALWAYS_INLINE void add_value(struct frame *frame, uint32_t field, struct value value) {
+    struct watcher *watcher = frame->local;
     if (!value_is_absent(value))
-        sighter_add(&((struct watcher *)frame->local)->sighter, field, value.kind,
+        sighter_add(&watcher->sighter, watcher->record, field, value.kind,
                     value.kind < VALUE_LIST ? frame_text(frame, value) : empty_slice);
 }
 
@@ -115,8 +117,8 @@ static void add_record(struct frame *frame) {
                                                      : frame_entry(frame, parts, NULL));
     bool is_chosen = value_is_true(expr_evaluate(code->question.condition, frame));
     struct value time = is_chosen ? expr_evaluate(code->time, frame) : MISSING;
-    sighter_begin_record(&watcher->sighter, is_chosen,
-                         time.kind == VALUE_TIME ? value_instant(time) : NO_TIME);
+    watcher->record = sighter_add_record(&watcher->sighter, is_chosen,
+                                         time.kind == VALUE_TIME ? value_instant(time) : NO_TIME);
     for (uint32_t i = 0; i < code->watched_count; i++)
         add_value(frame, i, expr_evaluate(code->watched[i].expr, frame));
     watcher->entry = &entry;
@@ -126,7 +128,6 @@ static void add_record(struct frame *frame) {
                              fields_next(frame->record, &cursor, &field);)
         add_field(frame, NO_FIELD, &field, 0);
     watcher->entry = NULL;
-    sighter_end_record(&watcher->sighter);
 }
 
 size_t watcher_take(struct frame *frame, struct buffer *block) {
@@ -145,7 +146,7 @@ size_t watcher_take(struct frame *frame, struct buffer *block) {
             count++;
         }
     }
-    sighter_finish(&watcher->sighter, block);
+    sighter_finish(&watcher->sighter, block, frame->arena);
     return count;
 }
 

@@ -9,6 +9,7 @@
  * Otherwise what is left becomes runs too, and runs are merged until few enough remain.
  *
  * Giving back. The order is cut into stretches at keys, so that threads can walk or merge one each.
+ * If one thread has to walk it all, the others merge for it.
  */
 #include "core/store/sorter.h"
 
@@ -55,7 +56,8 @@ struct sorter {
     struct sorted_refs sorted;
     struct walk *walks;
     size_t walk_count;
-    struct arena arena; /* for the walks */
+    struct lone_walk *lone_walk; /* in place of a single one of those */
+    struct arena arena;          /* for the walks */
 };
 
 struct sorter *sorter_create(struct sorter_options options) {
@@ -71,6 +73,7 @@ static void release_refs(struct sorted_refs *sorted) {
 }
 
 void sorter_destroy(struct sorter *sorter) {
+    lone_walk_destroy(sorter->lone_walk);
     for (struct sorter_lane *lane = sorter->lanes; lane < sorter->lanes + sorter->options.lanes;
          lane++) {
         spine_release(&lane->items);
@@ -256,6 +259,10 @@ static void divide_refs(struct sorter *sorter) {
 static void divide_runs(struct sorter *sorter) {
     const struct sorter_lane *first = &sorter->lanes[0];
     struct run_set set = spilled_set(&first->spilled, sorter->options.spill, first->common.size);
+    if (sorter->walk_count == 1 && sorter->options.lanes > 1) {
+        sorter->lone_walk = lone_walk_create(&first->spilled, &sorter->options, set.depth);
+        return;
+    }
     struct divider *divider = sorter->walk_count > 1 ? divider_create(set, true) : NULL;
     uint64_t size = spilled_size(&first->spilled) / sorter->walk_count;
     for (struct walk *walk = sorter->walks; walk < sorter->walks + sorter->walk_count; walk++) {
@@ -282,6 +289,8 @@ bool sorter_walk(struct sorter *sorter, size_t walk, struct item *item) {
     struct walk *own = &sorter->walks[walk];
     if (budget_is_withdrawn(sorter->options.spill->budget))
         return false;
+    if (sorter->lone_walk)
+        return lone_walk_next(sorter->lone_walk, item);
     if (!own->merge)
         return own->next < sorter->sorted.count &&
                unpack_ref(&sorter->sorted, own->next++, item).size > 0;
@@ -293,12 +302,6 @@ bool sorter_walk_owns(const struct sorter *sorter, size_t walk, struct slice key
     const struct walk *next = &sorter->walks[walk + 1];
     return walk + 1 == sorter->walk_count || next->is_empty ||
            slice_compare(key, next->first_key) < 0;
-}
-
-bool sorter_next(struct sorter *sorter, struct item *item) {
-    if (!sorter->walks)
-        sorter_divide(sorter, 1);
-    return sorter_walk(sorter, 0, item);
 }
 
 struct spliterator *sorter_source(struct sorter *sorter, const struct stage *stage) {

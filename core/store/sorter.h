@@ -33,17 +33,15 @@ void sorter_add(struct sorter *sorter, size_t lane, const struct item *item);
 
 void sorter_finish(struct sorter *sorter);
 
-/* Either take the items one by one, each valid until the next call, */
-bool sorter_next(struct sorter *sorter, struct item *item);
-
-/* or walk them on up to `lanes` threads. Each walk starts at the first item of a key, and may go on
- * to the very end. Its own keys are those before the start of the next walk. */
+/* Either walk the items on up to `lanes` threads. Each walk starts at the first item of a key, and
+ * may go on to the very end. Its own keys are those before the start of the next walk. An item
+ * lasts until the walk's next. */
 uint64_t sorter_count(const struct sorter *sorter);
 void sorter_divide(struct sorter *sorter, size_t walks);
 bool sorter_walk(struct sorter *sorter, size_t walk, struct item *item);
 bool sorter_walk_owns(const struct sorter *sorter, size_t walk, struct slice key);
 
-/* or take their records as a source, which reports a failure to spill in the stage's name. */
+/* Or take their records as a source, which reports a failure to spill in the stage's name. */
 struct spliterator *sorter_source(struct sorter *sorter, const struct stage *stage);
 
 /* Fails the batch, in the stage's name, if the spill file has failed. */

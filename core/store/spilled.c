@@ -106,6 +106,84 @@ void spilled_reduce(struct spilled *spilled, const struct sorter_options *option
     }
 }
 
+/* The bytes of one share, if it is merged into memory. */
+static size_t size_of_share(const struct spilled *spilled, const struct sorter_options *options) {
+    enum { BATCH_BYTES = 256 << 10 };
+    return size_max(size_min(spilled_lane_memory(options) / 4, BATCH_BYTES),
+                    spilled->count * PAGES_PER_RUN * RUN_PAGE);
+}
+
+static void merge_into(struct buffer *items, const struct share *share, struct run_set set,
+                       size_t memory) {
+    struct merge *merge = share_merge(share, set, memory);
+    for (struct slice packed; (packed = merge_next(merge)).size > 0;)
+        buffer_append(items, packed);
+    merge_destroy(merge);
+}
+
+struct lone_walk {
+    const struct sorter_options *options;
+    struct run_set set;
+    struct divider *divider;
+    size_t share_size;
+    struct arena arena;
+    struct slice left; /* of the share before `next` */
+    size_t next, count;
+    struct {
+        const struct share *share;
+        struct buffer items;
+    } lanes[];
+};
+
+struct lone_walk *lone_walk_create(const struct spilled *spilled,
+                                   const struct sorter_options *options, size_t depth) {
+    struct lone_walk *walk = memory_zeroed(1, sizeof *walk + options->lanes * sizeof *walk->lanes);
+    walk->options = options;
+    walk->set = spilled_set(spilled, options->spill, depth);
+    walk->divider = divider_create(walk->set, false);
+    walk->share_size = size_of_share(spilled, options);
+    return walk;
+}
+
+void lone_walk_destroy(struct lone_walk *walk) {
+    if (!walk)
+        return;
+    for (size_t i = 0; i < walk->options->lanes; i++)
+        buffer_release(&walk->lanes[i].items);
+    divider_destroy(walk->divider);
+    arena_release(&walk->arena);
+    free(walk);
+}
+
+static void merge_in_lane(void *context, size_t lane) {
+    struct lone_walk *walk = context;
+    struct buffer items = {walk->lanes[lane].items.bytes, 0, walk->lanes[lane].items.capacity};
+    merge_into(&items, walk->lanes[lane].share, walk->set, spilled_lane_memory(walk->options));
+    walk->lanes[lane].items = items; /* only now, as the lanes' buffers share cache lines */
+}
+
+/* False if no share is left. */
+static bool merge_ahead(struct lone_walk *walk) {
+    arena_reset(&walk->arena);
+    walk->next = walk->count = 0;
+    while (walk->count < walk->options->lanes &&
+           (walk->lanes[walk->count].share =
+                divider_next(walk->divider, walk->share_size, &walk->arena)))
+        walk->count++;
+    pool_for_each(walk->options->pool, walk->count, merge_in_lane, walk);
+    return walk->count > 0;
+}
+
+bool lone_walk_next(struct lone_walk *walk, struct item *item) {
+    while (walk->left.size == 0) {
+        if (walk->next == walk->count && !merge_ahead(walk))
+            return false;
+        walk->left = buffer_slice(&walk->lanes[walk->next++].items);
+    }
+    walk->left = slice_between(item_get(walk->left.bytes, item), slice_end(walk->left));
+    return true;
+}
+
 struct merged_source {
     struct spliterator base;
     const struct stage *stage;
@@ -125,12 +203,8 @@ static enum pull claim_share(struct spliterator *base, struct lane *lane) {
 static void load_share(struct spliterator *base, struct lane *lane) {
     struct merged_source *source = (struct merged_source *)base;
     struct batch *batch = lane->batch;
-    if (lane->claim.owner) {
-        struct merge *merge = share_merge(lane->claim.owner, source->set, source->memory);
-        for (struct slice packed; (packed = merge_next(merge)).size > 0;)
-            buffer_append(&batch->block, packed);
-        merge_destroy(merge);
-    }
+    if (lane->claim.owner)
+        merge_into(&batch->block, lane->claim.owner, source->set, source->memory);
     if (!spill_is_sound(source->set.spill, source->stage, batch))
         return;
     struct slice block = buffer_slice(&batch->block);
@@ -153,7 +227,6 @@ static void release_divider(struct spliterator *base) {
 struct spliterator *spilled_source(const struct spilled *spilled,
                                    const struct sorter_options *options, size_t depth,
                                    const struct stage *stage) {
-    enum { BATCH_BYTES = 256 << 10 };
     static const struct spliterator_type type = {.claim = claim_share,
                                                  .load = load_share,
                                                  .estimate = estimate_left,
@@ -165,8 +238,7 @@ struct spliterator *spilled_source(const struct spilled *spilled,
     source->set = spilled_set(spilled, options->spill, depth);
     source->divider = divider_create(source->set, false);
     source->memory = spilled_lane_memory(options);
-    source->share_size = size_max(size_min(source->memory / 4, BATCH_BYTES),
-                                  spilled->count * PAGES_PER_RUN * RUN_PAGE);
+    source->share_size = size_of_share(spilled, options);
     source->left = spilled_items(spilled);
     return &source->base;
 }

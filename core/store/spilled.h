@@ -29,6 +29,13 @@ static inline size_t spilled_lane_memory(const struct sorter_options *options) {
  * options rule out. */
 void spilled_reduce(struct spilled *spilled, const struct sorter_options *options, size_t depth);
 
+/* One thread's walk through all the items, for which the lanes merge a share each now and then. It
+ * borrows its arguments. An item lasts until the next call. lone_walk_destroy takes NULL. */
+struct lone_walk *lone_walk_create(const struct spilled *spilled,
+                                   const struct sorter_options *options, size_t depth);
+void lone_walk_destroy(struct lone_walk *walk);
+bool lone_walk_next(struct lone_walk *walk, struct item *item);
+
 /* Borrows its arguments, and reports a failure of the file in the stage's name. */
 struct spliterator *spilled_source(const struct spilled *spilled,
                                    const struct sorter_options *options, size_t depth,

@@ -57,7 +57,8 @@ static void check_record(struct expected *expected, const struct record *record)
 }
 
 static void take_one_by_one(struct sorter *sorter, struct expected *expected) {
-    for (struct item item; sorter_next(sorter, &item);) {
+    sorter_divide(sorter, 1);
+    for (struct item item; sorter_walk(sorter, 0, &item);) {
         check_record(expected, &item.record);
         assert_same_slices(item.key, expected->next[-1].key);
     }

@@ -51,6 +51,12 @@ ALWAYS_INLINE char *entry_in(const struct hash_map *map, uint64_t slot) {
            (slot & ((1U << OFFSET_BITS) - 1)) * WORD;
 }
 
+/* A short key is read with some of its padding, which may lie on the next cache line. */
+ALWAYS_INLINE void prefetch_entry(const struct hash_map *map, const char *entry, size_t key_size) {
+    __builtin_prefetch(entry);
+    __builtin_prefetch(entry + map->value_size + sizeof(uint32_t) - 1 + size_max(key_size, SHORT_KEY_SIZE));
+}
+
 ALWAYS_INLINE bool hashes_agree(uint64_t slot, uint64_t hash) {
     return (slot ^ hash) >> PLACE_BITS == 0;
 }
@@ -184,8 +190,7 @@ static void look_up_ahead(struct hash_map *map, const struct slice *keys, const 
         if (i < count) {
             uint64_t slot = likely_slot(map, hashes[i]);
             char *entry = entry_in(map, slot);
-            __builtin_prefetch(entry);
-            __builtin_prefetch(entry + map->value_size + sizeof(uint32_t) - 1 + keys[i].size);
+            prefetch_entry(map, entry, keys[i].size);
             values[i] = slot ? entry : NULL;
         }
         i -= AHEAD;
@@ -210,7 +215,7 @@ void hash_map_look_up_each(struct hash_map *map, const struct slice *keys, const
 void *hash_map_next(const struct hash_map *map, size_t *cursor) {
     enum { AHEAD = 48 };
     for (; *cursor < map->capacity; ++*cursor) {
-        __builtin_prefetch(entry_in(map, map->slots[(*cursor + AHEAD) & (map->capacity - 1)]));
+        prefetch_entry(map, entry_in(map, map->slots[(*cursor + AHEAD) & (map->capacity - 1)]), 0);
         if (map->slots[*cursor])
             return entry_in(map, map->slots[(*cursor)++]);
     }

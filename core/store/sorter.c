@@ -20,7 +20,7 @@
 #include "core/store/item_sort.h"
 #include "core/store/spilled.h"
 
-enum { SMALLEST_LANE_MEMORY = 4 << 10, PRUNING_SLACK = 1 << 10, LOOKAHEAD = 16 };
+enum { SMALLEST_LANE_MEMORY = 4 << 10, PRUNING_SLACK = 1 << 10, LOOKAHEAD = 40 };
 
 struct sorter_lane {
     struct spine items;

@@ -1,6 +1,6 @@
 #include "core/store/stored.h"
 
-enum { STORED = SOURCE_ORDERED | SOURCE_SIZED, LOOKAHEAD = 16 };
+enum { STORED = SOURCE_ORDERED | SOURCE_SIZED, LOOKAHEAD = 40 };
 
 /* What is left of an array or a spine, by item number. */
 struct stored_source {

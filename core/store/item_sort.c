@@ -11,7 +11,7 @@
 #include "core/base/short_key.h"
 #include "core/store/partition.h"
 
-enum { FEW = 16, WORTH_A_TASK = 8 << 10, FITS_CACHE = 48 << 10, LOOKAHEAD = 16 };
+enum { FEW = 16, WORTH_A_TASK = 8 << 10, FITS_CACHE = 48 << 10, LOOKAHEAD = 40 };
 
 /* Once keys are exhausted, the prefix is the sequence. */
 #define BY_SEQUENCE SIZE_MAX

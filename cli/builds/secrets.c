@@ -78,7 +78,7 @@ static struct {
 } sign_index;
 
 static size_t slot_at(const char *bytes) {
-    return (((uint32_t)le64toh(word_at(bytes)) | 0x202020) << 8) * 0x9e3779b1U >> (32 - SLOT_BITS);
+    return ((uint32_t)le64toh(word_at(bytes)) | 0x202020) * 0x3779b100U >> (32 - SLOT_BITS);
 }
 
 static void learn_signs(void) {
@@ -93,11 +93,26 @@ static void learn_signs(void) {
     }
 }
 
+/* Passes stretches of a padded text in which none starts. */
+static size_t pass_plain(struct slice text, size_t at) {
+    enum { STRETCH = 8 };
+    for (unsigned any = 0; at < text.size; at += STRETCH) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < STRETCH; i++)
+            any |= sign_index.first[slot_at(text.bytes + at + i)];
+        if (any)
+            break;
+    }
+    while (at < text.size && !sign_index.first[slot_at(text.bytes + at)])
+        at++;
+    return at;
+}
+
 /* Where the first one starts, or the text's size. */
 static size_t find_sign(struct slice text) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, learn_signs);
-    for (size_t at = 0; at < text.size; at++)
+    for (size_t at = 0; (at = pass_plain(text, at)) < text.size; at++)
         for (size_t i = sign_index.first[slot_at(text.bytes + at)]; i > 0; i = sign_index.next[i])
             if (ascii_equal_caseless(slice_first(slice_after(text, at), sign_index.texts[i].size),
                                      sign_index.texts[i]))
@@ -121,12 +136,13 @@ static size_t count_if(struct slice text, bool (*belongs)(char)) {
     return count;
 }
 
+/* For after find_sign, which makes the index. */
 static size_t token_size(struct slice text) {
-    for (const struct token_shape *shape = token_shapes;
-         shape < token_shapes + COUNT_OF(token_shapes); shape++) {
+    for (size_t i = sign_index.first[slot_at(text.bytes)]; i > 0; i = sign_index.next[i]) {
         struct slice body = text;
-        if (shape->prefix[0] != text.bytes[0] || !slice_take(&body, slice_of(shape->prefix)))
+        if (i <= COUNT_OF(signs) || !slice_take(&body, sign_index.texts[i]))
             continue;
+        const struct token_shape *shape = &token_shapes[i - 1 - COUNT_OF(signs)];
         size_t size = 0;
         while (size < body.size && (is_alphanumeric(body.bytes[size]) ||
                                     ascii_is_one_of(body.bytes[size], shape->marks)))

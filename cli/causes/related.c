@@ -119,7 +119,7 @@ static void mark_block(void *context, size_t lane, const struct hoarded *block,
     const char *at = bytes.bytes;
     for (size_t i = 0; i < block->count; i++) {
         struct item item;
-        at = item_get(at, &item);
+        at = item_get_next(at, &item);
         if (item.key.size > 0 ? set_has(set, item.key)
                               : has_as_word(set, ansi_strip(record_text(&item.record), &arena)))
             review_mark(set->review, block, i);

@@ -325,6 +325,5 @@ bool required_allows(const struct required *required, struct slice text, bool is
         required->best->or_highest < ALL_PAST_ASCII && scan.find(text, required->best) == text.size)
         return false;
     return (!needles || scan.find(text, needles) < text.size) &&
-           (!required->dictionary ||
-            dictionary_next(required->dictionary, &(struct dictionary_walk){text}));
+           (!required->dictionary || dictionary_is_in(required->dictionary, text));
 }

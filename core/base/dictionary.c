@@ -11,6 +11,7 @@ struct dictionary {
     uint16_t column_of[UINT8_MAX + 1];
     uint32_t columns;
     uint32_t rows;
+    size_t longest; /* of the words */
     uint32_t *next;
 };
 
@@ -58,16 +59,10 @@ static void fill_gaps(struct dictionary *dictionary, struct arena *arena) {
 }
 
 /* No more states have a depth than there are words, or texts of that size. */
-static size_t most_rows(const struct slice *words, size_t count, size_t columns) {
-    size_t bytes = 0;
-    size_t longest = 0;
-    for (size_t i = 0; i < count; i++) {
-        bytes += words[i].size;
-        longest = size_max(longest, words[i].size);
-    }
+static size_t most_rows(const struct dictionary *dictionary, size_t count, size_t bytes) {
     size_t rows = 0;
-    for (size_t depth = 0, width = 1; depth < longest && rows < bytes; depth++)
-        rows += width = size_min(width * columns, count);
+    for (size_t depth = 0, width = 1; depth < dictionary->longest && rows < bytes; depth++)
+        rows += width = size_min(width * dictionary->columns, count);
     return 1 + size_min(rows, bytes);
 }
 
@@ -75,9 +70,13 @@ const struct dictionary *dictionary_make(const struct slice *words, size_t count
                                          struct arena *arena) {
     struct dictionary *dictionary = ARENA_NEW(arena, struct dictionary);
     dictionary->rows = dictionary->columns = 1;
-    for (size_t i = 0; i < count; i++)
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
         add_columns(dictionary, words[i], caseless);
-    size_t cells = most_rows(words, count, dictionary->columns) * dictionary->columns;
+        bytes += words[i].size;
+        dictionary->longest = size_max(dictionary->longest, words[i].size);
+    }
+    size_t cells = most_rows(dictionary, count, bytes) * dictionary->columns;
     if (cells > MOST_CELLS)
         return NULL;
     dictionary->next = arena_zeroed(arena, cells * sizeof(uint32_t));
@@ -87,11 +86,33 @@ const struct dictionary *dictionary_make(const struct slice *words, size_t count
     return dictionary;
 }
 
+ALWAYS_INLINE uint32_t state_after(const struct dictionary *dictionary, uint32_t state, char byte) {
+    return dictionary->next[state + dictionary->column_of[(uint8_t)byte]];
+}
+
+/* Each step waits for the one before. So several walks go abreast, through parts of the text that
+ * overlap by enough for any word to lie within one. */
+bool dictionary_is_in(const struct dictionary *dictionary, struct slice text) {
+    enum { WALKS = 4 };
+    size_t apart = (text.size - size_min(text.size, dictionary->longest - 1)) / WALKS;
+    size_t steps = text.size - (WALKS - 1) * apart;
+    if (2 * steps > text.size)
+        return dictionary_next(dictionary, &(struct dictionary_walk){text});
+    uint32_t states[WALKS] = {START};
+    uint32_t any = START;
+    for (size_t at = 0; at < steps && any < FOUND; at++) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < WALKS; i++)
+            any |= states[i] = state_after(dictionary, states[i], text.bytes[i * apart + at]);
+    }
+    return any >= FOUND;
+}
+
 bool dictionary_next(const struct dictionary *dictionary, struct dictionary_walk *walk) {
     uint32_t state = walk->state % FOUND;
     size_t at = walk->at;
     while (at < walk->text.size && state < FOUND)
-        state = dictionary->next[state + dictionary->column_of[(uint8_t)walk->text.bytes[at++]]];
+        state = state_after(dictionary, state, walk->text.bytes[at++]);
     walk->at = at;
     walk->state = state;
     return state >= FOUND;

@@ -9,6 +9,9 @@
 const struct dictionary *dictionary_make(const struct slice *words, size_t count, bool caseless,
                                          struct arena *arena);
 
+/* Whether the text holds a word. For a long text, it is quicker than a walk. */
+bool dictionary_is_in(const struct dictionary *dictionary, struct slice text);
+
 /* Set the text, and zero the rest. */
 struct dictionary_walk {
     struct slice text;

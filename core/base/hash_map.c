@@ -54,7 +54,8 @@ ALWAYS_INLINE char *entry_in(const struct hash_map *map, uint64_t slot) {
 /* A short key is read with some of its padding, which may lie on the next cache line. */
 ALWAYS_INLINE void prefetch_entry(const struct hash_map *map, const char *entry, size_t key_size) {
     __builtin_prefetch(entry);
-    __builtin_prefetch(entry + map->value_size + sizeof(uint32_t) - 1 + size_max(key_size, SHORT_KEY_SIZE));
+    __builtin_prefetch(entry + map->value_size + sizeof(uint32_t) - 1 +
+                       size_max(key_size, SHORT_KEY_SIZE));
 }
 
 ALWAYS_INLINE bool hashes_agree(uint64_t slot, uint64_t hash) {

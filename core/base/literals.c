@@ -70,16 +70,21 @@ const struct needles *literals_needles(const struct literals *literals) {
     return literals->needles;
 }
 
+/* With needles, it is sure. */
+static bool may_be_in(const struct literals *literals, struct slice text) {
+    return literals->needles ? scan.find(text, literals->needles) < text.size
+                             : dictionary_is_in(literals->endings, text);
+}
+
 bool literals_are_in(const struct literals *literals, struct slice text) {
     return literals->needles
-               ? scan.find(text, literals->needles) < text.size
+               ? may_be_in(literals, text)
                : literals_next(literals, &(struct dictionary_walk){text}, &(struct slice){0});
 }
 
 bool literals_next(const struct literals *literals, struct dictionary_walk *walk,
                    struct slice *found) {
-    if (walk->at == 0 && literals->needles &&
-        scan.find(walk->text, literals->needles) == walk->text.size)
+    if (walk->at == 0 && !may_be_in(literals, walk->text))
         return false;
     while (dictionary_next(literals->endings, walk)) {
         for (size_t i = 0; i < literals->size_count; i++) {

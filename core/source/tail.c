@@ -3,10 +3,17 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/base/scan.h"
+#include "core/base/serial.h"
 
 /* Walks back over `*ends` terminators, and returns the offset after the last of them. Zero, with
  * some still to go, if `text` has too few. */
 static size_t pass_ends(struct slice text, char terminator, uint64_t *ends) {
+    uint64_t all = scan.count_byte(text, terminator);
+    if (all < *ends) {
+        *ends -= all;
+        return 0;
+    }
     for (const char *end; *ends > 0 && (end = memrchr(text.bytes, terminator, text.size));) {
         text = slice_between(text.bytes, end);
         if (--*ends == 0)
@@ -30,6 +37,7 @@ uint64_t tail_offset(struct reader *reader, struct tail tail) {
     struct buffer block = {0};
     uint64_t offset = reader->size;
     uint64_t ends = 1;
+    serial_enter();
     for (size_t step = FIRST_STEP; offset > 0 && ends > 0;
          step = size_min(2 * step, DEFAULT_BLOCK_SIZE)) {
         size_t count = size_min(step, offset);
@@ -44,6 +52,7 @@ uint64_t tail_offset(struct reader *reader, struct tail tail) {
             offset =
                 offset - count + pass_ends(buffer_slice(&block), tail.splitter->terminator, &ends);
     }
+    serial_leave();
     buffer_release(&block);
     return offset;
 }

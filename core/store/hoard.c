@@ -104,7 +104,7 @@ void hoard_pack(struct buffer *out, const struct batch *batch, const struct slic
 void hoard_unpack(struct slice bytes, const bool *marks, struct batch *batch) {
     struct item item;
     for (const char *at = bytes.bytes; at < slice_end(bytes);) {
-        at = item_get(at, &item);
+        at = item_get_next(at, &item);
         if (!marks || *marks++)
             batch_append(batch, item.record);
     }

@@ -2,6 +2,7 @@
  * have one form in a spine and on disk. The key comes first, since sorting reads little else. */
 #pragma once
 
+#include "core/base/memory.h"
 #include "core/base/spine.h"
 #include "core/base/varint.h"
 #include "core/stream/batch.h"
@@ -88,6 +89,15 @@ ALWAYS_INLINE const char *item_get(const char *from, struct item *item) {
     if (parts & HAS_EXTRA)
         record_set_extra(&item->record, varint_get_sized(&from));
     return from;
+}
+
+/* Likewise among items that lie in a row. Only their starts may be read, and so too little for the
+ * processor to see what comes next. */
+ALWAYS_INLINE const char *item_get_next(const char *from, struct item *item) {
+    enum { AHEAD = 2 << 10, USUAL_SIZE = 256 };
+    for (size_t at = AHEAD; at < AHEAD + USUAL_SIZE; at += CACHE_LINE)
+        __builtin_prefetch(from + at);
+    return item_get(from, item);
 }
 
 /* Returns the packed size. */

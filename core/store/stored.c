@@ -52,7 +52,7 @@ static struct record next_in_spine(struct stored_source *spine) {
     while (spine->packed == spine->chunk->bytes + spine->chunk->size)
         spine->packed = (++spine->chunk)->bytes;
     struct item item;
-    spine->packed = item_get(spine->packed, &item);
+    spine->packed = item_get_next(spine->packed, &item);
     spine->next++;
     return item.record;
 }

@@ -23,6 +23,15 @@ load helpers
     done <"$DATA/failures"
 }
 
+@test "a digest knows a word at any place in a long line" {
+    local width word
+    for width in {50..66} {116..126}; do
+        for word in 2failed failed tailed failed2 ''; do seq 30 && printf "step%${width}s%s\n" '' "$word"; done >in
+        try 'digest lines=3 | filter "ailed" | map $-1' in
+        gives failed
+    done
+}
+
 @test "a digest prefers the step that failed, and shows no line of a zip twice" {
     mkdir -p run/build
     cp "$DATA/builds/red.log" run/0_build.txt
@@ -143,6 +152,13 @@ msg="sent {\\"password\\":\\"S3\\"} twice"
 2026-03-14T09:00:00.1Z stdout F {"msg":"line\\nT0K"}
 jwt eyJhbGciOiJIUzI1NiJ9.eyJS3.S3
 EOF
+}
+
+@test "redact finds a token at any place in a line" {
+    local token=gh'p_'Zq7xKw93LmTrZq7xKw93LmTrZq7xKw93LmTr width
+    for width in {0..20}; do printf "%${width}s%s\n" '' "$token"; done >in
+    try redact in
+    like sed "s/$token/<redacted>/" in
 }
 
 @test "redact leaves ordinary text, hashes and ids alone" {

@@ -66,6 +66,15 @@ finds() {
     done
 }
 
+@test "why takes the last of a repeated field, and the route of a path of any size" {
+    awk 'BEGIN { for (i = 0; i < 900; i++) printf "{\"a\":\"x\",%s\"bad\":%s}\n", i % 9 ? "" : "\"a\":\"y\",", i % 9 ? "false" : "true" }' >in
+    try 'why .bad | map .cause, .count, .rest' in
+    gives '.a == "y"\t100\t0'
+    awk 'BEGIN { for (i = 0; i < 900; i++) printf "{\"url\":\"/%s/%d?%01000d\",\"bad\":%s}\n", i % 9 ? "home" : "pay", i, 0, i % 9 ? "false" : "true" }' >in
+    try 'why .bad | map .cause, .count, .rest' in
+    gives 'route(.url) == "/pay/<*>"\t100\t0'
+}
+
 @test "why prefers a cause to the status that it leads to" {
     awk 'BEGIN { for (i = 0; i < 900; i++) { bad = i % 9 == 4 || i % 100 == 0
         printf "level=%s host=web%d status=%d msg=%s\n", bad ? "error" : "info", i % 9, bad ? 500 : 200, bad ? "no" : "yes" } }' >in

@@ -47,6 +47,23 @@ TEST(the_longest_text_is_found_wherever_one_ends) {
     arena_release(&arena);
 }
 
+TEST(a_word_is_found_at_any_place_in_a_text_of_any_size) {
+    struct arena arena = {0};
+    const struct slice words[] = {SLICE("x"), SLICE("abcdefg")};
+    const struct dictionary *dictionary = dictionary_make(words, COUNT_OF(words), false, &arena);
+    char bytes[100];
+    for (size_t size = words[1].size; size <= sizeof bytes; size++) {
+        for (size_t at = 0; at + words[1].size <= size; at++) {
+            memset(bytes, 'a', sizeof bytes);
+            memcpy(bytes + at, words[1].bytes, words[1].size);
+            assert_true(dictionary_is_in(dictionary, (struct slice){bytes, size}));
+            assert_false(
+                dictionary_is_in(dictionary, (struct slice){bytes, at + words[1].size - 1}));
+        }
+    }
+    arena_release(&arena);
+}
+
 TEST(texts_too_many_for_a_dictionary_are_found_by_their_endings) {
     enum { COUNT = 3000, SIZE = 40 };
     struct arena arena = {0};
@@ -98,5 +115,6 @@ TEST(a_needle_that_colours_split_is_not_passed_over) {
 }
 
 RUN_TESTS(cmocka_unit_test(the_longest_text_is_found_wherever_one_ends),
+          cmocka_unit_test(a_word_is_found_at_any_place_in_a_text_of_any_size),
           cmocka_unit_test(texts_too_many_for_a_dictionary_are_found_by_their_endings),
           cmocka_unit_test(a_needle_that_colours_split_is_not_passed_over))

@@ -74,19 +74,15 @@ struct slice utf8_after(struct slice text, size_t characters) {
     return text;
 }
 
-/* Flips the case of the letters from `first` on, eight bytes at a time. */
-static void write_ascii_case(struct buffer *out, struct slice ascii, unsigned first) {
-    const uint64_t each = 0x0101010101010101;
-    char *text = buffer_reserve(out, ascii.size);
-    buffer_append(out, ascii);
-    memset(text + ascii.size, 0, sizeof each);
-    for (size_t at = 0; at < ascii.size; at += sizeof each) {
-        uint64_t word = 0;
-        memcpy(&word, text + at, sizeof word);
-        uint64_t letters = (word + (0x80 - first) * each) & ~(word + (0x80 - first - 26) * each);
-        word ^= (letters & 0x80 * each) >> 2;
-        memcpy(text + at, &word, sizeof word);
+/* Flips the case of the letters from `first` on. */
+static void write_ascii_case(struct buffer *out, struct slice ascii, unsigned char first) {
+    char *to = buffer_reserve(out, ascii.size);
+    for (size_t at = 0; at < ascii.size; at += GLANCE) {
+        glance seen = glance_at(ascii.bytes + at);
+        seen ^= (glance)glance_between(seen, first, first + 'z' - 'a') & ('a' - 'A');
+        memcpy(to + at, &seen, GLANCE);
     }
+    out->size += ascii.size;
 }
 
 static void write_case(struct buffer *out, struct slice text, bool upper) {

@@ -245,7 +245,7 @@ static void index_chunk(void *context, size_t index) {
     const char *packed = sorting->spine->chunks[index].bytes;
     for (size_t i = 0; i < range.count && !budget_is_withdrawn(sorting->budget); i++) {
         struct item item;
-        const char *next = item_get(packed, &item);
+        const char *next = item_get_next(packed, &item);
         range.refs[i] = (struct item_ref){key_prefix(item.key, range.depth), packed};
         packed = next;
     }

@@ -21,8 +21,12 @@ static struct value evaluate_at(struct frame *frame, const struct expr *expr, si
 }
 
 static void each_record(struct frame *frame, const struct expr *expr, struct value *values) {
-    for (size_t i = 0; frame_at(frame, i); i++)
+    bool needs_fields = expr_always_reads_field(expr);
+    for (size_t i = 0, tried = 0; frame_at(frame, i); i++) {
+        if (needs_fields)
+            frame_has_json_slots(frame, &tried);
         values[i] = expr_evaluate(expr, frame);
+    }
 }
 
 static void each_line(struct frame *frame, const struct expr *expr, struct value *values) {

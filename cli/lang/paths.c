@@ -42,6 +42,15 @@ void frame_need_fields(struct frame *frame, bool quietly) {
     }
 }
 
+bool expr_always_reads_field(const struct expr *expr) {
+    bool may_skip =
+        expr->kind == EXPR_CALL || (expr->kind >= EXPR_AND && expr->kind <= EXPR_DEFAULT);
+    for (size_t i = 0; i < (may_skip ? size_min(expr->count, 1) : expr->count); i++)
+        if (expr_always_reads_field(expr->operands[i]))
+            return true;
+    return expr->evaluate == evaluate_field;
+}
+
 size_t path_names(struct path path) {
     size_t count = 0;
     while (count < path.count && !path.steps[count].is_index)

@@ -33,6 +33,9 @@ static inline bool frame_has_json_slots(struct frame *frame, size_t *tried) {
     return frame->record->extra_size > 0;
 }
 
+/* Whether a loop over the expression is such a one. Only speed depends on this. */
+bool expr_always_reads_field(const struct expr *expr);
+
 /* How many of the path's first steps are names. */
 size_t path_names(struct path path);
 

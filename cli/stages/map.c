@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/lang/batchwise.h"
+#include "cli/lang/paths.h"
 #include "cli/stages/assigner.h"
 #include "cli/stages/map.h"
 #include "core/base/memory.h"
@@ -25,7 +26,13 @@ static void map_to_row(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     const struct row_code *row = (const struct row_code *)frame->code;
     struct value *values = ARENA_ARRAY(frame->arena, struct value, row->code.count);
-    for (size_t i = 0; frame_at(frame, i); i++) {
+    bool needs_fields = false;
+    for (size_t column = 0; column < row->code.count; column++)
+        needs_fields |= expr_always_reads_field(row->code.exprs[column]);
+    /* Record by record, so that time, level and message share one reading. */
+    for (size_t i = 0, tried = 0; frame_at(frame, i); i++) {
+        if (needs_fields)
+            frame_has_json_slots(frame, &tried);
         for (size_t column = 0; column < row->code.count; column++)
             values[column] = expr_evaluate(row->code.exprs[column], frame);
         row_maker_apply(&row->maker, frame, values);

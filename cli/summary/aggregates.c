@@ -115,6 +115,7 @@ static struct value give_deviation(void *slot, const struct aggregation *with) {
 struct best {
     char *bytes; /* the key, then the text */
     size_t capacity;
+    uint64_t lead; /* the key's first bytes, which mostly spare a look at the rest */
     uint32_t key_size, text_size;
     char spelling; /* zero while there is none */
     double bound;  /* if the value is a number, about that */
@@ -122,8 +123,13 @@ struct best {
 
 static bool keep_if_better(struct best *best, struct slice key, char spelling, struct slice text,
                            bool wins_ties, struct arena *heap) {
-    int order =
-        best->spelling ? slice_compare(key, (struct slice){best->bytes, best->key_size}) : -1;
+    uint64_t lead = 0;
+    memcpy(&lead, key.bytes, size_min(key.size, sizeof lead));
+    lead = be64toh(lead);
+    int order = !best->spelling || lead < best->lead ? -1
+                : lead > best->lead
+                    ? 1
+                    : slice_compare(key, (struct slice){best->bytes, best->key_size});
     if (order > 0 || (order == 0 && !wins_ties))
         return false;
     if (key.size + text.size >= best->capacity) {
@@ -132,6 +138,7 @@ static bool keep_if_better(struct best *best, struct slice key, char spelling, s
     }
     memcpy(best->bytes, key.bytes, key.size);
     memcpy(best->bytes + key.size, text.bytes, text.size);
+    best->lead = lead;
     best->key_size = (uint32_t)key.size;
     best->text_size = (uint32_t)text.size;
     best->spelling = spelling;
@@ -177,8 +184,7 @@ static void add_by_rank(struct best *best, uint64_t rank, const struct sample *s
 
 static void add_to_first(void *slot, const struct sample *sample, const struct aggregation *with) {
     const struct best *best = slot;
-    uint64_t rank = htobe64(with->sequence);
-    if (!best->spelling || memcmp(&rank, best->bytes, sizeof rank) < 0)
+    if (!best->spelling || with->sequence < best->lead)
         add_by_rank(slot, with->sequence, sample, with);
 }
 

@@ -119,8 +119,11 @@ struct number number_of_scaled(__int128 scaled, int decimals) {
     const int64_t billion = 1000000000;
     for (; decimals >= 9 && scaled % billion == 0; decimals -= 9)
         scaled /= billion;
-    for (; decimals > 0 && scaled % 10 == 0; decimals--)
+    /* Division is far slower in 128 bits. */
+    for (; decimals > 0 && scaled != (int64_t)scaled && scaled % 10 == 0; decimals--)
         scaled /= 10;
+    for (; decimals > 0 && scaled == (int64_t)scaled && (int64_t)scaled % 10 == 0; decimals--)
+        scaled = (int64_t)scaled / 10;
     if (decimals == 0 && scaled == (int64_t)scaled)
         return number_of_integer((int64_t)scaled);
     if (fabs((double)scaled) < exact_limit)

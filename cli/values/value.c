@@ -195,6 +195,8 @@ void value_write_sort_key(struct buffer *out, struct value value, bool descendin
         value_write(out, value);
         terminate_text_key(out, begin);
     }
-    for (size_t i = begin; descending && i < out->size; i++)
-        out->bytes[i] = (char)~out->bytes[i];
+    for (size_t at = begin; descending && at < out->size; at += GLANCE) {
+        glance inverted = ~glance_at(out->bytes + at);
+        memcpy(out->bytes + at, &inverted, GLANCE);
+    }
 }

@@ -33,16 +33,32 @@ static enum flow sorted_begin(struct sink *sink, uint64_t size) {
     return FLOW_CONTINUE;
 }
 
+/* Under a limit of N, no key above all of a batch's last N can be reached. That matters when the
+ * latest of a log are wanted, as each record then beats all before it. NULL if there is no such
+ * bound. */
+static const struct slice *highest_reachable(const struct keyed_stage *stage,
+                                             const struct slice *keys, size_t count) {
+    uint64_t limit = stage->stage.demand;
+    const struct slice *highest = NULL;
+    for (size_t i = count - limit; limit < count / 2 && !stage->unique && i < count; i++)
+        if (!highest || slice_compare(keys[i], *highest) > 0)
+            highest = &keys[i];
+    return highest;
+}
+
 static enum flow sorted_accept(struct sink *sink, struct batch *batch) {
     struct sorting *sorting = sink->shared;
     const struct slice *keys = key_each(sink, batch);
     /* Where only the text is seen, that is all to keep, and equal texts need no order. */
     bool is_bare = sink->stage->only_text_is_seen;
-    bool has_ties = !is_bare || ((const struct keyed_stage *)sink->stage)->keys;
+    const struct keyed_stage *stage = (const struct keyed_stage *)sink->stage;
+    bool has_ties = !is_bare || stage->keys;
+    const struct slice *highest = highest_reachable(stage, keys, batch->count);
     for (size_t i = 0; i < batch->count; i++) {
         const struct record *record = &batch->records[i];
         /* Under a limit most are turned away, and need no item made. */
-        if (sorter_admits(sorting->sorter, sink->lane, keys[i]))
+        if (sorter_admits(sorting->sorter, sink->lane, keys[i]) &&
+            (!highest || slice_compare(keys[i], *highest) <= 0))
             sorter_add(
                 sorting->sorter, sink->lane,
                 &(struct item){keys[i], has_ties ? sequence_of(batch, i) : 0,

@@ -149,3 +149,17 @@ load helpers
     given 'x\n10\n9\n' 'stats min($1), max($1)'
     gives '9\t10'
 }
+
+@test "a limit after a sort keeps the same records whichever way the input runs" {
+    local limit
+    seq 3000 | awk '{ print int($1 / 7), $1 }' >rising
+    tac rising >falling
+    for limit in 1 6 7 8 100; do
+        try -j2 --block-size 4K "sorted by \$1 desc | limit $limit" rising
+        like bash -c "sort -s -k1,1nr rising | sed ${limit}q"
+        try -j2 --block-size 4K "sorted by \$1 | limit $limit" falling
+        like bash -c "sort -s -k1,1n falling | sed ${limit}q"
+        try -j2 --block-size 4K "map \$1 | distinct | sorted desc | limit $limit" rising
+        like seq 428 -1 $((429 - limit))
+    done
+}

@@ -35,10 +35,10 @@ static size_t nth_separator(struct slice text, struct slice separator, size_t in
     if (separator.size == 1)
         return scan.nth_byte(text, separator.bytes[0], index);
     for (struct slice rest = text;; index--) {
-        const char *found = memmem(rest.bytes, rest.size, separator.bytes, separator.size);
-        if (!found || index == 0)
-            return found ? (size_t)(found - text.bytes) : text.size;
-        rest = slice_between(found + separator.size, slice_end(text));
+        rest = slice_after(rest, scan.find_text(rest, separator));
+        if (rest.size == 0 || index == 0)
+            return text.size - rest.size;
+        rest = slice_after(rest, separator.size);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "cli/lang/functions.h"
 #include "cli/lang/operators.h"
 #include "cli/values/utf8.h"
+#include "core/base/scan.h"
 
 /* Walks the occurrences of a call's second argument in its first. */
 struct matching {
@@ -34,13 +35,10 @@ static bool search_next(struct matching *search) {
         if (!found)
             return false;
     } else {
-        const char *at =
-            search->literal.size > 0
-                ? memmem(rest.bytes, rest.size, search->literal.bytes, search->literal.size)
-                : NULL;
-        if (!at)
+        size_t at = search->literal.size > 0 ? scan.find_text(rest, search->literal) : rest.size;
+        if (at == rest.size)
             return false;
-        search->found = (struct slice){at, search->literal.size};
+        search->found = (struct slice){rest.bytes + at, search->literal.size};
     }
     search->before = slice_between(rest.bytes, search->found.bytes);
     search->rest = slice_between(slice_end(search->found), slice_end(rest));

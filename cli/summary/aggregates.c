@@ -153,11 +153,18 @@ static void add_extreme(struct best *best, const struct sample *sample,
                                                          : sample->number.real > best->bound))))
         return;
     struct frame *frame = with->frame;
+    value_write_sort_key(&frame->scratch, sample->value, highest, false);
+    /* A time takes long to write out. */
+    if (sample->value.kind == VALUE_TIME && best->spelling &&
+        memcmp(frame->scratch.bytes, best->bytes, size_min(frame->scratch.size, best->key_size)) >
+            0) {
+        frame->scratch.size = 0;
+        return;
+    }
     struct slice text = frame_text(frame, sample->value);
     if (sample->is_number)
         text = ascii_trim(text);
     char spelling = (char)(sample->is_number ? SPELLED_NUMBER : value_spelling(sample->value));
-    value_write_sort_key(&frame->scratch, sample->value, highest, false);
     value_write_sort_key(&frame->scratch, value_of_text(text), highest, true);
     buffer_push(&frame->scratch, spelling);
     if (keep_if_better(best, buffer_slice(&frame->scratch), spelling, text, false, with->heap) &&
@@ -176,6 +183,8 @@ static void add_to_max(void *slot, const struct sample *sample, const struct agg
 
 static void add_by_rank(struct best *best, uint64_t rank, const struct sample *sample,
                         const struct aggregation *with) {
+    if (best->spelling && rank >= best->lead)
+        return;
     rank = htobe64(rank);
     keep_if_better(best, (struct slice){(const char *)&rank, sizeof rank},
                    (char)value_spelling(sample->value), frame_text(with->frame, sample->value),
@@ -183,9 +192,7 @@ static void add_by_rank(struct best *best, uint64_t rank, const struct sample *s
 }
 
 static void add_to_first(void *slot, const struct sample *sample, const struct aggregation *with) {
-    const struct best *best = slot;
-    if (!best->spelling || with->sequence < best->lead)
-        add_by_rank(slot, with->sequence, sample, with);
+    add_by_rank(slot, with->sequence, sample, with);
 }
 
 static void add_to_last(void *slot, const struct sample *sample, const struct aggregation *with) {
@@ -342,12 +349,13 @@ const struct aggregator aggregators[] = {
     {"min", "min(x)", "the lowest number, or else the earliest time or first text",
      CHOOSING(add_to_min, pack_extreme, merge_earlier), true},
     {"max", "max(x)", "the highest number, or else the latest time or last text",
-     CHOOSING(add_to_max, pack_extreme, merge_earlier), true},
+     CHOOSING(add_to_max, pack_extreme, merge_earlier), true, .goes_backwards = true},
     {"median", "median(x) or p1(x) ... p99(x), p999(x)", "an exact percentile, by nearest rank",
      TAKES_NUMBER, sizeof(struct percentile), percentile_add, pack_count, merge_count,
      percentile_result, percentile_write_tally, percentile_take_tally, .piles = true},
     {"first", "first(x)", "the first value", CHOOSING(add_to_first, pack_ranked, merge_earlier)},
-    {"last", "last(x)", "the last value", CHOOSING(add_to_last, pack_ranked, merge_later)},
+    {"last", "last(x)", "the last value", CHOOSING(add_to_last, pack_ranked, merge_later),
+     .goes_backwards = true},
     {"count_distinct", "count_distinct(x)", "how many different values there are, exactly",
      TAKES_VALUE, COUNTING(NULL), write_value_tally, count_tally},
     {"collect", "collect(x)", "a list of the values, in order", TAKES_VALUE,

@@ -40,8 +40,9 @@ struct aggregator {
     void (*take_tally)(void *slot, struct slice key, uint64_t count,
                        const struct aggregation *with);
 
-    bool orders; /* its values */
-    bool piles;  /* its numbers can go to a pile, as a percentile's do */
+    bool orders;         /* its values */
+    bool piles;          /* its numbers can go to a pile, as a percentile's do */
+    bool goes_backwards; /* through a batch, since later values tend to replace earlier ones */
 
     /* If not NULL, a quicker `add` for many samples, to the slot at `offset` in each state. */
     void (*add_each)(struct dealt_states dealt, size_t offset, const struct sample *samples);

@@ -83,10 +83,11 @@ static void add_samples(const struct folding *folding, struct dealt_states dealt
     bool piles = tallies && aggregator->piles && groups_favour_piles(dealt.groups);
     size_t tally_count = 0;
     struct aggregation with = {.frame = frame, .heap = groups_heap(dealt.groups)};
-    for (size_t at = 0; at < dealt.count && frame_at(frame, dealt.indexes[at]); at++) {
+    for (size_t done = 0; done < dealt.count; done++) {
+        size_t at = aggregator->goes_backwards ? dealt.count - 1 - done : done;
         size_t i = dealt.indexes[at];
         const struct sample *sample = &folding->samples[aggregate->argument][i];
-        if (!group_accepts(aggregator, sample))
+        if (!frame_at(frame, i) || !group_accepts(aggregator, sample))
             continue;
         with.sequence = sequence_of(batch, i);
         if (aggregator->add)

@@ -84,6 +84,10 @@ TARGET static size_t find_nth_byte(struct slice text, char byte, size_t index) {
 }
 
 TARGET static size_t find_text(struct slice text, struct slice sought) {
+    if (sought.size > STEP) { /* comparing at each place could then take very long */
+        const char *found = memmem(text.bytes, text.size, sought.bytes, sought.size);
+        return found ? (size_t)(found - text.bytes) : text.size;
+    }
     size_t last = sought.size - 1;
     struct slice starts = slice_first(text, text.size - size_min(text.size, last));
     for (size_t at = 0; at < starts.size; at += STEP) {

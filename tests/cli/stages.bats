@@ -160,6 +160,6 @@ load helpers
         try -j2 --block-size 4K "sorted by \$1 | limit $limit" falling
         like bash -c "sort -s -k1,1n falling | sed ${limit}q"
         try -j2 --block-size 4K "map \$1 | distinct | sorted desc | limit $limit" rising
-        like seq 428 -1 $((429 - limit))
+        like bash -c "seq 0 428 | sort -r | sed ${limit}q"
     done
 }

@@ -262,6 +262,14 @@ group_sideways() {
             "$(duck "SELECT http.path FROM read_json('$input', $columns) WHERE level = 'error'")"
     done
     SAME=true job 'describe on JSON' app.jsonl describe "$(duck "SUMMARIZE SELECT * FROM read_json('app.jsonl')")"
+    job 'two fields, by a nested one' app.jsonl 'filter .http.status >= 300 | map .ts, .ms' \
+        "$(duck "SELECT ts, ms FROM read_ndjson('app.jsonl', columns={ts:'VARCHAR', ms:'BIGINT', http:'STRUCT(status INT)'}) WHERE http.status >= 300")"
+    job 'the latest ten' app.jsonl 'sorted by .ts desc | limit 10 | map .ts' \
+        "$(duck "SELECT ts FROM read_ndjson('app.jsonl', columns={ts:'VARCHAR'}) ORDER BY ts DESC LIMIT 10")"
+    OPTIONS="-F ' - '" job 'a separator of three bytes' app.log 'map $1' "mawk -F ' - ' '{ print \$1 }' app.log"
+    KEYS=2000000 SAME='sort' job 'distinct, 8 million short keys' short.txt distinct \
+        "chdb \"SELECT line FROM file('short.txt', LineAsString) GROUP BY line\"" \
+        "polars \"${POLARS_KEYS/keys.txt/short.txt}.unique()\""
     OPTIONS=--by-time job '--by-time on 16 gzip files, against no merge' packed count 'runnel count packed'
     need words.txt
     job 'a list of a thousand texts' access.log 'filter lines("words.txt")' 'rg -F -f words.txt access.log'

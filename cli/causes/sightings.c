@@ -142,21 +142,36 @@ static void find_values(struct column *column, struct arena *arena) {
         column->value_of[i] = intern(column, i, slots, slot_count);
 }
 
+static void sum_up(struct column *column, const char *is_chosen) {
+    struct seen_field *field = &column->field;
+    unsigned kinds = 0;
+    for (size_t i = 0; i < field->cell_count; i++) {
+        if (is_chosen[column->sights[i].record]) {
+            column->values[column->value_of[i]].chosen++;
+            field->chosen++;
+        }
+        kinds |= 1U << column->sights[i].kind;
+    }
+    for (; kinds; kinds &= kinds - 1)
+        field->traits |= traits_of_kind((enum value_kind)__builtin_ctz(kinds));
+    for (size_t i = 0; i < field->value_count; i++) {
+        struct slice text = text_of(&column->sights[column->first_sight[i]]);
+        bool is_named = column->values[i].size != UNNAMED;
+        column->may_have_paths |= !is_named || url_has_path(text);
+        field->traits |=
+            is_named ? traits_of_text(text) : FIELD_HAS_NON_INTEGERS | FIELD_HAS_NON_NUMBERS;
+    }
+}
+
 static void write_cells(struct sighter *sighter, struct column *column) {
     size_t count = column->field.cell_count;
     char *to = buffer_reserve(&sighter->cells, count * 2 * VARINT_MAX_SIZE);
     struct cell last = BEFORE_FIRST_CELL;
-    unsigned kinds = 0;
     for (size_t i = 0; i < count; i++) {
         struct cell cell = {column->sights[i].record, column->value_of[i]};
-        if (sighter->is_chosen.bytes[cell.record])
-            column->values[cell.value].chosen++;
-        kinds |= 1U << column->sights[i].kind;
         to = cell_put(to, last, cell);
         last = cell;
     }
-    for (; kinds; kinds &= kinds - 1)
-        column->field.traits |= traits_of_kind((enum value_kind)__builtin_ctz(kinds));
     column->field.cells_offset = (uint32_t)sighter->cells.size;
     sighter->cells.size = (size_t)(to - sighter->cells.bytes);
 }
@@ -164,17 +179,9 @@ static void write_cells(struct sighter *sighter, struct column *column) {
 static void write_values(struct sighter *sighter, struct column *column) {
     struct seen_field *field = &column->field;
     for (size_t i = 0; i < field->value_count; i++) {
-        struct seen_value *value = &column->values[i];
-        struct slice text = text_of(&column->sights[column->first_sight[i]]);
-        field->chosen += value->chosen;
-        value->offset = (uint32_t)sighter->texts.size;
-        column->may_have_paths |= value->size == UNNAMED || url_has_path(text);
-        if (value->size == UNNAMED) {
-            field->traits |= FIELD_HAS_NON_INTEGERS | FIELD_HAS_NON_NUMBERS;
-        } else {
-            field->traits |= traits_of_text(text);
-            buffer_append_padded(&sighter->texts, text);
-        }
+        column->values[i].offset = (uint32_t)sighter->texts.size;
+        if (column->values[i].size != UNNAMED)
+            buffer_append_padded(&sighter->texts, text_of(&column->sights[column->first_sight[i]]));
     }
     field->first_value = (uint32_t)(sighter->values.size / sizeof *column->values);
     buffer_write(&sighter->values, column->values, field->value_count * sizeof *column->values);
@@ -222,12 +229,16 @@ static void finish_field(struct sighter *sighter, size_t index, struct arena *ar
         ARENA_ARRAY(arena, uint32_t, count)};
     column.field.count += column.field.cell_count = count;
     find_values(&column, arena);
+    sum_up(&column, sighter->is_chosen.bytes);
+    unsigned traits = column.field.traits;
+    /* Also if it is left out, or its routes would lack those of this block. */
+    if (column.may_have_paths && !(traits & (FIELD_IS_ASKED_FOR | FIELD_IS_ROUTE)))
+        add_routes(sighter, &column);
+    if (traits & FIELD_IS_LEFT_OUT && !(traits & FIELD_IS_ASKED_FOR))
+        column.field.cell_count = column.field.value_count = 0;
     write_cells(sighter, &column);
     write_values(sighter, &column);
     *sighter_field_at(sighter, index) = column.field;
-    if (column.may_have_paths &&
-        !(column.field.traits & (FIELD_IS_ASKED_FOR | FIELD_IS_ROUTE | FIELD_IS_LEFT_OUT)))
-        add_routes(sighter, &column);
     arena_rewind(arena, &mark);
 }
 

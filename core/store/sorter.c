@@ -264,7 +264,7 @@ static void divide_runs(struct sorter *sorter) {
         return;
     }
     struct divider *divider = sorter->walk_count > 1 ? divider_create(set, true) : NULL;
-    uint64_t size = spilled_size(&first->spilled) / sorter->walk_count;
+    uint64_t size = divider ? spilled_size(&first->spilled) / sorter->walk_count : 0;
     for (struct walk *walk = sorter->walks; walk < sorter->walks + sorter->walk_count; walk++) {
         struct share *share = divider ? divider_next(divider, size, &sorter->arena)
                                       : share_of_all(set, &sorter->arena);

@@ -26,7 +26,7 @@ struct joiner {
     char *packed;
     struct writer *writers;
     size_t writer_count, writer_capacity;
-    uint16_t writer_slots[JOINER_SLOTS]; /* a hash table of their indexes, from one */
+    uint16_t writer_slots[JOINER_SLOTS]; /* a hash table that leads to them */
     struct pending *queue;
     size_t front, end, capacity;
     uint64_t dropped; /* from the queue's start */

@@ -5,7 +5,7 @@
  *     %k  klog's time          %U  likewise, in capitals              %w  some of a word
  *     %s  an HTTP status       %L  any word for a level               %a  any text
  *     %r  Redis's mark         %C  a capital that stands for one      %m  the message starts here
- *     %u  a user's name or id  %T  an ISO time, with its T
+ *     %u  a user's name or id  %T  a time that starts with its year
  *   %E  it is an error  %F  it is fatal                  %$  the line ends
  */
 #include "cli/logs/exceptions.h"
@@ -277,7 +277,7 @@ static bool take_code(struct slice *text, char code, struct match *match) {
     int status = 0;
     switch (code) {
     case 'T':
-        return starts_in_form(*text, "9999-99-99T") && take_time(text, code, match);
+        return starts_in_form(*text, "9999") && take_time(text, code, match);
     case 't':
     case 'k':
         return take_time(text, code, match);

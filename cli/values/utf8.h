@@ -14,7 +14,7 @@ size_t utf8_length(struct slice text);
 /* `text` without its first `characters`. */
 struct slice utf8_after(struct slice text, size_t characters);
 
-/* The text is padded. */
+/* The text is padded, unless it has no ASCII. */
 void utf8_write_upper(struct buffer *out, struct slice text);
 void utf8_write_lower(struct buffer *out, struct slice text);
 

@@ -70,7 +70,7 @@ const struct needles *literals_needles(const struct literals *literals) {
     return literals->needles;
 }
 
-/* With needles, it is sure. */
+/* Without needles, it may err to yes. */
 static bool may_be_in(const struct literals *literals, struct slice text) {
     return literals->needles ? scan.find(text, literals->needles) < text.size
                              : dictionary_is_in(literals->endings, text);

@@ -75,10 +75,13 @@ finds() {
     gives 'route(.url) == "/pay/<*>"\t100\t0'
 }
 
-@test "why counts every route of a field that also holds a time" {
+@test "why counts every route and member of a field that also holds a time" {
     awk 'BEGIN { for (i = 0; i < 900; i++) printf "{\"to\":\"%s\",\"bad\":%s}\n", i == 400 ? "2026-03-14 10:00" : (i % 9 ? "/home/" : "/pay/") i, i % 9 ? "false" : "true" }' >in
     try --block-size 4K 'why .bad | map .cause, .count' in
     gives 'route(.to) == "/pay/<*>"\t100'
+    sed -E 's#"(/[a-z]+)/[0-9]+"#{"page":"\1"}#' in >objects
+    try --block-size 4K 'why .bad | map .cause, .count' objects
+    gives '.to.page == "/pay"\t100'
 }
 
 @test "why prefers a cause to the status that it leads to" {

@@ -192,8 +192,10 @@ static struct slice find_stray_level(struct slice text) {
     enum { SHORTEST = sizeof "ERROR" - 1 };
     text = take_until(&text, '\n');
     bool may_have = false;
-    for (size_t at = 1; at < text.size; at += SHORTEST - 1)
-        may_have |= ascii_is_upper(text.bytes[at - 1]) && ascii_is_upper(text.bytes[at]);
+    for (const char *at = text.bytes; at < slice_end(text); at += GLANCE)
+        may_have |= glance_bits(glance_between(glance_at(at), 'A', 'Z') &
+                                glance_between(glance_at(at + 1), 'A', 'Z') &
+                                glance_between(glance_at(at + SHORTEST - 1), 'A', 'Z')) != 0;
     for (; may_have && text.size > 0; text = slice_after(text, 1)) {
         struct slice word = take_while(&text, ascii_is_word);
         if (word.size >= SHORTEST && count_while(word, ascii_is_upper) == word.size &&

@@ -155,7 +155,8 @@ EOF
 }
 
 @test "redact finds a token at any place in a line" {
-    local token=gh'p_'Zq7xKw93LmTrZq7xKw93LmTrZq7xKw93LmTr width
+    local secret=Zq7xKw93LmTr width
+    local token=gh'p_'$secret$secret$secret
     for width in {0..20}; do printf "%${width}s%s\n" '' "$token"; done >in
     try redact in
     like sed "s/$token/<redacted>/" in

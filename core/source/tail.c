@@ -9,11 +9,6 @@
 /* Walks back over `*ends` terminators, and returns the offset after the last of them. Zero, with
  * some still to go, if `text` has too few. */
 static size_t pass_ends(struct slice text, char terminator, uint64_t *ends) {
-    uint64_t all = scan.count_byte(text, terminator);
-    if (all < *ends) {
-        *ends -= all;
-        return 0;
-    }
     for (const char *end; *ends > 0 && (end = memrchr(text.bytes, terminator, text.size));) {
         text = slice_between(text.bytes, end);
         if (--*ends == 0)
@@ -48,9 +43,13 @@ uint64_t tail_offset(struct reader *reader, struct tail tail) {
         }
         if (offset == reader->size)
             ends = ends_to_pass(tail, buffer_slice(&block));
-        if (ends > 0)
-            offset =
-                offset - count + pass_ends(buffer_slice(&block), tail.splitter->terminator, &ends);
+        uint64_t all = scan.count_byte(buffer_slice(&block), tail.splitter->terminator);
+        if (ends > all) {
+            ends -= all;
+            offset -= count;
+        } else if (ends > 0) {
+            offset -= count - pass_ends(buffer_slice(&block), tail.splitter->terminator, &ends);
+        }
     }
     serial_leave();
     buffer_release(&block);

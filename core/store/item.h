@@ -73,6 +73,9 @@ static inline uint64_t item_sequence(const char *packed) {
     return item_take_sequence(&(const char *){parts + 1}, *parts);
 }
 
+/* How many items before its turn one is prefetched. */
+enum { ITEM_LOOKAHEAD = 40 };
+
 /* Most items lie on one cache line or two. */
 ALWAYS_INLINE void item_prefetch(const char *packed) {
     __builtin_prefetch(packed);

@@ -11,7 +11,7 @@
 #include "core/base/short_key.h"
 #include "core/store/partition.h"
 
-enum { FEW = 16, WORTH_A_TASK = 8 << 10, FITS_CACHE = 48 << 10, LOOKAHEAD = 40 };
+enum { FEW = 16, WORTH_A_TASK = 8 << 10, FITS_CACHE = 48 << 10 };
 
 /* Once keys are exhausted, the prefix is the sequence. */
 #define BY_SEQUENCE SIZE_MAX
@@ -60,8 +60,8 @@ static struct range tied_part(struct range range, size_t begin, size_t end) {
 static bool fetch_prefixes(struct range range) {
     uint64_t differences = 0;
     for (size_t i = 0; i < range.count && !budget_is_withdrawn(range.sorting->budget); i++) {
-        if (i + LOOKAHEAD < range.count)
-            item_prefetch(range.refs[i + LOOKAHEAD].packed);
+        if (i + ITEM_LOOKAHEAD < range.count)
+            item_prefetch(range.refs[i + ITEM_LOOKAHEAD].packed);
         const char *packed = range.refs[i].packed;
         range.refs[i].prefix = range.depth == BY_SEQUENCE
                                    ? item_sequence(packed)
@@ -139,7 +139,7 @@ static struct range sort_in_cache(struct range range, struct item_ref *scratch) 
         if (end - begin == 1)
             continue;
         for (fetched = size_max(fetched, end + 1);
-             fetched < size_min(end + 2 * LOOKAHEAD, range.count); fetched++) {
+             fetched < size_min(end + 2 * ITEM_LOOKAHEAD, range.count); fetched++) {
             if (refs[fetched].prefix == refs[fetched - 1].prefix) {
                 item_prefetch(refs[fetched - 1].packed);
                 item_prefetch(refs[fetched].packed);

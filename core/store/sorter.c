@@ -20,7 +20,7 @@
 #include "core/store/item_sort.h"
 #include "core/store/spilled.h"
 
-enum { SMALLEST_LANE_MEMORY = 4 << 10, PRUNING_SLACK = 1 << 10, LOOKAHEAD = 40 };
+enum { SMALLEST_LANE_MEMORY = 4 << 10, PRUNING_SLACK = 1 << 10 };
 
 struct sorter_lane {
     struct spine items;
@@ -119,8 +119,8 @@ static struct sorted_refs sort_lane(const struct sorter *sorter, const struct so
 }
 
 static struct slice unpack_ref(const struct sorted_refs *sorted, size_t index, struct item *item) {
-    if (index + LOOKAHEAD < sorted->count)
-        item_prefetch(sorted->refs[index + LOOKAHEAD].packed);
+    if (index + ITEM_LOOKAHEAD < sorted->count)
+        item_prefetch(sorted->refs[index + ITEM_LOOKAHEAD].packed);
     const char *packed = sorted->refs[index].packed;
     return slice_between(packed, item_get(packed, item));
 }

@@ -1,6 +1,6 @@
 #include "core/store/stored.h"
 
-enum { STORED = SOURCE_ORDERED | SOURCE_SIZED, LOOKAHEAD = 40 };
+enum { STORED = SOURCE_ORDERED | SOURCE_SIZED };
 
 /* What is left of an array or a spine, by item number. */
 struct stored_source {
@@ -39,8 +39,8 @@ static void load_refs(struct spliterator *source, struct lane *lane) {
     size_t count = lane->claim.end - lane->claim.begin;
     struct record *records = batch_reserve(lane->batch, count);
     for (size_t i = 0; i < count; i++) {
-        if (i + LOOKAHEAD < count)
-            item_prefetch(refs[i + LOOKAHEAD].packed);
+        if (i + ITEM_LOOKAHEAD < count)
+            item_prefetch(refs[i + ITEM_LOOKAHEAD].packed);
         struct item item;
         item_get(refs[i].packed, &item);
         records[i] = item.record;

@@ -2,6 +2,7 @@
 
 #include "cli/lang/functions.h"
 #include "cli/lang/paths.h"
+#include "cli/logs/envelopes.h"
 #include "cli/logs/iso_header.h"
 #include "cli/logs/late_lines.h"
 #include "cli/logs/levels.h"
@@ -131,8 +132,19 @@ ALWAYS_INLINE void mark_use(struct frame *frame, const struct expr *expr, bool f
         frame_mark_use(frame, expr, found);
 }
 
+/* A short cut for a build's log. */
+ALWAYS_INLINE bool read_github_stamp(struct frame *frame, struct instant *time) {
+    struct slice text = record_text(frame->record);
+    if (!starts_with_github_stamp(text) || late_lines_exist(frame->code->scope->late_lines))
+        return false;
+    frame_reading(frame);
+    return iso_time_read(&frame->recogniser, slice_first(text, strlen(GITHUB_STAMP) - 1), time);
+}
+
 static struct value evaluate_time(const struct expr *expr, struct frame *frame) {
     struct entry quick;
+    if (!expr->prepared && read_github_stamp(frame, &quick.time))
+        return value_of_instant(quick.time);
     const struct entry *entry = entry_for(expr, frame, PART_TIME, &quick);
     if (entry->time_fit == TIME_FITS)
         return value_of_instant(entry->time);

@@ -56,13 +56,23 @@ static void open_syslog(struct bare_line *bare) {
         note_syslog(bare, &line);
 }
 
+static bool may_start_envelope(struct slice text) {
+    return envelope_may_lead(text) || starts_as_only_syslog_does(text);
+}
+
+bool bare_line_after_github_stamp(struct slice line, struct bare_line *bare) {
+    struct slice text = slice_after(line, strlen(GITHUB_STAMP));
+    *bare = (struct bare_line){text, .is_stamped = true, .is_unmarked = true};
+    return scan.first_mark(text) == text.size && !may_start_envelope(text) &&
+           !envelope_stamp_goes_on(slice_between(text.bytes - 1, slice_end(text)));
+}
+
 /* For the commonest envelopes, around a text that has no other and no colours. */
 static bool open_usual(struct slice text, struct bare_line *bare) {
     struct syslog_line line;
     struct envelope stamp;
     if (envelope_take_stamp(&text, &stamp)) {
-        if (stamp.time.bytes != bare->text.bytes || envelope_may_lead(text) ||
-            starts_as_only_syslog_does(text))
+        if (stamp.time.bytes != bare->text.bytes || may_start_envelope(text))
             return false;
         *bare = (struct bare_line){text, .time = stamp.time};
         note_envelope(bare, &stamp);

@@ -23,6 +23,10 @@ static inline bool line_may_be_docker(struct slice line) {
 
 struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line);
 
+/* A short cut for a line that starts_with_github_stamp, which leaves out the time. False unless the
+ * text is unmarked and in no other envelope. */
+bool bare_line_after_github_stamp(struct slice line, struct bare_line *bare);
+
 /* Removes a line from the text of an entry, with any more parts that it has. */
 struct bare_line bare_line_take(struct recogniser *recogniser, struct slice *lines);
 

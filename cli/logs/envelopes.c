@@ -22,6 +22,10 @@ static bool starts_as_gitlab(struct slice rest) {
            (rest.size == 4 || ascii_is_one_of(rest.bytes[4], " +"));
 }
 
+bool envelope_stamp_goes_on(struct slice rest) {
+    return starts_as_cri(rest) || starts_as_gitlab(rest);
+}
+
 /* A time alone is a program's own, unless it has the seven decimals of GitHub's runner. */
 bool envelope_take_stamp(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
@@ -107,7 +111,7 @@ bool envelope_may_lead(struct slice text) {
     if (first == '/' || first == '@' || first == '\xef' || starts_in_form(text, "[pod/") ||
         starts_in_form(text, "9999-99-99T"))
         return true;
-    struct slice word = take_run_up_to(&text, name_bytes, LONGEST_NAME);
+    struct slice word = take_run_up_to(&text, glance_visible, LONGEST_NAME);
     return word.size > 0 && take_blanks(&text) && (starts_in_form(text, "|") || is_pod(word));
 }
 

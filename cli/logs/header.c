@@ -37,6 +37,10 @@ enum { ENDS = 1, QUOTE = 2, DASH = 4, CAPITAL = 8, SMALL = 16, OTHER = 32 };
 
 static const unsigned char classes[] = {FOR_EACH_BYTE(CLASS)};
 
+ALWAYS_INLINE bool opens_bracket(struct slice text) {
+    return ascii_is_one_of(byte_at(text, 0), "[(<");
+}
+
 /* Up to the bracket that closes the first, or zero. They nest, as in [QuorumPeer[myid=1]/0]. */
 static size_t size_of_brackets(struct slice text) {
     char opening = text.bytes[0];
@@ -108,7 +112,7 @@ ALWAYS_INLINE struct token take_token(struct slice *text) {
     struct token token = {TOKEN_SEPARATOR, slice_first(*text, 1)};
     if (take_one_of(text, "|],"))
         return token;
-    if (ascii_is_one_of(byte_at(*text, 0), "[(<"))
+    if (opens_bracket(*text))
         take_brackets(text, &token);
     else
         take_word(text, &token);
@@ -380,20 +384,24 @@ bool opens_as_sentence(struct slice text) {
            !time_may_start(text) && !time_may_start(second);
 }
 
-bool header_with_prefix(struct slice text, enum date_order order, struct header *header) {
+/* Without a time, it is brackets and then a level. */
+bool header_with_prefix(struct slice text, bool may_have_time, enum date_order order,
+                        struct header *header) {
     enum { LONGEST_PREFIX = 6 };
-    if (opens_as_sentence(text))
+    if (may_have_time ? opens_as_sentence(text) : !opens_bracket(text))
         return false;
     struct walk walk = {text, .may_be_prose = true};
     bool is_plain = true;
     bool only_brackets = true;
     *header = (struct header){0};
-    if (take_place_and_time(&walk.rest, order, header) && finish_after_prefix(walk, false, header))
+    if (may_have_time && take_place_and_time(&walk.rest, order, header) &&
+        finish_after_prefix(walk, false, header))
         return true;
     *header = (struct header){0};
     walk.rest = text;
-    for (size_t i = 0; i < LONGEST_PREFIX; i++) {
-        if (take_inner_time(&walk.rest, order, header))
+    for (size_t i = 0; i < LONGEST_PREFIX && (may_have_time || (only_brackets && !header->level));
+         i++) {
+        if (may_have_time && take_inner_time(&walk.rest, order, header))
             return finish_after_prefix(walk, is_plain, header);
         struct token token = take_token(&walk.rest);
         struct slice word = header->level ? empty_slice : level_word_in(token, &walk);

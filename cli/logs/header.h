@@ -18,8 +18,18 @@ struct header {
 
 /* Each of these reads the first line of a padded text, and is false if that has no such header. */
 
-/* layouts.c: the headers of particular producers. A tag opens a message, and is part of it. */
-enum layout_place { AT_START, AFTER_TIME, IN_SYSLOG, AS_TAG, AS_FAILURE, IN_TRACE, AS_EXIT };
+/* layouts.c: the headers of particular producers. A tag opens a message, and is part of it.
+ * AT_TIMELESS_START is AT_START for a text that is known to have no time. */
+enum layout_place {
+    AT_START,
+    AT_TIMELESS_START,
+    AFTER_TIME,
+    IN_SYSLOG,
+    AS_TAG,
+    AS_FAILURE,
+    IN_TRACE,
+    AS_EXIT
+};
 bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
                       struct header *header);
 
@@ -28,11 +38,17 @@ bool layout_may_fit(struct slice text, enum layout_place place); /* quick, and m
 /* header.c: the general shape, which is names, numbers, brackets and separators around a time and a
  * level, and no prose. The first takes what follows a time, and needs a level. */
 bool header_after_time(struct slice text, bool may_be_prose, struct header *header);
-bool header_with_prefix(struct slice text, enum date_order order, struct header *header);
+bool header_with_prefix(struct slice text, bool may_have_time, enum date_order order,
+                        struct header *header);
 
 /* Whether it opens with two plain words, so that it has no header of that shape, and no envelope
  * or fields lead it. */
 bool opens_as_sentence(struct slice text);
+
+/* For a text with no marks: whether it is so plainly prose that it has no header and no time. */
+static inline bool is_sentence(struct slice text) {
+    return opens_as_sentence(text) && !layout_may_fit(text, AT_START);
+}
 
 /* Whether it starts as the header of klog and glog does, which Kubernetes writes. */
 ALWAYS_INLINE bool starts_as_klog(struct slice text) {

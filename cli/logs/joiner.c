@@ -41,7 +41,7 @@ static void own_text(struct pending *entry) {
     entry->text = buffer_slice(&entry->own);
 }
 
-static void emit_front(struct joiner *joiner, struct batch *out) {
+ALWAYS_INLINE void emit_front(struct joiner *joiner, struct batch *out) {
     struct pending *entry = &joiner->queue[joiner->front++];
     joiner->held -= entry->text.size + 1;
     batch_append(out,
@@ -76,7 +76,7 @@ static void cut_off(struct joiner *joiner, struct writer *writer) {
     writer->legacy = (struct late_line){0, entry.time, entry.time_fit == TIME_FITS, entry.level};
 }
 
-static void emit_those_over(struct joiner *joiner, struct batch *out) {
+ALWAYS_INLINE void emit_those_over(struct joiner *joiner, struct batch *out) {
     while (joiner->front < joiner->end) {
         const struct pending *front = &joiner->queue[joiner->front];
         if (!front->is_over && !is_stale(joiner, front->last_line)) {
@@ -180,7 +180,7 @@ void joiner_destroy(struct joiner *joiner) {
     free(joiner);
 }
 
-static struct writer *find_writer(struct joiner *joiner, uint64_t source, size_t input) {
+ALWAYS_INLINE struct writer *find_writer(struct joiner *joiner, uint64_t source, size_t input) {
     uint16_t slot = *slot_of(joiner, source, input);
     return slot && !is_stale(joiner, writer_in(joiner, slot)->last_line) ? writer_in(joiner, slot)
                                                                          : NULL;
@@ -264,7 +264,7 @@ static void read_level(struct joiner *joiner, struct writer *writer) {
     writer->first.level = (uint8_t)entry.level;
 }
 
-static uint64_t start_entry(struct joiner *joiner, const struct record *line) {
+ALWAYS_INLINE uint64_t start_entry(struct joiner *joiner, const struct record *line) {
     if (joiner->end == joiner->capacity && joiner->front > joiner->end / 2) {
         memmove(joiner->queue, joiner->queue + joiner->front,
                 (joiner->end - joiner->front) * sizeof *joiner->queue);
@@ -302,8 +302,8 @@ static void note_line(struct writer *writer, struct line_class line) {
     writer->last = line;
 }
 
-static void start_writer(struct joiner *joiner, struct writer *writer, const struct record *line,
-                         struct line_class class) {
+ALWAYS_INLINE void start_writer(struct joiner *joiner, struct writer *writer,
+                                const struct record *line, struct line_class class) {
     if (writer && writer->entry != GONE)
         pending_at(joiner, writer->entry)->is_over = true;
     if (!writer)
@@ -316,8 +316,8 @@ static void start_writer(struct joiner *joiner, struct writer *writer, const str
 }
 
 /* It reads what it has to of the line and of the entry, and notes that in their classes. */
-static bool belongs_to(struct joiner *joiner, struct writer *writer, const struct record *line,
-                       struct line_class *class) {
+ALWAYS_INLINE bool belongs_to(struct joiner *joiner, struct writer *writer,
+                              const struct record *line, struct line_class *class) {
     bool is_part = completes_part(writer, *class);
     if (writer->first.kind == LINE_HEADED && !line_never_continues(*class))
         refine_first(joiner, writer);
@@ -357,8 +357,8 @@ static void extend_entry(struct joiner *joiner, struct writer *writer, const str
 }
 
 /* False if the line does not belong to the writer's entry, or there is no writer. */
-static bool add_to_entry(struct joiner *joiner, struct writer *writer, const struct record *line,
-                         struct line_class *class) {
+ALWAYS_INLINE bool add_to_entry(struct joiner *joiner, struct writer *writer,
+                                const struct record *line, struct line_class *class) {
     bool belongs = writer && belongs_to(joiner, writer, line, class);
     if (belongs)
         extend_entry(joiner, writer, line, *class);

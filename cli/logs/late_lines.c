@@ -24,8 +24,12 @@ void late_lines_add(struct late_lines *late, struct late_line line) {
     pthread_mutex_unlock(&late->lock);
 }
 
+bool late_lines_exist(const struct late_lines *late) {
+    return late && late->count > 0;
+}
+
 void late_lines_apply(struct late_lines *late, uint64_t origin, struct entry *entry) {
-    if (late->count == 0)
+    if (!late_lines_exist(late))
         return;
     pthread_mutex_lock(&late->lock);
     for (const struct late_line *line = late->ring;

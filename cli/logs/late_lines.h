@@ -16,5 +16,8 @@ struct late_lines *late_lines_create(struct arena *arena);
 
 void late_lines_add(struct late_lines *late, struct late_line line);
 
+/* It takes NULL. */
+bool late_lines_exist(const struct late_lines *late);
+
 /* Gives the entry what that record keeps, if it is one of them. */
 void late_lines_apply(struct late_lines *late, uint64_t origin, struct entry *entry);

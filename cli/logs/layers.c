@@ -293,8 +293,9 @@ static enum time_fit take_leading_time(struct slice text, enum date_order order,
 
 /* Within a message, only a level shows that a later time is not just being spoken
  * of. */
-static bool has_prefixed_header(struct layer *layer, struct slice text, struct header *header) {
-    return header_with_prefix(text, layer->recogniser->calendar->order, header) &&
+static bool has_prefixed_header(struct layer *layer, struct slice text, bool may_have_time,
+                                struct header *header) {
+    return header_with_prefix(text, may_have_time, layer->recogniser->calendar->order, header) &&
            (header->level || !layer->is_timed);
 }
 
@@ -357,9 +358,12 @@ static bool read_iso_inside(struct layer *layer, struct slice text) {
 /* One that does not start with its time. */
 static bool read_other_header(struct layer *layer, struct slice text) {
     struct header header;
-    if ((layer_wants_only_time(layer) && !time_of_day_may_be_within(text)) ||
-        !(header_by_layout(text, AT_START, layer->recogniser->calendar->order, &header) ||
-          has_prefixed_header(layer, text, &header)))
+    bool may_have_time = time_may_be_within(text) && time_of_day_may_be_within(text);
+    if (!may_have_time && layer_wants_only_time(layer))
+        return false;
+    if (!header_by_layout(text, may_have_time ? AT_START : AT_TIMELESS_START,
+                          layer->recogniser->calendar->order, &header) &&
+        !has_prefixed_header(layer, text, may_have_time, &header))
         return false;
     struct slice timed = header.fit == TIME_ABSENT
                              ? empty_slice

@@ -356,8 +356,11 @@ static bool fits(struct slice text, const char *layout, struct match *match, uns
  * Those that start with blanks are indexed by what follows the blanks. */
 typedef unsigned __int128 layout_set;
 
-static const char *const *const tables[] = {at_start,   after_time, in_syslog, as_tag,
-                                            as_failure, in_trace,   as_exit};
+static const char *const *const tables[] = {
+    [AT_START] = at_start,     [AT_TIMELESS_START] = at_start,
+    [AFTER_TIME] = after_time, [IN_SYSLOG] = in_syslog,
+    [AS_TAG] = as_tag,         [AS_FAILURE] = as_failure,
+    [IN_TRACE] = in_trace,     [AS_EXIT] = as_exit};
 
 #define WORD_ENDS " :.)" /* that the index knows */
 
@@ -429,11 +432,16 @@ static struct lead lead_of(const char *layout) {
     return lead;
 }
 
+static bool has_time(const char *layout) {
+    return strstr(layout, "%t") || strstr(layout, "%T") || strstr(layout, "%k");
+}
+
 static void make_indexes(void) {
     static_assert(COUNT_OF(as_failure) <= MOST_LAYOUTS, "the longest table");
     for (size_t table = 0; table < COUNT_OF(tables); table++) {
         for (size_t i = 0; tables[table][i]; i++) {
-            index_layout(&indexes[table], tables[table][i], (layout_set)1 << i);
+            if (table != AT_TIMELESS_START || !has_time(tables[table][i]))
+                index_layout(&indexes[table], tables[table][i], (layout_set)1 << i);
             indexes[table].leads[i] = lead_of(tables[table][i]);
         }
     }
@@ -477,24 +485,25 @@ ALWAYS_INLINE layout_set allowed_by(const struct layout_index *index, struct sli
     return allowed;
 }
 
-static layout_set candidates(enum layout_place place, struct slice text) {
+ALWAYS_INLINE layout_set candidates(enum layout_place place, struct slice text) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_indexes);
     const struct layout_index *index = &indexes[place];
-    layout_set allowed = allowed_by(index, text) & ~index->after_blanks;
-    return index->after_blanks && take_blanks(&text)
-               ? allowed | (allowed_by(index, text) & index->after_blanks)
-               : allowed;
+    bool is_after_blanks = index->after_blanks && take_blanks(&text);
+    if (!(index->by_first[index_of(byte_at(text, 0))] | index->by_word))
+        return 0;
+    return allowed_by(index, text) & (is_after_blanks ? index->after_blanks : ~index->after_blanks);
 }
 
 bool layout_may_fit(struct slice text, enum layout_place place) {
     return candidates(place, text) != 0;
 }
 
-bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
-                      struct header *header) {
+__attribute__((noinline)) static bool try_layouts(struct slice text, enum layout_place place,
+                                                  layout_set left, enum date_order order,
+                                                  struct header *header) {
     enum { MOST_TRIES = 64 };
-    for (layout_set left = candidates(place, text); left; left &= left - 1) {
+    for (; left; left &= left - 1) {
         int row = (uint64_t)left ? __builtin_ctzll((uint64_t)left)
                                  : 64 + __builtin_ctzll((uint64_t)(left >> 64));
         struct lead lead = indexes[place].leads[row];
@@ -507,6 +516,12 @@ bool header_by_layout(struct slice text, enum layout_place place, enum date_orde
         }
     }
     return false;
+}
+
+bool header_by_layout(struct slice text, enum layout_place place, enum date_order order,
+                      struct header *header) {
+    layout_set allowed = candidates(place, text);
+    return allowed && try_layouts(text, place, allowed, order, header);
 }
 
 /* An exception that nothing caught opens its line, and xUnit, Gradle and pytest end theirs with the

@@ -47,7 +47,7 @@ static bool may_be_second(struct slice text) {
 
 static bool has_time(struct recogniser *recogniser, const struct bare_line *bare) {
     struct entry entry;
-    if (bare->is_unmarked && !time_may_be_within(bare->text))
+    if (bare->is_unmarked && (!time_may_be_within(bare->text) || is_sentence(bare->text)))
         return false;
     reading_take(recogniser, bare->text, PART_TIME, &entry);
     return entry.written_time.size > 0;
@@ -157,6 +157,11 @@ static bool starts_with_named_date(struct slice line) {
            ascii_is_upper(line.bytes[0]) && !slice_has(line, '\t');
 }
 
+static bool starts_with_clock_and_host(struct slice line) {
+    return starts_in_form(line, "??? ?9 99:99:99 ?") &&
+           ascii_is_lower(line.bytes[strlen("Oct 10 13:55:36 ")]);
+}
+
 /* Seconds or milliseconds since 1970, and then a level. */
 static bool starts_with_epoch_and_level(struct slice line) {
     size_t digits = glance_leading_digits(line.bytes);
@@ -182,7 +187,7 @@ static bool is_klog_header_whole(struct slice line) {
 /* Lines that plainly have a time, and need not be read any further. */
 static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     enum { LONGEST_CLIENT = 256 };
-    if (may_have_stamp(line))
+    if (may_have_stamp(line) || starts_with_clock_and_host(line))
         return false;
     if (starts_as_klog(line))
         return is_klog_header_whole(line) && scan.first_unprintable(line) == line.size &&
@@ -202,24 +207,38 @@ static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     return starts_in_form(line, "9999-99-99");
 }
 
-static struct line_class class_within_envelopes(struct recogniser *recogniser, struct slice line,
-                                                bool is_rough) {
-    struct arena mark = *recogniser->arena;
-    struct bare_line bare = bare_line_of(recogniser, line);
+ALWAYS_INLINE struct line_class class_of_bare(struct recogniser *recogniser, struct bare_line *bare,
+                                              bool is_rough) {
     enum level level = LEVEL_NONE;
-    struct slice text = bare.text;
-    if (!bare.is_unmarked && !starts_in_form(text, "{"))
-        bare.text = line_as_shown(text);
-    enum line_kind kind = kind_of(recogniser, &bare, is_rough, &level);
+    struct slice text = bare->text;
+    if (!bare->is_unmarked && !starts_in_form(text, "{"))
+        bare->text = line_as_shown(text);
+    enum line_kind kind = kind_of(recogniser, bare, is_rough, &level);
     bool is_level_line = kind == LINE_LEVELLED &&
                          starts_in_form(slice_after(text, count_while(text, ascii_is_upper)), ": ");
+    return (struct line_class){bare->source,   bare->mark,
+                               bare->is_short, bare->is_stamped,
+                               bare->is_part,  is_level_line,
+                               (uint8_t)kind,  kind == LINE_OBJECT ? LEVEL_UNREAD : (uint8_t)level};
+}
+
+struct line_class line_class_the_long_way(struct recogniser *recogniser, struct slice line,
+                                          bool is_rough) {
+    struct arena mark = *recogniser->arena;
+    struct bare_line bare = bare_line_of(recogniser, line);
+    struct line_class class = class_of_bare(recogniser, &bare, is_rough);
     arena_rewind(recogniser->arena, &mark);
     if (bare.time.size > 0)
         reading_of_stamp(recogniser, line, bare.time);
-    return (struct line_class){bare.source,   bare.mark,
-                               bare.is_short, bare.is_stamped,
-                               bare.is_part,  is_level_line,
-                               (uint8_t)kind, kind == LINE_OBJECT ? LEVEL_UNREAD : (uint8_t)level};
+    return class;
+}
+
+struct line_class line_class_after_github_stamp(struct recogniser *recogniser, struct slice line,
+                                                bool is_rough) {
+    struct bare_line bare;
+    return bare_line_after_github_stamp(line, &bare)
+               ? class_of_bare(recogniser, &bare, is_rough)
+               : line_class_the_long_way(recogniser, line, is_rough);
 }
 
 static bool is_plainly_object(struct slice line) {
@@ -238,5 +257,5 @@ struct line_class line_class_slowly(struct recogniser *recogniser, struct slice 
     if (kind != LINE_UNREAD)
         return (struct line_class){.kind = (uint8_t)kind, .level = LEVEL_UNREAD};
     return starts_in_form(line, "\tat ") ? (struct line_class){.kind = LINE_INDENTED}
-                                         : class_within_envelopes(recogniser, line, is_rough);
+                                         : line_class_the_long_way(recogniser, line, is_rough);
 }

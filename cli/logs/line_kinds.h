@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/logs/bare_line.h"
+#include "cli/logs/envelopes.h"
 #include "cli/logs/iso_header.h"
 
 enum line_kind {
@@ -46,8 +47,13 @@ static inline bool line_invites_rough(struct line_class class) {
     return line_is_untimed(class) || class.kind == LINE_HEADED;
 }
 
+/* The parts of line_class_of. The last takes no short cut. */
 struct line_class line_class_slowly(struct recogniser *recogniser, struct slice line,
                                     bool is_rough);
+struct line_class line_class_after_github_stamp(struct recogniser *recogniser, struct slice line,
+                                                bool is_rough);
+struct line_class line_class_the_long_way(struct recogniser *recogniser, struct slice line,
+                                          bool is_rough);
 
 /* LINE_TIMED or LINE_OBJECT for a few common kinds with no envelope, and LINE_UNREAD for others. */
 enum line_kind line_plain_kind(struct recogniser *recogniser, struct slice line);
@@ -61,6 +67,8 @@ ALWAYS_INLINE bool line_plainly_starts_entry(struct recogniser *recogniser, stru
  * starts one with a time or without. */
 ALWAYS_INLINE struct line_class line_class_of(struct recogniser *recogniser, struct slice line,
                                               bool is_rough) {
+    if (starts_with_github_stamp(line))
+        return line_class_after_github_stamp(recogniser, line, is_rough);
     return iso_header_level_of(line)
                ? (struct line_class){.kind = LINE_TIMED, .level = LEVEL_UNREAD}
                : line_class_slowly(recogniser, line, is_rough);

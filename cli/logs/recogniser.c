@@ -114,11 +114,6 @@ static bool read_usual_syslog(struct layer *layer, struct slice text) {
     return true;
 }
 
-/* Whether a line is so plainly prose that it has no envelope, no header and no time. */
-static bool is_sentence(const struct layer *layer, struct slice text) {
-    return layer->is_unmarked && opens_as_sentence(text) && !layout_may_fit(text, AT_START);
-}
-
 void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts,
                 struct entry *entry) {
     struct layer *layer = &(struct layer){recogniser, parts, entry};
@@ -131,7 +126,7 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
         layer->is_unmarked || mark + scan.first_unprintable(slice_after(text, mark)) == text.size;
     if (read_usual_syslog(layer, text))
         return;
-    if (layer_wants_only_time(layer) && is_sentence(layer, text)) {
+    if (layer_wants_only_time(layer) && layer->is_unmarked && is_sentence(text)) {
         *entry = (struct entry){.message = text};
         return;
     }

@@ -2,35 +2,43 @@
 
 #include "cli/values/cursor.h"
 
-static struct slice after_bytes_in(struct slice text, char lowest, char highest) {
-    while (text.size > 0 && text.bytes[0] >= lowest && text.bytes[0] <= highest)
-        text = slice_after(text, 1);
-    return text;
+static const char *after_string(const char *at, const char *end) {
+    while (at < end && !ascii_is_one_of(*at, "\a\033\n"))
+        at++;
+    return at + (at < end && *at == '\a');
 }
 
 /* One that is cut off ends with its line. */
-static struct slice after_sequence(struct slice text) {
-    bool is_string = ascii_is_one_of(byte_at(text, 0), "]PX^_");
-    if (!is_string) {
-        char highest = take_char(&text, '[') ? '?' : '/';
-        text = after_bytes_in(text, ' ', highest);
-        return slice_after(text, byte_at(text, 0) != '\n');
+static const char *after_sequence(const char *at, const char *end) {
+    char highest = '/';
+    if (at < end && *at == '[') {
+        highest = '?';
+        at++;
+    } else if (at < end && ascii_is_one_of(*at, "]PX^_")) {
+        return after_string(at, end);
     }
-    while (text.size > 0 && !take_char(&text, '\a') && !ascii_is_one_of(text.bytes[0], "\033\n"))
-        text = slice_after(text, 1);
-    return text;
+    while (at < end && *at >= ' ' && *at <= highest)
+        at++;
+    return at == end || *at == '\n' ? at : at + 1;
 }
 
 struct slice ansi_strip(struct slice text, struct arena *arena) {
     if (!slice_has(text, '\033'))
         return text;
-    char *bytes = arena_allocate(arena, text.size);
+    char *bytes = arena_allocate(arena, text.size + GLANCE);
     char *to = bytes;
-    for (const char *escape; (escape = memchr(text.bytes, '\033', text.size));) {
-        to = mempcpy(to, text.bytes, (size_t)(escape - text.bytes));
-        text = after_sequence(slice_between(escape + 1, slice_end(text)));
+    const char *at = text.bytes;
+    const char *end = slice_end(text);
+    while (at < end) {
+        glance seen = glance_at(at);
+        size_t kept = glance_until((glance_test)(seen == '\033'));
+        memcpy(to, &seen, sizeof seen);
+        to += kept;
+        at += kept;
+        if (kept < GLANCE && at < end)
+            at = after_sequence(at + 1, end);
     }
-    return slice_between(bytes, mempcpy(to, text.bytes, text.size));
+    return slice_between(bytes, to - (at - end));
 }
 
 struct slice ansi_last_draft(struct slice line) {

@@ -3,7 +3,7 @@
 
 #include "core/base/arena.h"
 
-/* The text itself, or a padded copy that has no escape sequences. */
+/* The text itself, which must be padded, or a padded copy that has no escape sequences. */
 struct slice ansi_strip(struct slice text, struct arena *arena);
 
 /* What is left of one line after its carriage returns: its last draft that is not blank. */

@@ -45,10 +45,19 @@ bool instant_from_epoch(const struct number *number, struct instant *instant) {
     return instant_from_nanos(seconds_to_nanos(number) / per_second, instant);
 }
 
-ALWAYS_INLINE char *put_digits(char *to, unsigned number, int count, char after) {
-#pragma GCC unroll 9
-    for (int i = count; i-- > 0; number /= 10)
-        to[i] = (char)('0' + number % 10);
+#define TEN(first)                                                                        \
+    first "0" first "1" first "2" first "3" first "4" first "5" first "6" first "7" first \
+          "8" first "9"
+
+static const char digit_pairs[] =
+    TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9");
+
+ALWAYS_INLINE char *put_digits(char *to, size_t number, size_t count, char after) {
+    size_t left = count;
+#pragma GCC unroll 4
+    for (; left > 2; left -= 2, number /= 100)
+        memcpy(to + left - 2, digit_pairs + 2 * (number % 100), 2);
+    memcpy(to, digit_pairs + 2 * (number + 1) - left, left);
     to[count] = after;
     return to + count + 1;
 }

@@ -23,6 +23,18 @@ load helpers
     done
 }
 
+@test "GitHub's stamp is read as it is behind a byte-order mark" {
+    local stamp text
+    for stamp in 2026-03-14T09:00:00 2026-03-14T23:59:60 2026-02-30T09:00:00 2026-03-14T24:00:00 1999-03-14T09:00:01; do
+        for text in said '2026-01-01 10:00:00 INFO said' 'stdout F said' $'a\r2026-01-01 10:00:00 b' PM '  more' ''; do
+            echo "$stamp.1234567Z $text"
+        done
+    done >in
+    { echo && sed 's/^/\xef\xbb\xbf/' in; } | runnel -q --lines 'skip 1 | map time' >expected
+    try -q --lines 'map time' in
+    like cat expected
+}
+
 @test "the usual syslog line is read as it is behind a blank" {
     awk 'BEGIN {
         srand(6)

@@ -56,7 +56,7 @@ __attribute__((noinline)) static void learn_field(struct frame *frame, uint32_t 
                                   picker_knows(name)};
     if (is_new && is_left_out(&((const struct watch_code *)frame->code)->question,
                               buffer_slice(&watcher->path)))
-        sighter_field_at(sighter, known->index)->traits |= FIELD_IS_LEFT_OUT;
+        sighter_field_at(sighter, known->index)->traits |= FIELD_IS_NEVER_READ;
 }
 
 /* A status that stands in for the level is of interest, unless the question is about the level. */
@@ -86,10 +86,10 @@ ALWAYS_INLINE void add_field(struct frame *frame, uint32_t parent, const struct 
         learn_field(frame, parent, field->name, known);
     uint32_t index = known->index;
     unsigned *traits = &sighter_field_at(&watcher->sighter, index)->traits;
-    if (known->may_have_role && !(*traits & FIELD_IS_LEFT_OUT) &&
-        gave_time_or_level(frame, field->name))
+    /* In other records, a field that gave this one's time may have a route or members. */
+    if (*traits & FIELD_IS_NEVER_READ ||
+        (known->may_have_role && gave_time_or_level(frame, field->name))) {
         *traits |= FIELD_IS_LEFT_OUT;
-    if (*traits & FIELD_IS_LEFT_OUT) {
         sighter_field_at(&watcher->sighter, index)->count++;
         return;
     }

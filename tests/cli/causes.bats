@@ -82,6 +82,9 @@ finds() {
     sed -E 's#"(/[a-z]+)/[0-9]+"#{"page":"\1"}#' in >objects
     try --block-size 4K 'why .bad | map .cause, .count' objects
     gives '.to.page == "/pay"\t100'
+    sed 's/"to"/"date"/' in >dated
+    try --block-size 4K 'why .bad | map .cause, .count' dated
+    gives 'route(.date) == "/pay/<*>"\t100'
 }
 
 @test "why prefers a cause to the status that it leads to" {

@@ -15,7 +15,7 @@ enum {
     FIELD_HAS_NON_NUMBERS = 1 << 4,
     FIELD_HAS_NON_INTEGERS = 1 << 5,
     FIELD_HAS_NON_BOOLEANS = 1 << 6,
-    FIELD_HAS_OTHERS = 1 << 7, /* that a quoted text is not simply compared with */
+    FIELD_HAS_OTHERS = 1 << 7,    /* that a quoted text is not simply compared with */
     FIELD_IS_NEVER_READ = 1 << 8, /* it is left out for its name, with all that it holds */
 };
 

@@ -99,7 +99,7 @@ static void look_for_names(struct follow *follow) {
             (known->listing.directory_count > 0 && listing_is_current(&known->listing)))
             continue;
         arena_reset(&known->arena);
-        if (listing_make(settings->operands[i], &known->arena, &known->listing))
+        if (listing_make(settings->operands[i], NULL, &known->arena, &known->listing))
             watch_listing(follow, &known->listing);
         if (!can_be_trusted(&known->listing))
             known->listing.directory_count = 0;

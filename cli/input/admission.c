@@ -127,6 +127,11 @@ static size_t threads_to_look(const struct catalog *catalog, size_t files) {
     return size_min(useful, allowed ? allowed : pool_usable_processors());
 }
 
+static void look_at_found(void *context, struct listing *listing) {
+    const struct admission *admission = context;
+    look_at_all(admission, listing, threads_to_look(admission->catalog, listing->count));
+}
+
 /* While a rotation is being compressed, or if it was kept, the two stand side by side. */
 static void drop_copies(struct admission *admission, struct listing *listing) {
     for (size_t i = 1; i < listing->count; i++) {
@@ -218,7 +223,7 @@ bool operand_is_readable(const char *operand) {
     struct arena arena = {0};
     int error = look_up(operand, &(struct stat){0});
     bool is_readable = !error || ((error == ENOENT || error == ENOTDIR) &&
-                                  listing_make(operand, &arena, &(struct listing){0}));
+                                  listing_make(operand, NULL, &arena, &(struct listing){0}));
     arena_release(&arena);
     errno = error;
     return is_readable;
@@ -242,8 +247,8 @@ static bool admit_found(struct admission *admission, const char *operand) {
     bool stands_for_files = false;
     for (int tries = 0; tries == 0 || (tries < TRIES && !listing_is_current(&listing)); tries++) {
         arena_reset(&arena);
-        stands_for_files = listing_make(operand, &arena, &listing);
-        look_at_all(admission, &listing, threads_to_look(admission->catalog, listing.count));
+        stands_for_files =
+            listing_make(operand, &(struct looker){look_at_found, admission}, &arena, &listing);
     }
     know_named(admission);
     admission->is_finding = true;

@@ -7,6 +7,7 @@
 struct walk {
     struct listing *listing;
     struct arena *arena;
+    bool is_looked_at; /* afterwards, which gives each file its status */
 };
 
 static void add_file(struct walk *walk, const char *path, struct listed file) {
@@ -23,7 +24,7 @@ static struct listed_directory directory_at(const char *path) {
     return (struct listed_directory){path, identity_of(&status), status.st_mtim};
 }
 
-static void add_entry(struct walk *walk, const char *folder, const char *name,
+static void add_entry(struct walk *walk, const char *folder, const char *name, bool is_regular,
                       struct pattern pattern);
 
 /* The empty path is the working directory. */
@@ -33,7 +34,7 @@ static void add_directory(struct walk *walk, const char *path, struct pattern pa
     size_t known = walk->listing->directory_count;
     struct listed_directory directory = directory_at(opened);
     if (literal)
-        add_entry(walk, path, literal, pattern);
+        add_entry(walk, path, literal, false, pattern);
     /* One that only leads to another directory may change as it likes. */
     if (walk->listing->directory_count == known)
         ARENA_PUSH(walk->arena, walk->listing->directories, walk->listing->directory_count,
@@ -44,19 +45,21 @@ static void add_directory(struct walk *walk, const char *path, struct pattern pa
         add_file(walk, opened, (struct listed){.rest = PATTERN_OF_ALL, .look.error = errno});
     for (int i = 0; i < count; free(entries[i++]))
         if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
-            add_entry(walk, path, entries[i]->d_name, pattern);
+            add_entry(walk, path, entries[i]->d_name, entries[i]->d_type == DT_REG, pattern);
     free(entries);
 }
 
-static void add_entry(struct walk *walk, const char *folder, const char *name,
+static void add_entry(struct walk *walk, const char *folder, const char *name, bool is_regular,
                       struct pattern pattern) {
     struct listed file = {.rest = pattern_after(pattern, name)};
     if (file.rest.places == 0)
         return;
     const char *slash = !folder[0] || slice_ends(slice_of(folder), SLICE("/")) ? "" : "/";
-    const char *path = arena_printf(walk->arena, "%s%s%s", folder, slash, name);
-    struct stat status = {0};
-    file.look.error = lstat(path, &status) != 0 ? errno : 0;
+    char *path = arena_allocate(walk->arena, strlen(folder) + strlen(name) + sizeof "/");
+    stpcpy(stpcpy(stpcpy(path, folder), slash), name);
+    struct stat status = {.st_mode = is_regular ? S_IFREG : 0};
+    if (!(is_regular && walk->is_looked_at) && lstat(path, &status) != 0)
+        file.look.error = errno;
     file.is_link = S_ISLNK(status.st_mode);
     if (file.is_link && stat(path, &status) != 0)
         file.look.error = errno;
@@ -98,9 +101,10 @@ static void drop_repeats(struct listing *listing) {
     known_files_release(&seen);
 }
 
-bool listing_make(const char *operand, struct arena *arena, struct listing *listing) {
+bool listing_make(const char *operand, const struct looker *looker, struct arena *arena,
+                  struct listing *listing) {
     *listing = (struct listing){0};
-    struct walk walk = {listing, arena};
+    struct walk walk = {listing, arena, looker != NULL};
     struct stat status;
     bool exists = stat(operand, &status) == 0;
     if (strcmp(operand, "-") == 0 ||
@@ -112,6 +116,8 @@ bool listing_make(const char *operand, struct arena *arena, struct listing *list
         add_directory(&walk, operand[0] == '/' ? "/" : "", pattern_read(operand, arena));
     if (listing->count > 0) {
         qsort(listing->files, listing->count, sizeof *listing->files, log_name_compare);
+        if (looker)
+            looker->look(looker->context, listing);
         drop_repeats(listing);
     }
     return exists || listing->count > 0;

@@ -28,9 +28,16 @@ struct listing {
     size_t directory_count;
 };
 
+/* Calls input_look_at for each file that has a kind. */
+struct looker {
+    void (*look)(void *context, struct listing *listing);
+    void *context;
+};
+
 /* False if the operand is neither a directory, nor a pattern that matches something, nor a path
- * through a file. The name of something that exists is no pattern. */
-bool listing_make(const char *operand, struct arena *arena, struct listing *listing);
+ * through a file. The name of something that exists is no pattern. The looker may be NULL. */
+bool listing_make(const char *operand, const struct looker *looker, struct arena *arena,
+                  struct listing *listing);
 
 /* Whether no name has come to or gone from its directories since. */
 bool listing_is_current(const struct listing *listing);

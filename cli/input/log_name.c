@@ -64,8 +64,10 @@ static struct slice find_number(struct slice name) {
 }
 
 static const char *without(struct slice path, struct slice part, struct arena *arena) {
-    return arena_printf(arena, "%.*s%.*s", SLICE_ARGS(slice_between(path.bytes, part.bytes)),
-                        SLICE_ARGS(slice_between(slice_end(part), slice_end(path))));
+    size_t before = (size_t)(part.bytes - path.bytes);
+    char *shorter = arena_string(arena, path);
+    memmove(shorter + before, shorter + before + part.size, path.size - before - part.size + 1);
+    return shorter;
 }
 
 struct log_name log_name_read(const char *path, struct arena *arena) {

@@ -16,9 +16,11 @@
 
 enum { FIRST_JIT_STACK = 1 << 20, LARGEST_JIT_STACK = 256 << 20, HEAP_LIMIT_KIB = 256 << 10 };
 
+enum jit { JIT_NONE, JIT_DUE, JIT_DONE };
+
 struct regex_code {
     pcre2_code *compiled; /* NULL if the pattern makes no sense in this mode */
-    bool jitted;
+    _Atomic enum jit jit; /* the only part that changes after regex_compile */
 };
 
 struct regex {
@@ -92,11 +94,17 @@ static void find_required(struct regex *regex, struct slice pattern, uint32_t op
     arena_release(&scratch);
 }
 
+/* On first use, as it takes a tenth of a short run, and a plain word is found without it. */
 static void compile_jit(struct regex_code *code) {
-    size_t size = 0;
-    if (code->compiled && pcre2_jit_compile(code->compiled, PCRE2_JIT_COMPLETE) == 0)
-        pcre2_pattern_info(code->compiled, PCRE2_INFO_JITSIZE, &size);
-    code->jitted = size > 0;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (code->jit == JIT_DUE) {
+        size_t size = 0;
+        if (pcre2_jit_compile(code->compiled, PCRE2_JIT_COMPLETE) == 0)
+            pcre2_pattern_info(code->compiled, PCRE2_INFO_JITSIZE, &size);
+        code->jit = size > 0 ? JIT_DONE : JIT_NONE;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 static void read_groups(struct regex *regex, const pcre2_code *compiled, struct arena *arena) {
@@ -168,8 +176,7 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
         error->offset = 0;
         return NULL;
     }
-    compile_jit(&regex->bytes);
-    compile_jit(&regex->characters);
+    regex->bytes.jit = regex->characters.jit = JIT_DUE;
     /* \x{100} has no meaning by byte. The interpreter alone is right about broken UTF-8. That stops
      * `.*`, so a match may start anywhere. */
     if (!regex->bytes.compiled)
@@ -277,7 +284,9 @@ static int search(const struct matcher *matcher) {
     uint32_t options = matcher->after_empty ? PCRE2_NOTEMPTY_ATSTART : 0;
     if (matcher->code == &matcher->regex->characters)
         options |= PCRE2_NO_UTF_CHECK;
-    return (matcher->code->jitted ? pcre2_jit_match : pcre2_match)(
+    if (matcher->code->jit == JIT_DUE)
+        compile_jit((struct regex_code *)matcher->code);
+    return (matcher->code->jit == JIT_DONE ? pcre2_jit_match : pcre2_match)(
         matcher->code->compiled, subject, matcher->subject.size, matcher->next, options,
         memory->data, memory->context);
 }

@@ -19,8 +19,13 @@
 #define ZSTD_FUNCTIONS(X) \
     X(ZSTD_createDCtx) X(ZSTD_dParam_getBounds) X(ZSTD_DCtx_setParameter) \
     X(ZSTD_decompressStream) X(ZSTD_getErrorCode) X(ZSTD_isError) X(ZSTD_freeDCtx)
+#if LZMA_VERSION >= 50040002
+#define XZ_WITH_THREADS(X) X(lzma_stream_decoder_mt)
+#else
+#define XZ_WITH_THREADS(X)
+#endif
 #define XZ_FUNCTIONS(X) \
-    X(lzma_stream_decoder) X(lzma_alone_decoder) X(lzma_code) X(lzma_end)
+    X(lzma_stream_decoder) X(lzma_alone_decoder) X(lzma_code) X(lzma_end) XZ_WITH_THREADS(X)
 #define BZIP2_FUNCTIONS(X) \
     X(BZ2_bzDecompressInit) X(BZ2_bzDecompress) X(BZ2_bzDecompressEnd)
 #define LZ4_FUNCTIONS(X) \
@@ -121,12 +126,14 @@ struct xz {
     bool inside;
     bool is_alone; /* in the older format of .lzma */
     size_t limit;
+    const struct decoding *options;
 };
 
 static void *xz_start(const struct decoding *options) {
     enum { BESIDES_WINDOW = 1 << 20 };
     struct xz *xz = memory_zeroed(1, sizeof *xz);
     xz->limit = window_limit(options) + BESIDES_WINDOW;
+    xz->options = options;
     return xz;
 }
 
@@ -136,15 +143,29 @@ static void *lzma_start(const struct decoding *options) {
     return xz;
 }
 
+static lzma_ret xz_begin_stream(struct xz *xz) {
+    if (xz->is_alone)
+        return libxz.lzma_alone_decoder(&xz->stream, xz->limit);
+#if LZMA_VERSION >= 50040002
+    enum { PARTS_OF_BUDGET = 4 };
+    const struct decoding *all = xz->options;
+    if (all->inputs > 0 && all->threads / all->inputs > 1)
+        return libxz.lzma_stream_decoder_mt(
+            &xz->stream, &(lzma_mt){.threads = (uint32_t)(all->threads / all->inputs),
+                                    .memlimit_threading =
+                                        budget_limit(all->budget) / PARTS_OF_BUDGET / all->inputs,
+                                    .memlimit_stop = xz->limit});
+#endif
+    return libxz.lzma_stream_decoder(&xz->stream, xz->limit, 0);
+}
+
 static bool xz_step(void *state, struct codec_step *step) {
     struct xz *xz = state;
     while (!xz->inside && slice_take(&step->in, SLICE("\0")))
         continue;
     if (!xz->inside && step->in.size == 0)
         return true;
-    if (!xz->inside &&
-        (xz->is_alone ? libxz.lzma_alone_decoder(&xz->stream, xz->limit)
-                      : libxz.lzma_stream_decoder(&xz->stream, xz->limit, 0)) != LZMA_OK)
+    if (!xz->inside && xz_begin_stream(xz) != LZMA_OK)
         memory_exhausted();
     xz->stream.next_in = (const uint8_t *)step->in.bytes;
     xz->stream.avail_in = step->in.size;

@@ -57,6 +57,9 @@ static enum pull decode(struct decoder *decoder, struct buffer *into, size_t mos
         decoder->at_rest = step.at_rest;
         into->size += room - step.room;
         room = step.room;
+        /* Given no input, a codec with threads would wait until they had all run dry. */
+        if (sound && moved && step.in.size == 0 && room > LEAST_ROOM)
+            refill(decoder);
         enum pull pull = !sound ? PULL_END : moved ? PULL_READY : refill(decoder);
         if (pull == PULL_LATER)
             return into->size > known ? PULL_READY : PULL_LATER;

@@ -25,7 +25,10 @@ void inputs_init(struct inputs *inputs, struct catalog *catalog, const struct ru
         run,
         *settings,
         pushdown,
-        {input_splitter(settings, catalog), settings->block_size, pushdown.shows_line_numbers}};
+        {input_splitter(settings, catalog), settings->block_size, pushdown.shows_line_numbers},
+        catalog->decoding};
+    inputs->decoding.threads = pool_parallelism(run->pool);
+    inputs->decoding.inputs = catalog->listed;
     inputs->reading.splitter.search = pushdown.search;
     inputs->reading.splitter.only_counts = pushdown.only_counts;
     inputs->reading.splitter.raw &= !pushdown.trims_lines;
@@ -91,7 +94,7 @@ static struct reader *open_text(const struct inputs *inputs, size_t index, struc
     struct sorting_out *own = memory_allocate(sizeof *own);
     *own = (struct sorting_out){
         {.read = read_unless_archive, .descriptor = bytes->descriptor, .close = close_sorting_out},
-        decoding_reader(bytes, &inputs->catalog->decoding, flags),
+        decoding_reader(bytes, &inputs->decoding, flags),
         inputs,
         index};
     return find_values(inputs, inputs->clocks ? clocks_watch(inputs->clocks, index, &own->base)

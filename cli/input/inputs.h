@@ -40,6 +40,7 @@ struct inputs {
     struct input_settings settings;
     struct pushdown pushdown;
     struct reading reading;
+    struct decoding decoding;       /* the catalog's, with this run's threads */
     struct clocks *clocks;          /* that want to see what can only be read in order, or NULL */
     atomic_uint_least64_t consumed; /* bytes read so far, before decoding */
 };

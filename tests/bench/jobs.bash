@@ -98,6 +98,7 @@ request_count() {
 group_inputs() {
     ROUNDS=11 job 'a literal in 16 gzip files' packed 'filter "\" 503 "' \
         "igzip -dc packed/0[0-7].gz | rg -F '\" 503 ' >half.1 & igzip -dc packed/0[89].gz packed/1?.gz | rg -F '\" 503 ' >half.2; wait; cat half.1 half.2"
+    job 'a literal in xz, packed in blocks' access.log.xz 'filter "\" 503 "' "xz -T0 -dc access.log.xz | rg -F '\" 503 '"
     job 'a literal in a tgz' access.tgz 'filter "\" 503 "' "tar -xzOf access.tgz | grep -F '\" 503 '"
     ROUNDS=11 job 'multiline, filter' app.log 'multiline /^\d{4}-/ | filter "IOException"' \
         "mawk '/^[0-9][0-9][0-9][0-9]-/ { if (index(entry, \"IOException\")) print entry; entry = \$0; next } { entry = entry \"\\n\" \$0 } END { if (index(entry, \"IOException\")) print entry }' app.log"

@@ -157,6 +157,21 @@ load helpers
     gives a a
 }
 
+@test "the blocks of an xz file are decoded side by side as they are in turn, up to any fault" {
+    seq 300000 | xz -T2 -0 --block-size=100K >whole
+    head -c "$(($(wc -c <whole) / 2))" whole >short
+    { cat short && printf x && tail -c +"$(($(wc -c <short) + 2))" whole; } >damaged
+    try -j4 'map line' whole
+    like seq 300000
+    local file
+    for file in short damaged; do
+        everything -j1 'map line' "$file" >expected
+        (($(wc -l <expected) > 50000))
+        grep -q "the xz data is .*$file" expected
+        everything -j4 'map line' "$file" | cmp - expected
+    done
+}
+
 @test "files that are decoded side by side keep their order and their errors" {
     local i
     for i in 1 2 3 4 5 6; do seq "${i}00000" "${i}60000" | gzip >"$i"; done

@@ -44,6 +44,8 @@ survives() {
     seq 200000 >in
     survives thread -j4 'distinct | sorted | count by len' in
     survives thread -j4 'throttle 1e9 | last 1 | exec echo' in
+    xz -k -T2 -0 --block-size=100K in
+    survives thread -j4 count in.xz
 }
 
 @test "each read fails in turn" {

@@ -3,7 +3,7 @@
  * one. At most half the slots are taken.
  *
  * A large map spends its time waiting for cache lines. So a probe starts at a bucket of slots
- * that lie on one line, and an entry that fits a line lies on one. */
+ * that lie on one line, and a walk takes the entries as they lie. */
 #include "core/base/hash_map.h"
 
 #include <stdlib.h>
@@ -19,7 +19,7 @@ enum { FIRST_CAPACITY = 64, BUCKET = 8, FIRST_CHUNK = 4 << 10 };
 
 struct hash_map_chunk {
     char *bytes;
-    size_t size;
+    size_t size, used;
 };
 
 void hash_map_init(struct hash_map *map, size_t value_size) {
@@ -120,7 +120,6 @@ static void add_chunk(struct hash_map *map, size_t room) {
     map->chunks[0] = map->chunks[map->chunk_count] =
         (struct hash_map_chunk){memory_pages(size), size};
     map->held += size;
-    map->used = 0;
 }
 
 void hash_map_init_like(struct hash_map *map, const struct hash_map *other) {
@@ -131,19 +130,26 @@ void hash_map_init_like(struct hash_map *map, const struct hash_map *other) {
     add_chunk(map, chunk_size_within((other->held + FIRST_CHUNK) / 2));
 }
 
+static size_t room_in(const struct hash_map_chunk *chunk) {
+    return chunk->size - chunk->used;
+}
+
+static size_t entry_size(const struct hash_map *map, size_t key_size) {
+    return (map->value_size + sizeof(uint32_t) + key_size + WORD - 1) / WORD * WORD;
+}
+
 /* Returns its place. */
 static uint64_t add_entry(struct hash_map *map, struct slice key) {
     uint32_t key_size = (uint32_t)key.size;
-    size_t size = (map->value_size + sizeof key_size + key.size + WORD - 1) / WORD * WORD;
-    size_t room = CACHE_LINE + size + PADDING;
-    if (map->chunk_count == 0 || map->chunks[0].size - map->used < room)
-        add_chunk(map, room);
-    size_t rest_of_line = -(uintptr_t)(map->chunks[0].bytes + map->used) % CACHE_LINE;
-    size_t offset = map->used + (size > rest_of_line && size <= CACHE_LINE ? rest_of_line : 0);
-    char *after_value = map->chunks[0].bytes + offset + map->value_size;
+    size_t size = entry_size(map, key.size);
+    if (map->chunk_count == 0 || room_in(&map->chunks[map->chunk_count]) < size + PADDING)
+        add_chunk(map, size + PADDING);
+    struct hash_map_chunk *chunk = &map->chunks[map->chunk_count];
+    size_t offset = chunk->used;
+    char *after_value = chunk->bytes + offset + map->value_size;
     memcpy(after_value, &key_size, sizeof key_size);
     memcpy(after_value + sizeof key_size, key.bytes, key.size);
-    map->used = offset + size;
+    chunk->used += size;
     map->count++;
     return map->chunk_count << OFFSET_BITS | offset / WORD;
 }
@@ -213,19 +219,24 @@ void hash_map_look_up_each(struct hash_map *map, const struct slice *keys, const
     }
 }
 
+/* The cursor is the place of the next entry, or the end of a chunk's entries. */
 void *hash_map_next(const struct hash_map *map, size_t *cursor) {
-    enum { AHEAD = 48 };
-    for (; *cursor < map->capacity; ++*cursor) {
-        prefetch_entry(map, entry_in(map, map->slots[(*cursor + AHEAD) & (map->capacity - 1)]), 0);
-        if (map->slots[*cursor])
-            return entry_in(map, map->slots[(*cursor)++]);
+    for (size_t chunk; map->count > 0 && (chunk = *cursor >> OFFSET_BITS) <= map->chunk_count;
+         *cursor = (chunk + 1) << OFFSET_BITS) {
+        if (*cursor % (1U << OFFSET_BITS) * WORD < map->chunks[chunk].used) {
+            char *entry = entry_in(map, *cursor);
+            *cursor += entry_size(map, hash_map_key(map, entry).size) / WORD;
+            return entry;
+        }
     }
     return NULL;
 }
 
 /* The system gives the pages of a large chunk only as they are touched. */
 size_t hash_map_footprint(const struct hash_map *map) {
-    size_t newest = map->chunk_count > 0 ? map->chunks[0].size : 0;
-    size_t untouched = newest - size_min(newest, (map->used / HUGE_PAGE + 1) * HUGE_PAGE);
+    struct hash_map_chunk newest =
+        map->chunk_count > 0 ? map->chunks[map->chunk_count] : (struct hash_map_chunk){0};
+    size_t untouched =
+        newest.size - size_min(newest.size, (newest.used / HUGE_PAGE + 1) * HUGE_PAGE);
     return map->capacity * sizeof *map->slots + map->held - untouched;
 }

@@ -10,9 +10,9 @@ struct hash_map {
     unsigned home_shift;
     size_t count;
     size_t value_size;
-    struct hash_map_chunk *chunks; /* of entries, from 1 on; the newest is at 0 too */
+    struct hash_map_chunk *chunks; /* of entries, from 1 on; the newest is at 0 too, as if empty */
     size_t chunk_count;
-    size_t held, used; /* the size of all the chunks, and the part of the newest that is taken */
+    size_t held; /* the size of all the chunks */
 };
 
 void hash_map_init(struct hash_map *map, size_t value_size);
@@ -37,7 +37,7 @@ void hash_map_look_up_each(struct hash_map *map, const struct slice *keys, const
 /* The key, padded, of one of the map's values. */
 struct slice hash_map_key(const struct hash_map *map, const void *value);
 
-/* Walks the values in no useful order: start `*cursor` at zero, and stop at NULL. */
+/* Walks the values in the order of their making: start `*cursor` at zero, and stop at NULL. */
 void *hash_map_next(const struct hash_map *map, size_t *cursor);
 
 /* The bytes held from the system. */

@@ -144,12 +144,12 @@ static void move_to_shards(void *shared, size_t lane) {
     struct handover handover = {grouping, closure_open(&grouping->closure), &own->scratch};
     struct slice keys[KEYS_AT_ONCE];
     own->uses_shards = true;
-    for (size_t cursor = 0; cursor < own->states.capacity && grouper_goes_on(grouper);
+    for (size_t cursor = 0, left = own->states.count; left > 0 && grouper_goes_on(grouper);
          batch_reset(&own->scratch)) {
-        size_t count = 0;
-        for (void *state; count < KEYS_AT_ONCE && (state = hash_map_next(&own->states, &cursor));) {
-            handover.states[count] = state;
-            keys[count++] = hash_map_key(&own->states, state);
+        size_t count = size_min(left, KEYS_AT_ONCE);
+        for (size_t i = 0; i < count; i++, left--) {
+            handover.states[i] = hash_map_next(&own->states, &cursor);
+            keys[i] = hash_map_key(&own->states, handover.states[i]);
         }
         groups_update(own, &own->scratch, keys, count, combine_states, &handover);
     }
@@ -157,16 +157,14 @@ static void move_to_shards(void *shared, size_t lane) {
     groups_release(own);
 }
 
-/* A reducer's share is the same stretch of every shard. */
 static void reduce_shards(struct group *group) {
     const struct grouper *grouper = group->grouper;
     const struct batch *scratch = &grouper->lanes[group->lane].scratch;
-    for (size_t shard = 0; shard < grouper->locks.count; shard++) {
+    for (size_t shard = group->lane; shard < grouper->locks.count; shard += grouper->reducers) {
         const struct hash_map *table = &grouper->shards[shard].states;
-        size_t cursor = table->capacity * group->lane / grouper->reducers;
-        size_t end = table->capacity * (group->lane + 1) / grouper->reducers;
+        size_t cursor = 0;
         for (void *state; !batch_failed(scratch) && grouper_goes_on(grouper) &&
-                          (state = hash_map_next(table, &cursor)) && cursor <= end;) {
+                          (state = hash_map_next(table, &cursor));) {
             start_group(group, hash_map_key(table, state));
             end_group(group, state);
         }

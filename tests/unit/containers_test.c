@@ -25,8 +25,9 @@ TEST(table_values_stay_put_as_it_grows) {
         }
     }
     size_t walked = 0;
-    for (size_t cursor = 0; hash_map_next(&table, &cursor);)
-        walked++;
+    size_t cursor = 0;
+    for (const size_t *value; (value = hash_map_next(&table, &cursor));)
+        assert_ptr_equal(value, values[walked++]);
     assert_int_equal(walked, KEYS);
     hash_map_release(&table);
     arena_release(&arena);

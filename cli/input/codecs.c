@@ -19,13 +19,8 @@
 #define ZSTD_FUNCTIONS(X) \
     X(ZSTD_createDCtx) X(ZSTD_dParam_getBounds) X(ZSTD_DCtx_setParameter) \
     X(ZSTD_decompressStream) X(ZSTD_getErrorCode) X(ZSTD_isError) X(ZSTD_freeDCtx)
-#if LZMA_VERSION >= 50040002
-#define XZ_WITH_THREADS(X) X(lzma_stream_decoder_mt)
-#else
-#define XZ_WITH_THREADS(X)
-#endif
 #define XZ_FUNCTIONS(X) \
-    X(lzma_stream_decoder) X(lzma_alone_decoder) X(lzma_code) X(lzma_end) XZ_WITH_THREADS(X)
+    X(lzma_stream_decoder) X(lzma_alone_decoder) X(lzma_code) X(lzma_end)
 #define BZIP2_FUNCTIONS(X) \
     X(BZ2_bzDecompressInit) X(BZ2_bzDecompress) X(BZ2_bzDecompressEnd)
 #define LZ4_FUNCTIONS(X) \
@@ -38,6 +33,11 @@ LIBRARY(libzstd, "libzstd.so.1", ZSTD_FUNCTIONS);
 LIBRARY(libxz, "liblzma.so.5", XZ_FUNCTIONS);
 LIBRARY(libbzip2, "libbz2.so.1", BZIP2_FUNCTIONS);
 LIBRARY(liblz4, "liblz4.so.1", LZ4_FUNCTIONS);
+
+#if LZMA_VERSION >= 50040002
+#define XZ_THREAD_FUNCTIONS(X) X(lzma_stream_decoder_mt)
+LIBRARY(libxz_threads, "liblzma.so.5", XZ_THREAD_FUNCTIONS);
+#endif
 
 static void advance(struct codec_step *step, size_t in_left, size_t room_left) {
     step->in = slice_after(step->in, step->in.size - in_left);
@@ -146,15 +146,15 @@ static void *lzma_start(const struct decoding *options) {
 static lzma_ret xz_begin_stream(struct xz *xz) {
     if (xz->is_alone)
         return libxz.lzma_alone_decoder(&xz->stream, xz->limit);
-#if LZMA_VERSION >= 50040002
+#ifdef XZ_THREAD_FUNCTIONS
     enum { PARTS_OF_BUDGET = 4 };
-    const struct decoding *all = xz->options;
-    if (all->inputs > 0 && all->threads / all->inputs > 1)
-        return libxz.lzma_stream_decoder_mt(
-            &xz->stream, &(lzma_mt){.threads = (uint32_t)(all->threads / all->inputs),
-                                    .memlimit_threading =
-                                        budget_limit(all->budget) / PARTS_OF_BUDGET / all->inputs,
-                                    .memlimit_stop = xz->limit});
+    size_t inputs = size_max(xz->options->inputs, 1);
+    lzma_mt share = {.threads = (uint32_t)(xz->options->threads / inputs),
+                     .memlimit_threading =
+                         budget_limit(xz->options->budget) / PARTS_OF_BUDGET / inputs,
+                     .memlimit_stop = xz->limit};
+    if (share.threads > 1 && library_load(&libxz_threads_library))
+        return libxz_threads.lzma_stream_decoder_mt(&xz->stream, &share);
 #endif
     return libxz.lzma_stream_decoder(&xz->stream, xz->limit, 0);
 }
@@ -172,6 +172,9 @@ static bool xz_step(void *state, struct codec_step *step) {
     xz->stream.next_out = (uint8_t *)step->out;
     xz->stream.avail_out = step->room;
     lzma_ret status = libxz.lzma_code(&xz->stream, LZMA_RUN);
+    /* After a call that filled its room, the next does not wait for the threads. */
+    if (status == LZMA_OK && step->in.size == 0 && xz->stream.avail_out == step->room)
+        status = libxz.lzma_code(&xz->stream, LZMA_RUN);
     advance(step, xz->stream.avail_in, xz->stream.avail_out);
     if (status == LZMA_MEM_ERROR)
         memory_exhausted();

@@ -20,10 +20,8 @@ struct decoding {
     const char *encoding;  /* or NULL, and then a byte-order mark decides */
     struct budget *budget; /* which a window may fill */
     char terminator;
-
-    /* Zero, or what xz may use to decode its blocks side by side, and how many inputs share that.
-     */
-    size_t threads, inputs;
+    size_t threads; /* on which xz may decode its blocks; zero for none of its own */
+    size_t inputs;  /* that share those */
 };
 
 /* The window that is allowed under any budget. It is the most that the tools use unasked. */

@@ -57,7 +57,8 @@ static enum pull decode(struct decoder *decoder, struct buffer *into, size_t mos
         decoder->at_rest = step.at_rest;
         into->size += room - step.room;
         room = step.room;
-        /* Given no input, a codec with threads would wait until they had all run dry. */
+        /* A step with no input lets a codec's threads run dry. If none has come, it is taken all
+         * the same. */
         if (sound && moved && step.in.size == 0 && room > LEAST_ROOM)
             refill(decoder);
         enum pull pull = !sound ? PULL_END : moved ? PULL_READY : refill(decoder);

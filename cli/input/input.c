@@ -199,7 +199,8 @@ struct input_look input_look_at(struct input *input, struct arena *copies) {
         struct stat status;
         if (descriptor < 0 || fstat(descriptor, &status) != 0)
             look.error = errno;
-        else if (!input->is_part)
+        /* One that cannot be opened still has an identity, by which it is reported only once. */
+        if (!input->is_part && (!look.error || (input->path && stat(input->path, &status) == 0)))
             input_set_status(input, &status);
         /* To read a file of /proc, which has no size, may use it up. */
         if (!look.error && input->size > 0)

@@ -105,13 +105,17 @@ static bool take_source(struct slice *text, struct envelope *envelope) {
     return true;
 }
 
+ALWAYS_INLINE glance_test word_bytes(glance seen) {
+    return (glance_test)(seen > ' ');
+}
+
 bool envelope_may_lead(struct slice text) {
     enum { LONGEST_NAME = 256 };
     char first = byte_at(text, 0);
     if (first == '/' || first == '@' || first == '\xef' || starts_in_form(text, "[pod/") ||
         starts_in_form(text, "9999-99-99T"))
         return true;
-    struct slice word = take_run_up_to(&text, glance_visible, LONGEST_NAME);
+    struct slice word = take_run_up_to(&text, word_bytes, LONGEST_NAME);
     return word.size > 0 && take_blanks(&text) && (starts_in_form(text, "|") || is_pod(word));
 }
 

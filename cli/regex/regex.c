@@ -65,6 +65,7 @@ static struct regex_code compile_mode(struct slice pattern, uint32_t options, st
         return code;
     }
     arena_defer(arena, free_code, code.compiled);
+    code.jit = options & PCRE2_MATCH_INVALID_UTF ? JIT_NONE : JIT_DUE;
     return code;
 }
 
@@ -176,7 +177,6 @@ const struct regex *regex_compile(struct slice pattern, struct slice flags, stru
         error->offset = 0;
         return NULL;
     }
-    regex->bytes.jit = regex->characters.jit = JIT_DUE;
     /* \x{100} has no meaning by byte. The interpreter alone is right about broken UTF-8. That stops
      * `.*`, so a match may start anywhere. */
     if (!regex->bytes.compiled)

@@ -38,7 +38,7 @@ struct slice ansi_strip(struct slice text, struct arena *arena) {
         if (kept < GLANCE && at < end)
             at = after_sequence(at + 1, end);
     }
-    return slice_between(bytes, to - (at - end));
+    return slice_between(bytes, to - (at - end)); /* the last glance may have gone past the end */
 }
 
 struct slice ansi_last_draft(struct slice line) {

@@ -57,7 +57,7 @@ ALWAYS_INLINE char *put_digits(char *to, size_t number, size_t count, char after
 #pragma GCC unroll 4
     for (; left > 2; left -= 2, number /= 100)
         memcpy(to + left - 2, digit_pairs + 2 * (number % 100), 2);
-    memcpy(to, digit_pairs + 2 * (number + 1) - left, left);
+    memcpy(to, digit_pairs + 2 * (number + 1) - left, left); /* all or the end of a pair */
     to[count] = after;
     return to + count + 1;
 }

@@ -53,11 +53,6 @@ ALWAYS_INLINE glance_test glance_alphanumeric(glance seen) {
     return glance_between(seen | ('a' - 'A'), 'a', 'z') | glance_between(seen, '0', '9');
 }
 
-/* Neither blanks nor control characters. */
-ALWAYS_INLINE glance_test glance_visible(glance seen) {
-    return (glance_test)(seen > ' ');
-}
-
 /* How many bytes come before the first for which it holds; GLANCE if there is none. */
 ALWAYS_INLINE size_t glance_until(glance_test holds) {
     return (unsigned)__builtin_ctz(glance_bits(holds) | 1U << GLANCE);

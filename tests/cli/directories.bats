@@ -134,6 +134,15 @@ files() {
     fails 'Permission denied'
 }
 
+@test "a file that cannot be read is reported once, under its own name" {
+    files d/a.log d/b.log
+    ln -s a.log d/current
+    chmod 0 d/a.log
+    local as=()
+    (($(id -u) > 0)) || as=(setpriv '--bounding-set=-dac_override,-dac_read_search')
+    is "$("${as[@]}" runnel count d 2>&1 >/dev/null)" 'runnel: d/a.log: Permission denied'
+}
+
 @test "no file that is found counts twice" {
     mkdir d
     seq 3 >d/app.log.1

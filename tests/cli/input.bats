@@ -172,6 +172,15 @@ load helpers
     done
 }
 
+@test "an xz file that is cut short gives all that it has, also if a block ends with a read" {
+    local size
+    for size in 5248 9408 13568; do
+        seq 200000 | xz -0 -T2 --block-size=4M --block-list="$size",0 | head -c -200 >short
+        everything -j1 --block-size 4K count short >expected
+        everything -j4 --block-size 4K count short | cmp - expected
+    done
+}
+
 @test "files that are decoded side by side keep their order and their errors" {
     local i
     for i in 1 2 3 4 5 6; do seq "${i}00000" "${i}60000" | gzip >"$i"; done

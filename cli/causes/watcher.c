@@ -53,7 +53,7 @@ __attribute__((noinline)) static void learn_field(struct frame *frame, uint32_t 
     bool is_new = false;
     *known = (struct known_field){name, parent,
                                   sighter_field(sighter, buffer_slice(&watcher->path), &is_new),
-                                  picker_knows(name)};
+                                  picker_key_of(name) != NULL};
     if (is_new && is_left_out(&((const struct watch_code *)frame->code)->question,
                               buffer_slice(&watcher->path)))
         sighter_field_at(sighter, known->index)->traits |= FIELD_IS_NEVER_READ;

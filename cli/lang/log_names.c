@@ -26,7 +26,7 @@ static void read_own_fields(struct frame *frame, const struct wanted_names *own,
     for (struct field field;
          frame->record->extra_size > 0 && fields_next(frame->record, &cursor, &field);)
         if (wanted_has(own, field.name))
-            picker_offer(&picker, &field, false);
+            picker_offer(&picker, picker_key_of(field.name), &field, false);
     picker_finish(&picker);
 }
 

@@ -184,9 +184,18 @@ static bool is_klog_header_whole(struct slice line) {
     return place.size > 1 && place.size < LONGEST_PLACE && slice_ends(place, SLICE("]"));
 }
 
+static bool starts_with_time_pair(struct slice line) {
+    if (!slice_take(&line, SLICE("time=")) && !slice_take(&line, SLICE("ts=")))
+        return false;
+    take_char(&line, '"');
+    return starts_in_form(line, "9999-99-99");
+}
+
 /* Lines that plainly have a time, and need not be read any further. */
 static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     enum { LONGEST_CLIENT = 256 };
+    if (starts_with_time_pair(line))
+        return true;
     if (may_have_stamp(line) || starts_with_clock_and_host(line))
         return false;
     if (starts_as_klog(line))
@@ -201,10 +210,7 @@ static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
         return (starts_with_epoch_and_level(line) ||
                 starts_with_date_and_clock(recogniser, line)) &&
                !slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line);
-    if (!slice_take(&line, SLICE("time=")) && !slice_take(&line, SLICE("ts=")))
-        return false;
-    take_char(&line, '"');
-    return starts_in_form(line, "9999-99-99");
+    return false;
 }
 
 ALWAYS_INLINE struct line_class class_of_bare(struct recogniser *recogniser, struct bare_line *bare,

@@ -105,46 +105,67 @@ static const struct known_name {
     {"hostname", ROLES, .sign = PINO},
 };
 
-enum { PLACES = 512 };
+enum { PLACE_BITS = 10, PLACES = 1 << PLACE_BITS };
 
 /* Each name, and the first step of each path. */
-static struct key {
-    struct slice name;
+static struct picker_key {
+    char lowered[SHORT_KEY_SIZE];
+    size_t size;
     const struct known_name *row;
+    struct picker_key *next; /* of the same name, in a later row */
     bool is_step;
-    char spelled[SHORT_KEY_SIZE]; /* the name again, where it is padded */
 } keys[2 * COUNT_OF(names)];
-static uint8_t places[PLACES];       /* a hash table of their indexes; keys[0] stays empty */
+static uint8_t places[PLACES];       /* a hash table of the first of each name, from one */
 static atomic_uint_least64_t filter; /* zero until they are there */
 
-static size_t place_of(struct slice name) {
-    size_t first = (unsigned char)name.bytes[0] | 0x20U;
-    return (first * 37 + ((unsigned char)name.bytes[name.size - 1] | 0x20U) * 11 +
-            name.size * 101) %
-           PLACES;
+ALWAYS_INLINE uint32_t agreeing_bits(const struct picker_key *key, struct slice name, size_t at) {
+    glance seen = glance_at(name.bytes + at);
+    glance lowered = seen | ((glance)glance_between(seen, 'A', 'Z') & 0x20);
+    return glance_bits((glance_test)(lowered == glance_at(key->lowered + at))) << at;
+}
+
+ALWAYS_INLINE bool has_name(const struct picker_key *key, struct slice name) {
+    return key->size == name.size &&
+           !(~(agreeing_bits(key, name, 0) |
+               (name.size > GLANCE ? agreeing_bits(key, name, GLANCE) : 0)) &
+             glance_first_bits(name.size));
+}
+
+/* The name's place, or the empty one where it belongs. */
+ALWAYS_INLINE uint8_t *place_of(struct slice name) {
+    uint64_t start = short_key_word(slice_first(name, sizeof start), 0) | 0x20 * EACH_BYTE;
+    size_t at = (start + name.size) * 0x9e3779b97f4a7c15 >> (64 - PLACE_BITS);
+    while (places[at] && !has_name(&keys[places[at]], name))
+        at = (at + 1) % PLACES;
+    return &places[at];
 }
 
 /* Returns its bits of the filter. */
-static uint64_t add_key(struct key key) {
+static uint64_t add_key(const struct known_name *row, size_t size) {
     static uint8_t count;
     _Static_assert(COUNT_OF(keys) <= UINT8_MAX, "an index is a byte");
-    size_t place = place_of(key.name);
-    while (places[place])
-        place = (place + 1) % PLACES;
-    places[place] = ++count;
-    memcpy(key.spelled, key.name.bytes, key.name.size);
-    keys[count] = key;
-    char firsts[] = {ascii_lower(key.name.bytes[0]), ascii_upper(key.name.bytes[0])};
-    return wanted_bit((struct slice){firsts, key.name.size}) |
-           wanted_bit((struct slice){firsts + 1, key.name.size});
+    struct picker_key *key = &keys[++count];
+    *key = (struct picker_key){.size = size, row, .is_step = row->name[size] != '\0'};
+    for (size_t i = 0; i < size; i++)
+        key->lowered[i] = ascii_lower(row->name[i]);
+    uint8_t *place = place_of((struct slice){key->lowered, size});
+    struct picker_key *last = &keys[*place];
+    while (last->next)
+        last = last->next;
+    if (*place)
+        last->next = key;
+    else
+        *place = count;
+    return wanted_bit((struct slice){key->lowered, size}) |
+           wanted_bit((struct slice){&(char){ascii_upper(key->lowered[0])}, size});
 }
 
 static void fill_keys(void) {
     uint64_t bits = 0;
     for (const struct known_name *row = names; row < names + COUNT_OF(names); row++) {
-        bits |= add_key((struct key){slice_of(row->name), row, false});
+        bits |= add_key(row, strlen(row->name));
         if (strchr(row->name, '.'))
-            bits |= add_key((struct key){{row->name, strcspn(row->name, ".")}, row, true});
+            bits |= add_key(row, strcspn(row->name, "."));
     }
     filter = bits;
 }
@@ -160,19 +181,14 @@ uint64_t picker_filter(void) {
     return filter;
 }
 
-/* The next key of that name from `*place` on, or NULL. */
-ALWAYS_INLINE const struct key *next_key(struct slice name, size_t *place) {
-    for (const struct key *key; (key = &keys[places[(*place)++ % PLACES]])->row;)
-        if (key->name.size == name.size &&
-            (keys_equal((struct slice){key->spelled, name.size}, name) ||
-             (key->row->scale != SCALE_SYSLOG && ascii_equal_caseless(key->name, name))))
-            return key;
-    return NULL;
+ALWAYS_INLINE const struct picker_key *key_of(struct slice name) {
+    size_t index = *place_of(name);
+    return index ? &keys[index] : NULL;
 }
 
-bool picker_knows(struct slice name) {
-    return name.size > 0 && picker_filter() & wanted_bit(name) &&
-           next_key(name, &(size_t){place_of(name)});
+const struct picker_key *picker_key_of(struct slice name) {
+    need_keys();
+    return key_of(name);
 }
 
 void picker_want_times(struct wanted_names *wanted, struct arena *arena) {
@@ -274,7 +290,8 @@ static bool is_data(const struct picker *picker, const struct known_name *row) {
                          is_best(picker, ROLE_TIME, "time")));
 }
 
-static void take_field(struct picker *picker, const struct key *key, const struct field *field) {
+static void take_field(struct picker *picker, const struct picker_key *key,
+                       const struct field *field) {
     const struct known_name *row = key->row;
     struct field leaf = {field->name, empty_slice, SPELLED_JSON};
     if (key->is_step && (field->spelling != SPELLED_JSON || field->text.bytes[0] != '{' ||
@@ -289,9 +306,11 @@ static void take_field(struct picker *picker, const struct key *key, const struc
         take_nanos(picker, row->nanos, field->text);
 }
 
-static void offer_as(struct picker *picker, const struct key *key, const struct field *field,
+static void offer_as(struct picker *picker, const struct picker_key *key, const struct field *field,
                      bool in_opening) {
     const struct known_name *row = key->row;
+    if (row->scale == SCALE_SYSLOG && !slice_equal(field->name, slice_of(row->name)))
+        return;
     picker->signs |= row->sign;
     if (row->role == ROLES)
         return;
@@ -310,16 +329,10 @@ static void offer_as(struct picker *picker, const struct key *key, const struct 
         take_field(picker, key, field);
 }
 
-__attribute__((noinline)) static void offer_from(struct picker *picker, size_t place,
-                                                 const struct field *field, bool in_opening) {
-    for (const struct key *key; (key = next_key(field->name, &place));)
+__attribute__((noinline)) void picker_offer(struct picker *picker, const struct picker_key *key,
+                                            const struct field *field, bool in_opening) {
+    for (; key; key = key->next)
         offer_as(picker, key, field, in_opening);
-}
-
-void picker_offer(struct picker *picker, const struct field *field, bool in_opening) {
-    need_keys();
-    if (field->name.size > 0 && places[place_of(field->name)])
-        offer_from(picker, place_of(field->name), field, in_opening);
 }
 
 /* Whether the first or second that is listed is also that in the object. The scanner leaves out
@@ -337,10 +350,10 @@ void picker_offer_members(struct picker *picker, struct slice object) {
         struct slice name = json->members[i].name;
         if (json->has_escaped_names)
             name = json_unescape(name, picker->recogniser->arena);
-        if (name.size > 0 && places[place_of(name)])
-            offer_from(picker, place_of(name),
-                       &(struct field){name, json->members[i].value, SPELLED_JSON},
-                       i < 2 && is_in_opening(json, i, object));
+        const struct picker_key *key = key_of(name);
+        if (key)
+            picker_offer(picker, key, &(struct field){name, json->members[i].value, SPELLED_JSON},
+                         i < 2 && is_in_opening(json, i, object));
     }
 }
 

@@ -22,15 +22,19 @@ struct picker {
     struct slice date, clock;
 };
 
-/* Whether picker_offer could take a field of that name, and a filter for a JSON scanner. */
-bool picker_knows(struct slice name);
+/* What is known of a padded name, or NULL if a field of that name is of no use. */
+const struct picker_key *picker_key_of(struct slice name);
+
+/* For a JSON scanner: the names that may be known. */
 uint64_t picker_filter(void);
 
 /* Adds the names of the fields that could be the time. */
 void picker_want_times(struct wanted_names *wanted, struct arena *arena);
 
-/* `in_opening` says that it is the first or second field that a producer wrote. */
-void picker_offer(struct picker *picker, const struct field *field, bool in_opening);
+/* The key is that of the field's name, and may be NULL. `in_opening` says that it is the first or
+ * second field that a producer wrote. */
+void picker_offer(struct picker *picker, const struct picker_key *key, const struct field *field,
+                  bool in_opening);
 
 /* Likewise for the members of an object that the recogniser's scanner has just listed. */
 void picker_offer_members(struct picker *picker, struct slice object);

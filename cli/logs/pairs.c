@@ -2,6 +2,7 @@
 
 #include "cli/formats/escapes.h"
 #include "cli/formats/logfmt.h"
+#include "cli/formats/logfmt_walk.h"
 #include "cli/formats/quoted.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
@@ -46,9 +47,10 @@ bool pairs_read_logfmt(struct slice text, struct picker *picker) {
         ++*(pair.has_value ? &pairs : &words);
         has_commas |= pairs == 1 && slice_ends(pair.value, SLICE(","));
         pair.value.size -= has_commas && slice_ends(pair.value, SLICE(","));
-        if (pair.has_value && picker_knows(pair.key))
+        const struct picker_key *key = pair.has_value ? picker_key_of(pair.key) : NULL;
+        if (key)
             picker_offer(
-                picker,
+                picker, key,
                 &(struct field){pair.key, value_of_pair(&pair, recogniser->arena), SPELLED_TEXT},
                 pairs + words <= 2);
     }

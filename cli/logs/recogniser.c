@@ -119,6 +119,10 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
     struct layer *layer = &(struct layer){recogniser, parts, entry};
     if (read_usual_iso(layer, text) || read_usual_access(layer, text))
         return;
+    if (starts_in_form(text, "{\"") && !slice_has(text, '\n')) {
+        layer_read_line(layer, text);
+        return;
+    }
     size_t indent = starts_in_form(text, "\t");
     size_t mark = indent + scan.first_mark(slice_after(text, indent));
     layer->is_unmarked = mark == text.size;

@@ -1,6 +1,7 @@
 #include "cli/stages/splice.h"
 
 #include "cli/formats/logfmt.h"
+#include "cli/formats/logfmt_walk.h"
 #include "cli/lang/paths.h"
 #include "cli/values/cursor.h"
 #include "cli/values/json_text.h"

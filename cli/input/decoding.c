@@ -44,6 +44,17 @@ static enum pull pass_through(struct decoder *decoder, struct buffer *into, size
                                 : decoder->inner->read(decoder->inner, into, most, failure);
 }
 
+/* NULL if the input has ended well. */
+static const char *failure_at_end(const struct decoder *decoder, const char *refusal, bool sound) {
+    if (decoder->inner_failure)
+        return decoder->inner_failure;
+    if (refusal)
+        return refusal;
+    if (!sound)
+        return decoder->codec->wrong;
+    return decoder->at_rest ? NULL : decoder->codec->cut_short;
+}
+
 static enum pull decode(struct decoder *decoder, struct buffer *into, size_t most,
                         const char **failure) {
     size_t known = into->size;
@@ -57,19 +68,14 @@ static enum pull decode(struct decoder *decoder, struct buffer *into, size_t mos
         decoder->at_rest = step.at_rest;
         into->size += room - step.room;
         room = step.room;
-        /* A step with no input lets a codec's threads run dry. If none has come, it is taken all
-         * the same. */
+        /* A step with no input lets a codec's threads run dry, so any that has come is fetched. */
         if (sound && moved && step.in.size == 0 && room > LEAST_ROOM)
             refill(decoder);
         enum pull pull = !sound ? PULL_END : moved ? PULL_READY : refill(decoder);
         if (pull == PULL_LATER)
             return into->size > known ? PULL_READY : PULL_LATER;
         if (pull == PULL_END) {
-            const char *own = step.refusal       ? step.refusal
-                              : !sound           ? decoder->codec->wrong
-                              : decoder->at_rest ? NULL
-                                                 : decoder->codec->cut_short;
-            *failure = decoder->inner_failure ? decoder->inner_failure : own;
+            *failure = failure_at_end(decoder, step.refusal, sound);
             return PULL_END;
         }
     }

@@ -196,7 +196,7 @@ struct input_look input_look_at(struct input *input, struct arena *copies) {
             read_start(input->kind->open(input, (struct file_options){0}), input->decoding, &start);
     } else {
         int descriptor = input->path ? file_open(input->path) : input->descriptor;
-        struct stat status;
+        struct stat status = {0};
         if (descriptor < 0 || fstat(descriptor, &status) != 0)
             look.error = errno;
         /* One that cannot be opened still has an identity, by which it is reported only once. */

@@ -119,6 +119,7 @@ void entry_read(struct recogniser *recogniser, struct slice text, unsigned parts
     struct layer *layer = &(struct layer){recogniser, parts, entry};
     if (read_usual_iso(layer, text) || read_usual_access(layer, text))
         return;
+    /* An object's scanner finds its marks by itself. */
     if (starts_in_form(text, "{\"") && !slice_has(text, '\n')) {
         layer_read_line(layer, text);
         return;

@@ -35,6 +35,14 @@ load helpers
     like cat expected
 }
 
+@test "a line that starts as an object is read as it is behind a byte-order mark" {
+    printf '%b\n' '{"level":"warn","MSG":"a","ts":1773482400}' '{"level":"warn","msg":"cut' '{"a":1}\rERROR: b' \
+        '{"msg":"\033[1mb"} level=error' '{"log":"\\u001b[1mERROR: c\\n","stream":"stdout"}' '{"a":\t"b","level":50}' >in
+    { echo && sed 's/^/\xef\xbb\xbf/' in; } | runnel -q --lines 'skip 1 | map time, level, message' >expected
+    try -q --lines 'map time, level, message' in
+    like cat expected
+}
+
 @test "the usual syslog line is read as it is behind a blank" {
     awk 'BEGIN {
         srand(6)

@@ -30,7 +30,7 @@ void sources_init(struct sources *sources, const struct query_settings *settings
                                 catalog->settings.follows,
                                 doorbell_open()};
     catalog->settings.keeps_streams = catalog->settings.limits_streams = true;
-    catalog_list(catalog, false, &catalog->budget);
+    catalog_list(catalog, (struct catalog_use){0}, &catalog->budget);
     struct program_settings *program = &sources->settings.program;
     program->times.merges |= catalog->listed > 1;
     program->style.format = &output_rows;

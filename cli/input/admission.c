@@ -20,7 +20,7 @@ static const char is_output[] = "this input is also the output";
 struct admission {
     struct catalog *catalog;
     const struct budget *budget;
-    bool writes_while_reading;
+    struct catalog_use use;
     struct known_files
         listed; /* what has been found so far, and once that is anything, all that is named */
     bool knows_named, is_finding;
@@ -78,7 +78,7 @@ struct looking {
 static void look_at_share(void *context, size_t share) {
     const struct looking *looking = context;
     size_t count = looking->listing->count;
-    struct arena copies = {0};
+    struct copies copies = {.thinner = looking->admission->use.thinner};
     for (size_t i = count * share / looking->shares;
          i < count * (share + 1) / looking->shares &&
          !budget_is_withdrawn(looking->admission->budget);
@@ -86,10 +86,10 @@ static void look_at_share(void *context, size_t share) {
         struct listed *file = &looking->listing->files[i];
         file->input.decoding = &looking->admission->catalog->decoding;
         if (file->input.kind)
-            file->look =
-                input_look_at(&file->input, copies.footprint < looking->room ? &copies : NULL);
+            file->look = input_look_at(&file->input,
+                                       copies.arena.footprint < looking->room ? &copies : NULL);
     }
-    looking->copies[share] = copies;
+    looking->copies[share] = copies.arena;
 }
 
 /* To open many small files again would take longer than to read them. */
@@ -282,7 +282,7 @@ static void admit_named(struct admission *admission, const char *operand,
         known_files_add(&admission->listed, input->identity, FILE_OUTPUT) & FILE_OUTPUT)
         input->offset += input->size;
     /* To append a result to its own input is safe. An empty one has been emptied by the shell. */
-    if ((admission->writes_while_reading || status->st_size == 0) &&
+    if ((admission->use.writes_while_reading || status->st_size == 0) &&
         known_files_add(catalog->known, input->identity, 0) & FILE_OUTPUT)
         remark_on(admission, REMARK_ERROR, operand, is_output);
     else
@@ -343,13 +343,15 @@ static void list_operands(struct admission *admission) {
     catalog->is_listed = !budget_is_withdrawn(admission->budget);
 }
 
-void catalog_list(struct catalog *catalog, bool writes_while_reading, const struct budget *budget) {
+bool catalog_list(struct catalog *catalog, struct catalog_use use, const struct budget *budget) {
     struct admission admission;
     begin_admission(&admission, catalog, budget);
-    admission.writes_while_reading = writes_while_reading;
-    if (!catalog->is_listed)
+    admission.use = use;
+    bool is_first = !catalog->is_listed;
+    if (is_first)
         list_operands(&admission);
     end_admission(&admission);
+    return is_first;
 }
 
 static void destroy_spool(void *spool) {

@@ -64,9 +64,15 @@ void catalog_init(struct catalog *catalog, struct catalog_settings settings,
                   const struct budget *budget);
 void catalog_release(struct catalog *catalog);
 
-/* Lists the operands, unless that has been done. It gives up if `budget` is withdrawn, and may be
- * called again. An input that is also the output is refused if `writes_while_reading`. */
-void catalog_list(struct catalog *catalog, bool writes_while_reading, const struct budget *budget);
+/* What the one who has a catalog listed will do with its inputs. */
+struct catalog_use {
+    bool writes_while_reading;      /* so an input that is also the output is refused */
+    const struct splitter *thinner; /* see struct copies */
+};
+
+/* Lists the operands, and is false if that had been done. It gives up if `budget` is withdrawn, and
+ * may be called again. */
+bool catalog_list(struct catalog *catalog, struct catalog_use use, const struct budget *budget);
 
 /* Lists the members of an input that has turned out to be an archive, and is now all in `spool`,
  * which it takes over. `failure` is why it broke off, or NULL. */

@@ -11,6 +11,7 @@ struct file_options {
     size_t read_at_once; /* a file no larger than this cannot change between two reads */
     atomic_uint_least64_t *consumed; /* gets the bytes that are read, unless it is NULL */
     uint64_t maps_from; /* a file of this size can be borrowed from, unless this is zero */
+    bool takes_thinned; /* see struct input */
 
     /* The part of a regular file to read. */
     uint64_t offset;

@@ -125,7 +125,7 @@ static struct reader *read_as_before(struct input *input, int descriptor,
 }
 
 static struct reader *open_by_path(struct input *input, struct file_options options) {
-    if (input->copy.size > 0)
+    if (input->copy.size > 0 && (input->copy.size == input->size || options.takes_thinned))
         return reader_of_bytes(input->copy, options.consumed);
     struct stat status;
     int descriptor = open_if_listed(input, input->path, false, &status);
@@ -178,17 +178,34 @@ static bool is_binary(struct slice start) {
 
 /* A file that gives more or less than its size is left to the reader, as is one that starts with a
  * NUL, and so may have a hole. */
-static bool take_copy(struct input *input, int descriptor, struct arena *copies) {
+static bool take_copy(struct input *input, int descriptor, struct copies *copies) {
     if (!copies || input->is_part || input->size > LARGEST_COPY)
         return false;
-    char *bytes = arena_allocate(copies, input->size + 1);
+    char *bytes = arena_allocate(&copies->arena, input->size + 1);
     if (pread(descriptor, bytes, input->size + 1, 0) == (ssize_t)input->size && bytes[0] != '\0')
         input->copy = (struct slice){bytes, input->size};
     return input->copy.size > 0;
 }
 
-struct input_look input_look_at(struct input *input, struct arena *copies) {
-    struct arena before = copies ? *copies : (struct arena){0};
+static bool is_plain(struct slice text) {
+    return !magic_find(slice_first(text, MAGIC_SPAN), MAGIC_NO_MORE, &(bool){false});
+}
+
+/* `before` is the arena as it was without the copy. */
+static void thin_copy(struct input *input, struct copies *copies, const struct arena *before,
+                      struct buffer *thinned) {
+    if (!copies->thinner || !is_plain(input->copy))
+        return;
+    thinned->size = 0;
+    splitter_thin(copies->thinner, input->copy, thinned);
+    if (!is_plain(buffer_slice(thinned))) /* a line may have moved to where tar has its mark */
+        return;
+    arena_rewind(&copies->arena, before);
+    input->copy = arena_copy(&copies->arena, buffer_slice(thinned));
+}
+
+struct input_look input_look_at(struct input *input, struct copies *copies) {
+    struct arena before = copies ? copies->arena : (struct arena){0};
     struct input_look look = {0};
     struct buffer start = {0};
     if (input->kind == &input_unpacked) {
@@ -216,7 +233,9 @@ struct input_look input_look_at(struct input *input, struct arena *copies) {
     if (look.archive || look.is_binary)
         input->copy = empty_slice;
     if (copies && input->copy.size == 0)
-        arena_rewind(copies, &before);
+        arena_rewind(&copies->arena, &before);
+    else if (copies)
+        thin_copy(input, copies, &before, &start);
     buffer_release(&start);
     return look;
 }

@@ -48,7 +48,9 @@ struct input {
     atomic_uint_least64_t
         reached; /* when it was first opened, plus one; no later reading goes on */
     struct input_start start;
-    struct slice copy; /* of a small file as it was looked at, which is read instead; or empty */
+    /* Of a small file as it was looked at, which is read instead; or empty. One that was thinned is
+     * shorter than `size`, and is read only with `takes_thinned`. */
+    struct slice copy;
     const char *zone_name; /* that a state gives for it, or NULL */
     const char *failure;   /* why a part breaks off at its end, or NULL */
     void *source;          /* the kind's own */
@@ -76,9 +78,15 @@ struct input_look {
     int error; /* why it could not be opened, or zero */
 };
 
-/* Reads the start of an input that is at rest, and notes that and its status in it. A small
- * text file is copied into `copies`, unless that is NULL. */
-struct input_look input_look_at(struct input *input, struct arena *copies);
+/* Where small text files are kept as they are looked at. */
+struct copies {
+    struct arena arena;
+    const struct splitter *thinner; /* for splitter_thin, or NULL to keep them whole */
+};
+
+/* Reads the start of an input that is at rest, and notes that and its status in it. `copies` may be
+ * NULL. */
+struct input_look input_look_at(struct input *input, struct copies *copies);
 
 /* Whether the text of the first is the start, or all, of that of the second. */
 bool input_is_copied_in(struct input *input, struct input *other);

@@ -113,7 +113,12 @@ struct reader *inputs_open(struct inputs *inputs, size_t index) {
             .skips_hole = splitter_skips_holes(splitter) && !inputs->catalog->settings.encoding,
             .read_at_once = reading_stride(&inputs->reading) / 2,
             .consumed = &inputs->consumed,
-            .maps_from = splitter->search ? 2 * reading_search_stride(&inputs->reading) : 0});
+            .maps_from = splitter->search ? 2 * reading_search_stride(&inputs->reading) : 0,
+            .takes_thinned = inputs->takes_thinned});
+    if (inputs->takes_thinned && input->copy.size > 0) {
+        inputs->consumed += input->size - input->copy.size;
+        reading_add(&inputs->reading, input->size - input->copy.size, 0);
+    }
     /* A follower reads in order. */
     if (!inputs->catalog->settings.follows && inputs_can_seek(inputs, reader)) {
         uint64_t count = size_min(settings->tail, inputs->pushdown.last);

@@ -42,6 +42,7 @@ struct inputs {
     struct reading reading;
     struct decoding decoding;       /* the catalog's, with this run's threads */
     struct clocks *clocks;          /* that want to see what can only be read in order, or NULL */
+    bool takes_thinned;             /* the catalog's copies were thinned for this run */
     atomic_uint_least64_t consumed; /* bytes read so far, before decoding */
 };
 

@@ -25,7 +25,7 @@ void side_file_open(struct side_file *file, const struct side_files *all, const 
     catalog_init(&file->catalog, (struct catalog_settings){&file->name, 1, all->encoding, '\n'},
                  all->budget);
     file->catalog.known = all->beside->known;
-    catalog_list(&file->catalog, false, all->budget);
+    catalog_list(&file->catalog, (struct catalog_use){0}, all->budget);
     file->run = (struct run){
         .pool = pool_create(threads), .clock = &monotonic_clock, .budget = all->budget};
     struct input_settings settings = {

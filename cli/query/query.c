@@ -230,12 +230,22 @@ static void reset(struct query *query, const struct receiver *receiver) {
         .context = &query->report};
 }
 
-static void list_inputs(struct query *query) {
+/* True if small files have been thinned for this run, as they may be if it only searches them. */
+static bool list_inputs(struct query *query, bool may_thin) {
+    const struct pushdown *pushdown = &query->program.pushdown;
+    struct splitter splitter = input_splitter(&query->settings.input, query->catalog);
+    splitter.search = pushdown->search;
+    may_thin &= splitter.search && !splitter.cut && !splitter.notes_offsets &&
+                !pushdown->times.seek.keys && !query->catalog->settings.encoding;
     known_files_add(query->catalog->known, identity_of_descriptor(query->receiver.descriptor),
                     FILE_OUTPUT);
     serial_enter();
-    catalog_list(query->catalog, query->program.pushdown.writes_while_reading, &query->budget);
+    bool is_first = catalog_list(
+        query->catalog,
+        (struct catalog_use){pushdown->writes_while_reading, may_thin ? &splitter : NULL},
+        &query->budget);
     serial_leave();
+    return is_first && may_thin;
 }
 
 /* A packed file has to be read to its end, so one that is older than the newest time is not. */
@@ -260,7 +270,7 @@ static void settle_times(struct query *query) {
         query->settings.program.mode == MODE_MERGE && !query->settings.scope.calendar.zone_given;
     if (!takes_zone && !bounds->needs_date)
         return;
-    list_inputs(query);
+    list_inputs(query, false);
     query->is_fresh = false;
     if (takes_zone)
         query->state_zone = state_read_zone(query->catalog, &query->clocks.arena);
@@ -288,7 +298,7 @@ static bool prepare(struct query *query) {
     query->scheduler = scheduler_create(query->run.clock);
     report_init(&query->report, &program->scope, query->scheduler, &query->guarded,
                 query->settings.quiet);
-    list_inputs(query);
+    bool has_thinned = list_inputs(query, true);
     if (query->budget.is_withdrawn)
         return false;
     if (program->compares && !query->settings.program.is_baseline && !baseline_read(query))
@@ -309,6 +319,7 @@ static bool prepare(struct query *query) {
         arena_zeroed(&query->arena, program->pipeline.count * sizeof *query->run.received);
     input.notes_offsets &= !program->scope.reads_lineno;
     inputs_init(&query->inputs, catalog, &query->run, &input, program->pushdown);
+    query->inputs.takes_thinned = has_thinned;
     query->inputs.reading.silence_ms =
         (int)size_min((size_t)(program->silence / MILLISECONDS), INT_MAX);
     query->inputs.reading.latest = clock_now(query->run.clock);

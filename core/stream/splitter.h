@@ -42,6 +42,9 @@ size_t splitter_whole(const struct splitter *splitter, struct slice text, size_t
 uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64_t first,
                       struct batch *batch);
 
+/* Appends `text` with the lines that the search leaves out made empty, so that it cuts the same. */
+void splitter_thin(const struct splitter *splitter, struct slice text, struct buffer *out);
+
 /* How many lines end in `text`. */
 uint64_t splitter_count_lines(const struct splitter *splitter, struct slice text);
 

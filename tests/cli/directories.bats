@@ -202,6 +202,27 @@ crowd() {
     done
 }
 
+@test "the small files of a large directory are searched as they are by name" {
+    crowd
+    gzip -c d/1 >d/301
+    iconv -t UTF-16 d/2 >d/302
+    printf '\xef\xbb\xbfa"n":1\r\r\nb\r\n\033[1m"n\033[m":1\n"n":1' >d/303
+    printf 'a\r"n":1\rb' >d/304
+    { yes unwanted | head -257 && printf 'ustar\0 "n":1\n'; } >d/305
+    cp d/7 d/7.1 && gzip -k d/7.1
+    local options pipeline
+    for options in -j1 -j3 --raw -z '--tail 2' '--block-size 9' '--seek --since 2026-03-14T09:05:00Z'; do
+        for pipeline in "filter '\"n\":1' | map file, lineno, line" 'filter /^[a{].*1}?$/ | last 400' 'filter .n == 2 | count'; do
+            # shellcheck disable=SC2086
+            everything -q $options "$pipeline" d/{0..7} d/7.1 d/{8..299} d/{301..305} >expected
+            # shellcheck disable=SC2086
+            everything -q $options "$pipeline" d | cmp - expected
+        done
+    done
+    runnel --stats 'filter "9"' d/{0..299} d/7.1 d/{301..305} 2>&1 | grep -o '[0-9]* lines, [0-9]* bytes' >expected
+    runnel --stats 'filter "9"' d 2>&1 | grep -o '[0-9]* lines, [0-9]* bytes' | cmp - expected
+}
+
 @test "the small files of a large directory count once, and outlast their removal" {
     crowd
     ln d/1 d/hard

@@ -230,13 +230,14 @@ static void reset(struct query *query, const struct receiver *receiver) {
         .context = &query->report};
 }
 
-/* True if small files have been thinned for this run, as they may be if it only searches them. */
+/* True if small files have been thinned for this run, as they may be if it only searches them. A
+ * time's year and hour may depend on the other lines. */
 static bool list_inputs(struct query *query, bool may_thin) {
     const struct pushdown *pushdown = &query->program.pushdown;
     struct splitter splitter = input_splitter(&query->settings.input, query->catalog);
     splitter.search = pushdown->search;
     may_thin &= splitter.search && !splitter.cut && !splitter.notes_offsets &&
-                !pushdown->times.seek.keys && !query->catalog->settings.encoding;
+                !query->program.scope.reads_times && !query->catalog->settings.encoding;
     known_files_add(query->catalog->known, identity_of_descriptor(query->receiver.descriptor),
                     FILE_OUTPUT);
     serial_enter();

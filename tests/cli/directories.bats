@@ -236,6 +236,15 @@ crowd() {
     prints 900
 }
 
+@test "a search of a large directory knows the year from a file that has since been removed" {
+    crowd
+    printf '%s h a: %s\n' 'Dec 31 23:00:00' other 'Jan  1 01:00:00' needle >d/x
+    mkfifo first
+    { exec 4>first && rm d/x; } 3>&- &
+    try --lines --year 2025 'filter "needle" | map time' first d
+    gives 2026-01-01T01:00:00Z
+}
+
 @test "many threads keep within a low limit on open files" {
     mkdir d
     seq 400000 | split -l 2000 - d/

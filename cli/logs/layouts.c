@@ -353,7 +353,8 @@ static bool fits(struct slice text, const char *layout, struct match *match, uns
 
 /* Most layouts can be ruled out by their first byte, or by the two that must follow the start of
  * the first word. So each table has indexes from a byte to the set of its layouts that allow it.
- * Those that start with blanks are indexed by what follows the blanks. */
+ * Those that start with blanks are indexed by what follows the blanks, and the others of their
+ * table are not tried on a text that starts so. */
 typedef unsigned __int128 layout_set;
 
 static const char *const *const tables[] = {

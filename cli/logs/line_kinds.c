@@ -157,6 +157,7 @@ static bool starts_with_named_date(struct slice line) {
            ascii_is_upper(line.bytes[0]) && !slice_has(line, '\t');
 }
 
+/* As most lines of syslog do. That is an envelope, so they are spared the other tests. */
 static bool starts_with_clock_and_host(struct slice line) {
     return starts_in_form(line, "??? ?9 99:99:99 ?") &&
            ascii_is_lower(line.bytes[strlen("Oct 10 13:55:36 ")]);

@@ -241,7 +241,7 @@ crowd() {
     printf '%s h a: %s\n' 'Dec 31 23:00:00' other 'Jan  1 01:00:00' needle >d/x
     mkfifo first
     { exec 4>first && rm d/x; } 3>&- &
-    try --lines --year 2025 'filter "needle" | map time' first d
+    try --lines --tz UTC --year 2025 'filter "needle" | map time' first d
     gives 2026-01-01T01:00:00Z
 }
 

@@ -56,23 +56,19 @@ uint64_t splitter_cut(const struct splitter *splitter, struct slice text, uint64
     return (uint64_t)walk.lines + (unended.size > 0);
 }
 
-static void append_empty_lines(const struct splitter *splitter, size_t count, struct buffer *out) {
-    memset(buffer_reserve(out, count), splitter->terminator, count);
-    out->size += count;
-}
-
 void splitter_thin(const struct splitter *splitter, struct slice text, struct buffer *out) {
     struct line_scan walk = {text, splitter->terminator, search_needles(splitter->search, text)};
     struct line_span spans[SCAN_SPANS];
+    struct slice empty_line = {&splitter->terminator, 1};
     uint32_t written = 0;
     for (size_t found; (found = scan.lines(&walk, spans)) > 0;) {
         for (const struct line_span *span = spans; span < spans + found; span++) {
-            append_empty_lines(splitter, span->index - written, out);
+            buffer_repeat(out, empty_line, span->index - written);
             buffer_write(out, text.bytes + span->begin, span->end + 1 - span->begin);
             written = span->index + 1;
         }
     }
-    append_empty_lines(splitter, walk.lines - written, out);
+    buffer_repeat(out, empty_line, walk.lines - written);
     buffer_append(out, slice_after(text, walk.line_begin));
 }
 

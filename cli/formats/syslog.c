@@ -206,11 +206,11 @@ static bool may_be_no_host(struct slice word) {
 }
 
 ALWAYS_INLINE bool take_time_and_host(struct slice *text, struct syslog_line *line) {
-    enum { TIME_SIZE = sizeof "Oct 10 13:55:36" - 1 };
-    if (!time_starts_as_syslog(*text))
+    size_t size = time_size_in_syslog(*text);
+    if (size == 0)
         return false;
-    line->time = slice_first(*text, TIME_SIZE);
-    *text = slice_after(*text, TIME_SIZE + 1);
+    line->time = (struct slice){text->bytes, size};
+    *text = slice_after(*text, size + 1);
     line->host = take_run(text, usual_host_bytes);
     return !may_be_no_host(line->host) && take_char(text, ' ');
 }

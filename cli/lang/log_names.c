@@ -203,16 +203,21 @@ static bool has_own_time(struct frame *frame) {
 static struct slice find_stray_level(struct slice text) {
     enum { SHORTEST = sizeof "ERROR" - 1 };
     text = take_until(&text, '\n');
-    bool may_have = false;
-    for (const char *at = text.bytes; at < slice_end(text); at += GLANCE)
-        may_have |= glance_bits(glance_between(glance_at(at), 'A', 'Z') &
-                                glance_between(glance_at(at + 1), 'A', 'Z') &
-                                glance_between(glance_at(at + SHORTEST - 1), 'A', 'Z')) != 0;
-    for (; may_have && text.size > 0; text = slice_after(text, 1)) {
-        struct slice word = take_while(&text, ascii_is_word);
-        if (word.size >= SHORTEST && count_while(word, ascii_is_upper) == word.size &&
-            level_word_is_plain(word) && level_of_word(word) >= LEVEL_ERROR)
-            return slice_between(word.bytes, slice_end(text));
+    for (size_t from = 0; from < text.size; from += GLANCE) {
+        const char *bytes = text.bytes + from;
+        uint32_t starts = glance_bits(glance_between(glance_at(bytes), 'A', 'Z') &
+                                      glance_between(glance_at(bytes + 1), 'A', 'Z') &
+                                      glance_between(glance_at(bytes + SHORTEST - 1), 'A', 'Z'));
+        for (; starts; starts &= starts - 1) {
+            size_t at = from + (size_t)__builtin_ctz(starts);
+            struct slice rest = slice_after(text, at);
+            if (at > 0 && ascii_is_word(byte_at(text, at - 1)))
+                continue;
+            struct slice word = slice_first(rest, count_while(rest, ascii_is_word));
+            if (word.size >= SHORTEST && level_word_is_shouted(word) &&
+                level_of_word(word) >= LEVEL_ERROR)
+                return rest;
+        }
     }
     return empty_slice;
 }
@@ -267,12 +272,14 @@ static void prepare_row_time(struct compiler *compiler, struct expr *call) {
 
 enum type prepare_log_name(struct compiler *compiler, struct expr *call) {
     static evaluate_fn *const evaluators[] = {evaluate_time, evaluate_level, evaluate_message};
+    static const unsigned parts[] = {PART_TIME, PART_LEVEL, PART_MESSAGE};
     enum role role = role_of(call);
     compiler->scope->reads_times |= call->function->type == TYPE_TIME;
     if (role == ROLES)
         return call->function->type;
     struct shape *shape = compiler->shape;
     compiler->scope->asks_of_log |= shape->is_source;
+    compiler->scope->entry_parts |= shape->is_source ? parts[role] : 0;
     call->evaluate = evaluators[role];
     call->varies = true;
     call->reads_text = role == ROLE_MESSAGE;

@@ -51,8 +51,9 @@ struct scope {
     bool joins_lines;              /* so a record of the source may have several */
     struct late_lines *late_lines; /* or NULL */
     bool reads_lineno;
-    bool reads_times; /* from the input */
-    bool needs_zone;  /* the user's, to make periods or texts of times */
+    bool reads_times;     /* from the input */
+    unsigned entry_parts; /* that are asked of the input's entries by name */
+    bool needs_zone;      /* the user's, to make periods or texts of times */
     bool reads_present;
     bool
         has_summers; /* some input's zone may repeat an hour, and line numbers tell the two apart */

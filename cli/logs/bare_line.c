@@ -47,23 +47,35 @@ static bool starts_as_only_syslog_does(struct slice text) {
     return starts_in_form(text, "??? ?9 99:99:99 ") || starts_in_form(text, "<9");
 }
 
-static void open_syslog(struct bare_line *bare) {
+/* Any program may write an ISO time, a word and a name with a colon. */
+static bool is_surely_syslog(struct slice text, const struct syslog_line *line) {
+    return line->pid.size > 0 || starts_as_only_syslog_does(text);
+}
+
+static void open_syslog(struct bare_line *bare, struct slice whole) {
     struct syslog_line line;
-    bool is_usual = starts_as_only_syslog_does(bare->text);
-    if ((is_usual || starts_in_form(bare->text, "9999-99-99T")) &&
-        syslog_split(bare->text, &line) && line.app.size > 0 && line.host.size > 0 &&
-        (is_usual || line.pid.size > 0) && !level_word_is_shouted(line.host))
-        note_syslog(bare, &line);
+    struct slice text = bare->text;
+    if (!(starts_as_only_syslog_does(text) || starts_in_form(text, "9999-99-99T")) ||
+        !syslog_split(text, &line) || line.app.size == 0 || line.host.size == 0 ||
+        !is_surely_syslog(text, &line) || level_word_is_shouted(line.host))
+        return;
+    note_syslog(bare, &line);
+    if (text.bytes == whole.bytes && !slice_has(whole, '\r'))
+        bare->time = line.time;
 }
 
 static bool may_start_envelope(struct slice text) {
     return envelope_may_lead(text) || starts_as_only_syslog_does(text);
 }
 
+static bool is_plainly_bare(struct slice text) {
+    return scan.first_mark(text) == text.size && !may_start_envelope(text);
+}
+
 bool bare_line_after_github_stamp(struct slice line, struct bare_line *bare) {
     struct slice text = slice_after(line, strlen(GITHUB_STAMP));
     *bare = (struct bare_line){text, .is_stamped = true, .is_unmarked = true};
-    return scan.first_mark(text) == text.size && !may_start_envelope(text) &&
+    return is_plainly_bare(text) &&
            !envelope_stamp_goes_on(slice_between(text.bytes - 1, slice_end(text)));
 }
 
@@ -76,7 +88,7 @@ static bool open_usual(struct slice text, struct bare_line *bare) {
             return false;
         *bare = (struct bare_line){text, .time = stamp.time};
         note_envelope(bare, &stamp);
-    } else if (syslog_split_usual(text, &line)) {
+    } else if (syslog_split_usual(text, &line) && is_surely_syslog(text, &line)) {
         note_syslog(bare, &line);
         bare->time = line.time;
     } else {
@@ -106,16 +118,18 @@ static struct bare_line open_any(struct recogniser *recogniser, struct slice lin
         bare.text = slice_after(bare.text, strlen("2026-10-10T13:55:36.123456789Z "));
         bare.is_stamped = true;
     }
-    open_syslog(&bare);
+    open_syslog(&bare, line);
     return bare;
 }
 
 struct bare_line bare_line_of(struct recogniser *recogniser, struct slice line) {
     struct bare_line bare = {line};
-    if (!open_usual(line, &bare)) {
-        bare = open_any(recogniser, line);
-        bare.is_unmarked = scan.first_mark(bare.text) == bare.text.size;
-    }
+    if (open_usual(line, &bare))
+        return bare;
+    if (is_plainly_bare(line))
+        return (struct bare_line){line, .is_unmarked = true};
+    bare = open_any(recogniser, line);
+    bare.is_unmarked = scan.first_mark(bare.text) == bare.text.size;
     return bare;
 }
 

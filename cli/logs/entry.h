@@ -49,7 +49,8 @@ struct recogniser {
     struct arena *arena;
     struct field_writer *fields; /* if not NULL, gets the fields of each format that is met */
 
-    bool only_structured; /* and then only those of JSON and logfmt that the line is all about */
+    bool only_structured;   /* and then only those of JSON and logfmt that the line is all about */
+    unsigned parts_to_keep; /* that a reading takes along, as later stages will ask for them */
 
     struct buffer marks;
     struct brief_entry reading; /* that was last taken */

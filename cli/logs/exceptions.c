@@ -4,9 +4,8 @@
 #include "cli/values/cursor.h"
 #include "cli/values/value.h"
 #include "core/base/needles.h"
+#include "core/base/once.h"
 #include "core/base/scan.h"
-
-#include <pthread.h>
 
 ALWAYS_INLINE glance_test type_bytes(glance seen) {
     return glance_alphanumeric(seen) | glance_among(seen, "_.$");
@@ -129,33 +128,42 @@ static struct slice text_at(const struct recogniser *recogniser, const char *pat
     return found && json.bytes[0] == '"' ? value_bytes(value_of_json(json, arena)) : empty_slice;
 }
 
+/* The fields that give a type, and then those that give a trace. */
+enum { TYPE_PATHS = 13 };
+static const char *const paths[] = {"err.type",
+                                    "err.name",
+                                    "error.type",
+                                    "error.kind",
+                                    "error.name",
+                                    "error.class",
+                                    "exception.type",
+                                    "exception.class",
+                                    "exception.exception_class",
+                                    "exception_class",
+                                    "exc_type",
+                                    "errorType",
+                                    "thrown.name",
+                                    [TYPE_PATHS] = "stack_trace",
+                                    "stacktrace",
+                                    "stack",
+                                    "exception",
+                                    "Exception",
+                                    "exc_info",
+                                    "@x",
+                                    "err.stack",
+                                    "error.stack",
+                                    "error.stack_trace",
+                                    "exception.stacktrace"};
+
 static struct slice type_in_fields(const struct recogniser *recogniser) {
-    static const char *const types[] = {
-        "err.type",        "err.name",        "error.type",
-        "error.kind",      "error.name",      "error.class",
-        "exception.type",  "exception.class", "exception.exception_class",
-        "exception_class", "exc_type",        "errorType",
-        "thrown.name"};
-    static const char *const traces[] = {"stack_trace",
-                                         "stacktrace",
-                                         "stack",
-                                         "exception",
-                                         "Exception",
-                                         "exc_info",
-                                         "@x",
-                                         "err.stack",
-                                         "error.stack",
-                                         "error.stack_trace",
-                                         "exception.stacktrace"};
     struct slice type = empty_slice;
-    for (size_t i = 0; i < COUNT_OF(types) && type.size == 0; i++)
-        type = text_at(recogniser, types[i]);
-    for (size_t i = 0; i < COUNT_OF(traces) && type.size == 0; i++)
-        type = type_in_trace(text_at(recogniser, traces[i]));
+    for (size_t i = 0; i < COUNT_OF(paths) && type.size == 0; i++)
+        type = i < TYPE_PATHS ? text_at(recogniser, paths[i])
+                              : type_in_trace(text_at(recogniser, paths[i]));
     return type;
 }
 
-/* How the names in type_in_fields start, with their quote. */
+/* How those start, with their quote. */
 static const char *const starts[] = {"\"err", "\"exc", "\"Exc", "\"stack", "\"thrown", "\"@x"};
 static struct needles name_starts;
 
@@ -176,12 +184,25 @@ static void prepare_needles(void) {
     needles_prepare(&type_endings);
 }
 
+static bool is_path(struct slice name) {
+    bool is_one = slice_has(name, '\\');
+#pragma GCC unroll 32
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        is_one |= slice_equal(name, slice_of(paths[i]));
+    return is_one;
+}
+
 /* Most objects have nothing of the kind, and each look-up would walk them. */
 static bool may_have_type(struct slice object) {
     for (size_t at; (at = scan.find(object, &name_starts)) < object.size;) {
         object = slice_after(object, at + 1);
-        take_until(&object, '"');
-        if (starts_in_form(ascii_trim(slice_first(object, 8)), ":"))
+        struct slice name = take_until(&object, '"');
+        struct slice rest = object;
+        take_while(&rest, ascii_is_space);
+        if (!take_char(&rest, ':'))
+            continue;
+        take_while(&rest, ascii_is_space);
+        if (starts_in_form(rest, "{") || is_path(name))
             return true;
     }
     return false;
@@ -189,8 +210,8 @@ static bool may_have_type(struct slice object) {
 
 struct slice exception_of_entry(struct recogniser *recogniser, struct slice text,
                                 struct slice message) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_needles);
+    static struct once once = ONCE_INIT;
+    once_run(&once, prepare_needles);
     /* Most entries are one line, with no sign of one. */
     if (!slice_has(text, '\n') && scan.find(message, &type_endings) == message.size &&
         !slice_ends(message, SLICE(")")) &&

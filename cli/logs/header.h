@@ -26,7 +26,7 @@ enum layout_place {
     AFTER_TIME,
     IN_SYSLOG,
     AS_TAG,
-    AS_FAILURE,
+    AS_FAILURE_OR_TAG,
     IN_TRACE,
     AS_EXIT
 };

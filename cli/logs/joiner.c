@@ -253,7 +253,7 @@ static bool continues(const struct writer *writer, struct line_class line) {
 /* Whether even rough classes show that the line starts an entry. */
 static bool surely_starts(const struct writer *writer, struct line_class line) {
     return line_never_continues(line) ||
-           (line_is_untimed(line) && line_is_untimed(writer->first) &&
+           (line_is_untimed(line) && line_invites_rough(writer->first) &&
             line.is_stamped == writer->first.is_stamped && !writer->in_traceback);
 }
 

@@ -164,8 +164,8 @@ static void read_message(struct layer *layer, bool has_level, bool is_bare) {
     struct header tag;
     struct slice message = ascii_trim(layer->entry->message);
     if (!has_level && layer->parts & PART_LEVEL) {
-        bool is_tagged = (is_bare && header_by_layout(message, AS_FAILURE, ORDER_UNKNOWN, &tag)) ||
-                         header_by_layout(message, AS_TAG, ORDER_UNKNOWN, &tag);
+        bool is_tagged =
+            header_by_layout(message, is_bare ? AS_FAILURE_OR_TAG : AS_TAG, ORDER_UNKNOWN, &tag);
         enum level level = is_tagged                                 ? tag.level
                            : is_bare && failure_is_named_in(message) ? LEVEL_ERROR
                                                                      : pairs_find_level(message);
@@ -210,8 +210,7 @@ void layer_adopt_syslog(struct layer *layer, const struct syslog_line *line) {
         read_timed_inside(layer, line->message);
 }
 
-/* As in "app[1]". */
-static bool may_name_process(struct slice text) {
+bool may_name_process(struct slice text) {
     const char *bracket = memchr(text.bytes, '[', text.size);
     return bracket && bracket > text.bytes && !is_space_or_tab(bracket[-1]);
 }

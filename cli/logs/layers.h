@@ -30,5 +30,8 @@ void layer_read_inside(struct layer *layer, struct slice text);
 bool layer_read_clf(struct layer *layer, struct slice text);
 void layer_adopt_syslog(struct layer *layer, const struct syslog_line *line);
 
+/* Whether its first bracket could be that of "app[1]". */
+bool may_name_process(struct slice text);
+
 /* A line after its carriage returns. They do not hide a header that has a time. */
 struct slice line_as_shown(struct slice line);

@@ -13,9 +13,9 @@
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
 #include "core/base/glance.h"
+#include "core/base/once.h"
 #include "core/base/scan.h"
 #include <assert.h>
-#include <pthread.h>
 
 /* For TCP it has three timers, and the number after them is no status. */
 static const char haproxy_http[] = "%m%w:%n [%t] %w %w/%w %w/%w/%w/%w/%w %s ";
@@ -351,17 +351,19 @@ static bool fits(struct slice text, const char *layout, struct match *match, uns
     return true;
 }
 
-/* Most layouts can be ruled out by their first byte, or by the two that must follow the start of
- * the first word. So each table has indexes from a byte to the set of its layouts that allow it.
+/* Most layouts can be ruled out by their first two bytes, or by the two that must follow the start
+ * of the first word. So each table has indexes from a byte to the set of its layouts that allow it.
  * Those that start with blanks are indexed by what follows the blanks, and the others of their
  * table are not tried on a text that starts so. */
 typedef unsigned __int128 layout_set;
 
-static const char *const *const tables[] = {
-    [AT_START] = at_start,     [AT_TIMELESS_START] = at_start,
-    [AFTER_TIME] = after_time, [IN_SYSLOG] = in_syslog,
-    [AS_TAG] = as_tag,         [AS_FAILURE] = as_failure,
-    [IN_TRACE] = in_trace,     [AS_EXIT] = as_exit};
+enum { MOST_LISTS = 3 };
+
+static const char *const *const tables[][MOST_LISTS] = {
+    [AT_START] = {at_start},     [AT_TIMELESS_START] = {at_start},
+    [AFTER_TIME] = {after_time}, [IN_SYSLOG] = {in_syslog},
+    [AS_TAG] = {as_tag},         [AS_FAILURE_OR_TAG] = {as_failure, as_tag, as_exit},
+    [IN_TRACE] = {in_trace},     [AS_EXIT] = {as_exit}};
 
 #define WORD_ENDS " :.)" /* that the index knows */
 
@@ -372,12 +374,10 @@ enum {
 
 static struct layout_index {
     layout_set after_blanks, by_word, by_level, by_number, by_capital; /* those that start so */
-    layout_set by_first[INDEX_SIZE];
+    layout_set by_first[INDEX_SIZE], by_second[INDEX_SIZE];
     layout_set by_word_end[INDEX_SIZE], by_next[INDEX_SIZE]; /* of those that start with a word */
     layout_set by_code_end[INDEX_SIZE];                      /* with a level or a number */
-    struct lead {
-        uint64_t bytes, mask;
-    } leads[MOST_LAYOUTS]; /* the first few bytes of each, as far as they stand for themselves */
+    const char *rows[MOST_LAYOUTS];
 } indexes[COUNT_OF(tables)];
 
 static struct needles phrase_needles;
@@ -402,6 +402,8 @@ static void index_layout(struct layout_index *index, const char *layout, layout_
     index->after_blanks |= *layout == ' ' ? member : 0;
     layout += *layout == ' ';
     layout += layout[0] == '%' && layout[1] == 'm' ? 2 : 0;
+    bool is_second_known = layout[0] != '%' && layout[1] != ' ';
+    index_first_byte(index->by_second, is_second_known ? layout + 1 : "%a", member);
     if (layout[0] == '%' && layout[1] == 'C')
         index->by_capital |= member;
     if (layout[0] == '%' && ascii_is_one_of(layout[1], "lLUn")) {
@@ -425,27 +427,28 @@ static void index_layout(struct layout_index *index, const char *layout, layout_
     index->by_next[' '] |= layout[2] == ' ' ? member : 0;
 }
 
-static struct lead lead_of(const char *layout) {
-    struct lead lead = {0};
-    size_t size = size_min(strcspn(layout, " %"), sizeof lead.bytes);
-    memcpy(&lead.bytes, layout, size);
-    memset(&lead.mask, UINT8_MAX, size);
-    return lead;
-}
-
 static bool has_time(const char *layout) {
     return strstr(layout, "%t") || strstr(layout, "%T") || strstr(layout, "%k");
 }
 
-static void make_indexes(void) {
-    static_assert(COUNT_OF(as_failure) <= MOST_LAYOUTS, "the longest table");
-    for (size_t table = 0; table < COUNT_OF(tables); table++) {
-        for (size_t i = 0; tables[table][i]; i++) {
-            if (table != AT_TIMELESS_START || !has_time(tables[table][i]))
-                index_layout(&indexes[table], tables[table][i], (layout_set)1 << i);
-            indexes[table].leads[i] = lead_of(tables[table][i]);
+static void make_index(enum layout_place place) {
+    static_assert(COUNT_OF(as_failure) + COUNT_OF(as_tag) + COUNT_OF(as_exit) <= MOST_LAYOUTS,
+                  "the longest table");
+    struct layout_index *index = &indexes[place];
+    size_t count = 0;
+    for (size_t list = 0; list < MOST_LISTS && tables[place][list]; list++) {
+        for (const char *const *row = tables[place][list]; *row; row++) {
+            if (place == AT_TIMELESS_START && has_time(*row))
+                continue;
+            index_layout(index, *row, (layout_set)1 << count);
+            index->rows[count++] = *row;
         }
     }
+}
+
+static void make_indexes(void) {
+    for (enum layout_place place = 0; place < COUNT_OF(tables); place++)
+        make_index(place);
     for (size_t i = 0; i < COUNT_OF(failure_phrases); i++)
         phrase_needles.each[phrase_needles.count++] = needle_of(slice_of(failure_phrases[i]));
     needles_prepare(&phrase_needles);
@@ -470,6 +473,7 @@ static layout_set allowed_by_word(const struct layout_index *index, struct slice
 
 ALWAYS_INLINE layout_set allowed_by(const struct layout_index *index, struct slice text) {
     layout_set allowed = index->by_first[index_of(byte_at(text, 0))];
+    allowed &= index->by_second[index_of(byte_at(text, 1))];
     if (index->by_word && byte_at(text, 0) != ' ')
         allowed |= allowed_by_word(index, text);
     if (ascii_is_letter(byte_at(text, 1)))
@@ -487,8 +491,8 @@ ALWAYS_INLINE layout_set allowed_by(const struct layout_index *index, struct sli
 }
 
 ALWAYS_INLINE layout_set candidates(enum layout_place place, struct slice text) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_indexes);
+    static struct once once = ONCE_INIT;
+    once_run(&once, make_indexes);
     const struct layout_index *index = &indexes[place];
     bool is_after_blanks = index->after_blanks && take_blanks(&text);
     if (!(index->by_first[index_of(byte_at(text, 0))] | index->by_word))
@@ -507,11 +511,8 @@ __attribute__((noinline)) static bool try_layouts(struct slice text, enum layout
     for (; left; left &= left - 1) {
         int row = (uint64_t)left ? __builtin_ctzll((uint64_t)left)
                                  : 64 + __builtin_ctzll((uint64_t)(left >> 64));
-        struct lead lead = indexes[place].leads[row];
-        if ((word_at(text.bytes) & lead.mask) != lead.bytes)
-            continue;
         struct match match = {order};
-        if (fits(text, tables[place][row], &match, &(unsigned){MOST_TRIES})) {
+        if (fits(text, indexes[place].rows[row], &match, &(unsigned){MOST_TRIES})) {
             *header = match.header;
             return true;
         }
@@ -529,9 +530,6 @@ bool header_by_layout(struct slice text, enum layout_place place, enum date_orde
  * verdict. */
 bool failure_is_named_in(struct slice text) {
     text = ascii_trim(take_until(&text, '\n'));
-    struct header exit;
-    if (header_by_layout(text, AS_EXIT, ORDER_UNKNOWN, &exit))
-        return exit.level != LEVEL_NONE;
     struct slice type = exception_leading(text);
     if ((type.size > 0 && !slice_has(type, '.')) || slice_ends(text, SLICE(" [FAIL]")) ||
         (slice_ends(text, SLICE(" FAILED")) && slice_has(text, '>')) ||

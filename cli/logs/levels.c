@@ -1,9 +1,9 @@
 #include "cli/logs/levels.h"
 
 #include <endian.h>
-#include <pthread.h>
 
 #include "cli/values/cursor.h"
+#include "core/base/once.h"
 
 /* Before the bar come the words that are levels and little else. */
 static const char *const spellings[] = {
@@ -61,9 +61,9 @@ static void fill_entries(void) {
 }
 
 static const struct entry *find(struct slice word) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static struct once once = ONCE_INIT;
     static const struct entry none;
-    pthread_once(&once, fill_entries);
+    once_run(&once, fill_entries);
     return word.size > 0 && word.size <= LONGEST ? find_place(start_of(word.bytes, word.size), word)
                                                  : &none;
 }

@@ -45,83 +45,6 @@ static bool may_be_second(struct slice text) {
            (text_holds(text, SLICE("note: ")) || is_postgres_detail(text));
 }
 
-static bool has_time(struct recogniser *recogniser, const struct bare_line *bare) {
-    struct entry entry;
-    if (bare->is_unmarked && (!time_may_be_within(bare->text) || is_sentence(bare->text)))
-        return false;
-    reading_take(recogniser, bare->text, PART_TIME, &entry);
-    return entry.written_time.size > 0;
-}
-
-/* Whether a line that is not indented is sure to be LINE_LEVELLED or LINE_PLAIN. */
-static bool is_untimed(struct recogniser *recogniser, const struct bare_line *bare) {
-    struct slice text = bare->text;
-    return !slice_starts(text, SLICE("Traceback (")) && !slice_starts(text, SLICE("thread '")) &&
-           !may_be_second(text) && exception_leading(text).size == 0 && !has_time(recogniser, bare);
-}
-
-ALWAYS_INLINE glance_test capitals(glance seen) {
-    return glance_between(seen, 'A', 'Z');
-}
-
-/* In capitals, and with a space after it. */
-static bool is_headed_by_level(struct slice text) {
-    struct slice word = take_run(&text, capitals);
-    return starts_in_form(text, " ") && level_word_is_plain(word);
-}
-
-/* For a line that is not indented. One that is headed is never plain, as LINE_HEADED promises. */
-static enum line_kind kind_as_read(struct slice text, const struct entry *entry, bool is_headed) {
-    if (is_postgres_detail(text) ||
-        (entry->level == LEVEL_NOTICE && text_holds(text, SLICE("note: "))))
-        return LINE_SECOND;
-    if (entry->written_time.size > 0)
-        return LINE_TIMED;
-    if (slice_starts(text, SLICE("Traceback (")))
-        return LINE_TRACEBACK;
-    if (exception_leading(text).size > 0)
-        return LINE_THROWN;
-    if (!entry->level && !is_headed)
-        return LINE_PLAIN;
-    return slice_starts(text, SLICE("thread '")) && slice_ends(ascii_trim(text), SLICE(":"))
-               ? LINE_PANIC
-               : LINE_LEVELLED;
-}
-
-static enum line_kind kind_of(struct recogniser *recogniser, const struct bare_line *bare,
-                              bool is_rough, enum level *level) {
-    struct slice text = bare->text;
-    bool is_part = bare->is_part;
-    bool is_headed = (bare->source || bare->is_stamped) && is_headed_by_level(text);
-    if (is_headed && is_rough && !is_part && !may_be_second(text))
-        return LINE_HEADED;
-    struct slice trimmed = ascii_trim(text);
-    bool is_indented = trimmed.bytes > text.bytes;
-    if (trimmed.size == 0 || (is_indented && starts_in_form(trimmed, "at ")))
-        return trimmed.size == 0 ? LINE_FOLLOWING : LINE_INDENTED;
-    if (!is_indented && starts_in_form(text, "{\"") && (is_part || slice_ends(trimmed, SLICE("}"))))
-        return LINE_OBJECT;
-    if (!is_indented && !starts_in_form(text, "9999-") && fits(text, IN_TRACE))
-        return LINE_FOLLOWING;
-
-    /* Finding the level takes far longer, and seldom matters for a line with a time. */
-    if (ascii_is_one_of(text.bytes[0], "12[") && starts_with_date_and_clock(recogniser, text) &&
-        !may_be_second(text)) {
-        *level = LEVEL_UNREAD;
-        return LINE_TIMED;
-    }
-    if (is_rough && !is_indented && !is_part && is_untimed(recogniser, bare))
-        return LINE_UNTIMED;
-
-    struct entry entry;
-    reading_take(recogniser, text, PART_LEVEL | (is_indented ? 0 : PART_TIME | PART_MESSAGE),
-                 &entry);
-    *level = entry.level;
-    if (is_indented)
-        return starts_in_form(trimmed, "9999-99-99?99:99") ? LINE_TIMED : LINE_INDENTED;
-    return kind_as_read(text, &entry, is_headed);
-}
-
 /* Whether its time could be an envelope's. A program's own has a bracket after it, or a level that
  * cannot be a host, and fewer decimals than GitHub and Docker put in front of any line. */
 static bool may_have_stamp(struct slice line) {
@@ -132,7 +55,9 @@ static bool may_have_stamp(struct slice line) {
     struct slice word = scan.word(line, 1);
     bool is_level =
         level_word_is_plain(word) && (ascii_is_upper(word.bytes[0]) || word.bytes[-1] == '\t');
-    return !is_level && !starts_in_form(word, "[");
+    struct slice rest = slice_after(line, scan.word(line, 0).size);
+    return !is_level && !starts_in_form(word, "[") &&
+           (envelope_stamp_goes_on(rest) || may_name_process(rest));
 }
 
 ALWAYS_INLINE glance_test all_but_spaces(glance seen) {
@@ -192,6 +117,23 @@ static bool starts_with_time_pair(struct slice line) {
     return starts_in_form(line, "9999-99-99");
 }
 
+ALWAYS_INLINE glance_test address_bytes(glance seen) {
+    return glance_alphanumeric(seen) | glance_among(seen, "-.:_");
+}
+
+/* A file's name or an address, a time in full and a message, as OpenStack and HAProxy write. */
+static bool starts_with_name_and_time(struct slice line, struct slice name) {
+    enum { LONGER_THAN_TIME = 64 };
+    struct slice rest = slice_after(line, name.size);
+    return (starts_in_form(rest, " 9999-99-99 99:99:99") ||
+            starts_in_form(rest, " [99/?\?\?/9999:99:99:99")) &&
+           rest.size > LONGER_THAN_TIME && !ascii_is_one_of(slice_end(line)[-1], " -:;>~|],") &&
+           padded_has(name, '.') && !slice_ends(name, SLICE(":")) &&
+           take_run(&(struct slice){line.bytes, line.size}, address_bytes).size == name.size &&
+           scan.first_unprintable(line) == line.size && !layout_may_fit(line, AT_TIMELESS_START) &&
+           !may_be_second(line);
+}
+
 /* Lines that plainly have a time, and need not be read any further. */
 static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     enum { LONGEST_CLIENT = 256 };
@@ -206,12 +148,113 @@ static bool is_plainly_timed(struct recogniser *recogniser, struct slice line) {
     struct slice client = take_run_up_to(&rest, all_but_spaces, LONGEST_CLIENT);
     if (starts_in_form(rest, " - - [99/"))
         return !slice_has(client, '"');
+    if (starts_with_name_and_time(line, client))
+        return true;
     if (ascii_is_digit(byte_at(line, 0)) || starts_in_form(line, "[") ||
         starts_with_named_date(line))
         return (starts_with_epoch_and_level(line) ||
                 starts_with_date_and_clock(recogniser, line)) &&
                !slice_has(line, '\033') && !slice_has(line, '\r') && !may_be_second(line);
     return false;
+}
+
+static bool is_wrapped(const struct bare_line *bare) {
+    return bare->source || bare->is_stamped;
+}
+
+static bool has_time(struct recogniser *recogniser, const struct bare_line *bare, unsigned parts) {
+    struct slice text = bare->text;
+    if (bare->is_unmarked &&
+        (!time_may_be_within(text) || is_sentence(text) || !time_may_start_word(text)))
+        return false;
+    if (is_wrapped(bare) && is_plainly_timed(recogniser, text))
+        return true;
+    struct entry entry;
+    reading_take(recogniser, text, parts, &entry);
+    return entry.written_time.size > 0;
+}
+
+/* Whether a line with no time, and no indent, is sure to be LINE_LEVELLED or LINE_PLAIN. */
+static bool is_ordinary(struct slice text) {
+    return !slice_starts(text, SLICE("Traceback (")) && !slice_starts(text, SLICE("thread '")) &&
+           exception_leading(text).size == 0;
+}
+
+ALWAYS_INLINE glance_test capitals(glance seen) {
+    return glance_between(seen, 'A', 'Z');
+}
+
+/* In capitals, and with a space after it. */
+static bool is_headed_by_level(struct slice text) {
+    struct slice word = take_run(&text, capitals);
+    return starts_in_form(text, " ") && level_word_is_plain(word);
+}
+
+/* For a line that is not indented. One that is headed is never plain, as LINE_HEADED promises. */
+static enum line_kind kind_as_read(struct slice text, const struct entry *entry, bool is_headed) {
+    if (entry->level == LEVEL_NOTICE && text_holds(text, SLICE("note: ")))
+        return LINE_SECOND;
+    if (entry->written_time.size > 0)
+        return LINE_TIMED;
+    if (slice_starts(text, SLICE("Traceback (")))
+        return LINE_TRACEBACK;
+    if (exception_leading(text).size > 0)
+        return LINE_THROWN;
+    if (!entry->level && !is_headed)
+        return LINE_PLAIN;
+    return slice_starts(text, SLICE("thread '")) && slice_ends(ascii_trim(text), SLICE(":"))
+               ? LINE_PANIC
+               : LINE_LEVELLED;
+}
+
+/* For a line that is not indented. Finding the level takes far longer than finding the time, and
+ * seldom matters for a line that has one. So it waits, unless a later stage will ask for it. */
+static enum line_kind kind_by_reading(struct recogniser *recogniser, const struct bare_line *bare,
+                                      bool is_rough, enum level *level) {
+    struct slice text = bare->text;
+    unsigned parts = PART_TIME | (is_wrapped(bare) ? 0 : recogniser->parts_to_keep);
+    bool has_date =
+        ascii_is_one_of(text.bytes[0], "12[") && starts_with_date_and_clock(recogniser, text);
+    bool level_waits =
+        !(parts & PART_LEVEL) && (is_rough || is_wrapped(bare) || time_may_start(text));
+    *level = LEVEL_UNREAD;
+    if ((has_date || level_waits) && !may_be_second(text)) {
+        if (has_date || has_time(recogniser, bare, parts))
+            return LINE_TIMED;
+        if (is_rough && is_ordinary(text)) {
+            *level = LEVEL_NONE;
+            return LINE_UNTIMED;
+        }
+    } else if (is_postgres_detail(text)) {
+        return LINE_SECOND;
+    }
+    struct entry entry;
+    reading_take(recogniser, text, parts | PART_LEVEL, &entry);
+    *level = entry.level;
+    return kind_as_read(text, &entry, is_wrapped(bare) && is_headed_by_level(text));
+}
+
+static enum line_kind kind_of(struct recogniser *recogniser, const struct bare_line *bare,
+                              bool is_rough, enum level *level) {
+    struct slice text = bare->text;
+    bool is_part = bare->is_part;
+    is_rough &= !is_part;
+    if (is_rough && is_wrapped(bare) && is_headed_by_level(text) && !may_be_second(text))
+        return LINE_HEADED;
+    struct slice trimmed = ascii_trim(text);
+    bool is_indented = trimmed.bytes > text.bytes;
+    if (trimmed.size == 0 || (is_indented && starts_in_form(trimmed, "at ")))
+        return trimmed.size == 0 ? LINE_FOLLOWING : LINE_INDENTED;
+    if (!is_indented && starts_in_form(text, "{\"") && (is_part || slice_ends(trimmed, SLICE("}"))))
+        return LINE_OBJECT;
+    if (!is_indented)
+        return !starts_in_form(text, "9999-") && fits(text, IN_TRACE)
+                   ? LINE_FOLLOWING
+                   : kind_by_reading(recogniser, bare, is_rough, level);
+    struct entry entry;
+    reading_take(recogniser, text, PART_LEVEL, &entry);
+    *level = entry.level;
+    return starts_in_form(trimmed, "9999-99-99?99:99") ? LINE_TIMED : LINE_INDENTED;
 }
 
 ALWAYS_INLINE struct line_class class_of_bare(struct recogniser *recogniser, struct bare_line *bare,

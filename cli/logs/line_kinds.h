@@ -42,9 +42,10 @@ static inline bool line_is_untimed(struct line_class class) {
     return class.kind == LINE_UNTIMED || class.kind == LINE_LEVELLED || class.kind == LINE_PLAIN;
 }
 
-/* Whether a rough class is likely to do for the line after one of this class. */
+/* Whether an entry that starts so takes in no untimed line, unless that is part of a traceback. So
+ * a rough class is likely to do for the next line. */
 static inline bool line_invites_rough(struct line_class class) {
-    return line_is_untimed(class) || class.kind == LINE_HEADED;
+    return class.kind != LINE_TIMED && class.kind != LINE_PANIC;
 }
 
 /* The parts of line_class_of. The last takes no short cut. */

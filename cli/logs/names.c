@@ -1,11 +1,9 @@
 #include "cli/logs/names.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-
 #include "cli/logs/known_times.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
+#include "core/base/once.h"
 #include "core/base/short_key.h"
 
 /* Names that tell whose record it is. */
@@ -115,8 +113,8 @@ static struct picker_key {
     struct picker_key *next; /* of the same name, in a later row */
     bool is_step;
 } keys[2 * COUNT_OF(names)];
-static uint8_t places[PLACES];       /* a hash table of the first of each name, from one */
-static atomic_uint_least64_t filter; /* zero until they are there */
+static uint8_t places[PLACES]; /* a hash table of the first of each name, from one */
+static uint64_t filter;
 
 ALWAYS_INLINE uint32_t agreeing_bits(const struct picker_key *key, struct slice name, size_t at) {
     glance seen = glance_at(name.bytes + at);
@@ -161,19 +159,16 @@ static uint64_t add_key(const struct known_name *row, size_t size) {
 }
 
 static void fill_keys(void) {
-    uint64_t bits = 0;
     for (const struct known_name *row = names; row < names + COUNT_OF(names); row++) {
-        bits |= add_key(row, strlen(row->name));
+        filter |= add_key(row, strlen(row->name));
         if (strchr(row->name, '.'))
-            bits |= add_key(row, strcspn(row->name, "."));
+            filter |= add_key(row, strcspn(row->name, "."));
     }
-    filter = bits;
 }
 
 static void need_keys(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!filter)
-        pthread_once(&once, fill_keys);
+    static struct once once = ONCE_INIT;
+    once_run(&once, fill_keys);
 }
 
 uint64_t picker_filter(void) {

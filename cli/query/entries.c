@@ -161,9 +161,18 @@ static void join_after_head(struct frame *frame, struct joiner *joiner, size_t a
                                : take_lone_lines(frame, at, count - 1);
         if (first > at)
             class = class_of(frame, &batch->records[at = first], false);
-        do
-            joiner_add(joiner, &batch->records[at], class, batch);
-        while (++at < count && !read_line(frame, joiner->invites_rough, at, &class));
+        struct line_class next = {0};
+        /* Lines that have to be read to show that they are whole entries need no joiner either. */
+        while (at + 1 < count && read_line(frame, false, at + 1, &next) && !needles) {
+            batch_append(batch, batch->records[at++]);
+            class = next;
+        }
+        joiner_add(joiner, &batch->records[at++], class, batch);
+        for (class = next; at < count && !line_ends_all(class);) {
+            joiner_add(joiner, &batch->records[at++], class, batch);
+            if (at < count)
+                read_line(frame, joiner->invites_rough, at, &class);
+        }
     }
 }
 
@@ -205,6 +214,9 @@ static bool stands_alone(const struct frame *frame) {
 static void sort_lines(void *local, struct batch *batch) {
     struct frame *frame = frame_start(local, batch);
     frame->recogniser.arena = frame->arena;
+    /* A search drops most entries, and a stage that wants all the fields reads each afresh. */
+    bool keeps = !code_of(frame)->search && !frame->code->shape->wanted.all;
+    frame->recogniser.parts_to_keep = keeps ? frame->code->scope->entry_parts : 0;
     expand_batches(frame);
     frame->record = NULL; /* so that its input's clock is asked only where a time is wanted */
     if (!code_of(frame)->joins)

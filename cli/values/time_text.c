@@ -437,26 +437,46 @@ static enum time_fit take_long_first(struct slice *text, size_t digits, enum dat
     return take_epoch(text, time);
 }
 
+ALWAYS_INLINE struct civil usual_date(const char *at) {
+    return (struct civil){100 * two_digits(at) + two_digits(at + 2), two_digits(at + 5),
+                          two_digits(at + 8)};
+}
+
 /* The spelling that most logs have, with no search for its parts. */
 static enum time_fit take_usual(struct slice *text, struct written_time *time) {
-    const char *at = text->bytes;
-    time->civil = (struct civil){100 * two_digits(at) + two_digits(at + 2), two_digits(at + 5),
-                                 two_digits(at + 8)};
+    time->civil = usual_date(text->bytes);
     *text = slice_after(*text, strlen("2026-10-10T"));
     return time_take_clock(text, time);
 }
 
-bool time_starts_as_syslog(struct slice text) {
+ALWAYS_INLINE bool is_valid_with_clock(struct civil date, const char *clock) {
+    date.hour = two_digits(clock);
+    date.minute = two_digits(clock + 3);
+    date.second = two_digits(clock + 6);
+    return civil_is_valid(&date);
+}
+
+static size_t size_of_iso_stamp(struct slice text) {
+    const char *at = text.bytes;
+    size_t size = strlen("2026-10-10T13:55:36");
+    size += starts_in_form(slice_after(text, size), ".999999") ? strlen(".999999") : 0;
+    const char *offset = at + size;
+    bool is_one = starts_in_form(slice_after(text, size), "?99:99 ") &&
+                  ascii_is_one_of(*offset, "+-") && two_digits(offset + 1) <= 12 &&
+                  (two_digits(offset + 4) == 0 || two_digits(offset + 4) == 30) &&
+                  is_valid_with_clock(usual_date(at), at + strlen("2026-10-10T"));
+    return is_one ? size + strlen("+01:00") : 0;
+}
+
+size_t time_size_in_syslog(struct slice text) {
+    if (starts_in_form(text, "9999-99-99T99:99:99"))
+        return size_of_iso_stamp(text);
     const char *at = text.bytes;
     const struct name *name = starts_in_form(text, "??? ?9 99:99:99 ") ? name_started(text) : NULL;
     if (!name || !ascii_is_one_of(at[4], " 0123"))
-        return false;
-    struct civil civil = {NO_YEAR, name->month};
-    civil.day = at[4] == ' ' ? at[5] - '0' : two_digits(at + 4);
-    civil.hour = two_digits(at + 7);
-    civil.minute = two_digits(at + 10);
-    civil.second = two_digits(at + 13);
-    return civil_is_valid(&civil);
+        return 0;
+    struct civil date = {NO_YEAR, name->month, at[4] == ' ' ? at[5] - '0' : two_digits(at + 4)};
+    return is_valid_with_clock(date, at + strlen("Oct 10 ")) ? strlen("Oct 10 13:55:36") : 0;
 }
 
 static bool has_exponent(struct slice text) {
@@ -537,4 +557,32 @@ enum time_fit time_take(struct slice *text, enum date_order order, struct writte
     if (fit != TIME_ABSENT)
         *text = rest;
     return fit == TIME_FITS && !civil_is_valid(&time->civil) ? TIME_UNCLEAR : fit;
+}
+
+static bool has_usual_clock(struct slice text) {
+    struct number_masks is;
+    scan.number_masks(text, &is);
+    uint64_t pairs = is.digits & is.digits >> 1;
+    return pairs & is.colons >> 2 & pairs >> 3 & is.colons >> 5 & pairs >> 6;
+}
+
+bool time_may_start_word(struct slice text) {
+    enum { WIDTH = 64, MOST_TRIES = 8 };
+    if (has_usual_clock(text))
+        return true;
+    uint64_t is_in_word = 0;
+    for (size_t tries = 0; text.size > 0; text = slice_after(text, WIDTH)) {
+        struct word_masks is;
+        scan.word_masks(text, &is);
+        uint64_t starts = is.names & ~(is.names << 1 | is_in_word);
+        for (; starts; starts &= starts - 1) {
+            struct slice word = slice_after(text, (size_t)__builtin_ctzll(starts));
+            if ((ascii_is_digit(word.bytes[0]) || name_started(word)) &&
+                (++tries > MOST_TRIES || starts_in_form(word, "99:99:99") ||
+                 time_take(&word, ORDER_UNKNOWN, &(struct written_time){0}) != TIME_ABSENT))
+                return true;
+        }
+        is_in_word = is.names >> (WIDTH - 1);
+    }
+    return false;
 }

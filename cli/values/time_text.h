@@ -31,14 +31,19 @@ enum time_fit time_take(struct slice *text, enum date_order order, struct writte
 bool time_may_be_within(struct slice text);
 bool time_of_day_may_be_within(struct slice text);
 
+/* A closer look, which may also err to yes: whether a time or a clock starts some word. Digits that
+ * follow a letter or one of - . / _ are part of a name. */
+bool time_may_start_word(struct slice text);
+
 /* Whether the text starts as a time does: with a digit, or as the name of a month or a day. */
 bool time_may_start(struct slice text);
 
 /* Whether what follows a clock and a blank may be its half of the day or its zone. */
 bool time_may_go_on(struct slice rest);
 
-/* Whether it starts with a valid time in just this form, and a space: "Oct  9 13:55:36 ". */
-bool time_starts_as_syslog(struct slice text);
+/* The size of a valid time that it starts with, before a space, as syslog daemons usually write
+ * one: "Oct  9 13:55:36" or "2026-10-09T13:55:36.123456+01:00". Zero for any other. */
+size_t time_size_in_syslog(struct slice text);
 
 /* The parts, for those who know the layout. Each removes what it reads. */
 enum time_fit time_take_clock(struct slice *text,

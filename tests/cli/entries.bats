@@ -165,6 +165,13 @@ mixture() {
     gives java.lang.Throwable a.BError - a.KeyboardInterrupt
 }
 
+@test "only a field that is known to hold an exception gives one" {
+    printf '%s\n' '{"msg":"a","err":"a.BError: x"}' '{"msg":"a","err" : {"type":"A"}}' '{"msg":"a","errno":2,"errorType":"B"}' \
+        '{"msg":"a","error.kind":"C"}' '{"msg":"a","error\u002ekind":"D"}' '{"msg":"a","stack":"a.EError: x"}' >in
+    try 'map exception ?? "-"' in
+    gives - A B C D a.EError
+}
+
 @test "patterns keeps exceptions apart" {
     printf '2026-03-14 09:00:00 ERROR failed\na.%sError: x\n\tat a.B.c\n' A B A C D E F >log
     try 'patterns | limit 1' log

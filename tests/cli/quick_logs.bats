@@ -47,10 +47,12 @@ load helpers
     awk 'BEGIN {
         srand(6)
         n = split("Mar 14 09:00:00|mar  4 09:00:60|Feb 30 09:00:00|Mai 14 09:00:00|Oct 01 25:00:00", times, "|")
+        d = split("2026-03-14T09:00:00|2026-03-14T09:00:00.123456|2026-03-14T09:00:00.123|2026-02-30T09:00:00", dates, "|")
+        z = split("+01:00|-03:30|+05:45|+13:00|-12:30|+01:07|+0100|Z", zones, "|")
         m = split("web1|ip-10-0-0-1.example|pm|utc|error|daemon.info|Web|a_b", hosts, "|")
         k = split("app:|app[7]:|app[7]|a/b(c)[x]:|auth.err app[1]:|err app[1]:|an app[1]:|a:b:|said", tags, "|")
-        for (i = 0; i < 900; i++)
-            print times[int(rand() * rand() * n) + 1], hosts[int(rand() * m) + 1], tags[int(rand() * k) + 1], (i % 2 ? "error: " : "") "said so"
+        for (i = 0; i < 3000; i++)
+            print (i % 3 ? dates[int(rand() * d) + 1] zones[int(rand() * z) + 1] : times[int(rand() * rand() * n) + 1]), hosts[int(rand() * m) + 1], tags[int(rand() * k) + 1], (i % 2 ? "error: " : "") "said so"
     }' >in
     local pipeline
     for pipeline in 'map time' 'map level, time, message, format' 'parse | map to_json(.)' 'parse syslog | map to_json(.)'; do
@@ -92,6 +94,25 @@ load helpers
     for size in 100 4K 256K; do
         try -q --block-size "$size" 'filter message != "?" | map lineno' in
         like cat expected
+    done
+}
+
+@test "entries are the same whichever of their parts a later stage asks for" {
+    awk 'BEGIN {
+        srand(3)
+        n = split("said|7:M 14 Mar 2026 09:00:00.123 # low|7:M 14 Mar 2026 09:00:00.123 * up|Mar 14, 2026 9:00:00 AM a.B main|SEVERE: bad|1773446400.5 web app[1]: error: no|a.c:3:1: error: no|  error: within|x.BadError: no|Traceback (most recent call last):|2026-03-14 09:00:00 UTC [7] DETAIL:  more|I0314 09:00:00.123456 7 a.go:1] up", texts, "|")
+        m = split(",,,a | ,<11>Mar 14 09:00:00 web app[1]: ,2026-03-14T09:00:00.123456+01:00 web app[1]: ", envelopes, ",")
+        for (i = 0; i < 4000; i++) {
+            if (rand() < 0.1) envelope = envelopes[int(rand() * m) + 1]
+            print envelope texts[int(rand() * n) + 1]
+        }
+    }' >in
+    runnel -q --year 2026 'map lineno, time, level, len(message), format' in >all
+    (($(wc -l <all) < 3500))
+    local column=1 part
+    for part in time level 'len(message)'; do
+        try -q --year 2026 "map lineno, $part" in
+        like cut -f1,$((++column)) all
     done
 }
 

@@ -1,6 +1,7 @@
 /* The short cuts in reading a log's line, against the ways that take none. */
 #include "cli/logs/header.h"
-#include "cli/logs/line_kinds.h"
+#include "cli/logs/joiner.h"
+#include "cli/logs/recogniser.h"
 #include "cli/values/ansi.h"
 #include "tests/unit/check.h"
 
@@ -82,6 +83,57 @@ TEST(a_line_whose_digits_show_no_time_has_the_same_header_if_none_is_sought) {
     arena_release(&arena);
 }
 
+TEST(a_line_in_which_no_word_starts_a_time_has_none) {
+    struct arena arena = {0};
+    struct json_scanner json = {0};
+    struct recogniser recogniser = {&(struct calendar){0}, &json, &arena};
+    size_t spared = 0;
+    for (uint64_t seed = 4, round = 0; round < ROUNDS; round++, arena_reset(&arena)) {
+        struct slice line = ansi_strip(random_line("", &seed, &arena), &arena);
+        if (time_may_start_word(line))
+            continue;
+        struct entry entry;
+        entry_read(&recogniser, line, ALL_PARTS, &entry);
+        if (entry.written_time.size > 0)
+            fail_msg("%.*s", SLICE_ARGS(line));
+        spared += time_may_be_within(line);
+    }
+    assert_true(spared > 100);
+    recogniser_release(&recogniser);
+    json_scanner_release(&json);
+    arena_release(&arena);
+}
+
+TEST(a_line_that_plainly_has_a_time_has_one_the_long_way) {
+    static const char *const starts[] = {"a.log 2026-03-14 09:00:00.1 ",
+                                         "ERROR:a.b:c 2026-03-14 09:00:00 ",
+                                         "a=b.c 2026-03-14 09:00:00 ",
+                                         "a.b: 2026-03-14 09:00:00 ",
+                                         "192.0.2.7:5 [14/Mar/2026:09:00:00] ",
+                                         "2026-03-14T09:00:00+01:00 ",
+                                         "2026-03-14T09:00:00Z web "};
+    struct arena arena = {0};
+    struct json_scanner json = {0};
+    struct recogniser recogniser = {&(struct calendar){0}, &json, &arena};
+    size_t plain_ones = 0;
+    for (uint64_t seed = 5, round = 0; round < ROUNDS; round++, arena_reset(&arena)) {
+        struct slice start = random_line(RANDOM_ONE_OF(&seed, starts), &seed, &arena);
+        struct slice line = random_line(
+            arena_printf(&arena, "%.*s - [a thread whose name is long enough] ", SLICE_ARGS(start)),
+            &seed, &arena);
+        if (line_plain_kind(&recogniser, line) != LINE_TIMED)
+            continue;
+        struct line_class class = line_class_the_long_way(&recogniser, line, false);
+        if (class.kind != LINE_TIMED || !line_ends_all(class))
+            fail_msg("%.*s", SLICE_ARGS(line));
+        plain_ones++;
+    }
+    assert_true(plain_ones > ROUNDS / 10);
+    recogniser_release(&recogniser);
+    json_scanner_release(&json);
+    arena_release(&arena);
+}
+
 TEST(colours_are_removed_wherever_they_lie_in_a_glance) {
     static const char *const sequences[] = {"\033[m", "\033[38;2;100;100;100;48;2;9;9;9m", "\033(B",
                                             "\033]0;title\a", "\033]8;;url\033\\"};
@@ -110,4 +162,6 @@ TEST(colours_are_removed_wherever_they_lie_in_a_glance) {
 
 RUN_TESTS(cmocka_unit_test(a_line_in_githubs_stamp_has_the_class_that_the_long_way_gives),
           cmocka_unit_test(a_line_whose_digits_show_no_time_has_the_same_header_if_none_is_sought),
+          cmocka_unit_test(a_line_in_which_no_word_starts_a_time_has_none),
+          cmocka_unit_test(a_line_that_plainly_has_a_time_has_one_the_long_way),
           cmocka_unit_test(colours_are_removed_wherever_they_lie_in_a_glance))

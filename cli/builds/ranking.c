@@ -58,7 +58,6 @@ struct candidate {
     uint64_t line;
     struct clue clue;
     double seed, score;
-    bool is_chosen;
 };
 
 struct candidates {
@@ -79,6 +78,7 @@ struct ranking {
     bool has_failure, has_several_inputs;
 
     struct candidates seeds, near;
+    bool *is_chosen; /* of those that are near */
     size_t most_seeds, next_seed;
     double least_seed;
     double by_weight[UINT8_MAX + 1], by_repeats[UINT8_MAX + 1], by_met[UINT8_MAX + 1];
@@ -392,12 +392,12 @@ static size_t rank(const struct ranking *ranking, struct standing *standings) {
 static size_t used_with(const struct ranking *ranking, const struct candidate *at, size_t used) {
     if (!ranking->rules.counts_gaps)
         return used + 1;
-    const struct candidates *near = &ranking->near;
+    size_t i = (size_t)(at - ranking->near.each);
     bool joins_before =
-        at->line == 0 || (at > near->each && at[-1].line + 1 == at->line && at[-1].is_chosen);
+        at->line == 0 || (i > 0 && at[-1].line + 1 == at->line && ranking->is_chosen[i - 1]);
     bool joins_after =
         at->line + 1 == ranking->total ||
-        (at + 1 < near->each + near->count && at[1].line == at->line + 1 && at[1].is_chosen);
+        (i + 1 < ranking->near.count && at[1].line == at->line + 1 && ranking->is_chosen[i + 1]);
     return used + 2 - joins_before - joins_after;
 }
 
@@ -406,6 +406,8 @@ static void choose_best(struct ranking *ranking) {
     size_t count = rank(ranking, standings);
     struct counts inputs = counts_for(count, ranking->arena);
     size_t used = ranking->rules.counts_gaps;
+    const struct candidate *near = ranking->near.each;
+    bool *is_chosen = ranking->is_chosen = arena_zeroed(ranking->arena, ranking->near.count);
     for (size_t i = 0; i < count && (i == 0 || standings[i].score > 0); i++) {
         struct candidate *at = standings[i].of;
         uint32_t *shown = count_of(inputs, at->clue.input);
@@ -413,15 +415,14 @@ static void choose_best(struct ranking *ranking) {
         size_t needed = used_with(ranking, at, used) + needs_name;
         if (needed > ranking->rules.budget && i > 0)
             continue;
-        at->is_chosen = true;
+        is_chosen[at - near] = true;
         used = needed;
         ++*shown;
     }
     /* To show one line takes no more room than to say that it is left out. */
-    for (struct candidate *at = ranking->near.each + 1;
-         ranking->rules.counts_gaps && at + 1 < ranking->near.each + ranking->near.count; at++)
-        at->is_chosen |=
-            at[-1].is_chosen && at[1].is_chosen && are_neighbours(at - 1) && are_neighbours(at);
+    for (size_t i = 1; ranking->rules.counts_gaps && i + 1 < ranking->near.count; i++)
+        is_chosen[i] |= is_chosen[i - 1] && is_chosen[i + 1] && are_neighbours(&near[i - 1]) &&
+                        are_neighbours(&near[i]);
 }
 
 struct choice ranking_choose(struct hoard *clues, const struct kinds_seen *kinds,
@@ -459,7 +460,7 @@ struct choice ranking_choose(struct hoard *clues, const struct kinds_seen *kinds
     spread_backwards(&ranking);
     choose_best(&ranking);
     for (size_t i = 0; i < ranking.near.count; i++)
-        if (ranking.near.each[i].is_chosen)
+        if (ranking.is_chosen[i])
             ARENA_PUSH(arena, choice.lines, choice.count, ranking.near.each[i].line);
     return choice;
 }

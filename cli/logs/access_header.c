@@ -3,18 +3,18 @@
 #include "cli/logs/known_times.h"
 #include "cli/values/cursor.h"
 
-/* The size of the text's first word, if that is digits and three dots; or else zero. */
+/* The size of the text's first word, if that is digits and three dots, and holds no year; or else
+ * zero. */
 static size_t size_of_address(struct slice text) {
-    size_t size = 0;
-    uint64_t dots = 0;
-    for (size_t word = 0; word < 2 && size == 8 * word; word++) {
-        uint64_t bytes = le64toh(word_at(text.bytes + size));
-        uint64_t own_dots = ascii_equal_bytes(bytes, '.');
-        uint64_t others = ascii_at_least(bytes ^ '0' * EACH_BYTE, 10) & ~own_dots;
-        dots += (own_dots & (others - 1) & ~others) >> 7;
-        size += others ? (size_t)__builtin_ctzll(others) / 8 : 8;
-    }
-    return dots * EACH_BYTE >> 56 == 3 ? size : 0;
+    glance seen = glance_at(text.bytes);
+    uint32_t digits = glance_bits(glance_between(seen, '0', '9'));
+    uint32_t dots = glance_bits((glance_test)(seen == '.'));
+    size_t size = (size_t)__builtin_ctz(~(digits | dots));
+    uint32_t years = digits & digits >> 1 & digits >> 2 & digits >> 3 & glance_first_bits(size);
+    dots &= glance_first_bits(size);
+    dots &= dots - 1;
+    dots &= dots - 1;
+    return dots && !(dots & (dots - 1)) && !years ? size : 0;
 }
 
 struct slice access_header_after_client(struct slice text) {

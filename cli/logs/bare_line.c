@@ -96,7 +96,8 @@ static bool open_usual(struct slice text, struct bare_line *bare) {
     }
     struct slice whole = slice_between(bare->time.bytes, slice_end(bare->text));
     bare->is_unmarked = scan.first_mark(whole) == whole.size;
-    return bare->is_unmarked || !(slice_has(whole, '\033') || slice_has(whole, '\t'));
+    return bare->is_unmarked ||
+           !(slice_has(whole, '\033') || slice_has(whole, '\t') || slice_has(whole, '\r'));
 }
 
 static struct bare_line open_any(struct recogniser *recogniser, struct slice line) {

@@ -1,5 +1,6 @@
 #include "cli/logs/envelopes.h"
 
+#include "cli/logs/access_header.h"
 #include "cli/logs/levels.h"
 #include "cli/values/cursor.h"
 #include "core/base/scan.h"
@@ -52,12 +53,12 @@ bool envelope_take_stamp(struct slice *text, struct envelope *envelope) {
     return true;
 }
 
-/* gh run view --log: a job and a step, each before a tab. */
+/* gh run view --log: a job and a step, each before a tab. In a request, a client wrote the tabs. */
 static bool take_job(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
     struct slice job = take_until(&rest, '\t');
     take_until(&rest, '\t');
-    if (!envelope_take_stamp(&rest, envelope))
+    if (access_header_after_client(job).size > 0 || !envelope_take_stamp(&rest, envelope))
         return false;
     envelope->name = job;
     *text = rest;

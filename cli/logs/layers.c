@@ -5,6 +5,7 @@
 #include "cli/formats/escapes.h"
 #include "cli/formats/logfmt.h"
 #include "cli/formats/syslog.h"
+#include "cli/logs/access_header.h"
 #include "cli/logs/diagnostic.h"
 #include "cli/logs/envelopes.h"
 #include "cli/logs/header.h"
@@ -299,7 +300,8 @@ static bool has_prefixed_header(struct layer *layer, struct slice text, bool may
 }
 
 struct slice line_as_shown(struct slice line) {
-    if (!slice_has(line, '\r') || slice_has(line, '\n'))
+    if (!slice_has(line, '\r') || slice_has(line, '\n') ||
+        access_header_after_client(line).size > 0)
         return line;
     struct slice draft = ansi_last_draft(line);
     struct header header;

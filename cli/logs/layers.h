@@ -33,5 +33,5 @@ void layer_adopt_syslog(struct layer *layer, const struct syslog_line *line);
 /* Whether its first bracket could be that of "app[1]". */
 bool may_name_process(struct slice text);
 
-/* A line after its carriage returns. They do not hide a header that has a time. */
+/* A line after its carriage returns. They hide neither a header that has a time, nor a request. */
 struct slice line_as_shown(struct slice line);

@@ -16,7 +16,7 @@ load helpers
     }' >in
     { echo && sed 's/^/\xef\xbb\xbf/' in; } >marked
     local pipeline
-    for pipeline in 'map level' 'filter not " - - " | map time' 'map message' 'map level, time, message, format' 'parse | map to_json(.)'; do
+    for pipeline in 'map level' 'map time' 'map message' 'map level, time, message, format' 'parse | map to_json(.)'; do
         runnel -q --lines "skip 1 | $pipeline" marked >expected
         try -q --lines "$pipeline" in
         like cat expected
@@ -114,6 +114,18 @@ load helpers
         try -q --year 2026 "map lineno, $part" in
         like cut -f1,$((++column)) all
     done
+}
+
+@test "parts that one stage reads together are those that it reads with all the rest" {
+    grep -v '^# \|^  => ' "$DATA/producers" >once
+    cat once once once >in
+    local options=(-q -j1 --year 2026 --block-size 2K --lines)
+    runnel "${options[@]}" 'map format, time, level, message' in | cut -f2- >expected
+    try "${options[@]}" 'map time, level, message' in
+    like cat expected
+    runnel -q --year 2026 --block-size 1M --lines 'count by time, level, message' in >expected
+    try "${options[@]}" 'count by time, level, message' in
+    like cat expected
 }
 
 @test "a --with that changes its mind about a line loses none" {
@@ -231,5 +243,16 @@ timed_lines() {
             try -q -j3 --block-size $size 'multiline | map lineno, to_json(line)' in
             like cat expected
         done
+    done
+}
+
+@test "a control byte gives a line one time, whatever else is asked of it" {
+    local request='192.0.2.7 - - [14/Mar/2026:10:00:00 +0000] "GET /a" 404 5 "-" "curl' parts
+    printf '%b\n' "$request"'\rWARN: y"' "$request"'\r2026-03-14 11:00:00 WARN y"' \
+        "$request"'\ta\t2026-03-14T11:00:00.1234567Z y"' \
+        '2026-03-14T09:00:00.123456+01:00 web1 shop[7]: \r2026-03-14 12:00:00 +0000 a.7 <warn> y' >in
+    for parts in time 'time, level' 'time, message' 'time, format'; do
+        runnel -q --tz UTC "map $parts" in | cut -f1 >out
+        prints 2026-03-14T{10,10,10,12}:00:00Z
     done
 }

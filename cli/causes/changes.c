@@ -65,12 +65,8 @@ static void add_arrivals(void *context, struct dealt_states dealt) {
 
 static struct arrival read_arrival(struct frame *frame) {
     const struct changes_code *code = code_of(frame);
-    const unsigned parts = PART_TIME | PART_LEVEL | PART_MESSAGE;
     if (code->question.recognises && code->code.shape->reads_fields)
-        frame_recognise(frame, parts);
-    else if (starts_in_form(record_text(frame->record), "{") && !code->code.shape->feeds_names &&
-             code->code.shape->is_source)
-        frame_entry(frame, parts, NULL);
+        frame_recognise(frame, PART_TIME | PART_LEVEL | PART_MESSAGE);
     struct value time = expr_evaluate(code->time, frame);
     struct value level = expr_evaluate(code->level, frame);
     bool is_after = code->question.condition

@@ -62,6 +62,7 @@ void frame_release(struct frame *frame) {
     json_scanner_release(&frame->json);
     buffer_release(&frame->fields.list);
     recogniser_release(&frame->recogniser);
+    entry_memo_release(&frame->memo);
     free(frame->uses);
     if (frame->code->release_local)
         frame->code->release_local(frame->local);
@@ -99,6 +100,7 @@ struct frame *frame_start(void *local, struct batch *batch) {
     frame->sampled = false;
     frame->without_cr = frame->without_escape = (struct slice){0};
     frame->entry.of = NULL;
+    entry_memo_next_batch(&frame->memo);
     start_pass(frame);
     return frame;
 }

@@ -4,7 +4,7 @@
 
 #include "cli/formats/json.h"
 #include "cli/lang/scope.h"
-#include "cli/logs/entry.h"
+#include "cli/logs/entry_memo.h"
 #include "core/base/scan.h"
 #include "core/base/varint.h"
 #include "core/ops/ops.h"
@@ -52,6 +52,7 @@ struct frame {
         bool has_own; /* it heeds the fields that stages have made */
         struct entry entry;
     } entry; /* that was last read; see frame_entry */
+    struct entry_memo memo;
 
     struct frame_column {
         const void *header; /* see fields_head */

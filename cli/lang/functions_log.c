@@ -22,6 +22,7 @@ static struct value run_exception(const struct call *call) {
 
 static enum type prepare_exception(struct compiler *compiler, struct expr *call) {
     compiler->scope->asks_of_log |= compiler->shape->is_source;
+    compiler->scope->entry_parts |= compiler->shape->is_source ? PART_MESSAGE : 0;
     call->reads_text = true;
     return TYPE_TEXT;
 }

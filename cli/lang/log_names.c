@@ -76,7 +76,7 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
     known->has_own = own != NULL;
     if (is_same && (known->parts & parts) == parts)
         return &known->entry;
-    known->parts = is_same ? parts | known->parts | PART_MESSAGE | PART_LEVEL | PART_TIME : parts;
+    known->parts = parts;
     known->of = frame->record;
     known->text = frame->record->text;
     frame->recogniser.arena = frame->arena;
@@ -90,10 +90,14 @@ const struct entry *frame_entry(struct frame *frame, unsigned parts,
         said = known->entry;
     }
     bool is_joined = frame->code->scope->late_lines && frame->code->shape->is_source;
-    if (!is_joined || frame->recogniser.fields || frame->code->shape->is_in_utc ||
-        !readings_find(frame->batch, frame->record, &frame->recogniser, known->parts,
-                       &known->entry))
-        entry_read(&frame->recogniser, record_text(frame->record), known->parts, &known->entry);
+    struct slice text = record_text(frame->record);
+    if (frame->recogniser.fields)
+        entry_read(&frame->recogniser, text, known->parts, &known->entry);
+    else if (!is_joined || frame->code->shape->is_in_utc ||
+             !readings_find(frame->batch, frame->record, &frame->recogniser, known->parts,
+                            &known->entry))
+        entry_memo_read(&frame->memo, &frame->recogniser, frame->position, text, known->parts,
+                        &known->entry);
     if (is_joined)
         late_lines_apply(frame->code->scope->late_lines, frame->record->origin, &known->entry);
     if (own)

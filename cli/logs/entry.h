@@ -42,6 +42,23 @@ struct brief_entry {
     bool has_stamp; /* the time is still to be read from `written_time` */
 };
 
+static inline struct brief_entry entry_in_brief(const struct entry *entry, struct slice text,
+                                                unsigned parts) {
+    return (struct brief_entry){
+        text,           entry->written_time,      entry->message,       entry->time,
+        (uint8_t)parts, (uint8_t)entry->time_fit, (uint8_t)entry->level};
+}
+
+/* Sets only the time, the level and the message. */
+static inline void entry_take_brief(struct entry *entry, const struct brief_entry *brief) {
+    entry->time_fit = brief->time_fit;
+    entry->time = brief->time;
+    entry->written_time = brief->written_time;
+    entry->level = brief->level;
+    entry->message = brief->message;
+    entry->message_is_fields = false;
+}
+
 /* One thread's. Zero it, and set what comes before `marks`, which it borrows. */
 struct recogniser {
     struct calendar *calendar;

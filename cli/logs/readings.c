@@ -19,9 +19,7 @@ void reading_take(struct recogniser *recogniser, struct slice text, unsigned par
         parts &= ~(unsigned)PART_TIME;
     if (!(parts & PART_MESSAGE) || !slice_is_within(entry->message, text))
         parts &= ~(unsigned)PART_MESSAGE;
-    recogniser->reading = (struct brief_entry){
-        text,           entry->written_time,      entry->message,       entry->time,
-        (uint8_t)parts, (uint8_t)entry->time_fit, (uint8_t)entry->level};
+    recogniser->reading = entry_in_brief(entry, text, parts);
 }
 
 void reading_of_stamp(struct recogniser *recogniser, struct slice line, struct slice time) {
@@ -56,15 +54,11 @@ bool readings_find(const struct batch *batch, const struct record *record,
     if (!reading || parts & ~(unsigned)reading->parts || reading->text.bytes != record->text ||
         reading->text.size != record->text_size)
         return false;
-    entry->time_fit = reading->time_fit;
     if (reading->has_stamp) {
+        entry->time_fit = TIME_ABSENT;
         entry_read_time(recogniser, reading->written_time, entry);
         return entry->time_fit == TIME_FITS;
     }
-    entry->time = reading->time;
-    entry->written_time = reading->written_time;
-    entry->level = reading->level;
-    entry->message = reading->message;
-    entry->message_is_fields = false;
+    entry_take_brief(entry, reading);
     return true;
 }

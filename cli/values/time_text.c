@@ -460,12 +460,15 @@ static size_t size_of_iso_stamp(struct slice text) {
     const char *at = text.bytes;
     size_t size = strlen("2026-10-10T13:55:36");
     size += starts_in_form(slice_after(text, size), ".999999") ? strlen(".999999") : 0;
-    const char *offset = at + size;
-    bool is_one = starts_in_form(slice_after(text, size), "?99:99 ") &&
-                  ascii_is_one_of(*offset, "+-") && two_digits(offset + 1) <= 12 &&
-                  (two_digits(offset + 4) == 0 || two_digits(offset + 4) == 30) &&
+    struct slice offset = slice_after(text, size);
+    bool has_colon = starts_in_form(offset, "?99:99 ");
+    if (!(has_colon || starts_in_form(offset, "?9999 ")) || !ascii_is_one_of(offset.bytes[0], "+-"))
+        return 0;
+    int minutes = two_digits(offset.bytes + 3 + has_colon);
+    bool is_one = two_digits(offset.bytes + 1) <= 12 &&
+                  (minutes == 0 || (has_colon && minutes == 30)) &&
                   is_valid_with_clock(usual_date(at), at + strlen("2026-10-10T"));
-    return is_one ? size + strlen("+01:00") : 0;
+    return is_one ? size + strlen("+0100") + has_colon : 0;
 }
 
 size_t time_size_in_syslog(struct slice text) {

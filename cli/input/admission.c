@@ -70,26 +70,29 @@ struct remark catalog_judge(struct catalog *catalog, const char *path, bool foun
 struct looking {
     const struct admission *admission;
     struct listing *listing;
-    size_t shares;
-    struct arena *copies; /* one for each share */
+    struct arena *copies; /* one for each thread */
     size_t room;          /* in each of those */
+    atomic_size_t taken;  /* files that some thread has */
 };
 
-static void look_at_share(void *context, size_t share) {
-    const struct looking *looking = context;
+static void look_at_some(void *context, size_t thread) {
+    enum { AT_A_TIME = 32 };
+    struct looking *looking = context;
+    const struct admission *admission = looking->admission;
     size_t count = looking->listing->count;
-    struct copies copies = {.thinner = looking->admission->use.thinner};
-    for (size_t i = count * share / looking->shares;
-         i < count * (share + 1) / looking->shares &&
-         !budget_is_withdrawn(looking->admission->budget);
-         i++) {
+    struct copies copies = {.thinner = admission->use.thinner};
+    for (size_t i = 0; !budget_is_withdrawn(admission->budget); i++) {
+        if (i % AT_A_TIME == 0)
+            i = atomic_fetch_add(&looking->taken, AT_A_TIME);
+        if (i >= count)
+            break;
         struct listed *file = &looking->listing->files[i];
-        file->input.decoding = &looking->admission->catalog->decoding;
+        file->input.decoding = &admission->catalog->decoding;
         if (file->input.kind)
             file->look = input_look_at(&file->input,
                                        copies.arena.footprint < looking->room ? &copies : NULL);
     }
-    looking->copies[share] = copies.arena;
+    looking->copies[thread] = copies.arena;
 }
 
 /* To open many small files again would take longer than to read them. */
@@ -104,11 +107,11 @@ static size_t room_for_copies(struct catalog *catalog, size_t files) {
 static void look_at_all(const struct admission *admission, struct listing *listing,
                         size_t threads) {
     struct catalog *catalog = admission->catalog;
-    struct looking looking = {admission, listing, threads,
+    struct looking looking = {admission, listing,
                               ARENA_ARRAY(&catalog->arena, struct arena, threads),
                               room_for_copies(catalog, listing->count) / threads};
     struct pool *pool = pool_create(threads);
-    pool_for_each(pool, threads, look_at_share, &looking);
+    pool_for_each(pool, threads, look_at_some, &looking);
     pool_destroy(pool);
     for (size_t i = 0; i < threads; i++) {
         catalog->copied += looking.copies[i].footprint;

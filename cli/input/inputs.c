@@ -148,6 +148,19 @@ static struct reader *open_listed(void *inputs, size_t index) {
     return inputs_open(inputs, index);
 }
 
+/* A search has left only empty lines of it. */
+static bool pass_over(void *context, size_t index) {
+    struct inputs *inputs = context;
+    const struct input *input = catalog_at(inputs->catalog, index);
+    size_t lines = input->copy.size;
+    if (!inputs->takes_thinned || lines == 0 ||
+        slice_span_of(input->copy, inputs->reading.splitter.terminator) < lines)
+        return false;
+    inputs->consumed += input->size;
+    reading_add(&inputs->reading, input->size, lines);
+    return true;
+}
+
 static struct input_span members_of(void *inputs, size_t index) {
     return inputs_members(inputs, index);
 }
@@ -178,6 +191,7 @@ struct spliterator *inputs_source(struct inputs *inputs, int output) {
     struct input_list list = {.reading = &inputs->reading,
                               .span = {0, count},
                               .open = open_listed,
+                              .pass_over = pass_over,
                               .cost = cost_of,
                               .members = members_of,
                               .context = inputs,

@@ -55,8 +55,11 @@ static struct part *make_part(size_t index, struct part *next) {
     return part;
 }
 
-static bool has_more_parts(const struct concatenation *all) {
-    return all->list.span.first < all->list.span.end;
+static bool has_more_parts(struct concatenation *all) {
+    struct input_span *left = &all->list.span;
+    while (left->first < left->end && all->list.pass_over(all->list.context, left->first))
+        left->first++;
+    return left->first < left->end;
 }
 
 static struct part *next_part(struct concatenation *all) {

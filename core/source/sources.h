@@ -27,6 +27,9 @@ struct input_list {
     struct input_span span;
     struct reader *(*open)(void *context, size_t index);
 
+    /* True if it is known to give no record. It then counts as read, and need not be opened. */
+    bool (*pass_over)(void *context, size_t index);
+
     /* The memory that it takes while it is open. Zero if it is not at rest, as a pipe is not, so
      * that to open it early or late could disturb its writer. */
     size_t (*cost)(void *context, size_t index);

@@ -212,7 +212,8 @@ crowd() {
     cp d/7 d/7.1 && gzip -k d/7.1
     local options pipeline
     for options in -j1 -j3 --raw -z '--tail 2' '--block-size 9' '--seek --since 2026-03-14T09:05:00Z'; do
-        for pipeline in "filter '\"n\":1' | map file, lineno, line" 'filter /^[a{].*1}?$/ | last 400' 'filter .n == 2 | count'; do
+        for pipeline in "filter '\"n\":1' | map file, lineno, line" 'filter /^[a{].*1}?$/ | last 400' 'filter .n == 2 | count' \
+            'filter "99," | map file, lineno' 'filter "nowhere"'; do
             # shellcheck disable=SC2086
             everything -q $options "$pipeline" d/{0..7} d/7.1 d/{8..299} d/{301..305} >expected
             # shellcheck disable=SC2086

@@ -16,22 +16,23 @@ bool url_has_path(struct slice url) {
     return starts_in_form(url, "/") || take_scheme(&url);
 }
 
-static bool is_before_query(char c) {
-    return c != '?' && c != '#';
+ALWAYS_INLINE glance_test before_query(glance seen) {
+    return ~glance_among(seen, "?#");
 }
 
-static bool is_in_segment(char c) {
-    return c != '/';
+ALWAYS_INLINE glance_test in_segment(glance seen) {
+    return ~glance_among(seen, "/");
 }
 
-static bool is_no_sign_of_id(char c) {
-    return !ascii_is_digit(c) && c != '@';
+ALWAYS_INLINE glance_test signs_of_id(glance seen) {
+    return glance_between(seen, '0', '9') | glance_among(seen, "@");
 }
 
 /* Names have digits too, as v2, s3, oauth2 and i18n do, but few, and in one place. */
 static bool is_id(struct slice segment) {
     enum { FEW_DIGITS = 2, SHORTEST_HASH = 16 };
-    if (segment.size < SHORTEST_HASH && count_while(segment, is_no_sign_of_id) == segment.size)
+    if (segment.size < SHORTEST_HASH &&
+        glance_until(signs_of_id(glance_at(segment.bytes))) >= segment.size)
         return false;
     size_t digits = 0;
     size_t letters = 0;
@@ -56,9 +57,9 @@ static bool is_id(struct slice segment) {
 
 /* The kind of a file says more than its name. */
 static struct slice extension_of(struct slice segment) {
-    const char *dot = memrchr(segment.bytes, '.', segment.size);
-    if (!dot)
+    if (!padded_has(segment, '.'))
         return empty_slice;
+    const char *dot = memrchr(segment.bytes, '.', segment.size);
     struct slice ending = slice_between(dot, slice_end(segment));
     bool is_one = ending.size >= 3 && ending.size <= 6 && ascii_is_letter(ending.bytes[1]) &&
                   !slice_has(segment, '@') && !is_id(slice_after(ending, 1));
@@ -66,26 +67,34 @@ static struct slice extension_of(struct slice segment) {
 }
 
 void route_write(struct buffer *out, struct slice url) {
-    url = take_while(&url, is_before_query);
+    url = take_run(&url, before_query);
     if (take_scheme(&url)) {
-        take_while(&url, is_in_segment);
-        url = url.size > 0 ? url : SLICE("/");
+        take_run(&url, in_segment);
+        if (url.size == 0)
+            buffer_push(out, '/');
     }
     while (url.size > 0) {
-        struct slice segment = take_while(&url, is_in_segment);
+        struct slice segment = take_run(&url, in_segment);
         struct slice extension = extension_of(segment);
         segment.size -= extension.size;
-        buffer_append(out, is_id(segment) ? SLICE(WILDCARD) : segment);
-        buffer_append(out, extension);
+        if (is_id(segment))
+            buffer_append(out, SLICE(WILDCARD));
+        else
+            buffer_append_padded(out, segment);
+        buffer_append_padded(out, extension);
         if (take_char(&url, '/'))
             buffer_push(out, '/');
     }
 }
 
 struct slice url_query(struct slice url) {
-    take_while(&url, is_before_query);
+    take_run(&url, before_query);
     const char *fragment = memchr(url.bytes, '#', url.size);
     return slice_after(fragment ? slice_between(url.bytes, fragment) : url, 1);
+}
+
+ALWAYS_INLINE glance_test in_target(glance seen) {
+    return glance_between(seen, '!', '~');
 }
 
 /* It starts with "METHOD TARGET HTTP/1.1" STATUS. */
@@ -93,14 +102,14 @@ bool route_write_request(struct buffer *out, struct slice message) {
     if (!take_char(&message, '"'))
         return false;
     struct slice method = take_while(&message, ascii_is_upper);
-    struct slice target =
-        take_char(&message, ' ') ? take_while(&message, ascii_is_visible) : empty_slice;
+    struct slice target = take_char(&message, ' ') ? take_run(&message, in_target) : empty_slice;
     if (method.size == 0 || target.size == 0 || !slice_take(&message, SLICE(" HTTP/")))
         return false;
     take_until(&message, '"');
     if (!starts_in_form(message, " 999"))
         return false;
-    buffer_printf(out, "%.*s ", SLICE_ARGS(method));
+    buffer_append_padded(out, method);
+    buffer_push(out, ' ');
     route_write(out, slice_first(target, LONGEST_OUTLINE));
     buffer_append(out, slice_first(message, strlen(" 999")));
     return true;

@@ -1,4 +1,4 @@
-/* The parts of a URL, or of a request's target. */
+/* The parts of a URL, or of a request's target. Text must be padded. */
 #pragma once
 
 #include "core/base/buffer.h"

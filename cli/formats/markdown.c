@@ -15,19 +15,26 @@ static bool is_markup(struct slice text, size_t at) {
             ascii_equal_caseless((struct slice){text.bytes + at - 3, 3}, SLICE("www")));
 }
 
+ALWAYS_INLINE glance_test never_markup(glance seen) {
+    return glance_alphanumeric(seen) | glance_among(seen, " \",-/");
+}
+
 void markdown_write_cell(struct buffer *out, struct slice text, struct buffer *scratch) {
     size_t mark = scratch->size;
     utf8_write_harmless(scratch, text);
     text = slice_after(buffer_slice(scratch), mark);
-    for (size_t at = 0; at < text.size; at++) {
-        char c = text.bytes[at];
+    for (struct slice rest = text;; rest = slice_after(rest, 1)) {
+        buffer_append_padded(out, take_run(&rest, never_markup));
+        if (rest.size == 0)
+            break;
+        char c = rest.bytes[0];
         if (ascii_is_one_of(c, "<>&")) {
             buffer_append(out, c == '<'   ? SLICE("&lt;")
                                : c == '>' ? SLICE("&gt;")
                                           : SLICE("&amp;"));
             continue;
         }
-        if (is_markup(text, at))
+        if (is_markup(text, text.size - rest.size))
             buffer_push(out, '\\');
         buffer_push(out, c);
     }

@@ -12,13 +12,20 @@ enum { SHOWN_OF_EACH = 10 };
 
 static const char *const commands[] = {"notice", "warning", "error"};
 
-static void write_escaped(struct buffer *out, struct slice text, const char *marks) {
-    for (size_t i = 0; i < text.size; i++) {
-        char c = text.bytes[i];
-        if (c == '%' || c == '\r' || c == '\n' || ascii_is_one_of(c, marks))
-            buffer_printf(out, "%%%02X", c);
-        else
-            buffer_push(out, c);
+ALWAYS_INLINE glance_test plain_in_message(glance seen) {
+    return ~glance_among(seen, "%\r\n");
+}
+
+ALWAYS_INLINE glance_test plain_in_property(glance seen) {
+    return plain_in_message(seen) & ~glance_among(seen, ":,");
+}
+
+ALWAYS_INLINE void write_escaped(struct buffer *out, struct slice text,
+                                 glance_test (*plain)(glance)) {
+    for (buffer_append(out, take_run(&text, plain)); text.size > 0;
+         buffer_append(out, take_run(&text, plain))) {
+        buffer_escape(out, "%", text.bytes[0], 'A');
+        text = slice_after(text, 1);
     }
 }
 
@@ -32,7 +39,7 @@ static void write_place(struct buffer *out, const struct diagnostic *place) {
         file = inside;
     slice_take(&file, SLICE("./"));
     buffer_append(out, SLICE(" file="));
-    write_escaped(out, file, ":,");
+    write_escaped(out, file, plain_in_property);
     buffer_printf(out, ",line=%.*s", SLICE_ARGS(place->line));
     if (place->column.size > 0)
         buffer_printf(out, ",col=%.*s", SLICE_ARGS(place->column));
@@ -59,7 +66,7 @@ static void write_annotation(struct frame *frame, struct buffer *out) {
             text = slice_between(place.rest.bytes, slice_end(text));
     }
     buffer_append(out, SLICE("::"));
-    write_escaped(out, text, "");
+    write_escaped(out, text, plain_in_message);
 }
 
 struct counting_sink {

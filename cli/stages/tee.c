@@ -33,7 +33,7 @@ static void write_component(struct buffer *out, size_t start, struct slice text)
     for (size_t i = 0; i < text.size; i++) {
         if (is_dots || (i == 0 && starts_name && text.bytes[0] == '.') || text.bytes[i] == '/' ||
             ascii_is_control(text.bytes[i]))
-            buffer_printf(out, "%%%02X", (unsigned char)text.bytes[i]);
+            buffer_escape(out, "%", text.bytes[i], 'A');
         else
             buffer_push(out, text.bytes[i]);
     }

@@ -113,7 +113,7 @@ void json_write_string(struct buffer *out, struct slice text) {
             buffer_push(out, '\\');
             buffer_push(out, letter_of_byte[mark]);
         } else {
-            buffer_printf(out, "\\u%04x", mark);
+            buffer_escape(out, "\\u00", (char)mark, 'a');
         }
         text = slice_after(text, plain + 1);
     }

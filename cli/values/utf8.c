@@ -151,9 +151,9 @@ void utf8_write_harmless(struct buffer *out, struct slice text) {
         int32_t code = 0;
         struct slice character = take_character(&text, &code);
         if (code == '\t' || code == '\n' || code == '\r')
-            buffer_printf(out, "\\%c", code == '\t' ? 't' : code == '\n' ? 'n' : 'r');
+            buffer_append(out, slice_of(code == '\t' ? "\\t" : code == '\n' ? "\\n" : "\\r"));
         else if (code < 0 || ascii_is_control(character.bytes[0]))
-            buffer_printf(out, "\\x%02x", (unsigned char)character.bytes[0]);
+            buffer_escape(out, "\\x", character.bytes[0], 'a');
         else if (character.size > 1 && misleads_terminal(code))
             buffer_printf(out, "\\u%04x", (unsigned)code);
         else

@@ -35,14 +35,20 @@ void buffer_shrink(struct buffer *buffer) {
 }
 
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments) {
-    va_list measuring;
-    va_copy(measuring, arguments);
-    int size = vsnprintf(NULL, 0, format, measuring);
-    va_end(measuring);
-    if (size < 0)
+    char usual[256];
+    va_list first;
+    va_copy(first, arguments);
+    int printed = vsnprintf(usual, sizeof usual, format, first);
+    va_end(first);
+    if (printed < 0)
         memory_exhausted();
-    vsnprintf(buffer_reserve(buffer, (size_t)size + 1), (size_t)size + 1, format, arguments);
-    buffer->size += (size_t)size;
+    size_t size = (size_t)printed;
+    char *to = buffer_reserve(buffer, size + 1);
+    if (size < sizeof usual)
+        memcpy(to, usual, size + 1);
+    else
+        vsnprintf(to, size + 1, format, arguments);
+    buffer->size += size;
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) {

@@ -71,6 +71,15 @@ static inline void buffer_push(struct buffer *buffer, char byte) {
     buffer->size++;
 }
 
+/* Appends `mark` and the byte's two hexadecimal digits. `ten` is 'a' or 'A'. */
+static inline void buffer_escape(struct buffer *buffer, const char *mark, char byte, char ten) {
+    buffer_append(buffer, slice_of(mark));
+    for (int shift = 4; shift >= 0; shift -= 4) {
+        int digit = (uint8_t)byte >> shift & 0xf;
+        buffer_push(buffer, (char)(digit < 10 ? '0' + digit : ten + digit - 10));
+    }
+}
+
 static inline void buffer_swap(struct buffer *a, struct buffer *b) {
     struct buffer held = *a;
     *a = *b;

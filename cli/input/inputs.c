@@ -148,12 +148,12 @@ static struct reader *open_listed(void *inputs, size_t index) {
     return inputs_open(inputs, index);
 }
 
-/* A search has left only empty lines of it. */
+/* If a search has left only empty lines of it, all of which would be read, it counts as read. */
 static bool pass_over(void *context, size_t index) {
     struct inputs *inputs = context;
     const struct input *input = catalog_at(inputs->catalog, index);
     size_t lines = input->copy.size;
-    if (!inputs->takes_thinned || lines == 0 ||
+    if (!inputs->takes_thinned || lines == 0 || inputs->settings.tail != ALL_RECORDS ||
         slice_span_of(input->copy, inputs->reading.splitter.terminator) < lines)
         return false;
     inputs->consumed += input->size;

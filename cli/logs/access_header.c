@@ -2,6 +2,7 @@
 
 #include "cli/logs/known_times.h"
 #include "cli/values/cursor.h"
+#include "core/base/scan.h"
 
 /* The size of the text's first word, if that is digits and three dots, and holds no year; or else
  * zero. */
@@ -23,6 +24,13 @@ struct slice access_header_after_client(struct slice text) {
     return address > 0 && slice_take(&text, SLICE(" - - [")) && starts_in_form(text, "99/")
                ? text
                : empty_slice;
+}
+
+bool access_header_is_in(struct slice text) {
+    size_t end = scan.find_text(text, SLICE("] \""));
+    size_t size = strlen("14/Mar/2026:09:00:03 +0000");
+    return end < text.size && end > size && text.bytes[end - size - 1] == '[' &&
+           starts_in_form(slice_after(text, end - size), "99/?\?\?/9999:99:99:99 ?9999");
 }
 
 bool access_header_read_time(struct recogniser *recogniser, struct slice text,

@@ -49,7 +49,7 @@ static inline struct brief_entry entry_in_brief(const struct entry *entry, struc
         (uint8_t)parts, (uint8_t)entry->time_fit, (uint8_t)entry->level};
 }
 
-/* Sets only the time, the level and the message. */
+/* Of the entry, only the time, the level and the message then hold. */
 static inline void entry_take_brief(struct entry *entry, const struct brief_entry *brief) {
     entry->time_fit = brief->time_fit;
     entry->time = brief->time;

@@ -2,6 +2,9 @@
 
 #include "cli/logs/recogniser.h"
 
+_Static_assert(PART_TIME == 1 << 0 && PART_LEVEL == 1 << 1 && PART_MESSAGE == 1 << 2,
+               "a part's bit is its place among the asks");
+
 void entry_memo_next_batch(struct entry_memo *memo) {
     size_t most = size_max(memo->asks[0], size_max(memo->asks[1], memo->asks[2]));
     unsigned parts = 0;

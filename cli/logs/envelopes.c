@@ -53,12 +53,12 @@ bool envelope_take_stamp(struct slice *text, struct envelope *envelope) {
     return true;
 }
 
-/* gh run view --log: a job and a step, each before a tab. In a request, a client wrote the tabs. */
+/* gh run view --log: a job and a step, each before a tab. */
 static bool take_job(struct slice *text, struct envelope *envelope) {
     struct slice rest = *text;
     struct slice job = take_until(&rest, '\t');
     take_until(&rest, '\t');
-    if (access_header_after_client(job).size > 0 || !envelope_take_stamp(&rest, envelope))
+    if (!envelope_take_stamp(&rest, envelope) || access_header_is_in(job))
         return false;
     envelope->name = job;
     *text = rest;

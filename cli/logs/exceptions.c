@@ -128,38 +128,34 @@ static struct slice text_at(const struct recogniser *recogniser, const char *pat
     return found && json.bytes[0] == '"' ? value_bytes(value_of_json(json, arena)) : empty_slice;
 }
 
-/* The fields that give a type, and then those that give a trace. */
-enum { TYPE_PATHS = 13 };
-static const char *const paths[] = {"err.type",
-                                    "err.name",
-                                    "error.type",
-                                    "error.kind",
-                                    "error.name",
-                                    "error.class",
-                                    "exception.type",
-                                    "exception.class",
-                                    "exception.exception_class",
-                                    "exception_class",
-                                    "exc_type",
-                                    "errorType",
-                                    "thrown.name",
-                                    [TYPE_PATHS] = "stack_trace",
-                                    "stacktrace",
-                                    "stack",
-                                    "exception",
-                                    "Exception",
-                                    "exc_info",
-                                    "@x",
-                                    "err.stack",
-                                    "error.stack",
-                                    "error.stack_trace",
-                                    "exception.stacktrace"};
+/* The fields that give a type, and those that give a trace. */
+static const char *const type_paths[] = {
+    "err.type",        "err.name",        "error.type",
+    "error.kind",      "error.name",      "error.class",
+    "exception.type",  "exception.class", "exception.exception_class",
+    "exception_class", "exc_type",        "errorType",
+    "thrown.name",
+};
+static const char *const trace_paths[] = {
+    "stack_trace",
+    "stacktrace",
+    "stack",
+    "exception",
+    "Exception",
+    "exc_info",
+    "@x",
+    "err.stack",
+    "error.stack",
+    "error.stack_trace",
+    "exception.stacktrace",
+};
 
 static struct slice type_in_fields(const struct recogniser *recogniser) {
     struct slice type = empty_slice;
-    for (size_t i = 0; i < COUNT_OF(paths) && type.size == 0; i++)
-        type = i < TYPE_PATHS ? text_at(recogniser, paths[i])
-                              : type_in_trace(text_at(recogniser, paths[i]));
+    for (size_t i = 0; i < COUNT_OF(type_paths) && type.size == 0; i++)
+        type = text_at(recogniser, type_paths[i]);
+    for (size_t i = 0; i < COUNT_OF(trace_paths) && type.size == 0; i++)
+        type = type_in_trace(text_at(recogniser, trace_paths[i]));
     return type;
 }
 
@@ -184,12 +180,17 @@ static void prepare_needles(void) {
     needles_prepare(&type_endings);
 }
 
-static bool is_path(struct slice name) {
-    bool is_one = slice_has(name, '\\');
-#pragma GCC unroll 32
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
+ALWAYS_INLINE bool is_among(struct slice name, const char *const *paths, size_t count) {
+    bool is_one = false;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
         is_one |= slice_equal(name, slice_of(paths[i]));
     return is_one;
+}
+
+static bool is_path(struct slice name) {
+    return slice_has(name, '\\') || is_among(name, type_paths, COUNT_OF(type_paths)) ||
+           is_among(name, trace_paths, COUNT_OF(trace_paths));
 }
 
 /* Most objects have nothing of the kind, and each look-up would walk them. */

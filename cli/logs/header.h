@@ -61,5 +61,6 @@ struct slice header_pass_end(struct slice text);
 /* Whether what follows a time is set off as more of a header, though it has no level. */
 bool header_goes_on(struct slice text);
 
-/* layouts.c: whether a line with no header has, anywhere, words that only a failure prints. */
+/* layouts.c: whether a line that fits no layout of AS_FAILURE_OR_TAG has, anywhere, words that only
+ * a failure prints. */
 bool failure_is_named_in(struct slice text);

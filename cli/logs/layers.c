@@ -300,15 +300,14 @@ static bool has_prefixed_header(struct layer *layer, struct slice text, bool may
 }
 
 struct slice line_as_shown(struct slice line) {
-    if (!slice_has(line, '\r') || slice_has(line, '\n') ||
-        access_header_after_client(line).size > 0)
+    if (!slice_has(line, '\r') || slice_has(line, '\n'))
         return line;
     struct slice draft = ansi_last_draft(line);
     struct header header;
-    return take_leading_time(line, ORDER_UNKNOWN, &header) == TIME_FITS &&
-                   take_leading_time(draft, ORDER_UNKNOWN, &header) != TIME_FITS
-               ? line
-               : draft;
+    bool would_lose_time = take_leading_time(line, ORDER_UNKNOWN, &header) == TIME_FITS &&
+                           take_leading_time(draft, ORDER_UNKNOWN, &header) != TIME_FITS;
+    return would_lose_time || access_header_is_in(slice_between(line.bytes, draft.bytes)) ? line
+                                                                                          : draft;
 }
 
 /* As dd writes: "1073741824 bytes copied". */
@@ -397,9 +396,10 @@ static void read_layer(struct layer *layer, struct slice text) {
     if (take_leading_time(text, order, &header) != TIME_FITS &&
         (read_logfmt(layer, text) || layer_read_clf(layer, text)))
         return;
-    /* Within a message, a number that starts a sentence is no time. */
-    if (header.fit != TIME_ABSENT && ((!layer->is_timed && !is_count(&header)) ||
-                                      (header.time.has_clock && !header.time.is_epoch))) {
+    /* Within a message, a number that starts a sentence is no time, unless a level follows it. */
+    if (header.fit != TIME_ABSENT &&
+        ((!layer->is_timed && !is_count(&header)) ||
+         (header.time.has_clock && !header.time.is_epoch) || level_follows(header.rest))) {
         read_after_time(layer, text, &header);
         return;
     }

@@ -80,6 +80,13 @@ bool level_word_is_shouted(struct slice word) {
     return count_while(word, ascii_is_upper) == word.size && level_word_is_plain(word);
 }
 
+bool level_follows(struct slice rest) {
+    if (!take_char(&rest, ' '))
+        return false;
+    take_char(&rest, '[');
+    return level_word_is_plain(take_while(&rest, ascii_is_upper)) && take_one_of(&rest, " ]");
+}
+
 enum level level_of_number(enum level_scale scale, int64_t number) {
     /* Each level goes up to the next one's number. Between pino's, a number means nothing. */
     static const struct {

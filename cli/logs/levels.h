@@ -12,6 +12,9 @@ bool level_word_is_plain(struct slice word);
 /* Such a word, in capitals. It is a level even where a host's name could stand. */
 bool level_word_is_shouted(struct slice word);
 
+/* Whether the padded text has a blank and then a plain level in capitals, perhaps in brackets. */
+bool level_follows(struct slice rest);
+
 enum level_scale {
     SCALE_NONE,
     SCALE_PINO,

@@ -64,21 +64,13 @@ ALWAYS_INLINE glance_test all_but_spaces(glance seen) {
     return (glance_test)(seen != ' ');
 }
 
-/* In capitals and behind a blank, and perhaps in brackets. */
-static bool starts_with_level(struct slice rest) {
-    if (!take_char(&rest, ' '))
-        return false;
-    take_char(&rest, '[');
-    return level_word_is_plain(take_while(&rest, ascii_is_upper)) && take_one_of(&rest, " ]");
-}
-
 /* As mail and date(1) write it, or as syslog would but for the decimals, or a level in place of the
  * host. A tab may be a job's. */
 static bool starts_with_named_date(struct slice line) {
     struct slice rest = slice_after(line, strlen("Oct 10 13:55:36"));
     return (starts_in_form(line, "???, 9") || starts_in_form(line, "??? ??? ?9 99:") ||
             (starts_in_form(line, "??? ?9 99:99:99") &&
-             (starts_in_form(rest, ".9") || starts_with_level(rest)))) &&
+             (starts_in_form(rest, ".9") || level_follows(rest)))) &&
            ascii_is_upper(line.bytes[0]) && !slice_has(line, '\t');
 }
 
@@ -96,7 +88,7 @@ static bool starts_with_epoch_and_level(struct slice line) {
         return false;
     if (starts_in_form(rest, ".9"))
         rest = slice_after(rest, 1 + glance_leading_digits(rest.bytes + 1));
-    return starts_with_level(rest) && !slice_has(line, '\t');
+    return level_follows(rest) && !slice_has(line, '\t');
 }
 
 /* For a line that starts_as_klog: a process follows, and a place in the source. */
@@ -121,6 +113,12 @@ ALWAYS_INLINE glance_test address_bytes(glance seen) {
     return glance_alphanumeric(seen) | glance_among(seen, "-.:_");
 }
 
+static bool time_stands_alone(struct slice text) {
+    bool is_bracketed = take_char(&text, '[');
+    return time_take(&text, ORDER_UNKNOWN, &(struct written_time){0}) == TIME_FITS &&
+           take_char(&text, is_bracketed ? ']' : ' ');
+}
+
 /* A file's name or an address, a time in full and a message, as OpenStack and HAProxy write. */
 static bool starts_with_name_and_time(struct slice line, struct slice name) {
     enum { LONGER_THAN_TIME = 64 };
@@ -131,7 +129,7 @@ static bool starts_with_name_and_time(struct slice line, struct slice name) {
            padded_has(name, '.') && !slice_ends(name, SLICE(":")) &&
            take_run(&(struct slice){line.bytes, line.size}, address_bytes).size == name.size &&
            scan.first_unprintable(line) == line.size && !layout_may_fit(line, AT_TIMELESS_START) &&
-           !may_be_second(line);
+           !may_be_second(line) && time_stands_alone(slice_after(rest, 1));
 }
 
 /* Lines that plainly have a time, and need not be read any further. */

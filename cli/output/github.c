@@ -22,10 +22,10 @@ ALWAYS_INLINE glance_test plain_in_property(glance seen) {
 
 ALWAYS_INLINE void write_escaped(struct buffer *out, struct slice text,
                                  glance_test (*plain)(glance)) {
-    for (buffer_append(out, take_run(&text, plain)); text.size > 0;
-         buffer_append(out, take_run(&text, plain))) {
-        buffer_escape(out, "%", text.bytes[0], 'A');
-        text = slice_after(text, 1);
+    for (; text.size > 0; text = slice_after(text, 1)) {
+        buffer_append(out, take_run(&text, plain));
+        if (text.size > 0)
+            buffer_escape(out, "%", text.bytes[0], 'A');
     }
 }
 

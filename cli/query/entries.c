@@ -161,9 +161,12 @@ static void join_after_head(struct frame *frame, struct joiner *joiner, size_t a
                                : take_lone_lines(frame, at, count - 1);
         if (first > at)
             class = class_of(frame, &batch->records[at = first], false);
-        struct line_class next = {0};
+        struct line_class next = {0}; /* of the line after `at`, if there is one */
         /* Lines that have to be read to show that they are whole entries need no joiner either. */
-        while (at + 1 < count && read_line(frame, false, at + 1, &next) && !needles) {
+        while (at + 1 < count) {
+            bool is_whole = read_line(frame, false, at + 1, &next);
+            if (!is_whole || needles)
+                break;
             batch_append(batch, batch->records[at++]);
             class = next;
         }

@@ -55,7 +55,8 @@ static struct part *make_part(size_t index, struct part *next) {
     return part;
 }
 
-static bool has_more_parts(struct concatenation *all) {
+/* Moves on to an input that needs a part. False if none is left. */
+static bool find_more_parts(struct concatenation *all) {
     struct input_span *left = &all->list.span;
     while (left->first < left->end && all->list.pass_over(all->list.context, left->first))
         left->first++;
@@ -103,7 +104,7 @@ static void leave(struct concatenation *all, struct part *part) {
 /* The head, with more to give. NULL at the end. */
 static struct part *find_head(struct concatenation *all) {
     for (;;) {
-        if (!all->head && !has_more_parts(all))
+        if (!all->head && !find_more_parts(all))
             return NULL;
         struct part *head = all->head = all->head ? all->head : next_part(all);
         head->reached = true;
@@ -128,14 +129,14 @@ static bool is_serial(const struct part *part) {
 /* A later input that is worth opening or decoding now, or NULL. */
 static struct part *find_work_ahead(struct concatenation *all) {
     struct part *last = all->head;
-    if (!is_serial(last) || last->users == 0 || (!last->next && !has_more_parts(all)))
+    if (!is_serial(last) || last->users == 0 || (!last->next && !find_more_parts(all)))
         return NULL;
     if (all->find_limit)
         all->limit = all->find_limit(all->context);
     all->find_limit = NULL;
     for (size_t ahead = 0; ahead < all->limit.inputs && all->held_bytes < all->limit.bytes;) {
         if (!last->next &&
-            (!has_more_parts(all) || all->list.cost(all->list.context, all->list.span.first) == 0))
+            (!find_more_parts(all) || all->list.cost(all->list.context, all->list.span.first) == 0))
             return NULL;
         last = last->next = last->next ? last->next : next_part(all);
         if (is_serial(last) && !last->spent && last->users == 0)

@@ -222,6 +222,8 @@ crowd() {
     done
     runnel --stats 'filter "9"' d/{0..299} d/7.1 d/{301..305} 2>&1 | grep -o '[0-9]* lines, [0-9]* bytes' >expected
     runnel --stats 'filter "9"' d 2>&1 | grep -o '[0-9]* lines, [0-9]* bytes' | cmp - expected
+    runnel --stats --tail 1 'filter "9"' d/{0..299} d/7.1 d/{301..305} 2>&1 | grep -o '^[0-9]* lines' >expected
+    runnel --stats --tail 1 'filter "9"' d 2>&1 | grep -o '^[0-9]* lines' | cmp - expected
 }
 
 @test "the small files of a large directory count once, and outlast their removal" {

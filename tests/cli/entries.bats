@@ -172,6 +172,15 @@ mixture() {
     gives - A B C D a.EError
 }
 
+@test "in syslog, an epoch and a level head an entry" {
+    printf 'Mar 14 09:00:00 web1 shop[77]: %s\n' '1773446400.123 ERROR charge failed' \
+        'Traceback (most recent call last):' '  File "a.py", line 1' 'ValueError: no' '1773446400 rows were charged' >in
+    try --year 2026 --tz UTC 'limit 1 | map time, level, exception' in
+    gives '2026-03-14T09:00:00Z\terror\tValueError'
+    try --lines 'last 1 | map message' in
+    gives '1773446400 rows were charged'
+}
+
 @test "patterns keeps exceptions apart" {
     printf '2026-03-14 09:00:00 ERROR failed\na.%sError: x\n\tat a.B.c\n' A B A C D E F >log
     try 'patterns | limit 1' log

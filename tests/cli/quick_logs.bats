@@ -256,3 +256,24 @@ timed_lines() {
         prints 2026-03-14T{10,10,10,12}:00:00Z
     done
 }
+
+@test "no client's control bytes hide a request's time or level, however its line starts" {
+    local start agent
+    for start in '192.0.2.7 - -' '2001:db8::7 - -' 'a.example - ann' 'shop.example:80 192.0.2.7 - -'; do
+        for agent in '\r2026-03-14 11:00:00 INFO y' '\ta\t2026-03-14T11:00:00.1234567Z INFO y'; do
+            printf '%s [14/Mar/2026:10:00:00 +0000] "GET /a HTTP/1.1" 500 5 "-" "curl%b"\n' "$start" "$agent"
+        done
+    done >in
+    try --tz UTC 'count by time, level' in
+    gives '2026-03-14T10:00:00Z\terror\t8'
+}
+
+@test "a name and what only looks like a time start no entry" {
+    local line
+    for line in 'orders.at 0000-00-00 00:00:00' 'a.csv 2026-03-14 10:00:00.csv' 'a.csv 2026-03-14 25:00:00'; do
+        printf '%s\n' '2026-03-14 09:00:00 ERROR import failed' \
+            "$line is not a valid value for this column in the strict mode" 'ValueError: bad date' >in
+        try -q 'filter level >= "error" | map lineno, exception' in
+        gives '1\tValueError'
+    done
+}

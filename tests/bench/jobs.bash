@@ -124,6 +124,7 @@ group_variations() {
         "mawk '\$10 > 100000 { print \$NF \"\\t\" \$4 }' access.log"
     job 'a thousand small files' 'small/*' 'filter "\" 503 "' "rg -I -j1 -F '\" 503 ' small/*"
     SAME='sort' job 'a directory of ten thousand' many 'filter "\" 503 "' "rg -I -F '\" 503 ' many"
+    job 'the same, in order' many 'filter "\" 503 "' "rg --sort path -I -F '\" 503 ' many"
     job 'colours in every line' colours.log 'filter /ERROR/' 'rg ERROR colours.log'
     job 'keys already sorted' sorted.txt sorted 'sort sorted.txt'
     job 'keys all equal' equal.txt sorted 'sort equal.txt'
@@ -209,6 +210,8 @@ group_summaries() {
         "mawk '{ gsub(/[0-9]+/, \"<*>\"); n[\$0]++ } END { for (k in n) print k, n[k] }' app.log"
     ROUNDS=7 OPTIONS=--lines SAME=total_of_all job 'timechart, against count by level' app.log 'filter level | timechart by level' \
         "runnel --lines 'filter level | count by level' app.log"
+    OPTIONS='--tz UTC' SAME=numbers_in job 'timechart by level, on JSON' app.jsonl 'timechart by level every=1h' \
+        "$(duck "SELECT count(*) FROM read_ndjson('app.jsonl', columns={ts:'TIMESTAMP', level:'VARCHAR'}) GROUP BY date_trunc('hour', ts), level")"
 }
 
 group_across() {

@@ -16,6 +16,8 @@ static void write_cell(struct buffer *out, struct value value) {
     }
     for (struct slice rest = value_bytes(value);;) {
         size_t plain = scan.first_mark(rest);
+        if (plain < rest.size) /* where there is one quote, there are often many */
+            plain += scan.first_unprintable(slice_after(rest, plain));
         buffer_append_padded(out, slice_first(rest, plain));
         if (plain == rest.size)
             return;

@@ -51,6 +51,11 @@ load helpers
     gives
 }
 
+@test "a row spells out the tabs and line ends among quotes and accents" {
+    given '"a"\t"é"\\b"\r"\001"\t\n' 'map line, 1'
+    gives '"a"\\t"é"\\b"\\r"\001"\\t\t1'
+}
+
 @test "a row's values get their names" {
     given '{"http":{"path":"/"}}\n' -q -o json 'map .http.path, $1 as "a b", ($7), len, 1 + 1, len'
     gives '{"path":"/","a b":"{\\"http\\":{\\"path\\":\\"/\\"}}","col7":null,"len":21,"col5":2,"len_2":21}'

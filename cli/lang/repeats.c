@@ -23,7 +23,7 @@ ALWAYS_INLINE bool sign(struct value value, struct signature *signature) {
 }
 
 bool repeats_find(struct repeats *repeats, const struct value *values, size_t count,
-                  uint8_t *which) {
+                  uint32_t *which) {
     enum { HASH_BITS = 12 };
     const uint64_t odd = 0x9e3779b97f4a7c15;
     uint8_t latest[1 << HASH_BITS];

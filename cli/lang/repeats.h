@@ -14,4 +14,4 @@ struct repeats {
 /* Sets which[i] to the place of values[i] in `repeats`. False if there are too many, or long ones.
  */
 bool repeats_find(struct repeats *repeats, const struct value *values, size_t count,
-                  uint8_t *which);
+                  uint32_t *which);

@@ -134,10 +134,9 @@ static void update(void *context, struct dealt_states dealt) {
     }
 }
 
-static void write_own_keys(struct folding *folding) {
+static void write_own_keys(struct folding *folding, const struct value *subjects) {
     struct frame *frame = folding->frame;
     const struct group_code *code = (const struct group_code *)frame->code;
-    const struct value *subjects = batchwise_evaluate(frame, code->subject);
     size_t count = 0;
     for (; frame_at(frame, count); count++) {
         code->write_key(frame, subjects[count]);
@@ -152,63 +151,67 @@ static void write_own_keys(struct folding *folding) {
     frame_next_pass(frame);
 }
 
-/* For a batch in which record i has the key at which[i], so that each is looked up just once. */
+/* Each key is looked up just once, unless the groups are too many for that. */
 static void fold_by_few_keys(struct folding *folding, struct groups *groups,
-                             const struct slice *keys, size_t key_count, const uint8_t *which) {
+                             const struct few_keys *few) {
     struct frame *frame = folding->frame;
     size_t count = frame->batch->count;
-    void *const *found = groups_states(groups, frame->batch, keys, key_count);
+    const uint32_t *which = few->which;
+    const struct slice *each = few->each;
+    struct slice *keys = folding->keys;
+    if (groups_are_many(groups)) {
+        for (size_t i = 0; i < count; i++)
+            keys[i] = each[which[i]];
+        groups_update(groups, frame->batch, keys, count, update, folding);
+        return;
+    }
+    void *const *found = groups_states(groups, frame->batch, each, few->count);
     void **states = ARENA_ARRAY(frame->arena, void *, count);
     uint32_t *indexes = ARENA_ARRAY(frame->arena, uint32_t, count);
-    struct slice *own_keys = folding->keys;
     for (size_t i = 0; i < count; i++) {
-        own_keys[i] = keys[which[i]];
+        keys[i] = each[which[i]];
         states[i] = found[which[i]];
         indexes[i] = (uint32_t)i;
     }
     update(folding, (struct dealt_states){groups, count, indexes, states});
 }
 
-/* Folds a batch whose keys come in long runs, as periods and the empty key do. False for another.
- */
-static bool fold_runs(struct folding *folding, struct groups *groups) {
-    struct slice keys[MOST_DIFFERENT];
+/* Whether the keys come in a few long runs, as the empty key does. */
+static bool find_runs(const struct folding *folding, struct few_keys *few) {
     size_t runs = 0;
-    size_t count = folding->frame->batch->count;
-    uint8_t *which = arena_allocate(folding->frame->arena, count);
-    for (size_t i = 0; i < count; i++) {
-        if (runs == 0 || !keys_equal(folding->keys[i], keys[runs - 1])) {
+    uint32_t *which = few->which;
+    for (size_t i = 0, count = folding->frame->batch->count; i < count; i++) {
+        if (runs == 0 || !keys_equal(folding->keys[i], few->each[runs - 1])) {
             if (runs == MOST_DIFFERENT)
                 return false;
-            keys[runs++] = folding->keys[i];
+            few->each[runs++] = folding->keys[i];
         }
-        which[i] = (uint8_t)(runs - 1);
+        which[i] = (uint32_t)(runs - 1);
     }
-    fold_by_few_keys(folding, groups, keys, runs, which);
+    few->count = runs;
     return true;
 }
 
-/* Folds a batch that has only a few different values of its one key. False for another. */
-static bool fold_repeats(struct folding *folding, const struct value *values,
-                         struct groups *groups) {
+/* Whether the one key has only a few different values. */
+static bool find_repeats(struct folding *folding, const struct value *values,
+                         struct few_keys *few) {
     struct frame *frame = folding->frame;
     size_t count = frame->batch->count;
     struct repeats repeats;
-    uint8_t *which = arena_allocate(frame->arena, count);
+    uint32_t *which = few->which;
     if (!repeats_find(&repeats, values, count, which))
         return false;
-    struct slice keys[MOST_DIFFERENT];
     char spellings[MOST_DIFFERENT];
     for (size_t i = 0; i < repeats.count; i++) {
         spellings[i] = (char)value_spelling(repeats.different[i]);
         frame_write_key(frame, &frame->keys, repeats.different[i]);
-        keys[i].size = frame->keys.size;
+        few->each[i].size = frame->keys.size;
     }
-    frame_cut_keys(frame, keys, repeats.count);
+    few->count = repeats.count;
+    frame_cut_keys(frame, few->each, few->count);
     char *own_spellings = folding->spellings;
     for (size_t i = 0; i < count; i++)
         own_spellings[i] = spellings[which[i]];
-    fold_by_few_keys(folding, groups, keys, repeats.count, which);
     return true;
 }
 
@@ -227,16 +230,27 @@ void group_fold(void *local, struct batch *batch, struct groups *groups) {
     struct folding folding = {frame, ARENA_ARRAY(frame->arena, struct slice, batch->count),
                               arena_allocate(frame->arena, batch->count * code->key_count)};
     memset(folding.spellings, SPELLED_TEXT, batch->count * code->key_count);
-    if (code->write_key)
-        write_own_keys(&folding);
+    size_t most_keys = code->find_few_keys ? batch->count : MOST_DIFFERENT;
+    struct few_keys few = {ARENA_ARRAY(frame->arena, struct slice, most_keys),
+                           ARENA_ARRAY(frame->arena, uint32_t, batch->count)};
+    bool has_few = false;
+    if (code->write_key) {
+        const struct value *subjects = batchwise_evaluate(frame, code->subject);
+        has_few = code->find_few_keys && code->find_few_keys(frame, subjects, &few);
+        if (!has_few)
+            write_own_keys(&folding, subjects);
+    }
     struct value **columns = batchwise_evaluate_all(frame, code->keys, width);
     folding.samples = group_take_samples(frame);
-    if (width == 1 && !groups_are_many(groups) && fold_repeats(&folding, columns[0], groups))
-        return;
-    if (!code->write_key)
+    bool may_have_few = !has_few && !groups_are_many(groups);
+    if (may_have_few && width == 1)
+        has_few = find_repeats(&folding, columns[0], &few);
+    if (!has_few && !code->write_key)
         write_keys(&folding, columns, width);
-    bool may_be_runs = code->write_key || code->key_count == 0;
-    if (may_be_runs && !groups_are_many(groups) && fold_runs(&folding, groups))
-        return;
-    groups_update(groups, batch, folding.keys, batch->count, update, &folding);
+    if (may_have_few && width == 0)
+        has_few = find_runs(&folding, &few);
+    if (has_few)
+        fold_by_few_keys(&folding, groups, &few);
+    else
+        groups_update(groups, batch, folding.keys, batch->count, update, &folding);
 }

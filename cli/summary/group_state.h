@@ -4,6 +4,13 @@
 #include "cli/plan/builder.h"
 #include "cli/summary/aggregates.h"
 
+/* A batch's keys, if records share them. Record i has each[which[i]]. */
+struct few_keys {
+    struct slice *each;
+    uint32_t *which;
+    size_t count;
+};
+
 struct argument {
     const struct expr *expr;
     struct slice written;
@@ -40,6 +47,10 @@ struct group_code {
      * `keys` are texts. */
     void (*write_key)(struct frame *frame, struct value subject);
     const struct expr *subject;
+
+    /* If not NULL, it is called first, with room for a key for each record. True if it has found
+     * the whole batch's keys, so that write_key need not be called. */
+    bool (*find_few_keys)(struct frame *frame, const struct value *subjects, struct few_keys *few);
     struct row_maker maker; /* the keys, then the aggregates */
 };
 

@@ -8,7 +8,9 @@
 #include <endian.h>
 #include <stdlib.h>
 
+#include "cli/lang/batchwise.h"
 #include "cli/lang/log_names.h"
+#include "cli/lang/repeats.h"
 #include "cli/summary/timechart.h"
 #include "core/base/memory.h"
 
@@ -37,19 +39,51 @@ static void find_period(struct frame *frame, struct chart_local *local, int64_t 
     local->end = period_next(&frame->calendar, length, local->start);
 }
 
+static int64_t millis_of(struct value time) {
+    return time.kind == VALUE_TIME ? period_millis(value_instant(time)) : NO_PERIOD;
+}
+
+static bool is_in_period(const struct chart_local *local, int64_t millis) {
+    return millis >= local->start && millis < local->end;
+}
+
 /* The series' key, the period, and the least rank that the chart can have. */
 static void write_first_key(struct frame *frame, struct value time) {
-    const struct chart_code *chart = chart_of(frame);
     struct chart_local *local = frame->local;
-    if (chart->key)
-        group_write_spelled(frame, expr_evaluate(chart->key, frame));
-    else
-        buffer_write(&frame->keys, (char[]){SPELLED_TEXT, KEY_MISSING}, 2);
-    int64_t millis = time.kind == VALUE_TIME ? period_millis(value_instant(time)) : NO_PERIOD;
-    if (millis != NO_PERIOD && (millis < local->start || millis >= local->end))
+    group_write_spelled(frame, local->series ? local->series[frame->position] : MISSING);
+    int64_t millis = millis_of(time);
+    if (millis != NO_PERIOD && !is_in_period(local, millis))
         find_period(frame, local, millis);
     write_time(&frame->keys, millis == NO_PERIOD ? NO_PERIOD : local->start);
-    buffer_push(&frame->keys, (char)(chart->length ? 0 : local->rank));
+    buffer_push(&frame->keys, (char)(chart_of(frame)->length ? 0 : local->rank));
+}
+
+/* Within a period, each series has one key for its records with a time, and one for the others. */
+static bool find_few_keys(struct frame *frame, const struct value *times, struct few_keys *few) {
+    struct chart_local *local = frame->local;
+    struct repeats series;
+    uint32_t *which = few->which;
+    local->series = chart_of(frame)->key ? batchwise_evaluate(frame, chart_of(frame)->key) : NULL;
+    size_t count = frame->batch->count;
+    if (local->series && !repeats_find(&series, local->series, count, which))
+        return false;
+    uint32_t numbers[2][MOST_DIFFERENT] = {0}; /* of their latest keys, from one */
+    size_t earlier = 0;                        /* keys that are of earlier periods */
+    for (size_t i = 0; i < count; i++) {
+        int64_t millis = millis_of(times[i]);
+        if (millis != NO_PERIOD && !is_in_period(local, millis))
+            earlier = few->count;
+        uint32_t *number = &numbers[millis != NO_PERIOD][local->series ? which[i] : 0];
+        if (*number <= earlier) {
+            frame_at(frame, i);
+            write_first_key(frame, times[i]);
+            few->each[few->count++].size = frame->keys.size;
+            *number = (uint32_t)few->count;
+        }
+        which[i] = *number - 1;
+    }
+    frame_cut_keys(frame, few->each, few->count);
+    return true;
 }
 
 struct first_key {
@@ -304,6 +338,7 @@ static void build_timechart(struct builder *builder) {
     chart->overview = ARENA_NEW(builder->arena, struct overview);
     arena_defer(builder->arena, release_survey, chart->overview);
     code->write_key = write_first_key;
+    code->find_few_keys = find_few_keys;
     code->subject = chart->time;
     code->code.local_size = sizeof(struct chart_local);
     code->code.release_local = release_local;

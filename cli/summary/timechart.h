@@ -44,6 +44,7 @@ struct chart_local {
     bool has_time;
     int64_t first, last, start, end;
     size_t rank;
+    const struct value *series; /* of each record of the batch in hand, or NULL for none */
 
     /* Of the overview and the pivot. */
     struct buffer key;

@@ -434,3 +434,27 @@ END
     everything 'count | any .n > 0' plain | cmp - expected
     runnel --explain count | grep -q 'count the lines of whole blocks'
 }
+
+@test "a timechart of short keys is that of long ones, whatever the order of the times" {
+    awk 'BEGIN {
+        srand(3)
+        for (i = 0; i < 9000; i++) {
+            second = rand() < 0.1 ? int(rand() * 3600) : int(i / 3)
+            time = rand() < 0.05 ? "" : sprintf("\"ts\":%d,", 1773478800 + second)
+            printf "{%s\"k\":\"%c\",\"n\":%d}\n", time, 97 + int(rand() * 5), i
+        }
+    }' >in
+    local every options
+    for every in '' every=1s; do
+        runnel -q --tz UTC "timechart count, sum(.n), p90(.n) by f\"{.k} is longer than two words\" $every" in >expected
+        for options in -j1 '-j3 --block-size 4K'; do
+            # shellcheck disable=SC2086
+            try -q --tz UTC $options "timechart count, sum(.n), p90(.n) by .k $every" in
+            like cat expected
+        done
+    done
+    runnel -q --tz UTC 'timechart count, sum(.n) by "is longer than two words"' in >expected
+    try -q --tz UTC 'timechart count, sum(.n)' in
+    like cat expected
+    awk '{ total += $2 } END { print total }' out | cmp - <(grep -c ts in)
+}

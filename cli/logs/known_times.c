@@ -45,8 +45,7 @@ bool starts_with_date_and_clock(struct recogniser *recogniser, struct slice text
         return true;
     struct slice rest = text;
     struct written_time time;
-    size_t digits = glance_leading_digits(text.bytes);
-    bool is_like_epoch = digits == 10 || digits == 13; /* which takes long to read */
+    bool is_like_epoch = leading_epoch_digits(text) > 0; /* which takes long to read */
     if (is_like_epoch || time_take(&rest, ORDER_UNKNOWN, &time) == TIME_ABSENT || !time.has_clock ||
         time.is_epoch)
         return false;

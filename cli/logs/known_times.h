@@ -15,3 +15,10 @@ void recogniser_forget_year(struct recogniser *recogniser);
 
 /* Whether the padded text starts so, perhaps after a bracket. The time need not be valid. */
 bool starts_with_date_and_clock(struct recogniser *recogniser, struct slice text);
+
+/* How many digits the padded text starts with, if seconds or milliseconds since 1970 have that
+ * many. Else zero. */
+static inline size_t leading_epoch_digits(struct slice text) {
+    size_t digits = glance_leading_digits(text.bytes);
+    return digits == 10 || digits == 13 ? digits : 0;
+}

@@ -82,9 +82,9 @@ static bool starts_with_clock_and_host(struct slice line) {
 
 /* Seconds or milliseconds since 1970, and then a level. */
 static bool starts_with_epoch_and_level(struct slice line) {
-    size_t digits = glance_leading_digits(line.bytes);
+    size_t digits = leading_epoch_digits(line);
     struct slice rest = slice_after(line, digits);
-    if ((digits != 10 && digits != 13) || line.bytes[0] != '1')
+    if (digits == 0 || line.bytes[0] != '1')
         return false;
     if (starts_in_form(rest, ".9"))
         rest = slice_after(rest, 1 + glance_leading_digits(rest.bytes + 1));

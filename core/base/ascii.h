@@ -24,11 +24,6 @@ ALWAYS_INLINE uint64_t ascii_at_least(uint64_t word, unsigned limit) {
     return (((word & 0x7f * EACH_BYTE) + (0x80 - limit) * EACH_BYTE) | word) & 0x80 * EACH_BYTE;
 }
 
-/* The top bit of each of the word's bytes that is `byte`. */
-ALWAYS_INLINE uint64_t ascii_equal_bytes(uint64_t word, char byte) {
-    return ascii_at_least(word ^ (unsigned char)byte * EACH_BYTE, 1) ^ 0x80 * EACH_BYTE;
-}
-
 /* How many of these eight bytes are digits, from the first on. */
 ALWAYS_INLINE size_t ascii_leading_digits(const char *bytes) {
     uint64_t others = ascii_at_least(le64toh(word_at(bytes)) ^ '0' * EACH_BYTE, 10);

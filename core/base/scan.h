@@ -22,10 +22,11 @@ struct line_scan {
     const struct needles *needles; /* if not NULL, only lines that hold one are wanted */
     size_t at;
     uint32_t line_begin;
-    uint32_t lines;   /* passed so far, wanted or not */
-    bool wanted;      /* the current line is known to hold a needle */
-    bool is_dense;    /* many of the latest lines were wanted */
-    bool is_in_doubt; /* some line was wanted for an ESC, and may hold no needle */
+    uint32_t lines;     /* passed so far, wanted or not */
+    bool wanted;        /* the current line is known to hold a needle */
+    bool is_dense;      /* many of the latest lines were wanted */
+    bool is_in_doubt;   /* some line was wanted for an ESC, and may hold no needle */
+    bool is_in_colours; /* there was an ESC not long ago */
     enum escapes escapes;
 };
 

@@ -125,23 +125,28 @@ APART size_t every_line(struct line_scan *walk, struct line_span *spans) {
     return found;
 }
 
-#define MET_ESCAPE SIZE_MAX
+#define OTHER_WAY SIZE_MAX
+
+/* Colours come in runs, and probing for them costs more than stopping at a rare one. */
+enum { STEPS_THAT_END_COLOURS = 32 };
 
 /* The first needle from the walk's place on, or the block's size. Moves the place to that needle's
  * step, and counts the lines before the needle. The inner loop is all that a sparse search runs.
- * While escapes are unknown, a step with one and no needle ends it with MET_ESCAPE, as another way
- * of probing is then better. */
+ * Where colours begin or end, it returns OTHER_WAY, as the other way of probing is then better. */
 INLINE size_t next_hit(struct line_scan *now, struct probing probing) {
     for (;; now->at += STEP) {
         uint64_t candidates = 0;
         uint64_t ends = 0;
-        for (;; now->at += STEP) {
+        for (size_t plain_steps = 0;; now->at += STEP) {
             const char *step = now->block.bytes + now->at;
             __builtin_prefetch(step + PREFETCH_DISTANCE);
             candidates = candidate_mask(step, now->needles, probing);
             ends = equal_mask(step, now->terminator);
             if (candidates || now->at + STEP >= now->block.size)
                 break;
+            plain_steps = (plain_steps + 1) * !equal_mask(step, '\033'); /* with no branch */
+            if (probing.escapes == SOME_ESCAPES && plain_steps == STEPS_THAT_END_COLOURS)
+                return OTHER_WAY;
             now->lines += (uint32_t)bit_count(ends);
         }
         uint64_t inside = within(now->block, now->at);
@@ -151,7 +156,7 @@ INLINE size_t next_hit(struct line_scan *now, struct probing probing) {
             return hits ? now->at + lowest_bit(hits) : now->block.size;
         if (probing.escapes == ESCAPES_UNKNOWN && equal_mask(now->block.bytes + now->at, '\033')) {
             now->at += STEP;
-            return MET_ESCAPE;
+            return OTHER_WAY;
         }
     }
 }
@@ -184,8 +189,9 @@ INLINE size_t sparse_lines_by(struct line_scan *walk, struct line_span *spans,
     size_t found = 0;
     while (now.at < now.block.size && found < SCAN_SPANS) {
         size_t hit = now.at == 0 && now.needles->at_line_start ? 0 : next_hit(&now, probing);
-        if (hit == MET_ESCAPE) {
+        if (hit == OTHER_WAY) {
             now.escapes = SOME_ESCAPES;
+            now.is_in_colours = !now.is_in_colours;
             break;
         }
         size_t end = end_of_line(&now, hit);
@@ -286,9 +292,9 @@ TARGET static size_t find_lines(struct line_scan *walk, struct line_span spans[S
     bool may_be_dense = (walk->is_dense || walk->at == 0) && walk->at == walk->line_begin &&
                         !walk->needles->at_line_start;
     size_t found = may_be_dense ? dense_lines(walk, spans) : 0;
-    if (found == 0 && walk->escapes != SOME_ESCAPES)
-        found = sparse_lines(walk, spans);
-    return found == 0 && walk->escapes == SOME_ESCAPES ? sparse_coloured_lines(walk, spans) : found;
+    while (found == 0 && walk->at < walk->block.size)
+        found = (walk->is_in_colours ? sparse_coloured_lines : sparse_lines)(walk, spans);
+    return found;
 }
 
 INLINE size_t first_needle(struct slice text, const struct needles *needles,

@@ -114,7 +114,65 @@ TEST(a_needle_that_colours_split_is_not_passed_over) {
     arena_release(&arena);
 }
 
+/* Runs of lines with colours and without, some far longer than a walk waits for the next escape. */
+static struct slice random_runs(uint64_t *seed, struct arena *arena) {
+    struct buffer text = {0};
+    for (size_t run = 0; run < 8; run++) {
+        for (size_t lines = random_below(seed, 200); lines > 0; lines--) {
+            struct slice bytes = run % 2 ? SLICE("abcxy\033\033[m") : SLICE("abxy");
+            buffer_append(&text, random_text(seed, bytes, random_below(seed, 90), arena));
+            buffer_append(&text, random_below(seed, 150) ? SLICE("\n") : SLICE(" a\033[mbc\n"));
+        }
+    }
+    struct slice copy = arena_copy(arena, buffer_slice(&text));
+    buffer_release(&text);
+    return copy;
+}
+
+static void check_coloured_lines(const struct scan_kernels *kernels, struct slice block,
+                                 const struct needles *needles, struct arena *arena) {
+    struct line_scan walk = {block, '\n', needles};
+    struct line_span spans[SCAN_SPANS];
+    size_t count = 0;
+    size_t next = 0;
+    struct line_span line = {0};
+    for (; line.end < block.size; line.end++) {
+        if (block.bytes[line.end] != '\n')
+            continue;
+        if (next == count) {
+            count = kernels->lines(&walk, spans);
+            next = 0;
+        }
+        struct slice text = {block.bytes + line.begin, line.end - line.begin};
+        struct slice bare = ansi_strip(text, arena);
+        bool is_held = scan.find_text(bare, needles->each->text) < bare.size;
+        if (next < count && spans[next].index == line.index) {
+            assert_memory_equal(&spans[next++], &line, sizeof line);
+            assert_true(is_held || slice_has(text, '\033'));
+        } else {
+            assert_false(is_held);
+        }
+        line = (struct line_span){line.end + 1, line.end, line.index + 1};
+    }
+    assert_int_equal(next, count);
+    assert_int_equal(walk.lines, line.index);
+}
+
+TEST(a_walk_loses_no_line_where_colours_begin_and_end) {
+    struct arena arena = {0};
+    struct needles needles = {{needle_of(SLICE("abc"))}, 1};
+    needles_prepare(&needles);
+    needles_allow_colours(&needles);
+    for (uint64_t seed = 1, round = 0; round < 50; round++, arena_reset(&arena)) {
+        struct slice block = random_runs(&seed, &arena);
+        for (size_t variant = 0; scan_variant(variant); variant++)
+            check_coloured_lines(scan_variant(variant), block, &needles, &arena);
+    }
+    arena_release(&arena);
+}
+
 RUN_TESTS(cmocka_unit_test(the_longest_text_is_found_wherever_one_ends),
           cmocka_unit_test(a_word_is_found_at_any_place_in_a_text_of_any_size),
           cmocka_unit_test(texts_too_many_for_a_dictionary_are_found_by_their_endings),
-          cmocka_unit_test(a_needle_that_colours_split_is_not_passed_over))
+          cmocka_unit_test(a_needle_that_colours_split_is_not_passed_over),
+          cmocka_unit_test(a_walk_loses_no_line_where_colours_begin_and_end))

@@ -167,6 +167,7 @@ static void each_search(struct frame *frame, const struct expr *expr, struct val
     struct slice block = buffer_slice(&frame->batch->block);
     struct line_scan walk = {block, '\n', search_needles(expr->search, block)};
     bool is_sure = expr->search->choices.exact && !needles_have_byte(walk.needles, '\n');
+    bool seeks_cr = needles_have_byte(walk.needles, '\r');
     struct line_span spans[SCAN_SPANS];
     const char *from = block.bytes;
     size_t i = 0;
@@ -174,9 +175,10 @@ static void each_search(struct frame *frame, const struct expr *expr, struct val
         is_sure &= !walk.is_in_doubt;
         for (const struct line_span *span = spans; span < spans + found; span++) {
             struct slice line = {block.bytes + span->begin, span->end - span->begin};
+            line.size -= !seeks_cr && slice_ends(line, SLICE("\r")); /* a record has lost it */
             i = test_stretch(frame, expr, values, i,
                              (struct stretch){slice_between(from, line.bytes), line, is_sure});
-            from = slice_end(line) + 1;
+            from = block.bytes + span->end + 1;
         }
     }
     struct slice rest = slice_after(block, walk.line_begin);

@@ -179,7 +179,7 @@ END
         printf "GET"
     }' >in
     local condition before
-    for condition in '"GET"' '/(?i)get|put/' '/GET \d+$/' '/^ET/' '"GET\r"' '"GET\n\tat"' '"GE" and /T/' '"é" or len < 9'; do
+    for condition in '"GET"' '/(?i)get|put/' '/GET \d+$/' '/^ET/' '"GET\r"' '/GET./' '"GET\n\tat"' '"GE" and /T/' '"é" or len < 9'; do
         for before in 'skip 1' 'multiline' 'map $4' 'sorted | skip 1'; do
             runnel -q "$before | filter if(lineno > 0, not ($condition), false) | map lineno" in >expected
             try -q "$before | filter not ($condition) | map lineno" in

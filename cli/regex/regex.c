@@ -46,6 +46,22 @@ struct matcher_memory {
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct matcher_memory *memories;
 
+static void *allocate_apart(size_t size, void *unused) {
+    (void)unused;
+    return memory_aligned(size);
+}
+
+static void free_apart(void *memory, void *unused) {
+    (void)unused;
+    free(memory);
+}
+
+/* Gives PCRE2 whole cache lines. With malloc, the code that every thread reads may share one with
+ * the match that one of them writes. The caller frees it, at once if it likes. */
+static pcre2_general_context *make_allocator(void) {
+    return pcre2_general_context_create(allocate_apart, free_apart, NULL);
+}
+
 static void free_code(void *compiled) {
     pcre2_code_free(compiled);
 }
@@ -54,10 +70,12 @@ static struct regex_code compile_mode(struct slice pattern, uint32_t options, st
                                       struct regex_error *error) {
     int failure = 0;
     struct regex_code code = {0};
+    pcre2_general_context *allocator = make_allocator();
+    pcre2_compile_context *context = pcre2_compile_context_create(allocator);
     code.compiled = pcre2_compile((PCRE2_SPTR)pattern.bytes, pattern.size, options, &failure,
-                                  &error->offset, NULL);
-    if (failure == PCRE2_ERROR_HEAP_FAILED)
-        memory_exhausted();
+                                  &error->offset, context);
+    pcre2_compile_context_free(context);
+    pcre2_general_context_free(allocator);
     if (!code.compiled) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(failure, message, sizeof message);
@@ -223,9 +241,11 @@ void matcher_release(struct matcher *matcher) {
 }
 
 static void make_room(struct matcher *matcher, uint32_t pairs) {
+    pcre2_general_context *allocator = make_allocator();
     if (!matcher->memory) {
-        matcher->memory = memory_zeroed(1, sizeof *matcher->memory);
-        matcher->memory->context = memory_checked(pcre2_match_context_create(NULL));
+        matcher->memory = memory_aligned(sizeof *matcher->memory);
+        *matcher->memory =
+            (struct matcher_memory){.context = pcre2_match_context_create(allocator)};
         pcre2_set_heap_limit(matcher->memory->context, HEAP_LIMIT_KIB);
         pthread_mutex_lock(&list_lock);
         matcher->memory->next = memories;
@@ -234,7 +254,8 @@ static void make_room(struct matcher *matcher, uint32_t pairs) {
     }
     struct matcher_memory *memory = matcher->memory;
     pcre2_match_data_free(memory->data);
-    memory->data = memory_checked(pcre2_match_data_create(pairs, NULL));
+    memory->data = pcre2_match_data_create(pairs, allocator);
+    pcre2_general_context_free(allocator);
     memory->offsets = pcre2_get_ovector_pointer(memory->data);
     memory->pairs = pairs;
 }
